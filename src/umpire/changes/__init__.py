@@ -1,0 +1,1 @@
+"""What changed in a project: tree snapshots, syntax fingerprints, patches and shell writes."""

@@ -1,0 +1,1 @@
+"""Foundations that know nothing of agents: settings, storage, processes, paths and text."""

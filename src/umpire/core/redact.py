@@ -1,0 +1,71 @@
+"""Takes secrets out of text before it is stored or shown."""
+
+from __future__ import annotations
+
+import os
+
+from umpire.core.digest import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from re import Match
+
+REDACTED = "[redacted]"
+_MASK = "REDACTED_"
+_WORDS = ("secret", "token", "password", "passwd", "api_key", "apikey", "api-key", "access_key", "private_key")
+_NAMED = rf"(?i)(?:{'|'.join(_WORDS)})(?:_?(?:key|value|base))?[\"'\]]{{0,2}}[ \t]*"
+
+# Each pattern's first group is the secret. It is compiled only if the text holds one of the cues beside it,
+# which keeps `re` off the hook's usual path.
+_EVERYWHERE = (
+    (("private key-----",), r"PRIVATE KEY-----(?:\s|\\n)*((?:[A-Za-z0-9+/=:,\s]|\\n|-(?!-)){20,})"),
+    (("sk-", "sk_", "rk_"), r"\b((?:sk-|[sr]k_(?:live|test)_)[\w-]{16,})"),
+    (("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"), r"\b((?:gh[posur]|github_pat)_\w{20,})"),
+    (("glpat-", "xox", "pypi-", "xai-"), r"\b((?:glpat|xox[a-z]|pypi|xai)-(?=[\w-]*\d)[\w-]{16,})"),
+    (("npm_", "hf_", "gsk_", "whsec_"), r"\b((?:npm|hf|gsk|whsec)_[A-Za-z0-9]{24,})"),
+    (("akia", "asia"), r"\b(A[KS]IA[A-Z0-9]{16})\b"),
+    (("aiza",), r"\b(AIza[\w-]{30,})"),
+    (("eyj",), r"(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
+    (("bearer ", "basic "), r"(?i)\b(?:bearer|basic) ((?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,})"),
+    (("://",), r"://[^\s:/@\"']{0,100}:([^\s/@\"'{$]{1,200})@"),
+    (_WORDS, _NAMED + r"(?::[ \t]*\w+[ \t]*=|=>|:=|==|[=:])[ \t]*[bru]?[\"']([^\s\"'\\{$]{6,})[\"']"),
+)
+# In source code an unquoted value is an expression, so these apply to other text only.
+_UNQUOTED = (
+    (_WORDS, _NAMED + r"(?:=[ \t]*|:[ \t]+(?=\S*\d))([^\s\"'=,;&(){}\[\]$]{6,})(?![^\s\"',;&)}\]])"),
+    (("--",), rf"(?i)--[\w-]{{0,20}}(?:{'|'.join(_WORDS)}) ([^\s\"'$-][^\s\"']{{5,}})"),
+)
+
+
+def redact(text: str) -> str:
+    """For text that will be shown. It also removes the values of this process's secret variables."""
+    for name, value in os.environ.items():
+        if len(value) >= 8 and value in text and name.lower().endswith((*_WORDS, "_key")):
+            text = text.replace(value, REDACTED)
+    return _replace(text, _EVERYWHERE + _UNQUOTED, lambda secret: REDACTED)
+
+
+def mask(text: str, *, code: bool) -> str:
+    """For text that will be compared: each secret becomes a name made from its hash, and the syntax survives."""
+
+    def stand_in(secret: str) -> str:
+        return _MASK + digest(secret) + "\n" * secret.count("\n")
+
+    return _replace(text, _EVERYWHERE if code else _EVERYWHERE + _UNQUOTED, stand_in)
+
+
+def _replace(text: str, rules: tuple[tuple[tuple[str, ...], str], ...], substitute: Callable[[str], str]) -> str:
+    def replace(match: Match[str]) -> str:
+        if match[1].startswith((_MASK, REDACTED)):
+            return match[0]
+        whole = match.string
+        return whole[match.start() : match.start(1)] + substitute(match[1]) + whole[match.end(1) : match.end()]
+
+    lowered = text.lower()
+    for cues, pattern in rules:
+        if any(cue in lowered for cue in cues):
+            import re
+
+            text = re.sub(pattern, replace, text)
+    return text

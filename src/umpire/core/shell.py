@@ -1,0 +1,197 @@
+"""Reads a shell command line, without running it, as a flat list of simple commands."""
+
+from __future__ import annotations
+
+import os
+
+from umpire.core.shell_lexer import Lexer, Piece, ShellSyntaxError, Token
+from umpire.core.wrappers import inline_script, program_name, unwrap
+
+MAX_LENGTH = 1_000_000
+_SEPARATORS = frozenset(("&&", "||", ";", ";;", "&", "|", "|&", "\n", "(", ")"))
+_OPENERS = frozenset(("if", "while", "until", "for", "case", "select"))
+_CLOSERS = frozenset(("fi", "done", "esac"))
+_FILLERS = frozenset(("then", "else", "elif", "do", "{", "}", "!"))
+
+
+class Unknown(str):
+    """A word whose value only running the shell would tell. Its text is as it was written."""
+
+
+class Redirect:
+    """`2> target`. A here-document or here-string has the operator `<<` and its text as the target."""
+
+    __slots__ = ("descriptor", "operator", "target")
+
+    def __init__(self, descriptor: str, operator: str, target: str) -> None:
+        self.descriptor, self.operator, self.target = descriptor, operator, target
+
+
+class Command:
+    """One simple command, with `env`, `timeout`, `uv run` and the like already taken off."""
+
+    def __init__(self, argv: list[str], env: dict[str, str], redirects: list[Redirect], cwd: str) -> None:
+        self.argv = argv
+        self.program = program_name(argv[0]) if argv else ""
+        self.env = env  # variables set for it, on its own line or exported earlier
+        self.redirects = redirects
+        self.cwd = cwd  # an `Unknown` after a `cd` that cannot be followed
+        self.before = ";"  # the operator on each side: ";", "&&", "||", "|" or "&"
+        self.after = ";"
+        self.conditional = False  # inside an if, a loop, a case or a function
+        self.captured = False  # inside a substitution, so its output is not the call's output
+
+    def path(self, word: str) -> str | None:
+        """The absolute path that a word names, if that is known."""
+        if isinstance(word, Unknown) or (isinstance(self.cwd, Unknown) and not os.path.isabs(word)):
+            return None
+        return os.path.normpath(os.path.join(self.cwd, word))
+
+    def input(self) -> str | None:
+        """The here-document or here-string on its standard input."""
+        return next((each.target for each in self.redirects if each.operator == "<<"), None)
+
+    def outputs(self) -> list[Redirect]:
+        """The redirections that write to a file."""
+        return [
+            each
+            for each in self.redirects
+            if ">" in each.operator
+            and not each.target.startswith("/dev/")
+            and not (each.operator == ">&" and (each.target.isdigit() or each.target == "-"))
+        ]
+
+
+def parse(text: str, cwd: str) -> list[Command]:
+    """The commands in the order in which they would start. Empty if the text cannot be read."""
+    if len(text) > MAX_LENGTH:
+        return []
+    try:
+        return _Reader(cwd, {}, {}).read(Lexer(text).tokens())
+    except (ShellSyntaxError, RecursionError):
+        return []
+
+
+class _Reader:
+    """Follows `cd` and variables from one command to the next."""
+
+    def __init__(self, cwd: str, variables: dict[str, str], exported: dict[str, str]) -> None:
+        self.cwd, self.variables, self.exported = cwd, dict(variables), dict(exported)
+        self.commands: list[Command] = []
+        self.depth = 0
+        self.functions = 0
+
+    def read(self, tokens: list[Token]) -> list[Command]:
+        before, previous = ";", ""
+        pending: list[Token] = []
+        outer: list[str] = []
+        last: Command | None = None
+        for token in [*tokens, Token(";", [])]:
+            if token.operator not in _SEPARATORS:
+                pending.append(token)
+                previous = ""
+                continue
+            if pending and (made := self._command(pending)):
+                made[0].before, last, before = before, made[-1], ""
+                self.commands += made
+            pending = []
+            if token.operator == "(":
+                outer.append(self.cwd)
+            elif token.operator == ")":
+                self.cwd = outer.pop() if outer else self.cwd
+                self.functions += previous == "("
+            elif last and not before:
+                before = last.after = {"\n": ";", ";;": ";", "|&": "|"}.get(token.operator, token.operator)
+            previous = token.operator
+        return self.commands
+
+    def _command(self, tokens: list[Token]) -> list[Command]:
+        while tokens and (keyword := _bare(tokens[0])) in _OPENERS | _CLOSERS | _FILLERS:
+            self.depth = max(0, self.depth + (keyword in _OPENERS) - (keyword in _CLOSERS))
+            self.functions -= keyword == "}" and self.functions > 0
+            if keyword in ("for", "select") and len(tokens) > 1:
+                self.variables.pop(_bare(tokens[1]), None)
+            tokens = [] if keyword in ("for", "case", "select") else tokens[1:]
+        argv, assigned, redirects = self._fields(tokens)
+        if argv[:1] == ["export"]:
+            self.exported.update(assigned)
+            argv = []
+        if not argv:
+            self.variables.update({name: Unknown(value) if self.depth else value for name, value in assigned.items()})
+            if not redirects:
+                return []
+        argv, env, folders = unwrap(argv)
+        command = Command(argv, self.exported | assigned | env, redirects, self.cwd)
+        for folder in folders:
+            command.cwd = command.path(folder) or Unknown(folder)
+        made = [command]
+        if command.program in ("cd", "pushd", "popd"):
+            target = next((word for word in argv[1:] if word not in ("--", "-P", "-L")), "-")
+            self.cwd = (target != "-" and not self.depth and command.path(target)) or Unknown(target)
+        elif (script := inline_script(argv)) is not None:
+            made = _Reader(command.cwd, command.env, command.env).read(Lexer(script).tokens()) or made
+            if made[-1] is not command:
+                made[-1].redirects += redirects
+        for each in made:
+            each.conditional |= self.depth + self.functions > 0
+        return made
+
+    def _fields(self, tokens: list[Token]) -> tuple[list[str], dict[str, str], list[Redirect]]:
+        argv: list[str] = []
+        assigned: dict[str, str] = {}
+        redirects: list[Redirect] = []
+        stream = iter(tokens)
+        for token in stream:
+            if token.operator in ("<<", "<<-"):
+                redirects.append(Redirect(token.descriptor, "<<", self._expand(token.pieces)))
+            elif token.operator:
+                target = self._expand(next(stream, token).pieces)
+                if token.operator == "<<<":
+                    redirects.append(Redirect(token.descriptor, "<<", type(target)(target + "\n")))
+                else:
+                    redirects.append(Redirect(token.descriptor, token.operator, target))
+            elif argv in ([], ["export"]) and (name := _assigned_name(token)):
+                value = self._expand(token.pieces)
+                assigned[name] = type(value)(value[len(name) + 1 :])
+            else:
+                word = self._expand(token.pieces)
+                splits = type(word) is str and any(each.kind != "text" and not each.quoted for each in token.pieces)
+                argv += word.split() if splits else [word]
+        return argv, assigned, redirects
+
+    def _expand(self, pieces: list[Piece]) -> str:
+        values = [self._value(piece) for piece in pieces]
+        if pieces and not pieces[0].quoted and pieces[0].text.split("/")[0] == "~":
+            values[0] = type(values[0])(os.path.expanduser("~") + values[0][1:])
+        return (Unknown if any(isinstance(value, Unknown) for value in values) else str)("".join(values))
+
+    def _value(self, piece: Piece) -> str:
+        text = piece.text
+        if piece.kind == "text":
+            pattern = "*" in text or "?" in text or ("[" in text and "]" in text) or ("{" in text and "," in text)
+            return Unknown(text) if pattern and not piece.quoted else text
+        if piece.kind == "variable":
+            known = {"PWD": self.cwd, "HOME": os.path.expanduser("~")} | self.variables
+            return known.get(text.strip("${}"), Unknown(text))
+        inner = _Reader(self.cwd, self.variables, self.exported).read(piece.tokens)
+        if piece.kind == "commands" and len(inner) == 1:
+            if inner[0].argv == ["cat"] and (body := inner[0].input()) is not None:
+                return type(body)(body.rstrip("\n"))
+            if inner[0].argv == ["pwd"]:
+                return self.cwd
+        for command in inner:
+            command.captured = True
+        self.commands += inner
+        return Unknown(text)
+
+
+def _bare(token: Token) -> str:
+    """The word, if it is written with no quotes or expansions."""
+    return token.pieces[0].text if not token.operator and len(token.pieces) == 1 and not token.pieces[0].quoted else ""
+
+
+def _assigned_name(token: Token) -> str:
+    if not token.pieces or token.pieces[0].quoted:
+        return ""
+    name, equals, _ = token.pieces[0].text.partition("=")
+    return name if equals and name.isidentifier() else ""

@@ -1,0 +1,19 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Every test gets its own home folder and git identity."""
+    path = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "GIT_", "CLAUDE", "CODEX_", "COPILOT_", "GEMINI_")) or name == "UMPIRE_HOME":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(path))
+    (path / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
+    return path
