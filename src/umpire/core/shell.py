@@ -11,6 +11,7 @@ MAX_LENGTH = 1_000_000
 _SEPARATORS = frozenset(("&&", "||", ";", ";;", "&", "|", "|&", "\n", "(", ")"))
 _OPENERS = frozenset(("if", "while", "until", "for", "case", "select"))
 _CLOSERS = frozenset(("fi", "done", "esac"))
+_ENDS = _CLOSERS | {"}"}
 _FILLERS = frozenset(("then", "else", "elif", "do", "{", "}", "!"))
 
 
@@ -21,10 +22,11 @@ class Unknown(str):
 class Redirect:
     """`2> target`. A here-document or here-string has the operator `<<` and its text as the target."""
 
-    __slots__ = ("descriptor", "operator", "target")
+    __slots__ = ("descriptor", "operator", "shared", "target")
 
     def __init__(self, descriptor: str, operator: str, target: str) -> None:
         self.descriptor, self.operator, self.target = descriptor, operator, target
+        self.shared = False  # it is on a `bash -c` script, so the commands before this one use it too
 
 
 class Command:
@@ -40,6 +42,8 @@ class Command:
         self.after = ";"
         self.conditional = False  # inside an if, a loop, a case or a function
         self.captured = False  # inside a substitution, so its output is not the call's output
+        self.grouped = False  # inside `( )`, `{ }` or `bash -c`, where `before` and `after` may be the whole group's
+        self.negated = False  # after `!`
 
     def path(self, word: str) -> str | None:
         """The absolute path that a word names, if that is known."""
@@ -80,11 +84,12 @@ class _Reader:
         self.commands: list[Command] = []
         self.depth = 0
         self.functions = 0
+        self.braces = 0
 
     def read(self, tokens: list[Token]) -> list[Command]:
         before, previous = ";", ""
         pending: list[Token] = []
-        outer: list[str] = []
+        outer: list[tuple[str, dict[str, str], dict[str, str]]] = []
         last: Command | None = None
         for token in [*tokens, Token(";", [])]:
             if token.operator not in _SEPARATORS:
@@ -94,11 +99,18 @@ class _Reader:
             if pending and (made := self._command(pending)):
                 made[0].before, last, before = before, made[-1], ""
                 self.commands += made
+                for command in made:
+                    command.grouped |= bool(outer or self.braces)
+                if token.operator in ("|", "&") and not last.grouped:  # it runs in a shell of its own
+                    self.cwd = last.cwd if last.program == "cd" else self.cwd
+            elif last and last.after == ";" and (token.operator == ")" or (pending and _bare(pending[-1]) in _ENDS)):
+                before = ""  # in `{ a; } || b`, the operator that counts comes after the brace
             pending = []
             if token.operator == "(":
-                outer.append(self.cwd)
+                outer.append((self.cwd, dict(self.variables), dict(self.exported)))
             elif token.operator == ")":
-                self.cwd = outer.pop() if outer else self.cwd
+                if outer:
+                    self.cwd, self.variables, self.exported = outer.pop()
                 self.functions += previous == "("
             elif last and not before:
                 before = last.after = {"\n": ";", ";;": ";", "|&": "|"}.get(token.operator, token.operator)
@@ -106,9 +118,12 @@ class _Reader:
         return self.commands
 
     def _command(self, tokens: list[Token]) -> list[Command]:
+        negated = False
         while tokens and (keyword := _bare(tokens[0])) in _OPENERS | _CLOSERS | _FILLERS:
             self.depth = max(0, self.depth + (keyword in _OPENERS) - (keyword in _CLOSERS))
             self.functions -= keyword == "}" and self.functions > 0
+            self.braces = max(0, self.braces + (keyword == "{") - (keyword == "}"))
+            negated |= keyword == "!"
             if keyword in ("for", "select") and len(tokens) > 1:
                 self.variables.pop(_bare(tokens[1]), None)
             tokens = [] if keyword in ("for", "case", "select") else tokens[1:]
@@ -132,7 +147,11 @@ class _Reader:
             made = _Reader(command.cwd, command.env, command.env).read(Lexer(script).tokens()) or made
             if made[-1] is not command:
                 made[-1].redirects += redirects
+                for redirect in redirects:
+                    redirect.shared = len(made) > 1
+        made[-1].negated ^= negated
         for each in made:
+            each.grouped |= len(made) > 1
             each.conditional |= self.depth + self.functions > 0
         return made
 
@@ -156,7 +175,7 @@ class _Reader:
             else:
                 word = self._expand(token.pieces)
                 splits = type(word) is str and any(each.kind != "text" and not each.quoted for each in token.pieces)
-                argv += word.split() if splits else [word]
+                argv += _split(word, token.pieces) if splits else [word]
         return argv, assigned, redirects
 
     def _expand(self, pieces: list[Piece]) -> str:
@@ -168,8 +187,7 @@ class _Reader:
     def _value(self, piece: Piece) -> str:
         text = piece.text
         if piece.kind == "text":
-            pattern = "*" in text or "?" in text or ("[" in text and "]" in text) or ("{" in text and "," in text)
-            return Unknown(text) if pattern and not piece.quoted else text
+            return Unknown(text) if not piece.quoted and _is_pattern(text) else text
         if piece.kind == "variable":
             known = {"PWD": self.cwd, "HOME": os.path.expanduser("~")} | self.variables
             return known.get(text.strip("${}"), Unknown(text))
@@ -183,6 +201,18 @@ class _Reader:
             command.captured = True
         self.commands += inner
         return Unknown(text)
+
+
+def _is_pattern(text: str) -> bool:
+    braces = "{" in text and ("," in text or ".." in text)
+    return braces or "*" in text or "?" in text or ("[" in text and "]" in text)
+
+
+def _split(word: str, pieces: list[Piece]) -> list[str]:
+    """The fields of a word that holds an unquoted expansion."""
+    if any(piece.quoted or piece.text == "$" for piece in pieces) and word.split() != [word]:
+        return [Unknown(word)]
+    return [Unknown(field) if _is_pattern(field) else field for field in word.split()]
 
 
 def _bare(token: Token) -> str:

@@ -102,6 +102,8 @@ class Lexer:
                     pieces.append(Piece("text", text[start + 1 : self.at], True))
             elif text.startswith("$'", start):
                 pieces.append(self._ansi_quoted())
+            elif text.startswith('$"', start):
+                self.at += 1
             elif char in "$`":
                 pieces.append(self._expansion(quoted=False))
             else:

@@ -67,6 +67,8 @@ def unwrap(argv: list[str]) -> tuple[list[str], dict[str, str], list[str]]:
                 break
             argv = module
             continue
+        if name == "uv" and argv[1:3] == ["tool", "run"]:
+            name, argv = "uvx", ["uvx", *argv[3:]]
         key = name if name in _WRAPPERS else " ".join([name, *argv[1:2]])
         if key not in _WRAPPERS or (name == "command" and argv[1:2] in (["-v"], ["-V"])):
             break
