@@ -1,0 +1,42 @@
+"""What the patch formats share."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    Read = Callable[[str], str | None]
+
+
+class PatchError(ValueError):
+    """The patch is malformed, or does not fit the files."""
+
+
+class Draft:
+    """The files as the patch has left them so far."""
+
+    def __init__(self, read: Read) -> None:
+        self._read = read
+        self.changed: dict[str, str | None] = {}
+
+    def get(self, path: str) -> str | None:
+        return self.changed[path] if path in self.changed else self._read(path)
+
+    def require(self, path: str) -> str:
+        text = self.get(path)
+        if text is None:
+            raise PatchError(f"{path} does not exist")
+        return text
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines without their ends. Unlike `str.splitlines`, a form feed or U+2028 ends none."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def occurrences(lines: list[str], wanted: list[str], start: int = 0) -> Iterator[int]:
+    """Each index from `start` on at which `wanted` stands in `lines`."""
+    for at in range(start, len(lines) - len(wanted) + 1):
+        if not wanted or (lines[at] == wanted[0] and lines[at : at + len(wanted)] == wanted):
+            yield at

@@ -1,0 +1,137 @@
+"""The `*** Begin Patch` format of Codex, OpenCode and Copilot. Where they differ, this follows Codex."""
+
+from __future__ import annotations
+
+from umpire.changes.patches.common import Draft, PatchError, occurrences, split_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from umpire.changes.patches.common import Read
+
+_ADD, _DELETE, _UPDATE, _MOVE = "*** Add File", "*** Delete File", "*** Update File", "*** Move to"
+_END_OF_FILE = "*** End of File"
+_TYPOGRAPHY = {
+    **dict.fromkeys((*range(0x2010, 0x2016), 0x2212), "-"),
+    **dict.fromkeys(range(0x2018, 0x201C), "'"),
+    **dict.fromkeys(range(0x201C, 0x2020), '"'),
+    **dict.fromkeys((0xA0, *range(0x2002, 0x200B), 0x202F, 0x205F, 0x3000), " "),
+}
+
+
+class _Chunk:
+    def __init__(self) -> None:
+        self.headings: list[str] = []  # from `@@ def total():` lines, which say where to start looking
+        self.old: list[str] = []
+        self.new: list[str] = []
+        self.at_end = False
+
+
+def apply_envelope(patch: str, read: Read) -> dict[str, str | None]:
+    draft = Draft(read)
+    for action, path, body in _sections(patch):
+        if action == _ADD:
+            if not all(line.startswith("+") for line in _trimmed(body)):
+                raise PatchError(f"each line added to {path} must start with `+`")
+            draft.changed[path] = "".join(line[1:] + "\n" for line in _trimmed(body))
+        elif action == _DELETE:
+            if _trimmed(body):
+                raise PatchError(f"unexpected text after `{_DELETE}: {path}`")
+            draft.require(path)
+            draft.changed[path] = None
+        else:
+            destination = body.pop(0).partition(":")[2].strip() if body and body[0].startswith(_MOVE + ": ") else path
+            if not body and destination == path:
+                raise PatchError(f"the update of {path} is empty")
+            text = _updated(path, draft.require(path), _chunks(path, body))
+            draft.changed[path] = None
+            draft.changed[destination] = text
+    return draft.changed
+
+
+def _sections(patch: str) -> list[tuple[str, str, list[str]]]:
+    lines = split_lines(patch.replace("\r\n", "\n").strip())
+    if lines and lines[0].startswith("<<") and lines[-1].endswith("EOF"):
+        lines = lines[1:-1]
+    if len(lines) < 3 or lines[0].strip() != "*** Begin Patch" or lines[-1].strip() != "*** End Patch":
+        raise PatchError("expected changes between `*** Begin Patch` and `*** End Patch`")
+    sections: list[tuple[str, str, list[str]]] = []
+    for line in lines[1:-1]:
+        in_update = bool(sections) and sections[-1][0] == _UPDATE  # where a leading space marks context
+        action, _, path = (line if in_update else line.lstrip()).partition(": ")
+        if action in (_ADD, _DELETE, _UPDATE) and path.strip():
+            sections.append((action, path.strip(), []))
+        elif sections:
+            sections[-1][2].append(line)
+        else:
+            raise PatchError(f"expected `{_ADD}:`, `{_DELETE}:` or `{_UPDATE}:` after `*** Begin Patch`")
+    return sections
+
+
+def _trimmed(lines: list[str]) -> list[str]:
+    return split_lines("\n".join(lines).rstrip("\n"))
+
+
+def _chunks(path: str, body: list[str]) -> list[_Chunk]:
+    chunks: list[_Chunk] = []
+    for line in body:
+        between = not chunks or chunks[-1].at_end
+        if between and not line.strip():
+            continue
+        if between or (line.startswith("@@") and (chunks[-1].old or chunks[-1].new)):
+            chunks.append(_Chunk())
+        chunk = chunks[-1]
+        if line.rstrip() == "@@":
+            continue
+        if line.startswith("@@ "):
+            chunk.headings.append(line[3:])
+        elif line.rstrip() == _END_OF_FILE:
+            chunk.at_end = True
+        elif line[:1] in " -+":
+            chunk.old += [] if line.startswith("+") else [line[1:]]
+            chunk.new += [] if line.startswith("-") else [line[1:]]
+        else:
+            raise PatchError(f"each line of the update of {path} must start with a space, `-`, `+` or `@@`")
+    if not all(chunk.old or chunk.new for chunk in chunks):
+        raise PatchError(f"the update of {path} has an empty chunk")
+    return chunks
+
+
+def _updated(path: str, text: str, chunks: list[_Chunk]) -> str:
+    if not chunks:
+        return text
+    lines = split_lines(text)
+    replacements: list[tuple[int, int, list[str]]] = []
+    cursor = 0
+    for chunk in chunks:
+        for heading in chunk.headings:
+            if (at := _seek(lines, [heading], cursor, at_end=False)) is None:
+                raise PatchError(f"{path} has no line `{heading}`")
+            cursor = at + 1
+        old, new = chunk.old, chunk.new
+        if not old:
+            replacements.append((len(lines) - (lines[-1:] == [""]), 0, new))
+            continue
+        at = _seek(lines, old, cursor, chunk.at_end)
+        if at is None and not old[-1]:  # an empty last line may stand for the file's final line break
+            old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
+            at = _seek(lines, old, cursor, chunk.at_end)
+        if at is None:
+            raise PatchError(f"{path} does not hold the lines that the patch replaces")
+        replacements.append((at, len(old), new))
+        cursor = at + len(old)
+    for at, length, new in sorted(replacements, key=lambda each: each[0])[::-1]:
+        lines[at : at + length] = new
+    return "\n".join(lines if lines[-1:] == [""] else [*lines, ""])
+
+
+def _seek(lines: list[str], wanted: list[str], start: int, at_end: bool) -> int | None:
+    """The first match: exact if there is one, then ignoring ever more white space and typography."""
+    start = max(start, len(lines) - len(wanted)) if at_end else start
+    for loosen in (str, str.rstrip, str.strip, _plain):
+        for at in occurrences([loosen(line) for line in lines], [loosen(line) for line in wanted], start):
+            return at
+    return None
+
+
+def _plain(line: str) -> str:
+    return line.strip().translate(_TYPOGRAPHY)
