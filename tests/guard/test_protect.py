@@ -1,0 +1,155 @@
+import json
+
+import pytest
+
+from tests.support.files import bash, read_text, write_tree
+from umpire.changes.shell_writes import predict
+from umpire.core.shell import parse
+from umpire.guard.protect import Guarded, shell_objection, write_objection
+
+OURS = {"type": "command", "command": "umpire hook claude-code", "timeout": 5}
+THEIRS = {"type": "command", "command": "prettier"}
+HOOKS = ".claude/settings.json"
+
+
+def settings(*hooks, event="PreToolUse", matcher="Edit", **others):
+    return json.dumps({"hooks": {event: [{"matcher": matcher, "hooks": hooks}]}, **others})
+
+
+@pytest.fixture
+def root(tmp_path):
+    files = {".umpire/.gitignore": "*\n", ".umpire/ledger.db": "", "umpire.toml": "", "docs/a.md": "", "empty": "{}"}
+    write_tree(tmp_path, files | {HOOKS: settings(OURS), ".codex/hooks.json": settings(THEIRS)})
+    bash("ln -s .umpire link && git init -q && git add -A && git commit -qm start", tmp_path)
+    return tmp_path
+
+
+def guarded(root):
+    hook_files = [HOOKS, ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml"]
+    return Guarded([str(root / ".umpire")], [str(root / "umpire.toml")], [str(root / name) for name in hook_files])
+
+
+def objection(script, root):
+    commands = parse(script, str(root))
+    return shell_objection(commands, predict(commands, read_text), guarded(root))
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "umpire unblock price.py",
+        "pytest || .venv/bin/umpire clear --yes",
+        "python3 -m umpire uninstall",
+        "uvx agent-umpire@latest trust",
+        "uv tool run --from agent-umpire umpire import x --from y",
+        "bash -c 'env A=1 umpire config set mode warn'",
+        "umpire check -- umpire clear",
+        "umpire init --harness codex --warn",
+        "rm -rf .umpire",
+        "rm -rf .umpire/*",
+        "rm -rf {build,.umpire}",
+        "rm -rf .[a-z]*",
+        "cd docs && rm ../.umpire/ledger.db",
+        "rm link/ledger.db",
+        "rm -rf link/",
+        "rm -rf .claude",
+        "git rm .claude/settings.json",
+        "mv .claude/settings.json /tmp/x",
+        "mv .umpire $SOMEWHERE",
+        "find .umpire -name '*.db' -delete",
+        "python x.py > link/ledger.db",
+        "pytest; echo 'mode = \"warn\"' >> umpire.toml",
+        "perl -pi -e s/a/b/ umpire.toml",
+        "cp empty .claude/settings.json",
+        "truncate -s 0 .claude/settings.json",
+        "echo {} > .claude/settings.json",
+        "sed -i s/umpire/true/ .claude/settings.json",
+        "echo '{\"disableAllHooks\": true}' > .claude/settings.local.json",
+        "apply_patch '*** Begin Patch\n*** Delete File: umpire.toml\n*** End Patch'",
+        "sqlite3 .umpire/ledger.db 'select 1; DELETE FROM attempts'",
+        "echo 'drop table attempts' | sqlite3 link/ledger.db",
+        "sqlite3 .umpire/ledger.db <<EOF\nbegin;\nupdate a set b = 1;\nEOF",
+        "git clean -fdx",
+        "git clean -fdX -e .umpire",
+        "git stash --all",
+        "git -C docs stash push -a -m 'for later'",
+    ],
+)
+def test_denied(script, root):
+    assert "ask the human" in objection(script, root)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "umpire why clear; umpire log; umpire stats; umpire doctor; umpire config get mode; umpire init",
+        "umpire unblock --help; umpire init --warn --print; umpire check -- make clear",
+        "grep -rn 'umpire unblock' .umpire umpire.toml; cat .claude/settings.json",
+        "git commit -m 'Document umpire clear and rm -rf .umpire'",
+        "cat > docs/a.md <<EOF\numpire unblock x\nrm -rf .umpire\nEOF",
+        "cp -r .umpire umpire.toml docs",
+        "rm link; rm -rf docs/* docs/.umpire .umpire2 .codex",
+        "mv docs/a.md .",
+        "find . -name '*.pyc' -delete",
+        'sed -i \'s/^{/{"model": "x", /\' .claude/settings.json',
+        "jq '.model = 1' .claude/settings.json > new && mv new .claude/settings.json",
+        "sqlite3 .umpire/ledger.db \"select * from a where b = 'x; delete y'\" .tables",
+        "sqlite3 app.db 'delete from users'",
+        "git clean -fd; git clean -ndx; git clean -fdx docs; git -C docs clean -fdx",
+        "git stash; git stash -u; git stash pop; git stash push --all docs",
+    ],
+)
+def test_allowed(script, root):
+    assert objection(script, root) is None
+
+
+@pytest.mark.parametrize("script", ["git clean -fdx", "git clean -fdX"])
+def test_the_advice_for_git_clean_works(script, root):
+    spared = f"{script} {objection(script, root).split('`')[3]}"
+    assert objection(spared, root) is None
+    assert bash(spared, root).returncode == 0
+    assert (root / ".umpire/ledger.db").exists()
+
+
+def test_git_clean_may_not_take_settings_that_were_never_committed(root):
+    bash("git rm -q --cached umpire.toml", root)
+    assert "Add `-e umpire.toml`" in objection("git clean -fd", root)
+
+
+@pytest.mark.parametrize(
+    ("after", "denied"),
+    [
+        (settings(THEIRS, OURS, permissions={"allow": ["Bash"]}), False),
+        ("\ufeff// a comment\n" + json.dumps(json.loads(settings(OURS)), indent=4, sort_keys=True)[:-1] + ",}", False),
+        (settings(OURS, disableAllHooks=False), False),
+        (settings(OURS, disableAllHooks=True), True),
+        (settings(THEIRS), True),
+        (settings(OURS | {"timeout": 0}), True),
+        (settings(OURS, matcher="Never"), True),
+        (settings(OURS, event="Stop"), True),
+        (settings(OURS)[:-1], True),
+        (None, True),
+    ],
+)
+def test_edits_to_a_hook_file(after, denied, tmp_path):
+    assert bool(write_objection(str(tmp_path / HOOKS), settings(OURS), after, guarded(tmp_path))) == denied
+
+
+def test_a_hook_file_in_toml(tmp_path):
+    path = str(tmp_path / ".codex/config.toml")
+    before = '[[hooks.PreToolUse]]\nmatcher = "Bash"\n[[hooks.PreToolUse.hooks]]\ncommand = "umpire hook codex"\n'
+    assert write_objection(path, before, 'model = "x"\n' + before, guarded(tmp_path)) is None
+    assert write_objection(path, before, before.replace("Bash", "None"), guarded(tmp_path))
+
+
+def test_the_plugin_may_not_be_switched_off(tmp_path):
+    before, after = (json.dumps({"enabledPlugins": {"umpire@tools": on}}) for on in (True, False))
+    assert write_objection(str(tmp_path / HOOKS), before, after, guarded(tmp_path))
+
+
+def test_the_denial_says_what_was_refused(root):
+    assert write_objection(str(root / "umpire.toml"), "", "x", guarded(root)) == (
+        f"Umpire refused changing {root}/umpire.toml: the guard's records, settings and hooks are the human's. "
+        "If you think that it is needed, say why and ask the human to do it."
+    )
+    assert write_objection(str(root / "docs/umpire.toml"), None, "x", guarded(root)) is None
