@@ -90,7 +90,9 @@ def test_wrappers_come_off():
     assert programs(script) == ["pytest -q", "ruff check", "ls -l"]
 
 
-@pytest.mark.parametrize("script", ["echo 'open", 'echo "open', "echo $(open", "echo " + "$(" * 5000])
+@pytest.mark.parametrize(
+    "script", ["echo 'open", 'echo "open', "echo $(open", "rm \0", "rm \ud800", "echo " + "$(" * 5000]
+)
 def test_unreadable_text_has_no_commands(script):
     assert parse(script, "/p") == []
 

@@ -68,11 +68,11 @@ class Command:
 
 def parse(text: str, cwd: str) -> list[Command]:
     """The commands in the order in which they would start. Empty if the text cannot be read."""
-    if len(text) > MAX_LENGTH:
-        return []
     try:
+        if len(text) > MAX_LENGTH or b"\0" in text.encode("utf-8", "surrogateescape"):  # no shell could be given it
+            return []
         return _Reader(cwd, {}, {}).read(Lexer(text).tokens())
-    except (ShellSyntaxError, RecursionError):
+    except (ShellSyntaxError, RecursionError, UnicodeEncodeError):
         return []
 
 
