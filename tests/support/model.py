@@ -1,0 +1,122 @@
+"""A scripted model on loopback, in the wire formats of Anthropic, OpenAI and Gemini.
+
+A script is a list of steps, one for each of the agent's requests: a string is a reply in prose, a `Call` or a list
+of them uses tools, and an `HttpError` fails. A request that offers no tools (a title, a summary) takes no step.
+"""
+
+import itertools
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.wire import anthropic, chat, gemini, responses
+
+FORMATS = (anthropic, responses, chat, gemini)
+LAST_WORD = "Done."  # the reply once a script has run out
+
+
+@dataclass
+class Call:
+    """Arguments given as a string make a free-form call, such as Codex's `apply_patch`."""
+
+    tool: str
+    arguments: dict | str
+
+
+@dataclass
+class HttpError:
+    status: int
+    body: dict = field(default_factory=dict)
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Request:
+    path: str
+    body: dict
+    route: str | None = None
+
+    @property
+    def text(self):
+        """Every string in the request, unescaped: all that the model was told."""
+        return "\n".join(_strings(self.body))
+
+
+class Model(ThreadingHTTPServer):
+    """`routes` maps a marker to its own script, for requests with that marker in a user's prompt: a subagent's."""
+
+    def __init__(self, steps, routes=None, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self._scripts = {marker: iter(script) for marker, script in {**(routes or {}), None: steps}.items()}
+        self._numbers = itertools.count(1)
+        self._lock = threading.Lock()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+    def next_step(self, wire, path, body):
+        """The step that answers a request, and a number that no other answer has."""
+        prompts = "\n".join(wire.prompts(body))
+        route = next(marker for marker in self._scripts if marker is None or marker in prompts)
+        with self._lock:
+            self.requests.append(Request(path, body, route))
+            takes_step = body.get("tools") or route
+            return next(self._scripts[route], LAST_WORD) if takes_step else LAST_WORD, next(self._numbers)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self):
+        self._send(404, "{}")
+
+    def do_POST(self):
+        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        path = self.path.partition("?")[0]
+        if path.endswith(("/count_tokens", ":countTokens")):
+            return self._send(200, json.dumps({"input_tokens": 100, "totalTokens": 100}))
+        wire = next((wire for wire in FORMATS if path.endswith(wire.PATHS)), None)
+        if wire is None:
+            return self._send(404, "{}")
+        body = json.loads(data)
+        step, number = self.server.next_step(wire, path, body)
+        if isinstance(step, HttpError):
+            return self._send(step.status, json.dumps(step.body), step.headers)
+        text, calls = (step, []) if isinstance(step, str) else ("", step if isinstance(step, list) else [step])
+        whole, events = wire.reply(number, body.get("model"), text, calls)
+        if not (body.get("stream") or path.endswith(":streamGenerateContent")):
+            return self._send(200, json.dumps(whole))
+        return self._send(200, "".join(map(_frame, events)), {"Content-Type": "text/event-stream"})
+
+    def _send(self, status, text, headers=()):
+        data = text.encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **dict(headers)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass
+
+
+def _frame(event):
+    if isinstance(event, str):
+        return f"data: {event}\n\n"
+    return (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+
+
+def _strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
