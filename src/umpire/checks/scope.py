@@ -1,0 +1,130 @@
+"""Whether one run speaks for a failure that another run found."""
+
+from __future__ import annotations
+
+from umpire.checks.model import PASS, Check, Failure, Scope
+from umpire.checks.words import glob
+
+TASK = "task:"  # leads the key of a scope that is known only by its command, such as `make lint`
+VARIANT = " +with "  # in a key, leads the options that bring in tests which a plain run lacks
+UNKNOWN_FAMILY = "command"  # of a check in whose output no tool was recognised
+
+_TARGETS_ARE_PATTERNS = ("jest", "vitest", "playwright")
+_HOME_IS_NO_PATH = ("go test", "cargo test", "maven", "gradle", "dotnet test")
+
+
+def covers(run: Check, failure: Failure, origin: Check) -> bool:
+    """Whether `run`, had it not stopped early, would have run the test or read the file that failed in `origin`."""
+    if failure.key in run.unsettled or (failure.test and "::" + failure.key.rpartition("::")[2] in run.unsettled):
+        return False
+    if any(each.key == failure.key for each in run.failures):
+        return True
+    if run.family != origin.family:
+        # Many tools are silent when all is well, so a task that passes may not show which ones it ran.
+        passed_unseen = run.family == UNKNOWN_FAMILY and run.verdict == PASS
+        return passed_unseen and run.scope.key == origin.scope.key
+    if failure.test and (run.kind != "test" or (run.tool == "unittest" and _is_function(failure))):
+        return False
+    if run.scope.key == origin.scope.key:
+        return True
+    if run.scope.narrowed or _variant(run.scope) != _variant(origin.scope):
+        return False
+    return _targets_hold(run, failure, origin) and _filters_hold(run, failure)
+
+
+def outline(target: str) -> str:
+    """One spelling for `tests/test_a.py::A::test_b` and `tests.test_a.A.test_b`."""
+    path, _, names = target.partition("::")
+    return "/".join(filter(None, [path.removesuffix(".py"), *names.split("::")]))
+
+
+def _is_function(failure: Failure) -> bool:
+    """A pytest test outside any class, which unittest would not find."""
+    return "::" in failure.test and failure.key.partition("[")[0].count("::") == 1
+
+
+def _variant(scope: Scope) -> str:
+    return scope.key.partition(VARIANT)[2]
+
+
+def _within(path: str, target: str) -> bool:
+    path, target = outline(path), outline(target)
+    if "*" in target:
+        recursive = "**" in target
+        return glob(target.replace("**/", "*"), path) and (recursive or path.count("/") == target.count("/"))
+    if not target:
+        return not path.startswith(("..", "$"))
+    return path == target or path.startswith((target + "/", target + "[", target + " "))
+
+
+def _targets_hold(run: Check, failure: Failure, origin: Check) -> bool:
+    targets = run.scope.targets or [run.scope.folder]
+    if all(any(_within(each, target) for target in targets) for each in origin.scope.targets or [origin.scope.folder]):
+        return True
+    home = failure.key.partition("::")[0]
+    if not failure.test:
+        file = failure.places[0][0] if failure.places else None
+        return file is not None and any(_within(file, target.partition("::")[0]) for target in targets)
+    if run.family == "go test":
+        return any(_holds_package(target, home) for target in targets)
+    if run.family in _HOME_IS_NO_PATH:
+        return False
+    if run.family in _TARGETS_ARE_PATTERNS and run.scope.targets and _within(home, run.scope.folder):
+        patterns = [target.removeprefix(run.scope.folder).lstrip("/") for target in targets]
+        if any(pattern in home.removeprefix(run.scope.folder) for pattern in patterns):
+            return True
+    return any(_within(failure.key, target) for target in targets)
+
+
+def _holds_package(target: str, package: str) -> bool:
+    """A target is an import path, `folder/*.go` for one package, or a folder for all those below it."""
+    if target.endswith("*.go"):
+        return package.endswith("/" + target.removesuffix("/*.go"))
+    return target == package or (bool(target) and f"/{target}/" in package + "/")
+
+
+def _filters_hold(run: Check, failure: Failure) -> bool:
+    filters = run.scope.filters
+    if not filters or not failure.test:  # a filter applies only after every file has been loaded
+        return True
+    home, *names = failure.key.split("::")
+    if run.family == "python-test":
+        return any(_keywords_hold(each, "::".join([home.rpartition("/")[2], *names])) for each in filters)
+    if run.family == "go test":
+        return all(map(_pattern_holds, filters[-1].split("/"), names[-1].split("/")))
+    if run.family in ("maven", "gradle"):
+        return any(_class_holds(pattern, names) for each in filters for pattern in each.split(","))
+    separator = {"cargo test": "::", "phpunit": "::", "minitest": "#", "dotnet test": "."}.get(run.family, " ")
+    return any(_pattern_holds(each, name) for each in filters for name in (separator.join(names), names[-1]))
+
+
+def _keywords_hold(expression: str, name: str) -> bool:
+    """pytest's `-k`, for expressions without brackets."""
+
+    def holds(term: str) -> bool:
+        word = term.removeprefix("not ")
+        return (word in name.lower() or glob(word, name.lower())) == (word == term)
+
+    if "(" in expression:
+        return False
+    return any(all(map(holds, choice.split(" and "))) for choice in " ".join(expression.lower().split()).split(" or "))
+
+
+def _pattern_holds(pattern: str, name: str) -> bool:
+    """A regular expression made of plain words, `|`, `.*`, `^` and `$`."""
+    if any(char in pattern for char in "()[]{}?+\\"):
+        return False
+    for choice in pattern.split("|"):
+        body = choice.removeprefix("^").removesuffix("$").replace(".*", "*")
+        if glob(("" if choice.startswith("^") else "*") + body + ("" if choice.endswith("$") else "*"), name):
+            return True
+    return False
+
+
+def _class_holds(pattern: str, names: list[str]) -> bool:
+    """`CalcTest`, `app.CalcTest.adds`, `CalcTest#adds` or `*Calc*`. Keys hold a class without its package."""
+    parts = pattern.replace("#", ".").split(".")
+    while len(parts) > 1 and parts[0][:1].islower():
+        parts.pop(0)
+    wanted = ".".join(parts)
+    return glob(wanted, names[0]) or glob(wanted, ".".join(names).partition("[")[0])

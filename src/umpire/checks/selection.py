@@ -1,0 +1,53 @@
+"""Works out from a command's arguments what it was asked to run."""
+
+from __future__ import annotations
+
+import os
+
+from umpire.checks.model import Scope
+from umpire.checks.scope import TASK, VARIANT, outline
+from umpire.core.shell import Unknown
+
+
+class Selection:
+    """A tool's arguments, sorted by what they do. Paths are still as they were typed."""
+
+    def __init__(self) -> None:
+        self.folder = ""  # entered by an option such as `-C`
+        self.targets: list[str] = []
+        self.filters: list[str] = []
+        self.narrowing: list[str] = []  # options that leave tests out in a way that cannot be followed
+        self.variants: list[str] = []  # options that bring in tests which a plain run lacks
+        self.stops = False
+
+    def opaque(self, arguments: list[str]) -> Selection:
+        """The same place, for a tool that may not be the one that was given the arguments."""
+        selection = Selection()
+        selection.folder, selection.variants = self.folder, self.variants
+        selection.narrowing = [word for word in arguments if word not in ("-v", "-q", "--verbose", "--quiet")]
+        return selection
+
+    def scope(self, cwd: str, root: str, task: str = "") -> Scope:
+        """`task` names a task whose choice of tests is unknown."""
+        unknown = isinstance(cwd, Unknown) or isinstance(self.folder, Unknown)
+        cwd = os.path.join(cwd, self.folder)
+        folder = f"${os.path.basename(cwd.rstrip('/'))}" if unknown else _from_root(cwd, root)
+        targets = sorted({_from_root(os.path.join(cwd, each), root) for each in self.targets})
+        if folder in targets:
+            targets = []
+        words = [f"{TASK}{task}"] if task else []
+        words += [outline(each) for each in targets] or [folder or "."]
+        words += [f"-k {each}" for each in self.filters] + sorted(self.narrowing)
+        key = " ".join(words) + (VARIANT + " ".join(sorted(self.variants)) if self.variants else "")
+        computed = any(
+            isinstance(each, Unknown) and ("$" in each or "`" in each) for each in self.targets + self.filters
+        )
+        return Scope(key, folder, targets, list(self.filters), bool(task or self.narrowing or unknown or computed))
+
+
+def _from_root(path: str, root: str) -> str:
+    try:
+        relative = os.path.relpath(os.path.join(root, path), root).replace(os.sep, "/")
+    except ValueError:  # on another Windows drive
+        return "../" + os.path.basename(path)
+    return "" if relative == "." else relative

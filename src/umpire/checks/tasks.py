@@ -1,0 +1,137 @@
+"""Task runners, such as `make test` and `npm run lint`: only their output tells which tools they ran."""
+
+from __future__ import annotations
+
+from umpire.checks.words import name_parts, split_options
+
+_PACKAGE_OPTIONS = "-w --workspace -F --filter --prefix -C --dir --cwd --loglevel --reporter"
+# Each runner, and those of its options that take a value.
+RUNNERS = {
+    "npm": _PACKAGE_OPTIONS,
+    "pnpm": _PACKAGE_OPTIONS.removeprefix("-w "),
+    "yarn": _PACKAGE_OPTIONS,
+    "bun": _PACKAGE_OPTIONS,
+    "composer": "-d --working-dir",
+    "deno": "--cwd",
+    "turbo": "-F --filter",
+    "lerna": "--scope",
+    "nx": "-p --projects",
+    "make": "-C --directory -f --file -I -l -o -W",
+    "gmake": "-C --directory -f --file -I -l -o -W",
+    "ninja": "-C -f -k -t",
+    "cmake": "--build --config",
+    "meson": "-C",
+    "bazel": "",
+    "just": "-f --justfile -d --working-directory",
+    "task": "-d --dir -t --taskfile",
+    "mise": "-C --cd",
+    "rake": "-f -C",
+    "tox": "-e -c -f -m",
+    "nox": "-s --session --sessions -e -p --python -f -t -k",
+    "hatch": "-e --env",
+    "poe": "",
+    "invoke": "",
+}
+_FORWARDING = ("npm", "pnpm", "yarn", "bun", "composer", "deno", "hatch", "poe")
+_FOLDER_OPTIONS = "-C --directory --prefix --dir --cwd -d --working-dir --working-directory --cd".split()
+_SELECTING_OPTIONS = "-w --workspace -F --filter --scope --projects -f --file --justfile -m -t -k".split()
+_DEFAULT_TASK = dict.fromkeys(("make", "gmake", "ninja", "cmake"), "all")
+_DEFAULT_TASK |= dict.fromkeys(("rake", "tox", "nox"), "test")
+_KINDS = {
+    "test": "test tests t spec specs unit unittest e2e integration pytest jest vitest mocha rspec phpunit coverage cov",
+    "types": "typecheck typechecks types type typing tsc mypy pyright",
+    "lint": "lint linter eslint ruff flake8 clippy vet rubocop phpstan",
+    "build": "build compile all",
+}
+_GENERAL = ("check", "checks", "verify", "validate", "ci", "qa")
+_NOT_CHECKS = frozenset(
+    "watch dev serve server start ui open clean install uninstall setup deploy publish release generate gen codegen "
+    "migrate seed db docker image docs doc update init up down prepare".split()
+)
+_SCRIPT_RUNNERS = ("python", "ruby", "node", "tsx", "ts-node", "perl", "php")
+_SCRIPT_SUFFIXES = ("py", "rb", "js", "mjs", "cjs", "ts", "mts", "php")
+
+
+class Task:
+    """A command that runs checks without naming the tools."""
+
+    def __init__(self, name: str, kind: str, whole: bool) -> None:
+        self.name = name  # the same for every spelling: `npm t` and `pnpm run test` are both "npm test"
+        self.kind = kind
+        self.whole = whole  # it is taken to run the whole suite
+        self.folder = ""
+        self.arguments: list[str] = []  # handed on to the tool
+
+
+def read_task(program: str, words: list[str]) -> Task | None:
+    """The check that a task runner is asked for, if any."""
+    own, arguments = (words[: words.index("--")], words[words.index("--") + 1 :]) if "--" in words else (words, [])
+    options, operands = split_options(own, RUNNERS[program])
+    if program in ("make", "gmake", "ninja", "just") and any(name in ("-n", "-q", "-t", "-l") for name, _ in options):
+        return None
+    selected = [f"{name} {value}" for name, value in options if name in _SELECTING_OPTIONS and value]
+    selected += [word for word in operands if "=" in word and not word.startswith(("V=", "VERBOSE="))]
+    names = [word for word in operands if "=" not in word and not word.isdigit()]
+    if names[:1] == ["workspace"]:
+        selected, names = [*selected, " ".join(names[:2])], names[2:]
+    explicit = names[:1] in (["run"], ["run-script"], ["run-parallel"], ["run-many"], ["task"])
+    names = names[explicit:]
+    if program in ("tox", "nox"):
+        if names:
+            return None
+        sessions = [value for name, value in options if name in ("-e", "-s", "--session", "--sessions")]
+        names = ["test" if each.rstrip("0123456789.") in ("py", "pypy") else each for each in sessions]
+    elif program == "cmake" and not any(name == "--build" for name, _ in options):
+        return None
+    elif program in _FORWARDING and names:
+        if not explicit and (names[0] == "ci" or (program == "npm" and names[0] not in ("test", "t"))):
+            return None
+        after = own[own.index(names[0]) + 1 :] if program != "npm" else names[1:]
+        names, arguments = names[:1], [*after, *arguments]
+    elif program in ("just", "nx", "bazel", "meson"):
+        names, selected = names[:1], [*selected, *names[1:]]
+    names = [name for name in names if name != "clean"] if len(names) > 1 else names
+    names = ["test" if name == "t" else name for name in names] or [_DEFAULT_TASK.get(program, "")]
+    kinds = [kind for name in names if (kind := _kind(name, program))]
+    if not kinds:
+        return None
+    runner = "npm" if program in ("pnpm", "yarn", "bun") else program
+    whole = not selected and any(name in ("test", "tests", "spec") for name in names)
+    task = Task(" ".join([runner, *names, *sorted(selected)]), "test" if "test" in kinds else kinds[-1], whole)
+    task.folder = next((value for name, value in options if name in _FOLDER_OPTIONS), "")
+    task.arguments = arguments
+    return task
+
+
+def read_script(program: str, words: list[str]) -> Task | None:
+    """A test file that is run directly, as in `python test_price.py`."""
+    script, arguments = program, words
+    if program in _SCRIPT_RUNNERS:
+        if any(word in ("-c", "-e", "-p", "--check", "--eval") for word in words[:1]):
+            return None
+        operands = split_options(words, "-I -r -W -X -d --require --import --loader")[1]
+        if not operands:
+            return None
+        script, arguments = operands[0], words[words.index(operands[0]) + 1 :]
+    stem, _, suffix = script.rpartition("/")[2].rpartition(".")
+    is_test = stem.startswith("test_") or stem.endswith(("_test", "_tests", ".test", ".spec", "_spec"))
+    if not (suffix == "t" or ((is_test or stem in ("test", "tests")) and suffix in _SCRIPT_SUFFIXES)):
+        return None
+    task = Task(program, "test", whole=True)
+    task.arguments = [script, *arguments]
+    return task
+
+
+def _kind(name: str, program: str) -> str:
+    parts = name_parts(name)
+    if _NOT_CHECKS.intersection(parts):
+        return ""
+    if {"format", "fmt", "prettier"}.intersection(parts):
+        return "format" if "check" in parts else ""
+    for part in parts:
+        for kind, words in _KINDS.items():
+            if part in words.split():
+                return kind
+    if any(part in _GENERAL for part in parts) or (program == "tox" and name.startswith("py")):
+        return "test"
+    return "build" if program in ("make", "gmake", "ninja") and name.endswith((".o", ".a", ".so")) else ""

@@ -1,0 +1,1 @@
+"""One reader for each toolchain. `umpire.checks.registry` lists them."""

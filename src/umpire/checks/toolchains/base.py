@@ -1,0 +1,56 @@
+"""The interface of a toolchain: how to read its arguments, and how to read its output."""
+
+from __future__ import annotations
+
+from umpire.checks.selection import Selection
+from umpire.checks.words import split_options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from umpire.checks.report import Report
+
+
+class Toolchain:
+    """Options are listed with spaces between them. A trailing `=` marks one that takes a value."""
+
+    filters = ""  # select tests by name
+    narrowing = ""  # leave tests out in some other way
+    variants = ""  # bring in tests that a plain run lacks
+    folders = ""  # name the folder to run in
+    stops = ""  # stop at the first failure
+    others = ""  # take a value, and change nothing of the above
+    subcommands = ""  # leading words that are no targets
+
+    last_line = ""  # matches the summary, for a tool that prints exactly one in each run
+    misuse_codes: tuple[int, ...] = ()  # exit codes for bad usage or configuration
+
+    def read(self, text: str, report: Report) -> None:
+        """Adds to the report what the output says. The text may be any part of it, mixed with other tools' output."""
+        raise NotImplementedError
+
+    def select(self, arguments: list[str]) -> Selection:
+        listed = " ".join((self.filters, self.narrowing, self.variants, self.folders, self.stops, self.others)).split()
+        options, operands = split_options(arguments, " ".join(word[:-1] for word in listed if word.endswith("=")))
+        selection = Selection()
+        selection.targets = operands[1:] if operands[:1] and operands[0] in self.subcommands.split() else operands
+        for name, value in options:
+            if _is_in(name, self.filters):
+                selection.filters.append(value)
+            elif _is_in(name, self.narrowing):
+                selection.narrowing.append(f"{name} {value}".strip())
+            elif _is_in(name, self.variants):
+                selection.variants.append(f"{name} {value}".strip())
+            elif _is_in(name, self.folders):
+                selection.folder = value
+            elif _is_in(name, self.stops) or _is_bundled(name, self.stops):
+                selection.stops = value not in ("0", "false")
+        return selection
+
+
+def _is_in(name: str, options: str) -> bool:
+    return name in options.replace("=", "").split()
+
+
+def _is_bundled(name: str, options: str) -> bool:
+    """`-xvs` holds `-x`."""
+    return name[1:].isalpha() and len(name) <= 5 and any(f"-{letter}" in options.split() for letter in name[1:])

@@ -1,0 +1,56 @@
+"""Tools with no reader of their own: the exit code decides, and the lines that look like errors are the failures."""
+
+from __future__ import annotations
+
+import re
+
+from umpire.checks.paths import own_file_first
+from umpire.checks.report import Report
+from umpire.checks.selection import Selection
+from umpire.checks.toolchains.base import Toolchain
+
+MAX_LINES = 20
+_ERROR = (
+    r"(?i)(?:error|exception)\b|\b(?:errors|fail(?:s|ed|ures?|ing)?|fatal|panic(?:ked)?|assert(?:ion)?|expected|actual|"
+    r"received|got|mismatch|not ok|segmentation fault|aborted|undefined|cannot|not met)\b|[✗✘✖✕]"
+)
+_NOT_AN_ERROR = (
+    r"(?i)g?make(?:\[\d+\])?: |npm (?:ERR!|error|warn)|[>$+] |\W*ELIFECYCLE|error Command failed|error: (?:recipe|script) |"
+    r"rake aborted|ninja: |at |File \"|from \S+:\d|raise |(?:\S+ )?warning\b|ok\b|pass|[✓✔]|\d+ *\||.*\b0 (?:errors|fail)"
+)
+_TIMESTAMP = r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]? *"
+_LOCATED = r"^ *([\w./@+-]+\.\w+):(\d{1,9})(?::\d+)?(?::| -) (?!.{0,3}\b(?:warning|note|information):)(.+)$"
+
+
+class Unknown(Toolchain):
+    def read(self, text: str, report: Report) -> None:
+        """Nothing in the output can be trusted to mean a pass or a failure."""
+
+    def select(self, arguments: list[str]) -> Selection:
+        return Selection().opaque(arguments)
+
+
+class Linter(Toolchain):
+    """Any tool that prints `file:line: message`."""
+
+    narrowing = "--select= --ignore= --disable= --enable= --only= --exclude="
+    others = "--max-line-length= --format= -f= --config= -c= -j= -d= -cp="
+    subcommands = "run check"
+
+    def read(self, text: str, report: Report) -> None:
+        for path, line, message in re.findall(_LOCATED, text, re.MULTILINE):
+            layout = re.match(r"(?:E[1235]|W[2-5])\d\d |C030\d|C: .{0,15}Layout/", message)
+            report.diagnostic(path, line, message, layout=bool(layout))
+
+
+def read_error_lines(text: str, report: Report, *, or_last_lines: bool) -> None:
+    """Reports the lines that look like errors, or else, if asked to, the last lines."""
+    lines = [re.sub(_TIMESTAMP, "", line.strip()) for line in text.splitlines()]
+    lines = [line for line in lines if line and not re.match(_NOT_AN_ERROR, line)]
+    errors = [line for line in lines if re.search(_ERROR, line)]
+    report.incomplete |= len(errors) > MAX_LINES
+    for line in errors[-MAX_LINES:] or (lines[-3:] if or_last_lines else []):
+        report.diagnostic("", 0, line)
+    places = own_file_first(None, report.paths.find(text))
+    for failure in report.failures.values():
+        failure.places = places

@@ -1,0 +1,58 @@
+"""Mocha."""
+
+from __future__ import annotations
+
+import re
+
+from umpire.checks import obstacles
+from umpire.checks.output import before, first, last, sections, total, total_after
+from umpire.checks.report import Report, key_of
+from umpire.checks.toolchains import javascript
+from umpire.checks.toolchains.base import Toolchain
+
+_SUMMARY = r"^ +\d+ passing \(\w+\)\n(?: +\d+ pending\n)?(?: +\d+ failing\n)?"
+_FAILURE = r"^  \d+\) ((?:.*[^:\n]\n {7,}(?=\S)){0,12}.*):$"
+
+
+class Mocha(Toolchain):
+    filters = "-g= --grep= -f= --fgrep="
+    narrowing = "-i --invert --ignore= --exclude="
+    variants = "--config="
+    stops = "-b --bail"
+    others = "-R= --reporter= -r= --require= -t= --timeout= -u= --ui= -s= --slow= --retries= --extension= -j= --jobs="
+    last_line = r"^ +\d+ passing \(\w+\)\n(?: +\d+ pending\n)?(?: +\d+ failing\n(?:(?!\n\n\n).*\n)*)?"
+
+    def read(self, text: str, report: Report) -> None:
+        if summary := last(_SUMMARY, text):
+            report.tally(total("passing", summary), total("failing", summary))
+        elif "Exception during run:" in text:
+            javascript.read_crash(text[text.index("Exception during run:") :], javascript.test_file(text), report)
+        elif "Error: No test files found" in text:
+            report.give_up(obstacles.NOTHING_RAN)
+        for name in re.findall(r"(?m)^ {2,}- (\w.*)", before(_SUMMARY, text)) if "pending" in summary else []:
+            report.skip("", [name])
+        for header, body in sections(_FAILURE, text.rpartition(summary)[2] if summary else text):
+            if summary or "\n      at " in body:
+                _add([line.strip() for line in header[1].splitlines()], "", body, report)
+        for document in report.json_objects('"stats"'):
+            if "stats" in document:
+                report.tally(document["stats"]["passes"], document["stats"]["failures"])
+                for each in document["failures"]:
+                    titles = [each["fullTitle"].removesuffix(each["title"]), each["title"]]
+                    _add(
+                        [title for title in titles if title], each.get("file", ""), each["err"].get("stack", ""), report
+                    )
+        if tap := last(r"^# tests \d+\n# pass \d+\n# fail \d+\n(?!# cancelled)", text):
+            report.tally(total_after("pass", tap), total_after("fail", tap))
+            for header, body in sections(r"^not ok \d+ (.+)$", text, r"^\S"):
+                _add([header[1]], "", body[max(body.find(first(r"^  \w*Error\b.*", body)), 0) :], report)
+
+
+def _add(titles: list[str], file: str, body: str, report: Report) -> None:
+    file = file or javascript.test_file(body) or first(r"\((\S+\.[cm]?[jt]s)\)$", body)
+    message = javascript.message_of(body)
+    head, _, difference = message.partition("+ expected - actual\n")
+    if "…" in head or " Array(" in head or "Object (" in head:  # Chai abridges large values
+        head += difference
+    key = key_of(report.paths.name(file) or report.paths.folder, [" ".join(titles)])
+    report.test(titles[-1], key, head, report.paths.find(body), report.paths.resolve(file))

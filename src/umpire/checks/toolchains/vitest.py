@@ -1,0 +1,57 @@
+"""Vitest."""
+
+from __future__ import annotations
+
+import re
+
+from umpire.checks import obstacles
+from umpire.checks.output import before, first, last, sections, total
+from umpire.checks.report import Report, key_of
+from umpire.checks.toolchains import javascript
+from umpire.checks.toolchains.base import Toolchain
+
+_FAILURE = r"^ FAIL  (?:\|[^|\n]+\| +| ?\S+  )?([^\s>]+)(?: > (.+)| \[ .+ \])$"
+
+
+class Vitest(Toolchain):
+    filters = "-t= --testNamePattern="
+    narrowing = "--changed --shard= --project= --exclude= --dir="
+    variants = "-c= --config="
+    folders = "-r= --root="
+    stops = "--bail="
+    others = "--reporter= --outputFile= --pool= --environment= --testTimeout= --maxWorkers= --retry= --mode="
+    subcommands = "run"
+    last_line = r"^ +Tests  (?:\d+ [a-z].*\(\d+\)|no tests)$(?:\n +Errors  .*)?"
+
+    def read(self, text: str, report: Report) -> None:
+        report.seen |= bool(re.search(r"^ RUN  v\d", text, re.MULTILINE))
+        if summary := last(self.last_line, text):
+            failed_files = total("failed", last(r"^ Test Files  .*", text))
+            report.tally(total("passed", summary), total("failed|errors?", summary) or failed_files)
+        if "No test files found, exiting" in text or "No test suite found in file" in text:
+            report.give_up(obstacles.NOTHING_RAN)
+        if "⎯ Startup Error ⎯" in text:
+            report.give_up(obstacles.MISUSED)
+        for name in re.findall(r"(?m)^ +↓ (.+)", text):
+            report.skip("", [name.rpartition(" > ")[2]])
+        waiting: list[re.Match[str]] = []  # tests with the same error are listed together, above it
+        for header, body in sections(_FAILURE, text, r"^⎯⎯"):
+            waiting.append(header)
+            if body.strip():
+                for each in waiting:
+                    _read_failure(each[1], each[2], body, report)
+                waiting = []
+        for each in waiting:
+            _read_failure(each[1], each[2], "", report)
+        for _, body in sections(r"^⎯+ (?:Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯+$", text, r"^⎯⎯"):
+            report.diagnostic(javascript.test_file(body), 0, javascript.message_of(body))
+
+
+def _read_failure(file: str, title: str | None, body: str, report: Report) -> None:
+    places = report.paths.find(body)
+    message = before(r"^ *(?:Plugin|File): ", javascript.message_of(body))
+    if title:
+        key = key_of(report.paths.name(file), title.split(" > "))
+        report.test(f"{file} > {title}", key, message, places, report.paths.resolve(file))
+    elif "No test suite found" not in message:
+        report.load_error(file, message or first(r"\S.*", body), places)

@@ -1,0 +1,46 @@
+"""Small matchers for command words, written without `re` because they run on every shell call."""
+
+from __future__ import annotations
+
+
+def glob(pattern: str, word: str) -> bool:
+    """Whether the word fits a pattern in which `*` is any text."""
+    if "*" not in pattern:
+        return pattern == word
+    first, *middle, last = pattern.split("*")
+    if not word.startswith(first):
+        return False
+    at = len(first)
+    for part in middle:
+        if (at := word.find(part, at)) < 0:
+            return False
+        at += len(part)
+    return word[at:].endswith(last)
+
+
+def split_options(words: list[str], valued: str) -> tuple[list[tuple[str, str]], list[str]]:
+    """The options with their values, and the other words. `valued` lists the options that take a value."""
+    takes_value = valued.split()
+    options: list[tuple[str, str]] = []
+    operands: list[str] = []
+    stream = iter(words)
+    for word in stream:
+        name, equals, value = word.partition("=")
+        if word in ("-", "--"):
+            continue
+        if word in takes_value:
+            options.append((word, next(stream, "")))
+        elif not word.startswith("-"):
+            operands.append(word)
+        elif word[1] != "-" and word[:2] in takes_value and name not in takes_value:
+            options.append((word[:2], word[2:]))
+        else:
+            options.append((name, value if equals else ""))
+    return options, operands
+
+
+def name_parts(name: str) -> list[str]:
+    """`test:unit`, `test-unit` and `test_unit` are all `test` and `unit`."""
+    for separator in ":-_./,":
+        name = name.replace(separator, " ")
+    return name.lower().split()
