@@ -14,6 +14,16 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n")
 
 
+def encode_like(original: bytes, text: str) -> bytes:
+    """The reverse of `decode`: the text with the encoding, BOM and line ends that the original had."""
+    marks = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be", b"\xef\xbb\xbf": "utf-8"}
+    mark = next((mark for mark in marks if original.startswith(mark)), b"")
+    encoding = marks.get(mark, "utf-8")
+    if "\r\n".encode(encoding) in original:
+        text = text.replace("\n", "\r\n")
+    return mark + text.encode(encoding, "surrogateescape")
+
+
 def strip_colours(text: str) -> str:
     if "\x1b" not in text:
         return text

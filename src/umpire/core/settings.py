@@ -1,0 +1,112 @@
+"""The settings in force: the defaults, then the user's `config.toml`, then the project's `umpire.toml`."""
+
+from __future__ import annotations
+
+import os
+
+from umpire import __version__
+from umpire.core import home
+from umpire.core.errors import UmpireError
+from umpire.core.fastjson import dumps, loads
+from umpire.core.files import read_bytes, write_atomically
+from umpire.core.settings_schema import OPTIONS, full_name, validate
+from umpire.core.trust import is_trusted, trust_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from umpire.core.project import Project
+
+MAX_BYTES = 256 * 1024
+
+
+class Settings:
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {name: option.default for name, option in OPTIONS.items()}
+        self.sources: dict[str, str] = {}  # the file that set each one
+        self.waiting: dict[str, Any] = {}  # the project's values that wait for `umpire trust`
+        self.problems: list[str] = []  # each names a file, a key and the fix
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+    def _apply(self, name: str, value: Any, source: str) -> None:
+        self.values[name] = self.values[name] + value if isinstance(value, list) else value
+        self.sources[name] = source
+
+
+def load_settings(project: Project | None) -> Settings:
+    """A bad value is left out and listed in `problems`. A mode that cannot be read is taken as `warn`,
+    under the same rule of trust as a written one."""
+    settings = Settings()
+    for name, value in read_file(home.config_file(), settings.problems).items():
+        settings._apply(name, "warn" if value is None else value, home.config_file())
+    if project:
+        for name, given in read_file(project.settings_file, settings.problems).items():
+            value, strictness = "warn" if given is None else given, OPTIONS[name].strictness
+            tightens = strictness and (isinstance(value, list) or strictness(value) >= strictness(settings[name]))
+            if tightens or is_trusted(project, name, value):
+                settings._apply(name, value, project.settings_file)
+            elif given is not None:
+                settings.waiting[name] = value
+    return settings
+
+
+def cached_settings(project: Project) -> Settings:
+    """For the hook: parsing TOML costs more than all the rest, so the result is kept until a file changes."""
+    files = [home.config_file(), project.settings_file]
+    if not any(map(os.path.exists, files)):
+        return Settings()
+    key = [__version__, *OPTIONS, *map(_identity, [*files, trust_file(project)])]
+    cache = os.path.join(project.state, "settings-cache.json")
+    settings = Settings()
+    try:
+        stored = loads((read_bytes(cache, 4 * MAX_BYTES) or b"").decode())
+        if stored["key"] == key:
+            vars(settings).update(stored["settings"])
+            return settings
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    settings = load_settings(project)
+    try:
+        project.make_state_folder()
+        write_atomically(cache, dumps({"key": key, "settings": vars(settings)}).encode())
+    except OSError:
+        pass
+    return settings
+
+
+def read_file(path: str, problems: list[str]) -> dict[str, Any]:
+    """A file's valid settings by full name. The mode is None where the file may have meant to set it."""
+    import tomllib
+
+    from umpire.core.text import decode
+
+    try:
+        document = tomllib.loads(decode(read_bytes(path, MAX_BYTES) or b""))
+    except (OSError, ValueError, RecursionError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        problems.append(f"{path} cannot be read as TOML: {cause}. Correct the file or remove it.")
+        return {"guard.mode": None}
+    found: dict[str, Any] = {}
+    for top, content in document.items():
+        pairs = {f"{top}.{key}": each for key, each in content.items()} if type(content) is dict else {top: content}
+        for key, value in pairs.items():
+            try:
+                validate(name := full_name(key), value)
+                found[name] = value
+            except UmpireError as error:
+                problems.append(f"{path}: {error}")
+                if key in ("mode", "guard.mode"):
+                    found["guard.mode"] = None
+    return found
+
+
+def _identity(path: str) -> str:
+    """No repository can predict this, so none can ship a cache that passes for trusted settings."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return path
+    return f"{path} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

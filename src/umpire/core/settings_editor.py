@@ -1,0 +1,46 @@
+"""Writes one setting, and leaves the rest of the file as its author had it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from umpire.core import home
+from umpire.core.errors import UmpireError
+from umpire.core.files import read_bytes, write_atomically
+from umpire.core.project import Project
+from umpire.core.settings import MAX_BYTES
+from umpire.core.settings_schema import OPTIONS, validate
+from umpire.core.text import decode, encode_like
+from umpire.core.trust import trust
+
+
+def parse_value(name: str, text: str) -> Any:
+    """A value as typed on a command line: TOML, or a bare word; one item stands for a list of it."""
+    try:
+        value = tomlkit.value(text).unwrap()
+    except (TOMLKitError, IndexError):
+        value = text
+    if isinstance(OPTIONS[name].default, list) and not isinstance(value, list):
+        return [value if isinstance(value, str) else text]
+    return value
+
+
+def write_setting(project: Project | None, name: str, value: Any) -> str:
+    """Writes to the project's file, and trusts that value; with no project, to the user's. Returns the file."""
+    validate(name, value)
+    path = project.settings_file if project else home.config_file()
+    original = read_bytes(path, MAX_BYTES) or b""
+    table, _, key = name.partition(".")
+    try:
+        document = tomlkit.parse(decode(original))
+        section: Any = document if table == "guard" and key in document else document.setdefault(table, tomlkit.table())
+        section[key] = value
+    except (TOMLKitError, TypeError) as error:
+        raise UmpireError(f"{path} cannot be read as TOML: {error}. Correct the file or remove it.") from None
+    write_atomically(path, encode_like(original, tomlkit.dumps(document)), 0o644)
+    if project:
+        trust(project, {name: value})
+    return path
