@@ -1,0 +1,135 @@
+"""What Umpire must know about a language. Each module of `languages` fills this in for one."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from umpire.changes.statement import is_debug_call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
+    from tree_sitter import Node, Parser
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode("utf-8", "surrogateescape") if node else ""
+
+
+def literal_backslashes(text: str) -> str:
+    """Single-quoted text of Ruby or PHP, as it would be written between double quotes."""
+    return "\\\\".join(part.replace("\\'", "'").replace("\\", "\\\\") for part in text.split("\\\\"))
+
+
+class Grammar:
+    """The sets hold tree-sitter node types."""
+
+    package = ""
+    entry = "language"
+
+    # Splitting a file into definitions.
+    wrappers = words("")  # the definition is their last named child
+    prefixes = words("")  # they belong to the definition that follows
+    containers = words("")  # definitions whose body holds more definitions
+    definitions = words("")
+    imports = words("")
+    import_order_matters = True
+
+    # Reading statements.
+    blocks = words("block")  # their children are statements
+    statement_lists = words("")  # they hold statements among their keywords, with no block of their own
+    strings = words("string")
+    interpolations = words("")
+    transparent = words("parenthesized_expression")  # with one named child, they are that child
+    optional_parentheses = words("")
+    lone_comma = words("")  # a trailing comma counts when it is the only one
+    kept_semicolon = words("")
+    rewritten = words("")  # they go through `rewrite`
+    aliases: dict[str, str] = {}  # noqa: RUF012
+
+    # Telling investigation from a fix.
+    calls = words("call_expression")
+    prints = words("")
+    debug_imports: dict[str, str] = {}  # noqa: RUF012 - a module, and the names that show it is really used
+
+    _parser: Parser | None = None
+
+    def parse(self, source: bytes) -> Node:
+        if self._parser is None:
+            binding = _binding("tree_sitter")
+            self._parser = binding.Parser(binding.Language(getattr(_binding(self.package), self.entry)()))
+        return self._parser.parse(source).root_node
+
+    def expand(self, node: Node) -> list[Node] | None:
+        """The members that a mere grouping stands for."""
+        return None
+
+    def is_import(self, node: Node) -> bool:
+        """It only brings names in or hands them out."""
+        return node.type in self.imports
+
+    def name(self, node: Node) -> str:
+        """The name of a definition; empty for any other statement."""
+        if node.type not in self.definitions and node.type not in self.containers:
+            return ""
+        while inner := node.child_by_field_name("declarator"):
+            node = inner
+        return text_of(node.child_by_field_name("name") or (None if node.child_count else node))
+
+    def body(self, node: Node) -> Node | None:
+        """The node whose children are a container's members."""
+        return node.child_by_field_name("body") if node.type in self.containers else None
+
+    def statement(self, node: Node) -> Node:
+        """The node that stands for a statement."""
+        return node
+
+    def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
+        """The children as they would be in the one spelling that stands for all that mean the same."""
+        return children
+
+    def quoted(self, opening: str, text: str) -> str:
+        """A stretch of a string, the same for each style of quotes."""
+        if "\\" not in text:
+            return text
+        return "\\\\".join(part.replace("\\'", "'").replace('\\"', '"') for part in text.split("\\\\"))
+
+    def number(self, text: str) -> str:
+        text = text.lower()
+        if "." not in text or text.startswith("0x"):
+            return text
+        whole, _, rest = text.partition(".")
+        tail = rest.lstrip("0123456789")
+        return f"{whole or 0}.{rest[: len(rest) - len(tail)].rstrip('0')}{tail.replace('e+', 'e')}"
+
+    def is_prose(self, statement: Node) -> bool:
+        """A statement that does nothing, such as a docstring."""
+        return statement.type == "empty_statement"
+
+    def is_debug(self, statement: Node, head: str) -> bool:
+        """`head` is the start of the statement's text."""
+        call = statement.named_child(0) if statement.type == "expression_statement" else statement
+        return call is not None and call.type in self.calls and is_debug_call(head, self.prints)
+
+
+def _binding(package: str) -> ModuleType:
+    """A package's extension module, loaded without its `__init__`, which would triple the cost."""
+    name = f"{package}._binding"
+    if name not in sys.modules:
+        import _imp
+        from _frozen_importlib import _load_unlocked  # type: ignore[attr-defined]
+        from _frozen_importlib_external import spec_from_file_location
+
+        for folder in sys.path:
+            for suffix in _imp.extension_suffixes():
+                if os.path.isfile(path := os.path.join(folder, package, "_binding" + suffix)):
+                    module: ModuleType = _load_unlocked(spec_from_file_location(name, path))
+                    return module
+        __import__(name)
+    return sys.modules[name]

@@ -1,0 +1,176 @@
+"""Which source files a test can reach through its imports. In doubt, all of them."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from umpire.changes.languages import suffix_of
+from umpire.changes.roles import is_code
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+_MAX_FILES = 300
+_SCRIPTS = ("ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts", "vue", "svelte")
+_NATIVE = ("c", "h", "cc", "cpp", "cxx", "hh", "hpp", "rs", "pyx")  # other languages link these without naming them
+_LOADED_BY_RUNNERS = ("conftest.py", "settings.py", "sitecustomize.py", "_helper.rb")
+
+_PYTHON_IMPORT = r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\n|[^\n#;])+)"
+_PYTHON_ESCAPES = (
+    "import_module", "__import__", "spec_from_", "SourceFileLoader", "runpy", "pkgutil", "entry_points", "subprocess",
+    "os.system", "os.popen", "exec(", "django", "playwright", "selenium", "localhost", "127.0.0.1", "nbformat",
+)  # fmt: skip
+_SCRIPT_IMPORT = (
+    r"""\b(?:from|import|require(?:Actual)?|[mM]ock)\s*(?:(\(\s*)|)(?:['"`]([^'"`\n]+)['"`]|(?(1)\w|(?!)))"""
+)
+_SCRIPT_ESCAPES = ("child_process", "execa", "playwright", "puppeteer", "localhost", "127.0.0.1", "import.meta.glob")
+
+
+class _Unfollowable(Exception):
+    pass
+
+
+class Files:
+    """A project's paths, searchable by how they end."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._text = "\0/" + "\0/".join(paths) + "\0"
+
+    def __contains__(self, path: str) -> bool:
+        return f"\0/{path}\0" in self._text
+
+    def ending(self, tail: str) -> list[str]:
+        """The paths whose last components are `tail`."""
+        return self._around(f"/{tail}\0")
+
+    def under(self, folder: str) -> list[str]:
+        """The paths inside a folder of that name, at any depth."""
+        return self._around(f"/{folder}/")
+
+    def beside(self, folder: str) -> list[str]:
+        return [path for path in self._around(f"\0/{folder}") if posixpath.dirname(path) == folder]
+
+    def _around(self, needle: str) -> list[str]:
+        text = self._text
+        found: dict[str, None] = {}
+        at = text.find(needle)
+        while at >= 0:
+            end = text.find("\0", at + 1)
+            found[text[text.rfind("\0", 0, at + 1) + 2 : end]] = None
+            at = text.find(needle, end)
+        return list(found)
+
+
+class Reach:
+    """Follows imports outward from some files, only as far as each question needs."""
+
+    def __init__(self, roots: list[str], files: Files, read: Callable[[str], str | None]) -> None:
+        self._files, self._read = files, read
+        self._found = dict.fromkeys(roots)
+        self._queue = list(self._found)
+        self._everything = not roots
+
+    def __contains__(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        if not is_code(path) or suffix_of(path) in _NATIVE or name.endswith(_LOADED_BY_RUNNERS):
+            return True
+        if suffix_of(path) in _SCRIPTS and (".config." in name or "setup" in name.lower() or "__mocks__" in path):
+            return True
+        while path not in self._found and self._advance():
+            pass
+        return path in self._found or self._everything
+
+    def all(self) -> list[str] | None:
+        """None if that is all the source there is."""
+        while self._advance():
+            pass
+        return None if self._everything else list(self._found)
+
+    def _advance(self) -> bool:
+        if self._everything or not self._queue:
+            return False
+        path = self._queue.pop(0)
+        try:
+            follow = _FOLLOWERS.get(suffix_of(path))
+            if len(self._found) > _MAX_FILES or (follow is None and is_code(path)):
+                raise _Unfollowable
+            for imported in follow(path, self._read(path) or "", self._files) if follow else ():
+                if imported not in self._found:
+                    self._found[imported] = None
+                    self._queue.append(imported)
+        except _Unfollowable:
+            self._everything = True
+        return True
+
+
+def _python(path: str, text: str, files: Files) -> Iterable[str]:
+    folder = posixpath.dirname(path)
+    modules = re.findall(r"""["']([A-Za-z_]\w*(?:\.\w+)+)["':]""", text)[:50]  # as in mock.patch("shop.price.total")
+    for package, names in re.findall(_PYTHON_IMPORT, text):
+        imported = [words[0] for each in re.sub(r"#.*|[()\\]", " ", names).split(",") if (words := each.split())]
+        modules += [package + "." * bool(package.strip(".")) + name for name in imported]
+    stems = set()
+    for module in modules:
+        names = module.lstrip(".").split(".")
+        dots = len(module) - len(module.lstrip("."))
+        base = posixpath.normpath(posixpath.join(folder, *[".."] * (dots - 1))) if dots else "."
+        stems |= {posixpath.normpath(posixpath.join(base, *names[:end])) for end in range(1, len(names) + 1)}
+    for stem in sorted(stems):
+        yield from files.ending(stem + ".py") + files.ending(stem + "/__init__.py")
+    while True:
+        yield from (each for name in ("conftest.py", "__init__.py") if (each := posixpath.join(folder, name)) in files)
+        if not folder:
+            break
+        folder = posixpath.dirname(folder)
+    if any(sign in text for sign in _PYTHON_ESCAPES):
+        raise _Unfollowable
+
+
+def _script(path: str, text: str, files: Files) -> Iterable[str]:
+    for _, specifier in re.findall(_SCRIPT_IMPORT, text):
+        if not specifier or "${" in specifier:
+            raise _Unfollowable
+        if not specifier.startswith("."):
+            names = specifier.split("/")
+            local = files.under(names[1] if specifier[0] == "@" and names[1:] else names[0])
+            if names[0] in ("@", "~") or specifier[0] in "#$/" or any(map(is_code, local)):
+                raise _Unfollowable  # an alias, or a package of this workspace
+            continue
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), specifier))
+        stems = (target.removesuffix("." + suffix_of(target)) if is_code(target) else target, target + "/index")
+        candidates = [target, target + ".json", *(f"{stem}.{suffix}" for stem in stems for suffix in _SCRIPTS)]
+        if not (found := [each for each in map(posixpath.normpath, candidates) if each in files]):
+            raise _Unfollowable  # built from source that is elsewhere
+        yield from found
+    if any(sign in text for sign in _SCRIPT_ESCAPES):
+        raise _Unfollowable
+
+
+def _go(path: str, text: str, files: Files) -> Iterable[str]:
+    def package(folder: str) -> list[str]:
+        return [each for each in files.beside(folder) if each.endswith(".go")]
+
+    yield from package(posixpath.dirname(path))
+    for block in re.findall(r'(?m)^import\s*(\([^)]*\)|.*")', text):
+        for name in re.findall(r'"([^"]+)"', block):
+            if name == "os/exec":
+                raise _Unfollowable
+            parts = name.split("/")
+            for manifest in files.ending("go.mod"):
+                for start in range(1, len(parts) + 1):
+                    folder = posixpath.join(posixpath.dirname(manifest), *parts[start:])
+                    yield from (each for each in package(folder) if not each.endswith("_test.go"))
+
+
+def _ruby(path: str, text: str, files: Files) -> Iterable[str]:
+    for relative, name in re.findall(r"""\b(?:require(_relative)?|load|autoload\W+\w+,)[ (]*["']([^"']+)["']""", text):
+        name = name.removesuffix(".rb") + ".rb"
+        yield from files.ending(posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) if relative else name)
+    yield from files.ending("spec_helper.rb")
+    if any(sign in text for sign in ("rails", "Rails", "eitwerk", "Dir[", "Dir.glob", "File.expand_path", "system(")):
+        raise _Unfollowable
+
+
+_FOLLOWERS = {"py": _python, "pyi": _python, "go": _go, "rb": _ruby} | dict.fromkeys(_SCRIPTS, _script)

@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+from umpire.changes.grammar import Grammar, text_of, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Java(Grammar):
+    package = "tree_sitter_java"
+    containers = words("class_declaration interface_declaration record_declaration")
+    definitions = words(
+        "method_declaration constructor_declaration enum_declaration annotation_type_declaration field_declaration"
+    )
+    imports = words("import_declaration")
+    import_order_matters = False
+    blocks = words("block class_body constructor_body interface_body switch_block enum_body_declarations")
+    strings = words("string_literal character_literal")
+    calls = words("method_invocation")
+
+    def name(self, node: Node) -> str:
+        if node.type == "field_declaration":
+            declarators = node.children_by_field_name("declarator")
+            return ", ".join(text_of(each.child_by_field_name("name")) for each in declarators)
+        return super().name(node)

@@ -1,0 +1,101 @@
+from __future__ import annotations
+
+from umpire.changes.grammar import Grammar, text_of, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+_SUITES = words("describe suite context")
+_CASES = words("it test specify")
+_FUNCTIONS = words("arrow_function function_expression")
+
+
+class JavaScript(Grammar):
+    package = "tree_sitter_javascript"
+    wrappers = words("export_statement expression_statement ambient_declaration")
+    prefixes = words("decorator")
+    containers = words("class_declaration abstract_class_declaration internal_module")
+    definitions = words(
+        "function_declaration generator_function_declaration function_signature method_definition method_signature "
+        "public_field_definition interface_declaration type_alias_declaration enum_declaration"
+    )
+    imports = words("import_statement export_clause")
+    blocks = words("statement_block class_body interface_body object_type switch_body")
+    strings = words("string template_string")
+    interpolations = words("template_substitution")
+    transparent = words("parenthesized_expression parenthesized_type union_type")
+    rewritten = words("arrow_function new_expression pair")
+    calls = words("call_expression debugger_statement")
+
+    def is_import(self, node: Node) -> bool:
+        if node.type in ("lexical_declaration", "variable_declaration"):
+            value = node.named_children[0].child_by_field_name("value")
+            return node.named_child_count == 1 and text_of(value).startswith("require(")
+        if node.type == "assignment_expression" and text_of(node.child_by_field_name("left")) == "module.exports":
+            members = node.named_children[-1]
+            shorthand = all(each.type.startswith("shorthand") for each in members.named_children)
+            return members.type == "object" and shorthand
+        return super().is_import(node) or (node.type == "export_statement" and bool(node.child_by_field_name("source")))
+
+    def name(self, node: Node) -> str:
+        if node.parent and node.parent.type == "export_statement" and node.parent.children[1].type == "default":
+            return ""  # importers call it what they like
+        if node.type in ("lexical_declaration", "variable_declaration"):
+            name = node.named_children[0].child_by_field_name("name")
+            return text_of(name) if node.named_child_count == 1 and name and name.type == "identifier" else ""
+        if node.type == "field_definition":
+            return text_of(node.child_by_field_name("property"))
+        if node.type == "assignment_expression":
+            owner, _, member = text_of(node.child_by_field_name("left")).rpartition(".")
+            return member if owner in ("exports", "module.exports") or owner.endswith(".prototype") else ""
+        if (callee := _test_callee(node)) and (arguments := node.named_children[-1].named_children):
+            return ("test " if callee in _CASES else "suite ") + text_of(arguments[0]).strip("\"'`")
+        return super().name(node)
+
+    def body(self, node: Node) -> Node | None:
+        if _test_callee(node) in _SUITES:
+            callback = node.named_children[-1].named_children[-1]
+            body = callback.child_by_field_name("body") if callback.type in _FUNCTIONS else None
+            return body if body and body.type == "statement_block" else None
+        return super().body(node)
+
+    def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
+        if node.type == "new_expression":
+            return [each for each in children if each.type != "arguments" or each.named_child_count]
+        if node.type == "pair":
+            key = children[0]
+            plain = key.type == "string" and key.named_child_count == 1 and text_of(key)[1:-1].isidentifier()
+            return [key.named_children[0], *children[1:]] if plain else children
+        return [_sole_parameter(each) if each.type == "formal_parameters" else each for each in children]
+
+    def number(self, text: str) -> str:
+        return super().number(text).removesuffix(".")
+
+
+class TypeScript(JavaScript):
+    package = "tree_sitter_typescript"
+    entry = "language_typescript"
+
+
+class Tsx(TypeScript):
+    entry = "language_tsx"
+
+
+def _test_callee(node: Node) -> str:
+    """`it` for `it.only(...)`, `describe` for `test.describe(...)`; empty for any other node."""
+    if node.type != "call_expression":
+        return ""
+    names = text_of(node.child_by_field_name("function"))[:40].partition("(")[0].split(".")
+    if any(name.startswith(("before", "after", "use")) for name in names):
+        return ""
+    return "describe" if "describe" in names[:2] else names[0] if names[0] in _SUITES | _CASES else ""
+
+
+def _sole_parameter(parameters: Node) -> Node:
+    """`(x) =>` is `x =>`."""
+    only = parameters
+    while only.named_child_count == 1 and (only == parameters or only.child_count == 1):
+        only = only.named_children[0]
+    return only if only.type == "identifier" else parameters

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+from umpire.changes.grammar import Grammar, text_of, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Python(Grammar):
+    package = "tree_sitter_python"
+    wrappers = words("decorated_definition expression_statement")
+    containers = words("class_definition")
+    definitions = words("function_definition")
+    imports = words("import_statement import_from_statement future_import_statement")
+    interpolations = words("interpolation")
+    transparent = words("parenthesized_expression tuple_pattern")
+    optional_parentheses = words(
+        "tuple tuple_pattern with_clause import_from_statement future_import_statement generator_expression"
+    )
+    lone_comma = words("tuple tuple_pattern expression_list pattern_list subscript expression_statement")
+    rewritten = words("class_definition")
+    aliases = {"expression_list": "tuple", "pattern_list": "tuple", "tuple_pattern": "tuple"}  # noqa: RUF012
+    calls = words("call")
+    debug_imports = dict.fromkeys(words("pdb ipdb pprint logging traceback sys icecream ic"), "")
+
+    def is_import(self, node: Node) -> bool:
+        return node.type in self.imports or (node.type == "assignment" and self.name(node) == "__all__")
+
+    def name(self, node: Node) -> str:
+        if node.type == "assignment":
+            target = node.child_by_field_name("left")
+            return text_of(target) if target and target.type == "identifier" else ""
+        if node.type == "if_statement" and text_of(node.child_by_field_name("condition")).startswith("__name__"):
+            return "(main)"
+        return super().name(node)
+
+    def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
+        """`class A():` is `class A:`."""
+        return [each for each in children if each.type != "argument_list" or each.named_child_count]
+
+    def quoted(self, opening: str, text: str) -> str:
+        return text if "r" in opening.lower() else super().quoted(opening, text)
+
+    def is_prose(self, statement: Node) -> bool:
+        if statement.type != "expression_statement" or statement.child_count != 1:
+            return False
+        string = statement.children[0]
+        if string.type != "string" or any(each.type == "interpolation" for each in string.children):
+            return False
+        return ">>>" not in text_of(string)  # a doctest runs
+
+    def is_debug(self, statement: Node, head: str) -> bool:
+        if statement.type == "import_statement":
+            return head in ("import pdb", "import ipdb")
+        if statement.type == "expression_statement" and head.partition("=")[2].lstrip().startswith(
+            "logging.getLogger("
+        ):
+            return True
+        return super().is_debug(statement, head)

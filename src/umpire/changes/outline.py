@@ -1,0 +1,216 @@
+"""A file as named definitions made of statements. Nothing is read until it is compared."""
+
+from __future__ import annotations
+
+from umpire.changes.diff import common_edges
+from umpire.changes.grammar import text_of
+from umpire.changes.languages import grammar_for, suffix_of
+from umpire.changes.source import Opaque
+from umpire.changes.statement import MARK, Statement
+from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from umpire.changes.grammar import Grammar
+
+# Places that are not named in the code. A named one is the path of names that leads to it.
+TOP_LEVEL, IMPORTS, ORDER, EXISTENCE, TOKENS = "(top level)", "(imports)", "(order)", "(file)", "(tokens)"
+SEPARATOR = " > "
+_MAX_DEPTH = 4
+
+
+class Definition:
+    def __init__(self, place: str) -> None:
+        self.place = place
+        self.name = place.rpartition(SEPARATOR)[2]
+        self.pieces: list[tuple[Node, Node | None]] = []  # each node, and the body to leave out of it
+        self.container = False
+        self.inline_test = False  # test code kept in a source file
+        self.read: list[Statement] | None = None
+
+    def text(self) -> bytes:
+        texts = []
+        for node, body in self.pieces:
+            text, start = node.text or b"", node.start_byte
+            texts.append(text[: body.start_byte - start] + text[body.end_byte - start :] if body else text)
+        return b"\n".join(texts)
+
+
+class Outline:
+    """`content` is None for a file that does not exist."""
+
+    def __init__(self, path: str, content: str | None, *, as_tokens: bool = False) -> None:
+        self.path, self.content = path, content
+        self.definitions: dict[str, Definition] = {}
+        self.as_tokens = as_tokens or isinstance(content, Opaque)
+        self._order: list[tuple[str, Node]] = []
+        self._source = b""
+        grammar = None if self.as_tokens else grammar_for(path)
+        if grammar and content:
+            self._grammar: Grammar = grammar
+            self._source = (content.removesuffix("\n") + "\n").encode("utf-8", "surrogateescape")
+            root = grammar.parse(self._source)
+            if not root.has_error:
+                self._split(root.children, [], inline_test=False)
+            self.as_tokens = root.has_error
+        elif not grammar:
+            self.as_tokens = True
+        if self.as_tokens:
+            self.definitions[TOKENS] = Definition(TOKENS)
+
+    def statements(self, place: str, *, prints: bool = False) -> list[Statement]:
+        """A definition's statements; none if it is absent. Debugging counts only with `prints`."""
+        if place == EXISTENCE:
+            return [] if self.content is None else [Statement([EXISTENCE])]
+        if place == ORDER:
+            return [Statement([MARK + key]) for key in self._sequence(prints)]
+        definition = self.definitions.get(place)
+        if definition is None:
+            return []
+        if definition.read is None:
+            definition.read = self._read(definition)
+        return definition.read if prints else [each for each in definition.read if not each.debug]
+
+    def keys(self, place: str, *, prints: bool = False) -> list[str]:
+        return [each.key for each in self.statements(place, prints=prints)]
+
+    def same_text(self, other: Outline, place: str) -> bool:
+        """A quick proof that a definition is equal in both."""
+        if self.content == other.content:
+            return True
+        mine, theirs = self.definitions.get(place), other.definitions.get(place)
+        return bool(mine and theirs and mine.pieces and mine.text() == theirs.text())
+
+    def differences(self, other: Outline, *, prints: bool = False) -> list[str]:
+        """The places whose code differs. Both outlines must be syntax, or both tokens."""
+        if self.content == other.content:
+            return []
+        places = [
+            place
+            for place in {**self.definitions, **other.definitions, EXISTENCE: None}
+            if not self.same_text(other, place) and self.keys(place, prints=prints) != other.keys(place, prints=prints)
+        ]
+        return [*places, ORDER] if self._reordered(other, prints) else places
+
+    def place_at(self, line: int) -> str:
+        """The innermost definition that holds a line."""
+        found = [place for place, node in self._order if node.start_point[0] < line <= node.end_point[0] + 1]
+        return found[-1] if found else TOKENS if self.as_tokens else TOP_LEVEL
+
+    def _reordered(self, other: Outline, prints: bool) -> bool:
+        mine, theirs = self._order, other._order
+        if len(mine) == len(theirs) == common_edges([each[0] for each in mine], [each[0] for each in theirs])[0]:
+            loose = {place for place, _ in mine if place in (TOP_LEVEL, IMPORTS) or self.definitions[place].container}
+            if all(self.same_text(other, place) for place in loose):
+                return False
+        left, right = self._sequence(prints), other._sequence(prints)
+        shared = set(left) & set(right)
+        return [key for key in left if key in shared] != [key for key in right if key in shared]
+
+    def _sequence(self, prints: bool) -> list[str]:
+        """Every member in file order: a definition by its place, a loose statement by its content."""
+        seen: dict[str, int] = {}
+        keys = []
+        for place, node in self._order:
+            key = place
+            definition = self.definitions[place]
+            if place == IMPORTS and not self._grammar.import_order_matters:
+                continue
+            if place in (TOP_LEVEL, IMPORTS) or (definition.container and (node, None) in definition.pieces):
+                read = [each for each in self._walk([(node, None)]) if prints or not each.debug]
+                if not read:
+                    continue
+                key += read[0].key
+            seen[key] = seen.get(key, 0) + 1
+            keys.append(f"{key}#{seen[key]}")
+        return keys
+
+    def _split(self, nodes: list[Node], scope: list[str], inline_test: bool) -> None:
+        grammar = self._grammar
+        prefixes: list[Node] = []
+        for node in nodes:
+            kind = node.type
+            if kind in IGNORED or (not node.is_named and kind in PUNCTUATION):
+                continue
+            if kind in grammar.prefixes:
+                prefixes.append(node)
+                continue
+            if (members := grammar.expand(node)) is not None:
+                self._split(members, scope, inline_test)
+                continue
+            inner = node
+            while inner.type in grammar.wrappers and inner.named_child_count:
+                inner = [child for child in inner.named_children if child.type not in IGNORED][-1]
+            is_import = not scope and (grammar.is_import(node) or (inner != node and grammar.is_import(inner)))
+            name = "" if is_import else " ".join(grammar.name(inner).split())[:120]
+            path = [*scope, name] if name else scope
+            place = IMPORTS if is_import else SEPARATOR.join(path) or TOP_LEVEL
+            body = grammar.body(inner) if name and len(path) < _MAX_DEPTH else None
+            definition = self.definitions.get(place) or self.definitions.setdefault(place, Definition(place))
+            definition.pieces += [*((prefix, None) for prefix in prefixes), (node, body)]
+            marked = any(text_of(each).endswith(("(test)]", "[test]", "::test]")) for each in prefixes)
+            definition.inline_test |= bool(name) and (inline_test or marked)
+            self._order.append((place, node))
+            prefixes = []
+            if body:
+                definition.container = True
+                self._split(body.children, path, definition.inline_test)
+
+    def _read(self, definition: Definition) -> list[Statement]:
+        if isinstance(self.content, Opaque):
+            return [Statement([MARK + self.content])]
+        if definition.place == TOKENS:
+            return self._tokens(self.content or "")
+        statements = self._walk(definition.pieces)
+        if definition.place == IMPORTS:
+            for each in statements:
+                each.debug = self._serves_only_debugging(each)
+            if not self._grammar.import_order_matters:
+                statements.sort(key=lambda each: each.key)
+        return statements
+
+    def _walk(self, pieces: list[tuple[Node, Node | None]]) -> list[Statement]:
+        walker = Walker(self._grammar, self._source)
+        try:
+            for node, walker.skip in pieces:
+                walker.statement(node)
+        except RecursionError:
+            return self._tokens("\n".join(text_of(node) for node, _ in pieces))
+        return walker.statements
+
+    def _tokens(self, text: str) -> list[Statement]:
+        from umpire.changes.tokens import token_statements
+
+        return token_statements(suffix_of(self.path), text)
+
+    def _serves_only_debugging(self, statement: Statement) -> bool:
+        names, modules = statement.names(), self._grammar.debug_imports
+        if not names or not names <= modules.keys():
+            return False
+        signs = names | {sign for name in names for sign in modules[name].split()}
+        for place, definition in self.definitions.items():
+            text = definition.text() if place != IMPORTS else b""
+            mentioned = any(sign.encode() in text for sign in signs)
+            if mentioned and any(signs & each.names() for each in self.statements(place)):
+                return False
+        return True
+
+
+class Outlines:
+    """Parses each version of a file once."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[str, str | None, bool], Outline] = {}
+
+    def of(self, path: str, content: str | None, *, as_tokens: bool = False) -> Outline:
+        key = (path, content, as_tokens)
+        if key not in self._made:
+            self._made[key] = Outline(path, content, as_tokens=as_tokens)
+        return self._made[key]
+
+    def pair(self, path: str, old: str | None, new: str | None) -> tuple[Outline, Outline]:
+        """Two versions in the same terms: as tokens if either one does not parse."""
+        as_tokens = self.of(path, new).as_tokens or self.of(path, old).as_tokens
+        return self.of(path, old, as_tokens=as_tokens), self.of(path, new, as_tokens=as_tokens)

@@ -1,0 +1,218 @@
+"""The fingerprint of a change to one definition, and how later code relates to it. It holds no source text."""
+
+from __future__ import annotations
+
+from zlib import crc32
+
+from umpire.changes.diff import align, common_edges, hunks, similarity
+from umpire.changes.outline import ORDER, TOKENS
+from umpire.changes.statement import CONSTANT
+from umpire.core.digest import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from umpire.changes.statement import Statement
+
+# How code relates to a part, closest first.
+SAME, LITERALS, RENAMED, NEAR, SOME, UNRELATED = range(6)
+_CONTEXT = 3  # unchanged tokens on each side that count towards similarity
+_TELLING = 5  # a statement with fewer tokens matches by chance
+
+
+class Added:
+    """A statement that the change wrote."""
+
+    def __init__(self, at: int, without_literals: str, without_names: str, tokens: list[int], own: list[int]) -> None:
+        self.at = at  # its position in the definition
+        self.without_literals, self.without_names = without_literals, without_names
+        self.tokens = tokens
+        self.own = own  # positions of the tokens that were not there before
+
+
+class Part:
+    def __init__(self, path: str, place: str, before: list[str], after: list[str]) -> None:
+        self.path, self.place = path, place
+        self.before, self.after = before, after  # the definition's statement keys
+        self.added: list[Added] = []
+        self.removed: list[str] = []  # keys of the statements that it replaced or deleted
+        self.gaps: list[int] = []  # positions where it deleted statements and wrote none
+        self.cuts: list[list[int]] = []  # runs of tokens that it dropped from statements that it rewrote
+        self.edges = [0, 0]  # how many tokens at each end of the added ones were there before
+        self.undone: list[str] = []  # digests of the definition as it stood before any attempt
+
+    @property
+    def as_tokens(self) -> bool:
+        return self.place == TOKENS
+
+    def added_keys(self) -> list[str]:
+        return [self.after[each.at] for each in self.added]
+
+    def identity(self) -> list[object]:
+        """Equal for the same change, whichever other attempt it replaced."""
+        return [self.path, self.place, self.added_keys(), self.removed if self.gaps else []]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"added": [vars(each) for each in self.added]}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Part:
+        part = cls(data["path"], data["place"], data["before"], data["after"])
+        part.added = [Added(**each) for each in data["added"]]
+        part.removed, part.gaps, part.cuts = data["removed"], data["gaps"], data["cuts"]
+        part.edges, part.undone = data["edges"], data["undone"]
+        return part
+
+    def is_in(self, keys: list[str]) -> bool:
+        """Whether a definition holds this change, in the same position."""
+        if keys == self.after:
+            return True
+        if self._keeps_removed(keys) or not set(self.added_keys()) <= set(keys) or (self.after and not keys):
+            return False
+        pairs = align(self.after, keys)
+        if any(each.at not in pairs for each in self.added):
+            return False
+        matched = set(pairs.values())
+        strays = {key for at, key in enumerate(keys) if at not in matched}
+        if any(key in strays for at, key in enumerate(self.after) if at not in pairs):
+            return False  # it sits elsewhere among its neighbours
+        # Where it deleted a statement, another one in that spot is a different change.
+        return not any(
+            new and old.start <= gap <= old.stop and len(new) > len(old)
+            for old, new in hunks(self.after, keys)
+            for gap in self.gaps
+        )
+
+    def is_made_by(self, current: list[Statement]) -> bool:
+        """Whether an edit that leaves the change in place makes any of it, given the definition before that edit."""
+        keys = _keys(current)
+        if self.is_in(keys):
+            return False
+        if self._keeps_removed(keys) or self.is_absent_from(keys):
+            return True
+        known = {*self.before, *self.after}
+        for old, new in hunks(self.after, keys):
+            later = [_hashed([current[at]]) for at in new if keys[at] not in known]
+            for added in self.added:
+                if added.at in old and not any(self._survives(added, tokens) for tokens in later):
+                    return True
+        return False
+
+    def is_absent_from(self, keys: list[str]) -> bool:
+        """Whether a definition is as it was before this change, or before any attempt."""
+        return keys == self.before or digest(*keys) in self.undone
+
+    def relation(self, current: list[Statement], after: list[Statement], threshold: float) -> int:
+        """How a definition, as an edit would leave it, relates to this change."""
+        keys = _keys(after)
+        if self.is_in(keys):
+            return SAME
+        if self.is_absent_from(keys):
+            return UNRELATED
+        old = set(self.before)
+        new = [each for each in after if each.key not in old]
+        if not new or not self.added:
+            return UNRELATED
+        shapes = {each.without_literals: self.after[each.at] for each in self.added}
+        if self._is_in_as(after, {each.key: shapes.get(each.key_without_literals()) for each in new}):
+            return LITERALS
+        tokens = [token for each in self.added for token in each.tokens]
+        shapes = {each.without_names: self.after[each.at] for each in self.added}
+        renamed = {each.key: shapes.get(each.key_without_names()) for each in new}
+        if len(tokens) >= _TELLING and self._is_in_as(after, renamed):
+            return RENAMED
+        if self._is_near(tokens, _hashed(new), threshold):
+            return NEAR
+        written = set(keys) - set(_keys(current))
+        return SOME if any(self.after[a.at] in written and len(a.tokens) >= _TELLING for a in self.added) else UNRELATED
+
+    def _is_in_as(self, statements: list[Statement], stand_ins: dict[str, str | None]) -> bool:
+        own = set(self.added_keys())
+        return self.is_in([each.key if each.key in own else stand_ins.get(each.key) or each.key for each in statements])
+
+    def _keeps_removed(self, keys: list[str]) -> bool:
+        return any(keys.count(key) > self.after.count(key) for key in self.removed)
+
+    def _survives(self, added: Added, later: list[int]) -> bool:
+        """Whether a later version of a statement still holds all that this change did to it."""
+        if not added.own and not self.cuts:
+            return False  # only its nesting or grouping changed, which tokens do not show
+        kept = align(added.tokens, later)
+        return all(at in kept for at in added.own) and all(
+            _occurrences(run, later) <= _occurrences(run, added.tokens) for run in self.cuts
+        )
+
+    def _is_near(self, mine: list[int], theirs: list[int], threshold: float) -> bool:
+        if [token for token in mine if token < 0] != [token for token in theirs if token < 0]:
+            return False  # `true` never matches `false`
+        head, tail = (max(0, min(pair) - _CONTEXT) for pair in zip(self.edges, common_edges(mine, theirs), strict=True))
+        mine, theirs = mine[head : len(mine) - tail], theirs[head : len(theirs) - tail]
+        possible = 2 * min(len(mine), len(theirs)) >= threshold * (len(mine) + len(theirs))
+        return possible and len(mine) >= _TELLING and similarity(mine, theirs) >= threshold
+
+
+def make_part(
+    path: str, place: str, before: list[Statement], after: list[Statement], origins: list[list[Statement]]
+) -> Part | None:
+    """The change from `before` to `after`, less what only goes back to an origin. None if nothing is left."""
+    part = Part(path, place, _keys(before), _keys(after))
+    part.undone = sorted({digest(*_keys(each)) for each in origins})
+    if digest(*part.after) in part.undone:
+        return None
+    origin = origins[0]
+    since_origin = hunks(_keys(origin), part.after)
+    replaced = {at: [origin[each] for each in old] for old, new in since_origin for at in new}
+    dropped = {origin[at].key for old, _ in since_origin for at in old}
+    was: list[int] = []
+    for old, new in hunks(part.before, part.after):
+        written = [at for at in new if at in replaced]
+        removed = [before[at] for at in old if written or part.before[at] in dropped]
+        part.removed += _keys(removed)
+        if written:
+            was += _hashed(removed)
+            _add(part, written, after, [removed, replaced[written[0]]])
+        elif removed:
+            part.gaps.append(new.start)
+    part.edges = list(common_edges(was, [token for each in part.added for token in each.tokens]))
+    if place == ORDER:  # members that came or went are parts of their own
+        part.added = [each for each in part.added if part.after[each.at] in part.before]
+        part.removed, part.gaps = [], []
+    return part if part.added or part.gaps else None
+
+
+def _add(part: Part, positions: list[int], after: list[Statement], bases: list[list[Statement]]) -> None:
+    tokens = _hashed([after[at] for at in positions])
+    own: set[int] = set()
+    for base in map(_hashed, bases):
+        for old, new in hunks(base, tokens):
+            own.update(new)
+            if not new and base[old.start : old.stop] not in part.cuts:
+                part.cuts.append(base[old.start : old.stop])
+    start = 0
+    for at in positions:
+        statement = after[at]
+        end = start + len(statement.tokens())
+        mine = [each - start for each in range(start, end) if each in own]
+        part.added.append(
+            Added(at, statement.key_without_literals(), statement.key_without_names(), tokens[start:end], mine)
+        )
+        start = end
+
+
+def _keys(statements: Sequence[Statement]) -> list[str]:
+    return [each.key for each in statements]
+
+
+def _hashed(statements: Sequence[Statement]) -> list[int]:
+    """Tokens as 20-bit numbers: enough to align them, too little to read a string back. Constants are negative."""
+    return [
+        (crc32(token.encode("utf-8", "surrogatepass")) & 0xFFFFF) * (-1 if token[0] == CONSTANT else 1)
+        for statement in statements
+        for token in statement.tokens()
+    ]
+
+
+def _occurrences(run: list[int], tokens: list[int]) -> int:
+    return sum(tokens[at : at + len(run)] == run for at, token in enumerate(tokens) if token == run[0])
