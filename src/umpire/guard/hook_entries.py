@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-_STRING = r'("(?:\\.|[^"\\])*")'
+from umpire.core import jsonc
+
 _COMMAND_KEYS = ("command", "bash", "powershell")
 
 
@@ -18,9 +18,7 @@ def parse(path: str, text: str | None) -> dict[str, Any]:
     try:
         if path.endswith(".toml"):
             return tomllib.loads(text)
-        for noise in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
-            text = re.sub(f"{_STRING}|{noise}", lambda match: match[1] or " ", text, flags=re.DOTALL)
-        settings = json.loads(text)
+        settings = jsonc.loads(text)
     except (ValueError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}

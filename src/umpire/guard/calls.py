@@ -1,0 +1,50 @@
+"""A shell call, as the guard reads it."""
+
+from __future__ import annotations
+
+import os
+
+from umpire.changes.roles import is_code
+from umpire.changes.shell_targets import reads_only, targets
+from umpire.checks.commands import changes_environment, is_check
+from umpire.core.shell import parse
+
+_REPORTS = ("report", "coverage", "result", "junit", "log", "out", "cache", "lcov")
+
+
+class Call:
+    def __init__(self, text: str, cwd: str, named_checks: list[str]) -> None:
+        self.text, self.commands = text, parse(text, cwd)
+        self.checks = [each for each in self.commands if is_check(each, named_checks)]
+        self.installs = any(changes_environment(each) for each in self.commands)
+        # A check's own pipeline only saves its output. Any other command that is not a mere reader may write.
+        self.loggers, self.writers, in_check = [], [], False
+        for command in self.commands:
+            in_check = command in self.checks or (in_check and command.before == "|")
+            if in_check:
+                self.loggers.append(command)
+            elif command.outputs() or not reads_only(command):
+                self.writers.append(command)
+
+    @property
+    def is_idle(self) -> bool:
+        """It neither checks nor changes anything."""
+        return bool(self.commands) and not (self.checks or self.writers or self.installs)
+
+    def wrote_in_passing(self, path: str, tracked: bool, started: float | None) -> bool:
+        """Whether a changed file is a log, report or cache of the check, and not the agent's work."""
+        if any(path in targets(command) for command in self.loggers):
+            return True
+        if started is None or os.lstat(path).st_mtime < started:
+            return False
+        if not self.writers:
+            return not (tracked and is_code(path))
+        name = os.path.basename(path)
+        if (
+            tracked
+            or is_code(path)
+            or any(name in " ".join(each.argv) or path in targets(each) for each in self.writers)
+        ):
+            return False
+        folder = os.path.basename(os.path.dirname(path))
+        return any(word in f"{folder}/{name}".lower() for word in _REPORTS) or os.access(path, os.X_OK)

@@ -1,0 +1,103 @@
+"""What the guard does at each moment of an agent's work, within one project."""
+
+from __future__ import annotations
+
+import os
+
+from umpire.changes import source
+from umpire.core.files import relative
+from umpire.guard.ledger import mark
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from umpire.changes.tree import Tree
+    from umpire.guard.calls import Call
+    from umpire.guard.context import Context
+    from umpire.guard.records import Objection
+
+    Versions = dict[str, tuple[str | None, str | None]]
+
+_ABANDONED = 86400  # seconds after which a call that never ended is forgotten
+_MAX_WATCHED = 50
+
+
+def start(context: Context) -> str:
+    from umpire.guard.briefing import briefing
+
+    context.first_look()
+    for call, state in context.ledger.recall_all("call").items():
+        if context.now - state["started"] > _ABANDONED:
+            context.ledger.remember("call", call, None)
+    return briefing(context.ledger.live(300), context.project.worktree, context.now)
+
+
+def before_edit(context: Context, versions: Versions) -> tuple[Objection | None, list[str]]:
+    inside = {name: texts for path, texts in versions.items() if (name := relative(path, context.project.root))}
+    context.first_look()
+    context.workspace.watch(inside)
+    ledger = context.ledger
+    if not any(ledger.has_mark(mark("parts", path, str(as_tokens))) for path in inside for as_tokens in (False, True)):
+        return None, []
+    from umpire.guard.repeats import review
+
+    contents = {path: (source.from_text(path, old), source.from_text(path, new)) for path, (old, new) in inside.items()}
+    return review(context, {path: pair for path, pair in contents.items() if pair[0] != pair[1]})
+
+
+def before_command(context: Context, call: Call, cwd: str, versions: Versions) -> tuple[Objection | None, list[str]]:
+    from umpire.changes.shell_targets import targets
+    from umpire.guard.sightings import look
+
+    objection, notes = before_edit(context, versions)
+    named = [path for command in call.writers for path in targets(command) if not os.path.isdir(path)]
+    context.workspace.watch(filter(None, (relative(path, context.project.root) for path in named[:_MAX_WATCHED])))
+    if call.writers:
+        look(context, report=False)
+    if call.checks:
+        context.ledger.remember("call", context.pairing, {"started": context.now, "cwd": cwd})
+    return objection, notes
+
+
+def detach(context: Context, call: Call, state: dict[str, Any]) -> None:
+    """The check goes on in the background. Its result will speak of the tree as it stands now."""
+    from umpire.core.redact import mask
+
+    tree = context.ledger.put_tree(_tested_tree(context, call, state), context.now)
+    kept = {"tree": tree, "command": mask(call.text, code=False), "started": state.get("started", context.now)}
+    context.ledger.remember("call", context.pairing, state | kept)
+
+
+def after_command(
+    context: Context, call: Call, state: dict[str, Any], exit_code: int | None, output: str, cut: bool
+) -> list[str]:
+    from umpire.guard.sightings import look
+
+    if call.installs:
+        context.ledger.remember("install", "", context.call)
+    if call.checks:
+        context.workspace.prepare()
+    notes = look(context, report=True) if call.writers or not call.commands else []
+    if not call.checks:
+        return notes
+    from umpire.checks.judge import judge
+    from umpire.guard.recording import record
+
+    named = context.settings["guard.checks"]
+    checks = judge(call.commands, exit_code, output, root=context.project.root, named=named, cut=cut)
+    tree = _tested_tree(context, call, state)
+    if "tree" in state:
+        tree, context.now = context.tree(state["tree"]), state["started"]
+    context.ledger.remember("call", context.pairing, None)
+    return notes + record(context, checks, tree, call.text)
+
+
+def _tested_tree(context: Context, call: Call, state: dict[str, Any]) -> Tree:
+    def is_byproduct(path: str, tracked: bool) -> bool:
+        edited = context.ledger.recall("watched", path) is not None
+        return not edited and call.wrote_in_passing(
+            os.path.join(context.project.root, path), tracked, state.get("started")
+        )
+
+    return context.workspace.snapshot(is_byproduct)

@@ -1,0 +1,104 @@
+"""The human's view of the ledger, and the changes that only a human makes to it."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from umpire.core.errors import UmpireError
+from umpire.core.incidents import FILE as INCIDENTS
+from umpire.guard.ledger import SPOOL, Ledger, mark
+from umpire.guard.records import DENY, NOTE, WOULD_DENY, Attempt, Decision
+from umpire.guard.schema import TABLES
+
+_LIVE_DEAD_END = "change != '' AND retired_at IS NULL AND verdict IN ('failed', 'regressed')"
+
+
+def attempts(ledger: Ledger, path: str | None, limit: int) -> list[Attempt]:
+    """The latest first. A negative limit means all."""
+    return ledger.marked(mark("file", path), limit) if path else ledger.attempts("1", limit=limit)
+
+
+def by_error(found: Iterable[Attempt]) -> list[list[Attempt]]:
+    """The failed attempts, grouped by error signature: the errors that took the most different fixes first."""
+    groups: dict[str, list[Attempt]] = {}
+    for attempt in found:
+        if attempt.change:
+            groups.setdefault(attempt.signature, []).append(attempt)
+    return sorted(groups.values(), key=lambda group: -len({each.change for each in group}))
+
+
+def decisions(ledger: Ledger, limit: int) -> list[Decision]:
+    sql = f"SELECT {Decision.COLUMNS} FROM decisions ORDER BY at DESC LIMIT ?"
+    return [Decision(*row) for row in ledger.database.read(sql, limit)]
+
+
+def totals(ledger: Ledger) -> dict[str, Any]:
+    def tally(table: str, column: str) -> dict[str, int]:
+        return dict(ledger.database.read(f"SELECT {column}, count(*) FROM {table} GROUP BY 1"))
+
+    def changes(where: str) -> int:
+        return int(ledger.database.read(f"SELECT count(DISTINCT change) FROM attempts WHERE {where}")[0][0])
+
+    decided = tally("decisions", "kind")
+    return {
+        "checks": tally("runs", "verdict"),
+        "attempts": tally("attempts", "verdict"),
+        "dead_ends": changes(_LIVE_DEAD_END),
+        "retired": changes("retired_at IS NOT NULL"),
+        "blocks": decided.get(DENY, 0),
+        "would_be_blocks": decided.get(WOULD_DENY, 0),
+        "notes": decided.get(NOTE, 0),
+    }
+
+
+def unblock(ledger: Ledger, path: str, id: str | None, now: float) -> list[Attempt]:
+    """Retires a file's dead ends, or the one whose id starts with `id`. Returns one attempt of each."""
+    live = [each for each in attempts(ledger, path, -1) if each.change and not each.retired_at]
+    chosen = {each.change: each for each in live if not id or each.change.startswith(id) or each.id.startswith(id)}
+    if id and len(chosen) != 1:
+        fault = f"{len(chosen)} dead ends have an id that starts with" if chosen else "no live dead end has the id"
+        raise UmpireError(f"In {path}, {fault} `{id}`. `umpire why {path}` lists the ids.")
+    for change in chosen:
+        ledger.write("retire", max(now, *(each.at for each in live)), "a person unblocked it", change)
+    ledger.commit()
+    return list(chosen.values())
+
+
+def clear(ledger: Ledger) -> None:
+    shutil.rmtree(Path(ledger.folder, SPOOL), ignore_errors=True)
+    ledger.database.write([(f"DELETE FROM {table}", ()) for table in TABLES])
+    ledger.database.read("VACUUM")
+    for log in Path(ledger.folder).glob(INCIDENTS + "*"):
+        log.unlink()
+
+
+def timestamp(seconds: float | None) -> str | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def describe(attempt: Attempt) -> dict[str, Any]:
+    """An attempt as `--json` shows it."""
+    failures = attempt.proof.get("check", {}).get("failures", [])
+    return {
+        "id": attempt.id,
+        "change": attempt.change or None,
+        "at": timestamp(attempt.at),
+        "verdict": attempt.verdict,
+        "dead_end": attempt.is_dead_end and not attempt.retired_at,
+        "files": [{"path": path, "preview": preview} for path, preview in attempt.previews.items()],
+        "command": attempt.command,
+        "error": attempt.error or None,
+        "signature": attempt.signature or None,
+        "failed": [test for _, test, _ in failures if test],
+        "harness": attempt.actor.harness,
+        "model": attempt.actor.model or None,
+        "session": attempt.actor.session or None,
+        "source": attempt.source or None,
+        "solved_at": timestamp(attempt.solved_at),
+        "retired_at": timestamp(attempt.retired_at),
+        "receipt": attempt.receipt or None,
+    }

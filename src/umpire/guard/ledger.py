@@ -1,0 +1,221 @@
+"""The project's ledger. Writes gather in memory and land in one short transaction."""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from umpire.changes.tree import Tree
+from umpire.core.database import Busy, Database
+from umpire.core.digest import digest
+from umpire.core.fastjson import dumps, loads
+from umpire.core.files import remove, write_atomically
+from umpire.guard.records import Attempt, Decision, Run, check_to_json
+from umpire.guard.schema import MIGRATIONS, WRITES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from umpire.checks.model import Check
+    from umpire.core.project import Project
+
+FILE, SPOOL = "ledger.db", "spool"
+HOOK_PATIENCE = 0.4  # seconds to wait for another writer
+FOREVER = 1e12
+_DAY = 86400
+_LEASE = 30 * _DAY  # how long a snapshot that no dead end needs stays readable
+_HISTORY = 100
+_LIVE = "change != '' AND retired_at IS NULL"
+
+
+def mark(*subject: str) -> str:
+    """The key under which attempts on a file, a definition, a statement or an error are indexed."""
+    return digest(*subject)
+
+
+class Ledger:
+    def __init__(self, project: Project, *, patience: float = HOOK_PATIENCE) -> None:
+        self.folder, self.worktree = project.make_state_folder(), project.worktree
+        self.database = Database(os.path.join(self.folder, FILE), MIGRATIONS, patience=patience)
+        self._writes: list[tuple[str, list[Any]]] = []
+        self._memory: dict[tuple[str, str], Any] = {}
+        self._texts: dict[str, str] = {}
+        self._locked = False
+        self._drain()
+
+    def __enter__(self) -> Ledger:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def write(self, name: str, *values: object) -> None:
+        self._writes.append((name, list(values)))
+
+    def commit(self) -> None:
+        """Raises Busy if the ledger is locked. The writes are then kept, for `spool`."""
+        if self._writes:
+            if self._locked:
+                raise Busy(f"{self.database.path} is locked by another process.")
+            self._apply(self._writes)
+            self._writes = []
+
+    def spool(self) -> None:
+        """Leaves the writes in a file, for the next process that finds the ledger free."""
+        name = f"{os.urandom(8).hex()}.json"
+        batch = dumps({"version": 1, "writes": self._writes})
+        os.makedirs(os.path.join(self.folder, SPOOL), 0o700, exist_ok=True)
+        write_atomically(os.path.join(self.folder, SPOOL, name), batch.encode())
+        self._writes = []
+
+    def close(self) -> None:
+        self.database.close()
+
+    # What one worktree remembers between calls.
+
+    def recall(self, topic: str, name: str = "") -> Any:
+        if (topic, name) not in self._memory:
+            sql = "SELECT value FROM memory WHERE worktree = ? AND topic = ? AND name = ?"
+            rows = self.database.read(sql, _key(self.worktree), topic, _key(name))
+            self._memory[topic, name] = loads(rows[0][0]) if rows else None
+        return self._memory[topic, name]
+
+    def recall_all(self, topic: str) -> dict[str, Any]:
+        sql = "SELECT name, value FROM memory WHERE worktree = ? AND topic = ?"
+        found = {loads(name): loads(value) for name, value in self.database.read(sql, _key(self.worktree), topic)}
+        found |= {name: value for (each, name), value in self._memory.items() if each == topic}
+        return {name: value for name, value in found.items() if value is not None}
+
+    def remember(self, topic: str, name: str, value: object) -> None:
+        """None forgets."""
+        self._memory[topic, name] = value
+        key = (_key(self.worktree), topic, _key(name))
+        self.write("forget", *key) if value is None else self.write("remember", *key, dumps(value))
+
+    # Snapshots.
+
+    def text(self, id: str) -> str | None:
+        rows = [] if id in self._texts else self.database.read("SELECT text FROM texts WHERE id = ?", id)
+        try:
+            return zlib.decompress(rows[0][0]).decode("utf-8", "surrogateescape") if rows else self._texts.get(id)
+        except zlib.error:
+            raise self.database.set_aside("a stored text cannot be read") from None
+
+    def has_text(self, id: str) -> bool:
+        return bool(self.database.read("SELECT 1 FROM leases WHERE id = ?", id))
+
+    def put_text(self, id: str, text: str, *, forever: bool = False) -> None:
+        """Unless it is to be kept for ever, it is stored only when a tree that holds it is."""
+        self._texts[id] = text
+        self._lease([id] * forever, FOREVER)
+
+    def tree(self, id: str) -> Tree | None:
+        text = self.text(id)
+        return Tree.load(text) if text else None
+
+    def put_tree(self, tree: Tree, now: float, *, forever: bool = False) -> str:
+        self._texts[tree.id] = tree.dump()
+        ids = [tree.id, *(id for id in tree.files.values() if id and not id.startswith("#"))]
+        self._lease(ids, FOREVER if forever else now // _DAY * _DAY + _LEASE)
+        return tree.id
+
+    def _lease(self, ids: Iterable[str], until: float) -> None:
+        for id in ids:
+            held = self.database.read("SELECT until FROM leases WHERE id = ?", id)
+            if not held and id in self._texts:
+                self.write("text", id, self._texts[id])
+            if not held or held[0][0] < until:
+                self.write("lease", id, until)
+
+    def expire(self, now: float) -> None:
+        self.write("expire texts", now)
+        self.write("expire leases", now)
+
+    # Runs, attempts and decisions.
+
+    def runs(self, before: float) -> list[Run]:
+        """This worktree's latest conclusive runs, the latest first."""
+        where = "worktree = ? AND at <= ? AND verdict != 'inconclusive'"
+        sql = f"SELECT {Run.COLUMNS} FROM runs WHERE {where} ORDER BY at DESC LIMIT {_HISTORY}"
+        return [Run(*row) for row in self.database.read(sql, _key(self.worktree), before)]
+
+    def put_run(self, id: str, at: float, check: Check, tree: str, origins: list[str]) -> Run:
+        row = (id, at, check.family, digest(check.scope.key), tree, " ".join(origins), dumps(check_to_json(check)))
+        self.write("run", *row, _key(self.worktree), check.verdict)
+        return Run(*row)
+
+    def put_attempt(self, attempt: Attempt) -> None:
+        self.write("attempt", *attempt.to_row())
+        marks = {mark("file", path) for path in attempt.previews}
+        if attempt.change:
+            marks |= {mark("error", attempt.signature), mark("family", attempt.family)}
+            marks.add(mark("scope", attempt.check.scope.key))
+            for part in attempt.parts:
+                marks |= {mark("parts", part.path, str(part.as_tokens)), mark("place", part.path, part.place)}
+                marks |= {mark("code", part.path, part.place, key) for key in (part.added_keys() + part.removed)[:100]}
+        for each in sorted(marks):
+            self.write("mark", each, attempt.id)
+
+    def has_mark(self, key: str) -> bool:
+        return bool(self.database.read("SELECT 1 FROM marks WHERE mark = ? LIMIT 1", key))
+
+    def marked(self, key: str, limit: int = -1) -> list[Attempt]:
+        """The latest attempts under a mark, the latest first."""
+        newest = "SELECT attempt FROM marks WHERE mark = ? ORDER BY at DESC LIMIT ?"
+        return self.attempts(f"id IN ({newest})", key, limit)
+
+    def failures(self, change: str, limit: int = 20) -> list[Attempt]:
+        """The live attempts that made one change, the latest first."""
+        return self.attempts("change = ? AND retired_at IS NULL", change, limit=limit)
+
+    def live(self, limit: int) -> list[Attempt]:
+        return self.attempts(_LIVE, limit=limit)
+
+    def attempts(self, where: str, *values: object, limit: int = -1) -> list[Attempt]:
+        sql = f"SELECT {Attempt.COLUMNS} FROM attempts WHERE {where} ORDER BY at DESC LIMIT ?"
+        return [Attempt.from_row(row) for row in self.database.read(sql, *values, limit)]
+
+    def put_decision(self, decision: Decision) -> None:
+        self.write("decision", *vars(decision).values())
+
+    def has_decision(self, id: str) -> bool:
+        return bool(self.database.read("SELECT 1 FROM decisions WHERE id = ?", id))
+
+    def _apply(self, writes: list[tuple[str, list[Any]]]) -> None:
+        self.database.write([(WRITES[name], _encoded(name, values)) for name, values in writes])
+
+    def _drain(self) -> None:
+        folder = os.path.join(self.folder, SPOOL)
+        names = [name for name in os.listdir(folder) if name.endswith(".json")] if os.path.isdir(folder) else []
+        for path in sorted((os.path.join(folder, name) for name in names), key=_age):
+            try:
+                with open(path, encoding="ascii") as file:
+                    self._apply(loads(file.read())["writes"])
+            except FileNotFoundError:
+                continue
+            except Busy:
+                self._locked = True
+                return
+            except (ValueError, LookupError, TypeError):
+                os.replace(path, path + ".damaged")
+            remove(path)
+
+
+def _encoded(name: str, values: list[Any]) -> list[Any]:
+    if name == "text":
+        return [values[0], zlib.compress(values[1].encode("utf-8", "surrogateescape"), 1)]
+    return [each.encode("utf-8", "replace").decode() if isinstance(each, str) else each for each in values]
+
+
+def _key(name: str) -> str:
+    """As JSON, since a file's name need not be valid Unicode."""
+    return dumps(name)
+
+
+def _age(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0

@@ -1,0 +1,110 @@
+"""Whether the code around a dead end is still as it was when it failed."""
+
+from __future__ import annotations
+
+from umpire.changes.outline import EXISTENCE
+from umpire.changes.roles import DATA, INERT, MANIFEST, is_generated, role_of
+from umpire.changes.tree import IGNORED
+from umpire.changes.workspace import Lost
+from umpire.guard.focus import Focus
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from umpire.changes.outline import Outline
+    from umpire.changes.tree import Tree
+    from umpire.guard.context import Context
+    from umpire.guard.records import Attempt
+
+DEPENDENCIES, TESTS, CODE, UNKNOWN = "dependencies", "tests", "code", "unknown"
+_MAX_FILES = 200
+# Comments that tools obey. The first kind matters to any check, the second to linters and type checkers.
+_BUILD_DIRECTIVES = ("//go:", "#!", "frozen_string_literal", "-environment ", "@jsx", "coding:")
+_LINT_DIRECTIVES = ("noqa", "type: ignore", "pyright:", "mypy:", "pylint:", "@ts-", "eslint-", "nolint", "rubocop:")
+
+
+class Difference:
+    """`kind` is what changed; `where` names a place for a message."""
+
+    def __init__(self, kind: str, where: str) -> None:
+        self.kind, self.where = kind, where
+
+
+def difference(context: Context, attempt: Attempt, now: Tree) -> Difference | None:
+    """The weightiest way in which `now` differs from what the attempt failed in; None if there is none."""
+    try:
+        return _Comparison(context, attempt, now).first()
+    except Lost:
+        return Difference(UNKNOWN, "the code as it was then can no longer be read")
+
+
+class _Comparison:
+    def __init__(self, context: Context, attempt: Attempt, now: Tree) -> None:
+        self.context, self.attempt, self.now = context, attempt, now
+        self.then = context.tree(attempt.proof["tree"])
+        self.prints = attempt.proof["prints"]
+        self.edited = {(part.path, part.place) for part in attempt.parts}
+
+    def first(self) -> Difference | None:
+        then, now, context = self.then, self.now, self.context
+        focus = Focus(self.attempt.check, then, now, context.workspace, context.outlines)
+        for name in sorted(then.setup | now.setup):
+            if then.setup.get(name) == now.setup.get(name):
+                continue
+            path = name.removeprefix(IGNORED)
+            if path == name or (role_of(path) != INERT and not is_generated(path) and focus.reaches(path)):
+                return Difference(
+                    DEPENDENCIES, "an install or a rebuild ran" if name == "install" else f"{name} changed"
+                )
+        paths = [path for path in context.workspace.changed(then, now) if role_of(path) != INERT]
+        if len(paths) > _MAX_FILES:
+            return Difference(UNKNOWN, f"{len(paths)} files changed")
+        found: list[Difference] = []
+        distant: list[tuple[Outline, Outline, str]] = []
+        for path in paths:
+            before, after = context.workspace.content(then, path), context.workspace.content(now, path)
+            if before == after or not (any(path == each for each, _ in self.edited) or focus.reaches(path)):
+                continue
+            old, new = context.outlines.pair(path, before, after)
+            if _directives(before, focus.check.kind) != _directives(after, focus.check.kind):
+                found.append(Difference(CODE, f"a directive in {path} changed"))
+            for place in old.differences(new, prints=self.prints):
+                outline = new if place in new.definitions else old
+                if role_of(path) == MANIFEST:
+                    return Difference(DEPENDENCIES, f"{path} changed")
+                if focus.is_other_test(outline, place):
+                    continue
+                where = f"{path} changed" if place[0] == "(" else f"{place} in {path} changed"
+                if focus.is_failing_test(outline, place):
+                    return Difference(TESTS, where)
+                direct = (path, place) in self.edited or role_of(path) == DATA or focus.names(path, place)
+                if found or direct or self._changed_while_working(old, new, place):
+                    found.append(Difference(CODE, where))
+                elif place != EXISTENCE:
+                    distant.append((old, new, place))
+        if distant and not found:
+            from umpire.guard.references import is_referred_to
+
+            if is_referred_to(focus, distant, self.edited):
+                return Difference(CODE, f"code that it uses changed, in {distant[0][0].path}")
+        return found[0] if found else None
+
+    def _changed_while_working(self, old: Outline, new: Outline, place: str) -> bool:
+        """As against arriving in a commit, from other work."""
+        then, now = self.then, self.now
+        if then.head == now.head:
+            return True
+
+        def keys(tree: Tree) -> list[str]:
+            content = self.context.workspace.content(tree, old.path)
+            return self.context.outlines.of(old.path, content, as_tokens=old.as_tokens).keys(place, prints=self.prints)
+
+        origin = self.context.ledger.tree(self.attempt.proof["origin"]) or then
+        return keys(now) != keys(now.committed()) or any(
+            keys(then) != keys(each) for each in (then.committed(), origin)
+        )
+
+
+def _directives(text: str | None, kind: str) -> list[str]:
+    signs = [sign for sign in _BUILD_DIRECTIVES + _LINT_DIRECTIVES * (kind != "test") if sign in (text or "")]
+    lines = (text or "").split("\n") if signs else []
+    return ["".join(line.split()) for line in lines if any(sign in line for sign in signs)]
