@@ -1,0 +1,80 @@
+"""`config` and `trust`."""
+
+from __future__ import annotations
+
+import json
+from typing import Annotated
+
+import typer
+
+from umpire.cli import here
+from umpire.cli.output import Json, say, show_json, shown
+from umpire.core.project import find_project
+from umpire.core.settings import load_settings
+from umpire.core.settings_schema import full_name
+
+app = typer.Typer(no_args_is_help=True, help="Show or change settings.")
+
+
+@app.command("get")
+def get_setting(
+    key: Annotated[str | None, typer.Argument(help="A setting, such as mode. All of them if left out.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the settings in force."""
+    settings = here.settings(find_project("."))
+    names = [full_name(key)] if key else list(settings.values)
+    waiting = [name for name in names if name in settings.waiting]
+    if as_json:
+        show_json({"settings": {name: settings[name] for name in names}, "untrusted": waiting})
+    elif key:
+        value = settings[names[0]]
+        say(value if isinstance(value, str) else _literal(value))
+    else:
+        for name in names:
+            source = f"  # {shown(settings.sources[name])}" if name in settings.sources else ""
+            say(f"{name} = {_literal(settings[name])}", (source, "dim"))
+    for name in waiting:
+        say(
+            f"umpire.toml sets {name} = {_literal(settings.waiting[name])}, which waits for `umpire trust`.", error=True
+        )
+
+
+@app.command("set", context_settings={"ignore_unknown_options": True})
+def set_setting(
+    key: Annotated[str, typer.Argument(help="A setting, such as mode.")],
+    value: Annotated[str, typer.Argument(help="A word, a number, true or false, or a TOML list.")],
+    user: Annotated[bool, typer.Option("--user", help="Write your own config.toml, not the project's.")] = False,
+) -> None:
+    """Change a setting in the project's umpire.toml, and trust that value."""
+    from umpire.core.settings_editor import parse_value, write_setting
+
+    name = full_name(key)
+    path = write_setting(None if user else here.project(), name, parsed := parse_value(name, value))
+    say(f"{name} = {_literal(parsed)}", (f"  # {shown(path)}", "dim"))
+    for problem in load_settings(find_project(".")).problems:
+        say(("warning: ", "yellow"), problem, error=True)
+
+
+def trust(
+    revoke: Annotated[bool, typer.Option("--revoke", help="Take back all trust in this project.")] = False,
+) -> None:
+    """Approve the settings in umpire.toml that loosen the guard or name a command."""
+    from umpire.core import trust as records
+    from umpire.core.files import remove
+
+    project = here.project()
+    if revoke:
+        remove(records.trust_file(project))
+        say("This project is no longer trusted.")
+    elif waiting := here.settings(project).waiting:
+        records.trust(project, waiting)
+        say(f"Trusted in {shown(project.settings_file)}, until the value changes:")
+        for name, value in waiting.items():
+            say(f"  {name} = {_literal(value)}")
+    else:
+        say("Nothing in this project waits for trust.")
+
+
+def _literal(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,45 @@
+"""The project, settings and ledger of the folder that a command runs in."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from umpire.core.errors import UmpireError
+from umpire.core.files import relative
+from umpire.core.project import Project, find_project
+from umpire.core.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from umpire.guard.ledger import Ledger
+
+
+def project() -> Project:
+    if found := find_project("."):
+        return found
+    raise UmpireError(f"{os.getcwd()} is in no git repository and has no ledger. Run `umpire init` in your project.")
+
+
+def settings(project: Project | None) -> Settings:
+    loaded = load_settings(project)
+    if loaded.problems:
+        raise UmpireError("\n".join(loaded.problems))
+    return loaded
+
+
+def ledger() -> Ledger:
+    from umpire.guard.ledger import Ledger
+
+    return Ledger(project(), patience=5)
+
+
+def file_in_project(name: str) -> str:
+    """A file as the ledger names it. One that is not here is taken from the root, as messages give it."""
+    root = project().root
+    near, far = os.path.abspath(name), os.path.join(root, name)
+    path = far if not os.path.lexists(near) and os.path.lexists(far) else near
+    if os.path.isdir(path):
+        raise UmpireError(f"{name} is a folder. Name a file; `umpire log` lists the attempts on all of them.")
+    if not (inside := relative(path, root)):
+        raise UmpireError(f"{name} is outside the project at {root}. Run this in the project that holds it.")
+    return inside

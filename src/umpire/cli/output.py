@@ -1,0 +1,45 @@
+"""Printing. Text from a ledger or a file is never taken for markup, and never carries control characters."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from umpire.core.text import printable
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Piece = str | tuple[str, str]  # text, or text and its style
+SCHEMA_VERSION = 1
+
+
+def say(*pieces: Piece, error: bool = False) -> None:
+    stream = sys.stderr if error else sys.stdout
+    styled = [(printable(each), "") if isinstance(each, str) else (printable(each[0]), each[1]) for each in pieces]
+    if not stream.isatty() and not os.environ.get("FORCE_COLOR"):
+        print("".join(text for text, _ in styled), file=stream, flush=True)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    Console(file=stream, soft_wrap=True).print(Text.assemble(*styled))
+
+
+def complain(message: str) -> None:
+    say(("error: ", "bold red"), message, error=True)
+
+
+def show_json(fields: dict[str, Any]) -> None:
+    print(json.dumps({"schema_version": SCHEMA_VERSION} | fields, indent=2))
+
+
+def shown(path: str | os.PathLike[str]) -> str:
+    """A path as the user would type it."""
+    text = os.fspath(path)
+    for base, prefix in ((os.getcwd(), ""), (os.path.expanduser("~"), "~" + os.sep)):
+        if text.startswith(os.path.join(base, "")):
+            return prefix + text[len(os.path.join(base, "")) :]
+    return text

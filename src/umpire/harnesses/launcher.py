@@ -1,0 +1,48 @@
+"""The hook command, and the per-user script that it starts.
+
+Settings that a team commits hold only the command, which names no path of any machine. The script holds the
+paths of this installation, so the hook works whatever is on PATH, and skips Python's `site` start-up.
+"""
+
+from __future__ import annotations
+
+import compileall
+import os
+import shlex
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from umpire.core import home
+from umpire.core.files import write_atomically
+
+LAUNCHER = '"${UMPIRE_HOME:-$HOME/.local/share/umpire}/hook"'
+
+
+def hook_command(harness: str) -> str:
+    """It succeeds in silence without Umpire, since some harnesses block every call when a hook fails."""
+    return f"{LAUNCHER} {harness} 2>/dev/null || umpire hook {harness} 2>/dev/null || true"
+
+
+def is_ours(command: object) -> bool:
+    return isinstance(command, str) and ("umpire hook " in command or LAUNCHER in command)
+
+
+def script() -> str:
+    code = f"import sys; sys.path += {_import_folders()!a}; from umpire.hook import main; main(sys.argv[1])"
+    return (
+        "#!/bin/sh\n"
+        "# Written by `umpire init`, format 1. Run that again if Umpire or its Python moves.\n"
+        f'exec {shlex.join([sys.executable, "-I", "-S", "-c", code])} "$1"\n'
+    )
+
+
+def install_launcher() -> None:
+    write_atomically(home.launcher_file(), os.fsencode(script()), 0o700)
+    # Some installers leave this to the first import, which would then be an agent's tool call.
+    compileall.compile_dir(Path(__file__).parents[1], quiet=2)
+
+
+def _import_folders() -> list[str]:
+    specs = (find_spec(package) for package in ("umpire", "tree_sitter", "tree_sitter_python"))
+    return list(dict.fromkeys(str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin))
