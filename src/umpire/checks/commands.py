@@ -5,7 +5,7 @@ from __future__ import annotations
 from umpire.checks.environment import changes_environment
 from umpire.checks.registry import TOOLS, Tool
 from umpire.checks.tasks import RUNNERS, Task, read_script, read_task
-from umpire.checks.words import glob, split_options
+from umpire.checks.words import VERBOSITY, glob, split_options
 from umpire.core import shell
 from umpire.core.wrappers import program_name
 
@@ -135,5 +135,5 @@ def _script_words(command: shell.Command) -> list[str]:
 
 def _named_task(command: shell.Command) -> Task:
     script, *words = _script_words(command)
-    words = [word for word in words if word not in ("-v", "-q", "--verbose", "--quiet")]
+    words = [word for word in words if word not in VERBOSITY]
     return Task(" ".join([program_name(script), *words]), "test", whole=False)

@@ -16,7 +16,7 @@ from umpire.core.shell import Command
 
 MAX_COMMANDS = 20
 _TASK_FAILED = (
-    r"^(?:g?make(?:\[\d+\])?: \*\*\* .*Error \d+|npm (?:ERR!|error) (?:Test failed|Lifecycle script|code ELIFECYCLE)|"
+    r"^(?:g?make(?:\[\d+\])?: \*\*\* \[|npm (?:ERR!|error) (?:Test failed|Lifecycle script|code ELIFECYCLE)|"
     r"\W*ELIFECYCLE|error Command failed with exit code|error: (?:[Rr]ecipe|script) \S+ (?:failed|exited)|"
     r"ninja: build stopped|rake aborted!|  evaluation failed :\(|nox > Session \S+ failed)"
 )
@@ -127,7 +127,7 @@ class _Judge:
         is_task = isinstance(self.requests[command], Task)
         needed = self.call.needs(command)
         cleared = {run.command for run in self.runs if isinstance(run.request, Direct)}
-        cleared -= {run.command for run in self.runs if run.report.failures or run.report.failed}
+        cleared -= {run.command for run in self.runs if run.report.failures or run.report.failed or run.report.failing}
         code = self.call.code_of(command, self.started, cleared if is_task else cleared.intersection(needed))
         if code is None and is_task and re.search(_TASK_FAILED, self.output.text, re.MULTILINE):
             tasks = [each for each, request in self.requests.items() if isinstance(request, Task)]
@@ -149,6 +149,7 @@ class _Judge:
     def _settle_once(self, run: Run, code: int | None) -> Check:
         exit_code = self.call.exit_code if code is None else code
         killed = exit_code is not None and (exit_code < 0 or exit_code in obstacles.KILLED_CODES)
+        killed &= exit_code != run.report.failed  # Mocha exits with the number of failures
         killed = killed or (code != 0 and obstacles.was_killed(run.text))
         view = self.call.view_of(run.command)
         view.filtered |= self.output.shortened

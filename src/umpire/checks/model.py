@@ -9,7 +9,7 @@ class Scope:
     """What a check was asked to run. Paths are relative to the project's root, with forward slashes."""
 
     def __init__(self, key: str, folder: str, targets: list[str], filters: list[str], narrowed: bool) -> None:
-        self.key = key  # equal for commands that run the same tests, whatever their verbosity, wrapper or pipe
+        self.key = key  # equal for the same tests or the same task, whatever the verbosity, wrapper or pipe
         self.folder = folder  # where it ran; "" is the root
         self.targets = targets  # the files, folders, packages or test ids that it names; none means all
         self.filters = filters  # name patterns, as in `-k add`

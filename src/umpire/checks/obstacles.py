@@ -38,10 +38,12 @@ _MISSING = (
     r"Permission denied)|No rule to make target '[\w-]+'\.|No targets specified|missing script|no test specified|"
     r"could not determine executable|npx canceled|Command \"[^\"]*\" not found|does not contain recipe|Failed to spawn|"
     r"Don't know how to build task|no such command|Could not open input file|no justfile found|"
+    r"No Rakefile found|^ruby: No such file|^npm (?:ERR!|error) code (?:E[A-Z]*[0-9]+|ENO[A-Z]+)$|"
+    r"^Error: Cannot find module '[^']*'\n(?:    at .*\n)+  code: .*\n  requireStack: \[\]|"
     r"Could not read package\.json|Could not find gem|InterpreterNotFound|JAVA_HOME is not|Executable doesn't exist"
 )
 _MISUSED = (
-    r"(?i)^usage: |\b(?:unrecognized|unknown|invalid|bad|unexpected) (?:command.line )?(?:option|argument|flag|switch)"
+    r"(?i)^usage:|\b(?:unrecognized|unknown|invalid|bad|unexpected) (?:command.line )?(?:option|argument|flag|switch)"
     r"|flag provided but not defined|No space left on device"
 )
 

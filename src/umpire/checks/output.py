@@ -29,7 +29,12 @@ class Output:
         if "Scope: " in text or "Packages in scope" in text:
             text = re.sub(_WORKSPACE_PREFIX, "", text)
         self.whole_lines = text
-        self.text = "\n".join(line[:LINE].rstrip() for line in text.splitlines()) + "\n"
+        self.text = short_lines(text)
+
+
+def short_lines(text: str) -> str:
+    """With every line bounded, so that no pattern can take long on it."""
+    return "".join(line[:LINE].rstrip() + "\n" for line in text.splitlines())
 
 
 def sections(header: str, text: str, end: str = "") -> Iterator[tuple[re.Match[str], str]]:

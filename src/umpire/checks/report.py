@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from umpire.checks.messages import clean
-from umpire.checks.model import Failure
+from umpire.checks.model import Failure, Scope
 from umpire.checks.obstacles import is_outage
 from umpire.checks.paths import Paths, Place, own_file_first
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable
     from typing import Any
+
+    Json = Any
+else:
+    Json = object
 
 MAX_FAILURES = 200
 MAX_SKIPS = 2_000
@@ -22,9 +26,9 @@ def key_of(home: str, names: list[str]) -> str:
 
 
 class Report:
-    def __init__(self, folder: str, targets: list[str], whole_lines: str) -> None:
-        self.paths = Paths(folder)
-        self.targets = targets  # as the command names them, from the root
+    def __init__(self, scope: Scope, whole_lines: str) -> None:
+        self.scope = scope
+        self.paths = Paths(scope.folder)
         self.seen = False  # the output holds something that only this tool prints
         self.finished = False  # it printed a summary
         self.passed: int | None = None
@@ -34,8 +38,9 @@ class Report:
         self.skipped: list[str] = []
         self.packages: list[str] = []  # that ran, when only the output can name them
         self.obstacle = ""  # why nothing can be concluded
-        self.tested = False  # a build also ran tests, though it gives no counts
-        self.idle = False  # a build ran no tests
+        self.failing = False  # it says that it failed, but not how many tests did
+        self.tested = False  # it ran tests, though it gives no count of them
+        self.idle = False  # it says that there was nothing to test
         self.built = True
         self.stopped = False
         self.incomplete = False  # there are more failures than were printed or kept
@@ -50,6 +55,10 @@ class Report:
             self.passed = (self.passed or 0) + max(passed, 0)
         if failed is not None:
             self.failed = (self.failed or 0) + failed
+
+    def is_clean(self) -> bool:
+        """Whether its summary counts no failure."""
+        return self.failed == 0 and self.built and not self.failing
 
     def give_up(self, reason: str) -> None:
         self.seen, self.obstacle = True, reason
@@ -87,8 +96,8 @@ class Report:
         if len(self.skipped) < MAX_SKIPS:
             self.skipped.append(key_of(home, names))
 
-    def json_objects(self, hint: str) -> Iterator[dict[str, Any]]:
-        """The objects of each JSON document or list that starts a line, if the output holds `hint`."""
+    def read_json(self, hint: str, read: Callable[[Json, Report], None]) -> None:
+        """Hands over each JSON object, or each item of a JSON list, that starts a line, if the output holds `hint`."""
         if hint not in self._whole_lines:
             return
         import json
@@ -103,7 +112,11 @@ class Report:
             except (ValueError, RecursionError):
                 errors += 1
                 continue
-            yield from (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict))
+            for item in value if isinstance(value, list) else [value]:
+                try:
+                    read(item, self)
+                except (KeyError, TypeError, AttributeError, ValueError):
+                    pass  # a document of another shape is another program's
 
     def _located(self, path: str, message: str) -> str:
         return f"{self.paths.name(path)}: {message}" if path else message

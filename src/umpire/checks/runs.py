@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 
 from umpire.checks.commands import Direct, recognise
-from umpire.checks.model import INCONCLUSIVE, Check
+from umpire.checks.model import INCONCLUSIVE, Check, Scope
 from umpire.checks.registry import TOOLS, Tool
 from umpire.checks.report import Report
 from umpire.checks.scope import UNKNOWN_FAMILY
+from umpire.checks.selection import Selection
 from umpire.checks.tasks import Task
 from umpire.checks.words import name_parts
 from umpire.core import shell
@@ -28,26 +29,21 @@ class Run:
     """One tool, started by one command: directly, or by way of a task."""
 
     def __init__(self, command: shell.Command, request: Direct | Task, tool: Tool, root: str) -> None:
-        self.command, self.request, self.tool, self.root = command, request, tool, root
+        self.command, self.request, self.tool = command, request, tool
         self.toolchain = tool.load()
         self.selection = self.toolchain.select(request.arguments)
-        task = ""
-        if isinstance(request, Task):
-            self.selection.folder = request.folder
-            is_suite = tool.kind == "test" and tool.family != UNKNOWN_FAMILY
-            task = "" if request.whole and is_suite else request.name
-            self.selection.variants += sorted(_SEPARATE_SUITES.intersection(name_parts(request.name)))
-            if not is_suite:
-                self.selection = self.selection.opaque(request.arguments)
-            elif not request.arguments:
-                self.selection.targets = []
-        self.scope = self.selection.scope(command.cwd, root, task)
+        self.name = request.name if isinstance(request, Direct) else tool.name
+        self.family = tool.family or self.name
+        if isinstance(request, Direct):
+            self.scope = self.selection.scope(command.cwd, root, self.family)
+        else:
+            self.scope = self._task_scope(request, root)
         self.text = ""
-        self.report = Report(self.scope.folder, self.scope.targets, "")
+        self.report = Report(self.scope, "")
 
     def read(self, text: str, output: Output) -> Run:
         self.text = text
-        self.report = Report(self.scope.folder, self.scope.targets, output.whole_lines if text else "")
+        self.report = Report(self.scope, output.whole_lines if text else "")
         for part in self.parts(text) if isinstance(self.request, Task) else [text]:
             self.toolchain.read(part, self.report)
         return self
@@ -61,11 +57,25 @@ class Run:
 
     def check(self) -> Check:
         """A check with no verdict yet."""
-        name = self.request.name if isinstance(self.request, Direct) else self.tool.name
-        ran_tests = self.report.tested or self.report.passed or any(each.test for each in self.report.failures.values())
-        check = Check(name, self.tool.family or name, "test" if ran_tests else self.tool.kind, self.scope, INCONCLUSIVE)
-        check.scope.targets += self.report.packages if self.scope.targets else []
-        return check
+        report = self.report
+        ran_tests = report.tested or report.passed or any(each.test for each in report.failures.values())
+        targets = self.scope.targets + report.packages if self.scope.targets else []
+        scope = Scope(self.scope.key, self.scope.folder, targets, self.scope.filters, self.scope.narrowed)
+        return Check(self.name, self.family, "test" if ran_tests else self.tool.kind, scope, INCONCLUSIVE)
+
+    def _task_scope(self, task: Task, root: str) -> Scope:
+        """All the tools of a task share one key, as it may fail in its compiler now and in its tests next time."""
+        outer = Selection.opaque(task.arguments)
+        outer.folder = self.selection.folder = task.folder
+        outer.variants = sorted(_SEPARATE_SUITES.intersection(name_parts(task.name)))
+        outer.variants += self.selection.variants
+        scope = outer.scope(self.command.cwd, root, f"task {task.name}")
+        if task.whole and self.tool.kind == "test" and self.family != UNKNOWN_FAMILY:
+            key, scope = scope.key, self.selection.scope(self.command.cwd, root, "")
+            scope.key = key
+        else:
+            scope.narrowed = True
+        return scope
 
 
 def find_runs(requests: dict[shell.Command, Direct | Task], output: Output, root: str) -> list[Run]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from umpire.checks.model import PASS, Check, Failure, Scope
 from umpire.checks.words import glob
 
-TASK = "task:"  # leads the key of a scope that is known only by its command, such as `make lint`
 VARIANT = " +with "  # in a key, leads the options that bring in tests which a plain run lacks
 UNKNOWN_FAMILY = "command"  # of a check in whose output no tool was recognised
 
@@ -25,6 +24,8 @@ def covers(run: Check, failure: Failure, origin: Check) -> bool:
         return passed_unseen and run.scope.key == origin.scope.key
     if failure.test and (run.kind != "test" or (run.tool == "unittest" and _is_function(failure))):
         return False
+    if run.family == "cargo test" and _lies_beyond(failure, run):
+        return False
     if run.scope.key == origin.scope.key:
         return True
     if run.scope.narrowed or _variant(run.scope) != _variant(origin.scope):
@@ -43,15 +44,27 @@ def _is_function(failure: Failure) -> bool:
     return "::" in failure.test and failure.key.partition("[")[0].count("::") == 1
 
 
+def _lies_beyond(failure: Failure, run: Check) -> bool:
+    """Cargo runs all the tests of a failing binary, and none of the binaries after it."""
+    failing = [_binary_order(each) for each in run.failures if each.test]
+    return bool(failure.test and failing) and _binary_order(failure) > max(failing)
+
+
+def _binary_order(failure: Failure) -> tuple[bool, str, int, str]:
+    package, _, target = failure.key.partition("::")[0].rpartition("--")
+    kind, _, name = target.partition(" ")
+    return kind == "doc", package, {"lib": 0, "bin": 1}.get(kind, 2), name
+
+
 def _variant(scope: Scope) -> str:
     return scope.key.partition(VARIANT)[2]
 
 
 def _within(path: str, target: str) -> bool:
-    path, target = outline(path), outline(target)
     if "*" in target:
-        recursive = "**" in target
-        return glob(target.replace("**/", "*"), path) and (recursive or path.count("/") == target.count("/"))
+        file = path.partition("::")[0]
+        return glob(target.replace("**/", "*"), file) and ("**" in target or file.count("/") == target.count("/"))
+    path, target = outline(path), outline(target)
     if not target:
         return not path.startswith(("..", "$"))
     return path == target or path.startswith((target + "/", target + "[", target + " "))
@@ -95,7 +108,8 @@ def _filters_hold(run: Check, failure: Failure) -> bool:
     if run.family in ("maven", "gradle"):
         return any(_class_holds(pattern, names) for each in filters for pattern in each.split(","))
     separator = {"cargo test": "::", "phpunit": "::", "minitest": "#", "dotnet test": "."}.get(run.family, " ")
-    return any(_pattern_holds(each, name) for each in filters for name in (separator.join(names), names[-1]))
+    spellings = [separator.join(names), *(names[-1:] if run.family == "minitest" else [])]
+    return any(_pattern_holds(each, name) for each in filters for name in spellings)
 
 
 def _keywords_hold(expression: str, name: str) -> bool:

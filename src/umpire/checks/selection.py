@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from umpire.checks.model import Scope
-from umpire.checks.scope import TASK, VARIANT, outline
+from umpire.checks.scope import VARIANT, outline
+from umpire.checks.words import VERBOSITY
 from umpire.core.shell import Unknown
 
 
@@ -20,29 +21,28 @@ class Selection:
         self.variants: list[str] = []  # options that bring in tests which a plain run lacks
         self.stops = False
 
-    def opaque(self, arguments: list[str]) -> Selection:
-        """The same place, for a tool that may not be the one that was given the arguments."""
+    @staticmethod
+    def opaque(arguments: list[str]) -> Selection:
+        """For a tool whose arguments are not understood: any of them may leave tests out."""
         selection = Selection()
-        selection.folder, selection.variants = self.folder, self.variants
-        selection.narrowing = [word for word in arguments if word not in ("-v", "-q", "--verbose", "--quiet")]
+        selection.narrowing = [word.removeprefix("./") for word in arguments if word not in VERBOSITY]
         return selection
 
-    def scope(self, cwd: str, root: str, task: str = "") -> Scope:
-        """`task` names a task whose choice of tests is unknown."""
+    def scope(self, cwd: str, root: str, label: str) -> Scope:
+        """`label` leads the key: the tool's family, or the task that ran it."""
         unknown = isinstance(cwd, Unknown) or isinstance(self.folder, Unknown)
         cwd = os.path.join(cwd, self.folder)
         folder = f"${os.path.basename(cwd.rstrip('/'))}" if unknown else _from_root(cwd, root)
         targets = sorted({_from_root(os.path.join(cwd, each), root) for each in self.targets})
         if folder in targets:
             targets = []
-        words = [f"{TASK}{task}"] if task else []
-        words += [outline(each) for each in targets] or [folder or "."]
+        words = [label, *(map(outline, targets) if targets else [folder or "."])]
         words += [f"-k {each}" for each in self.filters] + sorted(self.narrowing)
         key = " ".join(words) + (VARIANT + " ".join(sorted(self.variants)) if self.variants else "")
         computed = any(
             isinstance(each, Unknown) and ("$" in each or "`" in each) for each in self.targets + self.filters
         )
-        return Scope(key, folder, targets, list(self.filters), bool(task or self.narrowing or unknown or computed))
+        return Scope(key, folder, targets, list(self.filters), bool(self.narrowing or unknown or computed))
 
 
 def _from_root(path: str, root: str) -> str:

@@ -35,8 +35,7 @@ RUNNERS = {
 _FORWARDING = ("npm", "pnpm", "yarn", "bun", "composer", "deno", "hatch", "poe")
 _FOLDER_OPTIONS = "-C --directory --prefix --dir --cwd -d --working-dir --working-directory --cd".split()
 _SELECTING_OPTIONS = "-w --workspace -F --filter --scope --projects -f --file --justfile -m -t -k".split()
-_DEFAULT_TASK = dict.fromkeys(("make", "gmake", "ninja", "cmake"), "all")
-_DEFAULT_TASK |= dict.fromkeys(("rake", "tox", "nox"), "test")
+_DEFAULT_TASK = {"make": "all", "gmake": "all", "ninja": "all", "cmake": "all", "rake": "test"}
 _KINDS = {
     "test": "test tests t spec specs unit unittest e2e integration pytest jest vitest mocha rspec phpunit coverage cov",
     "types": "typecheck typechecks types type typing tsc mypy pyright",
@@ -67,40 +66,49 @@ def read_task(program: str, words: list[str]) -> Task | None:
     """The check that a task runner is asked for, if any."""
     own, arguments = (words[: words.index("--")], words[words.index("--") + 1 :]) if "--" in words else (words, [])
     options, operands = split_options(own, RUNNERS[program])
-    if program in ("make", "gmake", "ninja", "just") and any(name in ("-n", "-q", "-t", "-l") for name, _ in options):
-        return None
+    options = [("--dir" if _is_workspace_path(name, value) else name, value) for name, value in options]
     selected = [f"{name} {value}" for name, value in options if name in _SELECTING_OPTIONS and value]
     selected += [word for word in operands if "=" in word and not word.startswith(("V=", "VERBOSE="))]
-    names = [word for word in operands if "=" not in word and not word.isdigit()]
-    if names[:1] == ["workspace"]:
-        selected, names = [*selected, " ".join(names[:2])], names[2:]
-    explicit = names[:1] in (["run"], ["run-script"], ["run-parallel"], ["run-many"], ["task"])
-    names = names[explicit:]
-    if program in ("tox", "nox"):
-        if names:
-            return None
-        sessions = [value for name, value in options if name in ("-e", "-s", "--session", "--sessions")]
-        names = ["test" if each.rstrip("0123456789.") in ("py", "pypy") else each for each in sessions]
-    elif program == "cmake" and not any(name == "--build" for name, _ in options):
-        return None
-    elif program in _FORWARDING and names:
-        if not explicit and (names[0] == "ci" or (program == "npm" and names[0] not in ("test", "t"))):
-            return None
-        after = own[own.index(names[0]) + 1 :] if program != "npm" else names[1:]
-        names, arguments = names[:1], [*after, *arguments]
-    elif program in ("just", "nx", "bazel", "meson"):
-        names, selected = names[:1], [*selected, *names[1:]]
-    names = [name for name in names if name != "clean"] if len(names) > 1 else names
-    names = ["test" if name == "t" else name for name in names] or [_DEFAULT_TASK.get(program, "")]
+    operands = [word for word in operands if "=" not in word and not word.isdigit()]
+    if operands[:1] == ["workspace"]:
+        selected, operands = [*selected, " ".join(operands[:2])], operands[2:]
+    names, rest = _task_names(program, options, operands)
     kinds = [kind for name in names if (kind := _kind(name, program))]
     if not kinds:
         return None
+    if program not in _FORWARDING:
+        selected += rest
+    elif program == "npm":  # npm keeps for itself the options before `--`
+        arguments = rest + arguments
+    else:
+        arguments = own[own.index(operands[-len(rest) - 1]) + 1 :] + arguments
     runner = "npm" if program in ("pnpm", "yarn", "bun") else program
     whole = not selected and any(name in ("test", "tests", "spec") for name in names)
     task = Task(" ".join([runner, *names, *sorted(selected)]), "test" if "test" in kinds else kinds[-1], whole)
     task.folder = next((value for name, value in options if name in _FOLDER_OPTIONS), "")
     task.arguments = arguments
     return task
+
+
+def _task_names(program: str, options: list[tuple[str, str]], operands: list[str]) -> tuple[list[str], list[str]]:
+    """The tasks that will run, and the operands that are left over."""
+    given = {name for name, _ in options}
+    if program in ("make", "gmake", "ninja", "just") and given & {"-n", "-q", "-t", "-l"}:
+        return [], []
+    if program == "cmake" and "--build" not in given:
+        return [], []
+    if program in ("tox", "nox"):
+        sessions = [value for name, value in options if name in ("-e", "-s", "--session", "--sessions")]
+        names = ["test" if each.rstrip("0123456789.") in ("py", "pypy") else each for each in sessions] or ["test"]
+        return names if operands in ([], ["run"], ["run-parallel"]) else [], []
+    if program not in (*_FORWARDING, "turbo", "lerna", "just", "nx", "bazel", "meson", "mise"):
+        return [name for name in operands if name != "clean"] or operands or [_DEFAULT_TASK.get(program, "")], []
+    if operands[:1] in (["run"], ["run-script"], ["task"]):
+        return operands[1:2], operands[2:]
+    if operands[:1] in (["test"], ["t"]):
+        return ["test"], operands[1:]
+    is_builtin = program == "npm" or (program in _FORWARDING and operands[:1] == ["ci"])
+    return [] if is_builtin else operands[:1], operands[1:]
 
 
 def read_script(program: str, words: list[str]) -> Task | None:
@@ -120,6 +128,10 @@ def read_script(program: str, words: list[str]) -> Task | None:
     task = Task(program, "test", whole=True)
     task.arguments = [script, *arguments]
     return task
+
+
+def _is_workspace_path(option: str, value: str) -> bool:
+    return option in ("-w", "--workspace", "-F", "--filter") and "/" in value and not {"@", "*"}.intersection(value)
 
 
 def _kind(name: str, program: str) -> str:

@@ -28,11 +28,12 @@ class Evidence:
 
 def settle(check: Check, report: Report, toolchain: Toolchain, evidence: Evidence) -> Check:
     """Fills in the check's verdict and findings."""
-    if check.kind == "test" and report.finished and report.failed == 0 and report.built and not evidence.cut:
+    if check.kind == "test" and report.is_clean() and not evidence.cut:
         report.failures.clear()  # the summary outranks whatever the tests themselves printed
         report.unreachable.clear()
     check.verdict, check.reason = _call(check, report, toolchain, evidence)
-    check.passed_count, check.failed_count = report.passed, report.failed
+    check.passed_count = None if report.tested else report.passed
+    check.failed_count = report.failed or None if report.failing else report.failed
     check.unsettled = list(dict.fromkeys(report.unreachable + report.skipped))
     if check.verdict == FAIL:
         _record_failures(check, report, evidence)
@@ -40,21 +41,22 @@ def settle(check: Check, report: Report, toolchain: Toolchain, evidence: Evidenc
 
 
 def _call(check: Check, report: Report, toolchain: Toolchain, evidence: Evidence) -> tuple[str, str]:
-    if report.obstacle == obstacles.KILLED or (evidence.killed and not (report.finished and toolchain.last_line)):
+    if report.obstacle == obstacles.KILLED or evidence.killed:
         return INCONCLUSIVE, obstacles.KILLED
     if report.failures:
         return FAIL, ""
     if report.unreachable or report.obstacle:
         return INCONCLUSIVE, report.obstacle or obstacles.UNREACHABLE
-    if report.failed or not report.built:
+    if report.failed or report.failing or not report.built:
         return FAIL, ""
-    if check.kind == "test" and (report.passed == 0 or report.idle) and not (evidence.code == 0 and evidence.cut):
+    idle = check.kind == "test" and (report.passed == 0 or report.idle) and not report.tested
+    if idle and not evidence.cut:
         return INCONCLUSIVE, obstacles.NOTHING_RAN
     if evidence.code == 0:
         return PASS, ""
     if evidence.cut:
         return INCONCLUSIVE, "the output was cut, and what is left shows no result"
-    if evidence.code is None or evidence.killed:
+    if evidence.code is None:
         if report.finished and (toolchain.last_line or not evidence.view.hides_failure):
             return PASS, ""
         return INCONCLUSIVE, obstacles.find_obstacle(evidence.text) or "neither output nor exit code gives its result"
@@ -74,7 +76,7 @@ def _call_by_exit_code(check: Check, report: Report, toolchain: Toolchain, evide
     if evidence.view.hidden:
         return INCONCLUSIVE, "it failed, but its output was not shown"
     read_error_lines(evidence.text, report, or_last_lines=not report.finished)
-    if report.finished and not report.failures:
+    if not report.failures and toolchain.reports_failures:
         return INCONCLUSIVE, f"it reported no failure, yet exited with {evidence.code}"
     if not report.failures:
         report.diagnostic("", 0, f"{check.tool} exited with {evidence.code}")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+VERBOSITY = ("-v", "-vv", "-q", "--verbose", "--quiet", "--silent")
+
 
 def glob(pattern: str, word: str) -> bool:
     """Whether the word fits a pattern in which `*` is any text."""
@@ -19,7 +21,10 @@ def glob(pattern: str, word: str) -> bool:
 
 
 def split_options(words: list[str], valued: str) -> tuple[list[tuple[str, str]], list[str]]:
-    """The options with their values, and the other words. `valued` lists the options that take a value."""
+    """The options with their values, and the other words. `valued` lists the options that take a value.
+
+    Unlike getopt, this keeps `-run` and `-Dtest` whole, and reads on after `--`, where a runner's own options follow.
+    """
     takes_value = valued.split()
     options: list[tuple[str, str]] = []
     operands: list[str] = []

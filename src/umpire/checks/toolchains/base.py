@@ -22,6 +22,7 @@ class Toolchain:
     subcommands = ""  # leading words that are no targets
 
     last_line = ""  # matches the summary, for a tool that prints exactly one in each run
+    reports_failures = True  # so an exit code with nothing to explain it proves nothing
     misuse_codes: tuple[int, ...] = ()  # exit codes for bad usage or configuration
 
     def read(self, text: str, report: Report) -> None:

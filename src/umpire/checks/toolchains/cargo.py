@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from umpire.checks import obstacles
-from umpire.checks.output import before, first, last, sections, total
+from umpire.checks.output import before, first, last, sections, short_lines, total
 from umpire.checks.report import Report, key_of
 from umpire.checks.selection import Selection
 from umpire.checks.toolchains.base import Toolchain
@@ -30,11 +30,10 @@ class CargoBuild(Toolchain):
         return selection
 
     def read(self, text: str, report: Report) -> None:
-        rendered = [
-            each["message"].get("rendered") for each in report.json_objects('"compiler-message"') if "message" in each
-        ]
-        text += "".join(f"{line[:1000]}\n" for each in rendered for line in str(each).splitlines())
-        for header, body in sections(_ERROR, text, r"^(?:$|help:|note:)"):
+        rendered: list[str] = []
+        report.read_json('"compiler-message"', lambda item, _: rendered.append(item["message"]["rendered"] + "\n"))
+        text += short_lines("".join(rendered))
+        for header, body in sections(_ERROR, text, r"\n\n|^(?:help|note):"):
             label = first(r"^ *\|[ |_-]*\^+[ -]*? (\S.*)", body)
             report.diagnostic(header[2], header[3], f"{header[1]}: {label}" if label else header[1])
         for path, line, message in re.findall(_SHORT_ERROR, text, re.MULTILINE):
@@ -75,11 +74,6 @@ class CargoTest(CargoBuild):
         if summary := last(r"^ +Summary \[.*\] \d.* run: (.*)", text):  # nextest
             report.passed, report.failed = 0, 0
             report.tally(total("passed", summary), total("failed", summary))
-        report.stopped |= (
-            bool(report.failed)
-            and not re.search(r"^error: \d+ targets? failed", text, re.MULTILINE)
-            and ("rerun pass `--doc`" not in text)
-        )
 
     def _built(self, report: Report) -> None:
         """A finished build says nothing about the tests."""
@@ -96,18 +90,23 @@ def _read_binary(text: str, report: Report) -> None:
     home = f"{report.paths.folder} {rerun}".strip()
     printed = {header[1]: body for header, body in sections(r"^---- (.+) stdout ----$", text, r"^failures:$")}
     names = [*printed, *re.findall(r"(?m)^test (.+?)(?: - should panic)? \.\.\. FAILED$", text)]
-    names += re.findall(r"(?m)^    (\S.*)$", last(r"(?:^    \S.*\n)+(?=\ntest result: FAILED)", text[-20_000:]))
+    names += re.findall(r"(?m)^    (\S.*)$", _closing_list(text))
     uncaptured = {header[1]: header[0] + body for header, body in sections(r"thread '([^'\n]+)' ", text)}
     for name in dict.fromkeys(names):
         body = printed.get(name) or uncaptured.get(name, "")
         key = key_of(home, re.sub(r" \(line \d+\)", "", name).split("::"))
         report.test(name, key, _message(body), report.paths.find(before(r"^stack backtrace:", body)))
     if rerun and not summary:
-        report.tally(None, 1)
+        report.seen = report.failing = True
         if signal := first(r"\(signal: \d+, (SIG.*)\)", text):
             crashed = first(r"^thread '(.+)' .*has overflowed its stack", text)
             message = "stack overflow" if crashed else signal
             report.test(crashed or rerun, key_of(home, (crashed or rerun).split("::")), message, [])
+
+
+def _closing_list(text: str) -> str:
+    """The names of the failing tests, which stand just above the result."""
+    return text.rpartition("\n\ntest result: FAILED")[0].rpartition("\n\n")[2]
 
 
 def _message(body: str) -> str:

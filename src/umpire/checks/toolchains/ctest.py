@@ -10,7 +10,7 @@ from umpire.checks.report import Report, key_of
 from umpire.checks.toolchains.base import Toolchain
 
 _RESULT = r"^ *\d+/\d+ Test +#(\d+): (\S+) \.* *(\S.*?) +[\d.]+ sec$"
-_LISTED = r"^\s+\d+ - (\S+) \(([^()\n]+)\)"
+_LISTED = r"^[ \t]+\d+ - (\S+) \(([^()\n]+)\)"
 _TELLING = r"(?i)assert|fail|error|expect|actual|which is|\bgot\b|\bwant|exception|what\(\)|refused"
 _CHATTER = r"\[ *[A-Z=-]+ *\]|Test timeout computed|Test command:|Working Directory:|\d+ FAILED TEST"
 
@@ -25,7 +25,7 @@ class Ctest(Toolchain):
 
     def read(self, text: str, report: Report) -> None:
         listed = dict(re.findall(_LISTED, text, re.MULTILINE))
-        idle = [name for name, reason in listed.items() if reason in ("Skipped", "Disabled", "Not Run")]
+        idle = {name for name, reason in listed.items() if reason in ("Skipped", "Disabled", "Not Run")}
         if summary := last(r"^\d+% tests passed(?:, \d+ tests? failed)? out of \d+$", text):
             failed = total("tests? failed", summary)
             passed = total_after("out of", summary) - failed - list(listed.values()).count("Skipped")
@@ -34,7 +34,7 @@ class Ctest(Toolchain):
             report.give_up(obstacles.NOTHING_RAN)
         if "Not Run" in listed.values():
             report.give_up("its test programs are not built")
-        for name in idle:
+        for name in sorted(idle):
             report.skip("", [name])
         verbose: dict[str, list[str]] = {}
         for number, line in re.findall(r"(?m)^(\d+): (.*)", text):

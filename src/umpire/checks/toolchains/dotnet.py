@@ -56,20 +56,20 @@ class DotnetTest(DotnetBuild):
         for name in re.findall(r"(?m)^  Skipped (\S+)", text):
             report.skip("", [name.rpartition(".")[2]])
         for header, body in sections(_FAILED_TEST, text, _TEST_END):
-            message = before(r"^ +(?:Stack Trace:|at \S+\()", body.replace("Error Message:", "", 1))
+            message = before(r"^ +(?:Stack Trace:|at \S+\(|from \S+\.dll)", body.replace("Error Message:", "", 1))
             name, bracket, arguments = header[1].partition("(")
             *owners, method = name.split(".")
             places = report.paths.find(body)
-            own = report.paths.resolve(last(r" in (.+):line \d+$", body))
+            own = report.paths.resolve(last(r" in (\S+):(?:line )?\d+$", body))
             report.test(
                 header[1], key_of(report.paths.folder, [*owners, method + bracket + arguments]), message, places, own
             )
         if re.search(r"No test (?:is available|matches)", text) and not report.passed:
             report.give_up(obstacles.NOTHING_RAN)
         if crash := last(r"^The active test run was aborted\. Reason: (.*)", text):
-            report.tally(None, 1)
             report.load_error("", crash, [])
         elif not report.seen:
             super().read(text, report)
             report.built &= not report.failures
             report.seen = report.finished = False
+            report.idle |= report.built and "Determining projects to restore" in text  # a build, and no test project

@@ -6,7 +6,7 @@ import re
 
 from umpire.checks import obstacles
 from umpire.checks.output import last, sections, total
-from umpire.checks.report import Report
+from umpire.checks.report import Json, Report
 from umpire.checks.toolchains.base import Toolchain
 
 _PROBLEM = r"^ +(\d{1,9}):\d+ +(error|warning) +(.+)$"
@@ -36,14 +36,17 @@ class Eslint(Toolchain):
         for pattern in _ONE_LINE:
             for path, line, message, rule in re.findall(pattern, text, re.MULTILINE):
                 _add(path, line, message, rule, report)
-        for file in report.json_objects('"filePath"'):
-            for each in file.get("messages", []):
-                if each["severity"] == 2:
-                    _add(file["filePath"], each.get("line", 0), each["message"], each["ruleId"] or "", report)
+        report.read_json('"filePath"', _read_json)
         if summary := last(r"^✖ \d+ problems? \(.*\)$", text):
             report.tally(None, total("|".join(f"{each}s?" for each in failing), summary))
         if "Oops! Something went wrong!" in text:
             report.give_up(obstacles.MISUSED)
+
+
+def _read_json(file: Json, report: Report) -> None:
+    for each in file["messages"]:
+        if each["severity"] == 2:
+            _add(file["filePath"], each.get("line", 0), each["message"], each["ruleId"] or "", report)
 
 
 def _add(path: str, line: str | int, message: str, rule: str, report: Report) -> None:

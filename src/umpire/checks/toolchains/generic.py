@@ -15,19 +15,22 @@ _ERROR = (
     r"received|got|mismatch|not ok|segmentation fault|aborted|undefined|cannot|not met)\b|[✗✘✖✕]"
 )
 _NOT_AN_ERROR = (
-    r"(?i)g?make(?:\[\d+\])?: |npm (?:ERR!|error|warn)|[>$+] |\W*ELIFECYCLE|error Command failed|error: (?:recipe|script) |"
-    r"rake aborted|ninja: |at |File \"|from \S+:\d|raise |(?:\S+ )?warning\b|ok\b|pass|[✓✔]|\d+ *\||.*\b0 (?:errors|fail)"
+    r"(?i)g?make(?:\[\d+\])?: |npm (?:ERR!|error|warn)|[>$+] |\W*ELIFECYCLE|(?:error )?Command failed|"
+    r"error: (?:recipe|script) |rake aborted|ninja: |at |File \"|from \S+:\d|raise |(?:\S+ )?warning\b|ok\b|pass|"
+    r"[✓✔]|\d+ *\||.*\b0 (?:errors|fail)"
 )
 _TIMESTAMP = r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]? *"
 _LOCATED = r"^ *([\w./@+-]+\.\w+):(\d{1,9})(?::\d+)?(?::| -) (?!.{0,3}\b(?:warning|note|information):)(.+)$"
 
 
 class Unknown(Toolchain):
+    reports_failures = False
+
     def read(self, text: str, report: Report) -> None:
         """Nothing in the output can be trusted to mean a pass or a failure."""
 
     def select(self, arguments: list[str]) -> Selection:
-        return Selection().opaque(arguments)
+        return Selection.opaque(arguments)
 
 
 class Linter(Toolchain):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from umpire.checks import obstacles
-from umpire.checks.output import before, first
+from umpire.checks.output import before, first, short_lines
 from umpire.checks.paths import Place
 from umpire.checks.report import Report, key_of
 from umpire.checks.selection import Selection
@@ -47,28 +47,32 @@ class GoTest(GoBuild):
     others = GoBuild.others + " -count= -timeout= -parallel= -cpu= -coverprofile= -covermode= -coverpkg= -format="
 
     def read(self, text: str, report: Report) -> None:
-        if events := [str(each.get("Output", "")) for each in report.json_objects('"Action"')]:
-            text = before(r'^\{"', text) + "\n".join(line[:1000] for line in "".join(events).splitlines()) + "\n"
+        printed_lines: list[str] = []
+        report.read_json('"Action"', lambda event, _: printed_lines.append(str(event["Output"])))
+        if printed_lines:
+            text = before(r'^\{"', text) + short_lines("".join(printed_lines))
         start = 0
         for result in re.finditer(_PACKAGE_RESULT, text, re.MULTILINE):
             printed, start = text[start : result.start()], result.end()
             report.packages.append(result[2])
             if result[1] != "FAIL":
-                skipped = _Package(printed).outcomes
-                for name in (name for name, outcome in skipped.items() if outcome == "SKIP"):
+                outcomes = _Package(printed).outcomes
+                for name in (name for name, outcome in outcomes.items() if outcome == "SKIP"):
                     report.skip(result[2], [name])
-                idle = "[no test" in result[3] or (skipped and "PASS" not in skipped.values())
-                report.tally(0 if idle else list(skipped.values()).count("PASS") or 1, 0)
+                report.tested |= (
+                    "[no test" not in result[3] and result[1] != "?   " and set(outcomes.values()) != {"SKIP"}
+                )
+                report.tally(0, 0)
             elif " failed]" in result[3]:
                 report.tally(0, None)
                 report.built = False
             else:
-                report.tally(0, _Package(printed).report(result[2], report) or 1)
+                report.tally(0, _Package(printed).report(result[2], report))
+                report.failing = report.tested = True
         if "--- FAIL: " in text[start:]:
             report.failed = (report.failed or 0) + _Package(text[start:]).report("", report)
-        if text.endswith("\nFAIL\n") and not report.failed and report.built:
-            report.tally(None, 1)
-            report.incomplete = True
+        if report.seen and "\nFAIL\n" in text[start:]:
+            report.failing = True
         if not report.built or not report.seen:
             seen = report.seen
             super().read(text, report)
@@ -96,7 +100,7 @@ class _Package:
     def report(self, package: str, report: Report) -> int:
         """Reports the innermost failing tests, and says how many there are."""
         failed = [name for name, outcome in self.outcomes.items() if outcome == "FAIL"]
-        crashed = first(r"running tests:\n\s+(\S+)", self.crash) or "".join(failed[-1:] if self.crash else [])
+        crashed = first(r"running tests:\n\t+(\S+)", self.crash) or "".join(failed[-1:] if self.crash else [])
         failed += [crashed] if crashed and crashed not in failed else []
         parents = {name[:at] for name in failed for at, char in enumerate(name) if char == "/"}
         failed = [name for name in failed if name not in parents]
@@ -104,7 +108,7 @@ class _Package:
         for name in failed:
             log = "\n".join(self.logs.get(name, []))
             places = [(file, int(line)) for file, line in re.findall(r"(?m)^ +([\w.-]+\.go):(\d{1,9}):", log)]
-            message = re.sub(r"(?m)^ +[\w.-]+\.go:\d+:|^\s*Error Trace:.*", "", log)
+            message = re.sub(r"(?m)^ +[\w.-]+\.go:\d+:|^[ \t]*Error Trace:.*", "", log)
             if name == crashed:
                 places, message = places + self._stack(report), f"{message} {panic}"
             own = next((file for file, _ in places if file.endswith("_test.go")), None)
@@ -117,7 +121,7 @@ class _Package:
         return len(failed)
 
     def _stack(self, report: Report) -> list[Place]:
-        return report.paths.find(self.crash)
+        return [place for place in report.paths.find(self.crash) if not place[0].endswith("_testmain.go")]
 
 
 def _last_words(text: str) -> str:

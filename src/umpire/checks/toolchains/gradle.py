@@ -37,6 +37,7 @@ class Gradle(Toolchain):
         return selection
 
     def read(self, text: str, report: Report) -> None:
+        text = re.sub(r"(?m)^(?::[\w-]+)+(?=/)", "\\g<0>\n", text)  # old versions end a task's line late
         jvm.read_compile_errors(text if "Compilation " in text or "FAILED" in text else "", report)
         for summary in re.findall(r"(?m)^\d+ tests? completed, \d+ failed.*", text):
             failed = total("failed", summary)
@@ -60,7 +61,7 @@ class Gradle(Toolchain):
 
 
 def _read_build_failure(text: str, report: Report) -> None:
-    report.tally(None, 1)
+    report.seen = report.failing = True
     for _, body in sections(r"^\* What went wrong:$", text, r"^\* Try:"):
         if "There were failing tests" not in body:
             report.load_error("", body, [])

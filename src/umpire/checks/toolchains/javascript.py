@@ -19,6 +19,12 @@ def message_of(body: str) -> str:
     return text + "".join(re.findall(r"(?m)^ *(?:\[cause\]: |Cause: ).*", body)[:3])
 
 
+def without_difference(message: str, heading: str) -> str:
+    """Reporters differ in whether they print a diff, so it is kept only where the message abridges its values."""
+    head = before(heading, message)
+    return message if any(sign in head for sign in ("…", " Array(", "Object (", "Snapshot")) else head
+
+
 def test_file(body: str) -> str:
     """The outermost frame that lies in a test file."""
     paths = [path for path, _ in mentions(body) if "node_modules" not in path and re.search(_TEST_FILE, path)]

@@ -8,7 +8,7 @@ from umpire.checks.output import before
 from umpire.checks.paths import Place
 from umpire.checks.report import Report, key_of
 
-_FRAME = r"^\s+at (?:\S*/)?([\w.$<>]+)\((\w+\.\w+):(\d{1,9})\)"
+_FRAME = r"^[ \t]+at (?:\S*/)?([\w.$<>]+)\((\w+\.\w+):(\d{1,9})\)"
 _LIBRARIES = tuple(
     "java. javax. jdk. sun. kotlin. junit. org.junit. org.opentest4j. org.testng. org.assertj. org.hamcrest. "
     "org.mockito. org.springframework. org.apache.maven. org.gradle.".split()
@@ -30,8 +30,8 @@ def read_compile_errors(text: str, report: Report) -> None:
 def add_test(name: str, case: str, method: str, trace: str, report: Report) -> None:
     """The key leaves out the package, which summaries do not print."""
     case = case.rpartition(".")[2]
-    causes = re.findall(r"(?m)^\s*Caused by: .*", trace)
-    message = " ".join([before(r"^\s+at \S+\(|^\s*Caused by: ", trace), *causes[-1:]])
+    causes = re.findall(r"(?m)^[ \t]*Caused by: .*", trace)
+    message = " ".join([before(r"^[ \t]+at \S+\(|^[ \t]*Caused by: ", trace), *causes[-1:]])
     places: list[Place] = [
         (file, int(line))
         for owner, file, line in re.findall(_FRAME, trace, re.MULTILINE)

@@ -64,7 +64,9 @@ class Maven(Toolchain):
         if not report.failures and re.search(_MISUSED, errors):
             report.give_up(obstacles.find_obstacle(errors) or obstacles.MISUSED)
         elif not report.failures and "There are test failures" in text:
-            report.tally(None, None if report.failed else 1)
+            report.seen = report.failing = True
+        elif "/MojoFailureException" in text and "Failed to execute goal" not in text:  # only the last lines are left
+            report.seen = report.failing = True
 
 
 def _class_in(trace: str, method: str) -> str:

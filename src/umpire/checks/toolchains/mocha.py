@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from umpire.checks import obstacles
-from umpire.checks.output import before, first, last, sections, total, total_after
-from umpire.checks.report import Report, key_of
+from umpire.checks.output import before, first, last, sections, short_lines, total, total_after
+from umpire.checks.report import Json, Report, key_of
 from umpire.checks.toolchains import javascript
 from umpire.checks.toolchains.base import Toolchain
 
@@ -20,7 +20,7 @@ class Mocha(Toolchain):
     variants = "--config="
     stops = "-b --bail"
     others = "-R= --reporter= -r= --require= -t= --timeout= -u= --ui= -s= --slow= --retries= --extension= -j= --jobs="
-    last_line = r"^ +\d+ passing \(\w+\)\n(?: +\d+ pending\n)?(?: +\d+ failing\n(?:(?!\n\n\n).*\n)*)?"
+    last_line = _SUMMARY + r"(?:(?<= failing\n)(?:(?!\n\n\n).*\n)*)?"
 
     def read(self, text: str, report: Report) -> None:
         if summary := last(_SUMMARY, text):
@@ -34,25 +34,27 @@ class Mocha(Toolchain):
         for header, body in sections(_FAILURE, text.rpartition(summary)[2] if summary else text):
             if summary or "\n      at " in body:
                 _add([line.strip() for line in header[1].splitlines()], "", body, report)
-        for document in report.json_objects('"stats"'):
-            if "stats" in document:
-                report.tally(document["stats"]["passes"], document["stats"]["failures"])
-                for each in document["failures"]:
-                    titles = [each["fullTitle"].removesuffix(each["title"]), each["title"]]
-                    _add(
-                        [title for title in titles if title], each.get("file", ""), each["err"].get("stack", ""), report
-                    )
+        report.read_json('"stats"', _read_json)
         if tap := last(r"^# tests \d+\n# pass \d+\n# fail \d+\n(?!# cancelled)", text):
             report.tally(total_after("pass", tap), total_after("fail", tap))
             for header, body in sections(r"^not ok \d+ (.+)$", text, r"^\S"):
                 _add([header[1]], "", body[max(body.find(first(r"^  \w*Error\b.*", body)), 0) :], report)
 
 
+def _read_json(document: Json, report: Report) -> None:
+    report.tally(document["stats"]["passes"], document["stats"]["failures"])
+    for each in document["failures"]:
+        titles = [each["fullTitle"].removesuffix(each["title"]), each["title"]]
+        _add(
+            [title for title in titles if title],
+            each.get("file", ""),
+            short_lines(each["err"].get("stack", "")),
+            report,
+        )
+
+
 def _add(titles: list[str], file: str, body: str, report: Report) -> None:
     file = file or javascript.test_file(body) or first(r"\((\S+\.[cm]?[jt]s)\)$", body)
-    message = javascript.message_of(body)
-    head, _, difference = message.partition("+ expected - actual\n")
-    if "…" in head or " Array(" in head or "Object (" in head:  # Chai abridges large values
-        head += difference
+    message = javascript.without_difference(javascript.message_of(body), r"^ *\+ expected - actual$")
     key = key_of(report.paths.name(file) or report.paths.folder, [" ".join(titles)])
-    report.test(titles[-1], key, head, report.paths.find(body), report.paths.resolve(file))
+    report.test(titles[-1], key, message, report.paths.find(body), report.paths.resolve(file))

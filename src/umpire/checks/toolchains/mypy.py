@@ -6,7 +6,7 @@ import re
 
 from umpire.checks import obstacles
 from umpire.checks.output import last, total
-from umpire.checks.report import Report
+from umpire.checks.report import Json, Report
 from umpire.checks.toolchains.base import Toolchain
 
 _SUMMARY = r"^(?:Success: no issues found in \d+ source files?|Found \d+ errors? in \d+ files? \(.*\))$"
@@ -28,8 +28,11 @@ class Mypy(Toolchain):
         for path, line, message, wrapped in re.findall(_ERROR + _WRAPPED, text, re.MULTILINE):
             if line:
                 report.diagnostic(path, line, message + wrapped)
-        for each in report.json_objects('"severity"'):
-            if each.get("severity") == "error":
-                report.diagnostic(each["file"], each["line"], f"{each['message']} [{each['code']}]")
+        report.read_json('"severity"', _read_json)
         if report.stopped and not report.failures:
             report.give_up(obstacles.MISUSED)
+
+
+def _read_json(item: Json, report: Report) -> None:
+    if item["severity"] == "error":
+        report.diagnostic(item["file"], item["line"], f"{item['message']} [{item['code']}]")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 
 from umpire.checks import obstacles
-from umpire.checks.output import before, first, last, sections, total_after
+from umpire.checks.output import first, last, sections, total_after
 from umpire.checks.report import Report, key_of
 from umpire.checks.toolchains import javascript
 from umpire.checks.toolchains.base import Toolchain
 
-_SPEC_FAILURE = r"^(?:test at (.+):\d+:\d+\n)? *✖ (?!failing tests:)(.+?)(?: \([\d.]+ms\))?$"
+_SPEC_FAILURE = r"^(?:test at (.+):\d+:\d+\n)? *✖ (.+) \([\d.]+ms\)$"
 _FILE = r"\.[cm]?[jt]sx?$"
 
 
@@ -26,15 +26,16 @@ class NodeTest(Toolchain):
     def read(self, text: str, report: Report) -> None:
         if summary := last(r"(?:^[#ℹ] (?:pass|fail|cancelled|skipped|todo) \d+\n){2,}", text):
             empty_files = len(re.findall(r"(?m)^(?:ok \d+ -|✔) \S+\.[cm]?[jt]s(?: \(.*\))?$", text))
-            passed = total_after("pass", summary) - (empty_files if "1..0\n" in text else 0)
+            passed = total_after("pass", summary) - (empty_files if report.scope.filters else 0)
             report.tally(passed if "pass" in summary else None, total_after("fail|cancelled", summary))
         if re.search(r"^Could not find '", text, re.MULTILINE):
             report.give_up(obstacles.NOTHING_RAN)
         for name in re.findall(r"(?m)^ *(?:ok \d+ -|﹣) (.+?)(?: \([\d.]+ms\))? # (?!TODO)", text):
             report.skip("", [name])
         _read_tap(text, report)
-        if "✖ " in text and ("ℹ " in text or "✖ failing tests:" in text or "Failed tests:" in text or "▶" in text):
-            _read_spec(text, report)
+        _read_spec(text, report)
+        if "Interrupted while running" in text:
+            report.give_up(obstacles.KILLED)
 
 
 def _read_tap(text: str, report: Report) -> None:
@@ -60,14 +61,14 @@ def _yaml_error(body: str) -> str:
 
 def _read_spec(text: str, report: Report) -> None:
     printed, _, recap = text.rpartition("✖ failing tests:\n")
+    parts = re.split(r"(?m)^✖ (.+) \([\d.]+ms\)$", printed or text)
+    printed_before = dict(zip(parts[1::2], parts[::2], strict=False))
     for header, body in sections(_SPEC_FAILURE, recap, r"^\S|^ *[✔▶﹣] "):
         name, message = header[2], javascript.message_of(body)
         if not message or " # " in name or re.match(r"'(?:\d+ subtests? failed|test did not finish)", message):
             continue
         if message == "'test failed'" and re.search(_FILE, name):
-            _read_file_failure(
-                name, before(rf"^✖ {re.escape(name)}", printed or text).rpartition("\n✖ ")[2], body, report
-            )
+            _read_file_failure(name, printed_before.get(name, ""), body, report)
         else:
             message = f"Error: {message[1:-1]}" if message.startswith("'") else message
             _add(name, header[1] or javascript.test_file(body), message, body, report)

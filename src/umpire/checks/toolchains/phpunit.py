@@ -43,7 +43,8 @@ class Phpunit(Toolchain):
             r"^ ✘ (.+?)(?: +[\d.]+ ms)?$", before("^Summary of non-succ", text), r"^(?! +[│┐├┴])."
         ):
             detail = re.sub(r"(?m)^ +[│┐├┴] ?", "", body)
-            _add(first(r"(\w+Test)\.php:\d+", detail), header[1], detail, report)
+            method = "test" + "".join(word.capitalize() for word in header[1].split())  # as TestDox derived the title
+            _add(first(r"(\w+Test)\.php:\d+", detail), method, detail, report)
         if not summary:
             _read_crash(text, report)
 

@@ -23,13 +23,14 @@ class Prove(Toolchain):
             failed = total_after("Failed", " ".join(re.findall(r"(?m)^\S+ +\(Wstat: .*", text)))
             ran = total_after("Tests", last(r"^Files=\d+, Tests=\d+", text)) - text.lower().count(" # skip")
             counted = "Files=" in text or "NOTESTS" in result
-            report.tally(ran - failed if counted else None, failed or int("FAIL" in result))
+            report.tally(ran - failed if counted else None, failed if counted else None)
+            report.failing |= "FAIL" in result
         if re.search(r"\(Wstat: (?:9|15)\b", text):
             report.give_up(obstacles.KILLED)
         if re.search(r"^(?:Cannot (?:detect|determine) source|No tests named)", text, re.MULTILINE):
             report.give_up(obstacles.NOTHING_RAN)
         inner = -1
-        for header, body in sections(_FAILURE, text, r"^ *# +Looks like |^(?! *#)."):
+        for header, body in sections(_FAILURE, text, r"^ *# +(?:Looks like |Subtest: )|^(?! *#)."):
             indent, name, path, line = header.groups("")
             is_subtest, inner = len(indent) < inner, len(indent)
             if not is_subtest:

@@ -6,7 +6,7 @@ import re
 
 from umpire.checks import obstacles
 from umpire.checks.output import before, first, last, sections, total
-from umpire.checks.report import Report, key_of
+from umpire.checks.report import MAX_FAILURES, Report, key_of
 from umpire.checks.toolchains import tracebacks
 from umpire.checks.toolchains.base import Toolchain
 
@@ -48,8 +48,8 @@ class Pytest(Toolchain):
             by_title.setdefault(_title(test), []).append(test)
         for header, body in sections(_BLOCK, before(r"^=+ (?:PASSES|XFAILURES|XPASSES) =+$", text), _BLOCK_END):
             _read_block(header[1], body, by_title, report)
-        for test, message in listed.items():
-            _add(test, _message_line(message), "", report)
+        for test, message in list(listed.items())[: MAX_FAILURES + 1]:
+            _add(test, _message_line(_in_full(message, text)), "", report)
         if "\nERROR " in "\n" + text and report.built:
             for path, message in re.findall(r"^ERROR ([^\s:]+\.py)(?: - (.*))?$", text, re.MULTILINE):
                 report.load_error(path, message or "error during collection", [])
@@ -73,6 +73,12 @@ def _listed_tests(text: str, report: Report) -> dict[str, str]:
         elif own_summary is text:
             listed.setdefault(test, "")
     return listed
+
+
+def _in_full(message: str, text: str) -> str:
+    """The summary shortens messages to the terminal's width, and `--tb=line` prints them whole."""
+    at = text.find(": " + message[:-3]) + 2 if message.endswith("...") else 1
+    return text[at : text.find("\n", at)] if at > 1 else message
 
 
 def _read_block(title: str, body: str, by_title: dict[str, list[str]], report: Report) -> None:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 
 from umpire.checks import obstacles
-from umpire.checks.output import first, last, sections, total
+from umpire.checks.output import first, last, sections, short_lines, total
 from umpire.checks.paths import mentions
-from umpire.checks.report import Report, key_of
+from umpire.checks.report import Json, Report, key_of
 from umpire.checks.toolchains import ruby
 from umpire.checks.toolchains.base import Toolchain
 
 _SUMMARY = r"^\d+ examples?, \d+ failures?.*$"
 _RERUN = r"^rspec '?([^\s:\[]+)\S* # (.+)$"
-_OUTSIDE = r"^(?:An error occurred (?:while loading (\S+)\.|in an? .*)|While loading (\S+) a .*)$"
+_OUTSIDE = r"^(?:An error occurred (?:while loading (\S+?)\.?(?: - .*)?|in an? .*)|While loading (\S+) a .*)$"
 
 
 class Rspec(Toolchain):
@@ -24,18 +24,9 @@ class Rspec(Toolchain):
     last_line = rf"{_SUMMARY}(?:\n\nFailed examples:\n(?:\nrspec .*)+)?"
 
     def read(self, text: str, report: Report) -> None:
-        for document in report.json_objects('"summary_line"'):
-            text += f"{document.get('summary_line')}\n"
-            for each in document.get("examples", []):
-                if error := each.get("exception"):
-                    kind = "" if error["class"].startswith("RSpec::") else f"{error['class']}: "
-                    trace = "\n".join(error["backtrace"] or [])
-                    _add(each["full_description"], each["file_path"], kind + error["message"], trace, report)
+        report.read_json('"summary_line"', _read_json)
         if summary := last(_SUMMARY, text):
-            failed = total("failures?", summary)
-            report.tally(
-                total("examples?", summary) - failed - total("pending", summary), failed + total("errors?", summary)
-            )
+            _tally(summary, report)
         if "RSpec is shutting down" in text:
             report.give_up(obstacles.KILLED)
         pending, _, failures = text.rpartition("\nFailures:\n") if "\nFailures:\n" in text else ("", "", text)
@@ -56,6 +47,27 @@ class Rspec(Toolchain):
                 report.give_up(obstacles.NOTHING_RAN)
             else:
                 report.load_error(path, message, report.paths.find(body))
+
+
+def _tally(summary: str, report: Report) -> None:
+    failed = total("failures?", summary)
+    report.tally(total("examples?", summary) - failed - total("pending", summary), failed + total("errors?", summary))
+
+
+def _read_json(document: Json, report: Report) -> None:
+    _tally(document["summary_line"], report)
+    for each in document["examples"]:
+        if each["status"] == "failed":
+            error = each["exception"]
+            kind = "" if error["class"].startswith("RSpec::") else f"{error['class']}: "
+            trace = "\n".join(error["backtrace"] or [])
+            _add(
+                each["full_description"],
+                each["file_path"],
+                short_lines(kind + error["message"]),
+                short_lines(trace),
+                report,
+            )
 
 
 def _without_source(body: str) -> str:

@@ -7,8 +7,7 @@ import re
 from umpire.checks.output import before
 from umpire.checks.report import Report
 
-_CRASH = r"^(?:\S+:in [`'][^'\n]*': )?(\S+\.rb):(\d+):(?:in [`'][^'\n]*':)? (.* \([A-Z][\w:]*(?:Error|E[A-Z]+)\))$"
-_LOAD_ERROR = r"^\S+:in [`'][^'\n]*': (.* \(LoadError\))$"
+_CRASH = r"^\S+:\d+:(?:in [`'][^'\n]*':)? (.*) \(([A-Z][\w:]*(?:Error|::E[A-Z]+))\)$"
 
 
 def message_of(text: str) -> str:
@@ -19,8 +18,5 @@ def message_of(text: str) -> str:
 
 def read_crash(text: str, report: Report) -> None:
     """An error that ended the interpreter before any test ran."""
-    places = report.paths.find(text)
-    if crash := re.search(_LOAD_ERROR, text, re.MULTILINE):
-        report.load_error("", crash[1], places)
-    elif crash := re.search(_CRASH, text, re.MULTILINE):
-        report.load_error(crash[1], crash[3], places)
+    if crash := re.search(_CRASH, text, re.MULTILINE):
+        report.load_error("", f"{crash[2]}: {crash[1]}", report.paths.find(text))

@@ -6,11 +6,11 @@ import re
 
 from umpire.checks import obstacles
 from umpire.checks.output import last, sections, total
-from umpire.checks.report import Report
+from umpire.checks.report import Json, Report
 from umpire.checks.toolchains.base import Toolchain
 
 _SUMMARY = r"^(?:All checks passed!|Found \d+ errors?(?: \(\d+ fixed, \d+ remaining\))?\.)$"
-_RULE = r"(?:[A-Z]{1,5}\d{3,4}|[a-z]+(?:-[a-z]+)+:|SyntaxError:) .*"
+_RULE = r"(?:\[?[A-Z]{1,5}\d{3,4}\]?|[a-z]+(?:-[a-z]+)+:|SyntaxError:) .*"
 _FILE = r"[^\s:][^:\n]*\.(?:pyi?|ipynb|toml)"
 _LAYOUT = r"(?:E[1235]\d\d|W[1235]\d\d|Q\d{3}|COM\d{3}|D\d{3}|ERA001|TD\d{3}|FIX\d{3}|RUF100|PGH00[34]|UP034) "
 
@@ -26,18 +26,26 @@ class Ruff(Toolchain):
         found = [
             (path, line, rule) for rule, path, line in re.findall(rf"(?m)^({_RULE})\n *--> ({_FILE}):\D*(\d+)", text)
         ]
-        found += re.findall(rf"(?m)^(?:::error .*::)?({_FILE}):(?:cell \d+:)?(\d+):\d+: ({_RULE})", text)
+        found += re.findall(rf"(?m)^(?:::error .*::)?({_FILE}):(?:cell \d+:)?(\d+):(?:\d+:)? ({_RULE})", text)
         for header, body in sections(rf"^({_FILE}):$", text):
             found += [(header[1], line, rule) for line, rule in re.findall(rf"(?m)^ +(\d+):\d+ +({_RULE})", body)]
-        for each in report.json_objects('"noqa_row"'):
-            found.append((each["filename"], each["location"]["row"], f"{each['code']} {each['message']}"))
         for path, line, rule in found:
-            if rule.startswith("E902"):
-                report.give_up(obstacles.MISUSED)
-            else:
-                message = rule.replace(" [*]", "", 1).replace("invalid-syntax ", "invalid-syntax: ")
-                report.diagnostic(path, line, message, layout=bool(re.match(_LAYOUT, rule)))
+            _add(path, line, rule, report)
+        report.read_json('"noqa_row"', _read_json)
         if summary := last(_SUMMARY, text):
             report.tally(None, total("remaining" if "remaining" in summary else "errors?", summary))
         if "No Python files found" in text:
             report.give_up(obstacles.NOTHING_RAN)
+
+
+def _read_json(item: Json, report: Report) -> None:
+    code = item["code"] + (":" if "-" in item["code"] else "")
+    _add(item["filename"], item["location"]["row"], f"{code} {item['message']}", report)
+
+
+def _add(path: str, line: str | int, rule: str, report: Report) -> None:
+    message = re.sub(r"^\[(\w+)\]", r"\1", rule.replace(" [*]", "", 1))
+    if message.startswith("E902"):
+        report.give_up(obstacles.MISUSED)
+    else:
+        report.diagnostic(path, line, message, layout=bool(re.match(_LAYOUT, message)))

@@ -13,6 +13,10 @@ from umpire.checks.toolchains.base import Toolchain
 
 _RESULT = r"^(?:OK|FAILED|NO TESTS RAN)(?: \([a-z =\d,]+\))?$"
 _HEADER = r"^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([\w.]+)\)(.*)$"
+_FAILED_TO_LOAD = (
+    r'(?m)unittest[/\\]loader\.py", line|\A(?=(?:.*\n)*?(?:Syntax|Indentation|Import|ModuleNotFound)Error: )'
+    r'(?:Traceback .*\n)?  File "(?:[^"\n]*[/\\])?test\w*\.py", line'
+)
 _SKIPPED = r"^(\w+) \([\w.]+\)(?:\n.*)? \.\.\. (?:skipped|expected failure)"
 
 
@@ -47,7 +51,7 @@ class Unittest(Toolchain):
         if " ... " in text:
             for name in re.findall(_SKIPPED, text, re.MULTILINE):
                 report.skip("", [name])
-        if not ran and not report.failures and re.search(r'unittest[/\\]loader\.py", line', text):
+        if not ran and not report.failures and re.search(_FAILED_TO_LOAD, text):
             _read_load_error(text, report)
 
 
@@ -76,7 +80,7 @@ def _read_failure(method: str, owner: str, subtest: str, body: str, report: Repo
 
 def _file_of(module: str, paths: list[str], report: Report) -> str:
     if module == "__main__":
-        script = report.targets[0].partition("::")[0] if report.targets else ""
+        script = "".join(report.scope.targets[:1]).partition("::")[0]
         return posixpath.relpath("/" + script, "/" + report.paths.folder) if script else "".join(paths[:1])
     tail = module.replace(".", "/") + ".py"
     fits = (path for path in paths if f"/{path}".replace("\\", "/").endswith(f"/{tail}") and report.paths.resolve(path))

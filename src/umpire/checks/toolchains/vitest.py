@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from umpire.checks import obstacles
-from umpire.checks.output import before, first, last, sections, total
-from umpire.checks.report import Report, key_of
+from umpire.checks.output import before, first, last, sections, short_lines, total
+from umpire.checks.report import MAX_FAILURES, Json, Report, key_of
 from umpire.checks.toolchains import javascript
 from umpire.checks.toolchains.base import Toolchain
 
@@ -38,20 +38,34 @@ class Vitest(Toolchain):
         for header, body in sections(_FAILURE, text, r"^⎯⎯"):
             waiting.append(header)
             if body.strip():
-                for each in waiting:
-                    _read_failure(each[1], each[2], body, report)
+                for each in waiting[: MAX_FAILURES + 1]:
+                    _read_failure(each[1], each[2], body[:10_000], report)
                 waiting = []
         for each in waiting:
             _read_failure(each[1], each[2], "", report)
         for _, body in sections(r"^⎯+ (?:Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯+$", text, r"^⎯⎯"):
             report.diagnostic(javascript.test_file(body), 0, javascript.message_of(body))
+        report.read_json('"numTotalTests"', _read_json)
+
+
+def _read_json(document: Json, report: Report) -> None:
+    if "snapshot" in document and "numRuntimeErrorTestSuites" not in document:  # or else it is Jest's
+        report.tally(document["numPassedTests"], document["numFailedTests"] or document["numFailedTestSuites"])
+        for file in document["testResults"]:
+            if file["message"]:
+                _read_failure(file["name"], None, short_lines(file["message"]), report)
+            for test in (test for test in file["assertionResults"] if test["status"] == "failed"):
+                title = " > ".join([*test["ancestorTitles"], test["title"]])
+                _read_failure(file["name"], title, short_lines("".join(test["failureMessages"][:1])), report)
 
 
 def _read_failure(file: str, title: str | None, body: str, report: Report) -> None:
     places = report.paths.find(body)
     message = before(r"^ *(?:Plugin|File): ", javascript.message_of(body))
+    message = javascript.without_difference(message, r"^(?:- Expected$|Expected: )")
     if title:
         key = key_of(report.paths.name(file), title.split(" > "))
-        report.test(f"{file} > {title}", key, message, places, report.paths.resolve(file))
+        shown = report.paths.name(file) if file.startswith("/") else file
+        report.test(f"{shown} > {title}", key, message, places, report.paths.resolve(file))
     elif "No test suite found" not in message:
         report.load_error(file, message or first(r"\S.*", body), places)
