@@ -61,11 +61,10 @@ class Maven(Toolchain):
         if not report.failures and not report.unreachable:
             for case, method, message in re.findall(_LISTED, errors, re.MULTILINE):
                 jvm.add_test(f"{case}.{method}", case, method, message, report)
+        only_the_end = "/MojoFailureException" in text and "Failed to execute goal" not in text
         if not report.failures and re.search(_MISUSED, errors):
             report.give_up(obstacles.find_obstacle(errors) or obstacles.MISUSED)
-        elif not report.failures and "There are test failures" in text:
-            report.seen = report.failing = True
-        elif "/MojoFailureException" in text and "Failed to execute goal" not in text:  # only the last lines are left
+        elif "There are test failures" in text or only_the_end:
             report.seen = report.failing = True
 
 
