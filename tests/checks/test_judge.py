@@ -119,6 +119,7 @@ def test_a_named_command_is_read_like_any_task():
     )
     assert first.error == "error: got 1"
     assert first.signature == again.signature != other.signature
+    assert first.failures[0].key == other.failures[0].key
 
 
 def test_cut_output_fails_only_on_what_is_still_visible():

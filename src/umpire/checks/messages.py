@@ -53,9 +53,14 @@ def _temporary(match: re.Match[str]) -> str:
 
 def signature(family: str, failures: list[Failure]) -> str:
     """Equal for equal failures in any order. Folders are left out, as they depend on where the project lies."""
-    lines = {f"{each.key.partition('::')[2]} {each.message}" if each.test else each.key for each in failures}
+    lines = {f"{each.key.partition('::')[2]} {each.message}" if each.test else _located(each) for each in failures}
     toolchain = family.partition(" ")[0]  # a compile error is the same under `go build` and `go test`
     return digest(toolchain, *sorted(map(_without_folders, lines)))
+
+
+def _located(failure: Failure) -> str:
+    """A diagnostic's key is its file and message. That of an unknown tool's error line lacks the values."""
+    return failure.key if failure.message in failure.key else failure.message
 
 
 def _without_folders(text: str) -> str:
@@ -69,7 +74,8 @@ def describe(failures: list[Failure], count: int) -> str:
     """The first failures in a line or two, and how many more there are."""
     shown: list[str] = []
     for each in failures:
-        line = (f"{each.test}: {each.message}" if each.message else f"{each.test} failed") if each.test else each.key
+        outcome = f": {each.message}" if each.message else " failed"
+        line = each.test + outcome if each.test else _located(each)
         if shown and len("; ".join([*shown, line])) > MAX_ERROR - 20:
             break
         shown.append(flatten(line, MAX_ERROR - 20))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from umpire.checks.messages import clean
 from umpire.checks.model import Failure, Scope
 from umpire.checks.obstacles import is_outage
@@ -18,6 +20,7 @@ else:
 
 MAX_FAILURES = 200
 MAX_SKIPS = 2_000
+_VALUES = r"(?i)\b(?:got|expected|actual|received|want|assertionerror)\b"
 
 
 def key_of(home: str, names: list[str]) -> str:
@@ -91,6 +94,19 @@ class Report:
             key += f" ({len(lines)})" if len(lines) > 1 else ""
             self.failures[key] = Failure(key, "", text, self.paths.place(path, line))
 
+    def error_line(self, line: str) -> None:
+        """A line from an unknown tool. With other values in it, it is still the same failure: `got 1`, `got 2`."""
+        self.layout_only = False
+        message = clean(line)
+        start = re.search(_VALUES, message)
+        at = start.start() if start else len(message)
+        key = message[:at] + re.sub(r"-?\d+(?:\.\d+)?", "#", message[at:])
+        alike = self._lines_seen.setdefault(key, [])
+        if message not in alike:
+            alike.append(message)
+            key += f" ({len(alike)})" if len(alike) > 1 else ""
+            self.failures[key] = Failure(key, "", message, [])
+
     def skip(self, home: str, names: list[str]) -> None:
         """A test that did not run. With no home, it stands for any test whose last name is the same."""
         if len(self.skipped) < MAX_SKIPS:
@@ -101,7 +117,6 @@ class Report:
         if hint not in self._whole_lines:
             return
         import json
-        import re
 
         text, end, errors = self._whole_lines, 0, 0
         for start in re.finditer(r'^(?:\{\s*"|\[\s*\{)', text, re.MULTILINE):

@@ -53,7 +53,7 @@ def read_error_lines(text: str, report: Report, *, or_last_lines: bool) -> None:
     errors = [line for line in lines if re.search(_ERROR, line)]
     report.incomplete |= len(errors) > MAX_LINES
     for line in errors[-MAX_LINES:] or (lines[-3:] if or_last_lines else []):
-        report.diagnostic("", 0, line)
+        report.error_line(line)
     places = own_file_first(None, report.paths.find(text))
     for failure in report.failures.values():
         failure.places = places
