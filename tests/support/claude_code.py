@@ -2,8 +2,9 @@
 
 from tests.support import rig
 from tests.support.model import Call
-from tests.support.programs import TOOLS, missing
+from tests.support.programs import pinned
 
+SETTINGS = {}
 ENVIRONMENT = {
     "ANTHROPIC_BASE_URL": rig.MODEL_URL,
     "ANTHROPIC_API_KEY": rig.DUMMY_KEY,
@@ -16,9 +17,7 @@ ENVIRONMENT = {
 
 
 def program():
-    """The pinned binary, never whichever one the developer has on their PATH."""
-    path = TOOLS / "bin" / "claude"
-    return str(path) if path.exists() else missing("Claude Code (.ci/tools installs it)")
+    return pinned("claude")
 
 
 def command(prompt, *options):
@@ -28,7 +27,7 @@ def command(prompt, *options):
     ]
 
 
-def run(cwd, steps, *, prompt="Fix the failing test.", options=(), env=None, **rig_options):
+def run(cwd, steps, *, prompt=rig.PROMPT, options=(), env=None, **rig_options):
     return rig.run(command(prompt, *options), cwd=cwd, steps=steps, env=ENVIRONMENT | (env or {}), **rig_options)
 
 

@@ -26,6 +26,11 @@ def read_text(path):
         return None
 
 
+def envelope(path, old, new):
+    """An `apply_patch` patch that replaces one line."""
+    return f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+
+
 def bash(script, cwd, stdin=""):
     done = subprocess.run([need("bash"), "-c", script], cwd=cwd, input=stdin.encode(), capture_output=True, timeout=60)
     return subprocess.CompletedProcess(script, done.returncode, done.stdout.decode(), done.stderr.decode())

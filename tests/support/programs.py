@@ -22,6 +22,12 @@ def need(program):
     return shutil.which(program, path=SEARCH_PATH) or missing(program)
 
 
+def pinned(harness):
+    """The pinned program, never whichever one the developer has on their PATH."""
+    path = TOOLS / "bin" / harness
+    return str(path) if path.exists() else missing(f"{harness} (.ci/tools installs it)")
+
+
 def shared(name):
     """A file of the sample data that may sit beside the checkout, and is no part of it."""
     path = REPOSITORY.parent / "shared" / name

@@ -15,12 +15,14 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.files import write_tree
 from tests.support.model import Model
 from tests.support.programs import REPOSITORY, missing, need
 
 PORT = 8765  # always free, as each run has a network of its own
 MODEL_URL = f"http://127.0.0.1:{PORT}"
 DUMMY_KEY = "dummy"
+PROMPT = "Fix the failing test."
 _GIT_CONFIG = "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
@@ -37,18 +39,19 @@ class Run:
         return any(text in request.text for request in self.requests if request.route == route)
 
 
-def run(argv, *, cwd, steps=(), routes=None, env=None, home=None, timeout=90):
+def run(argv, *, cwd, steps=(), routes=None, env=None, home=None, settings=None, timeout=90):
     """`steps` and `routes` are the model's script. Give a scratch `home` to prepare it, or to keep it between runs.
 
-    The PATH holds this Python's folder, and so `umpire`, and the system's programs.
+    `settings` are files for the home folder, unless it has them. The PATH holds this Python's folder, and so
+    `umpire`, and the system's programs.
     """
     isolate = _isolation()
     with tempfile.TemporaryDirectory(prefix="rig-") as scratch:
         home, temporary, exchange = Path(home or f"{scratch}/home"), Path(scratch, "tmp"), Path(scratch, "exchange")
         for folder in home, temporary:
             folder.mkdir(exist_ok=True)
-        if not (home / ".gitconfig").exists():
-            (home / ".gitconfig").write_text(_GIT_CONFIG)
+        files = {".gitconfig": _GIT_CONFIG, **(settings or {})}
+        write_tree(home, {name: text for name, text in files.items() if not (home / name).exists()})
         path = f"{Path(sys.executable).parent}:{_SYSTEM_PATH}"
         env = {"PATH": path, "HOME": str(home), "TMPDIR": str(temporary), "LANG": "C.UTF-8", **(env or {})}
         exchange.write_bytes(pickle.dumps(([*map(str, argv)], str(cwd), env, list(steps), routes, timeout)))
