@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import sys
 
+from umpire.changes.diff import common_edges
 from umpire.changes.statement import is_debug_call
+from umpire.core.startup import leanly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node, Parser, Tree
 
 
 def words(text: str) -> frozenset[str]:
@@ -60,11 +62,21 @@ class Grammar:
 
     _parser: Parser | None = None
 
-    def parse(self, source: bytes) -> Node:
+    def parse(self, source: bytes, earlier: tuple[bytes, Tree] | None = None) -> Tree:
+        """With an earlier version of the same file, only the stretch that differs is parsed."""
         if self._parser is None:
-            binding = _binding("tree_sitter")
+            binding = leanly(lambda: _binding("tree_sitter"), "enum", "re")
             self._parser = binding.Parser(binding.Language(getattr(_binding(self.package), self.entry)()))
-        return self._parser.parse(source).root_node
+        if earlier is None:
+            return self._parser.parse(source)
+        old, tree = earlier[0], earlier[1].copy()
+        old_lines, new_lines = old.splitlines(keepends=True), source.splitlines(keepends=True)
+        head, tail = common_edges(old_lines, new_lines)
+        start, kept = sum(map(len, old_lines[:head])), sum(map(len, old_lines[len(old_lines) - tail :]))
+        ends = (old, start), (old, len(old) - kept), (source, len(source) - kept)
+        points = [(text.count(b"\n", 0, at), at - text.rfind(b"\n", 0, at) - 1) for text, at in ends]
+        tree.edit(start, ends[1][1], ends[2][1], *points)
+        return self._parser.parse(source, tree)
 
     def expand(self, node: Node) -> list[Node] | None:
         """The members that a mere grouping stands for."""
@@ -93,6 +105,14 @@ class Grammar:
     def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
         """The children as they would be in the one spelling that stands for all that mean the same."""
         return children
+
+    def needs_parentheses(self, node: Node) -> bool:
+        """For a transparent node whose parentheses mean something that the tree does not show."""
+        return False
+
+    def string_kind(self, prefix: str) -> str:
+        """What a string's prefix adds to its meaning."""
+        return prefix
 
     def quoted(self, opening: str, text: str) -> str:
         """A stretch of a string, the same for each style of quotes."""

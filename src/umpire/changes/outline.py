@@ -11,7 +11,7 @@ from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tree_sitter import Node
+    from tree_sitter import Node, Tree
 
     from umpire.changes.grammar import Grammar
 
@@ -39,20 +39,22 @@ class Definition:
 
 
 class Outline:
-    """`content` is None for a file that does not exist."""
+    """`content` is None for a file that does not exist. `like` is another version of it, to save parsing."""
 
-    def __init__(self, path: str, content: str | None, *, as_tokens: bool = False) -> None:
+    def __init__(self, path: str, content: str | None, *, as_tokens: bool = False, like: Outline | None = None) -> None:
         self.path, self.content = path, content
         self.definitions: dict[str, Definition] = {}
         self.as_tokens = as_tokens or isinstance(content, Opaque)
         self._order: list[tuple[str, Node]] = []
         self._source = b""
+        self._parsed: tuple[bytes, Tree] | None = None
         grammar = None if self.as_tokens else grammar_for(path)
         if grammar and content:
             self._grammar: Grammar = grammar
             self._source = (content.removesuffix("\n") + "\n").encode("utf-8", "surrogateescape")
-            root = grammar.parse(self._source)
-            if not root.has_error:
+            tree = grammar.parse(self._source, like._parsed if like else None)
+            if not (root := tree.root_node).has_error:
+                self._parsed = self._source, tree
                 self._split(root.children, [], inline_test=False)
             self.as_tokens = root.has_error
         elif not grammar:
@@ -150,7 +152,9 @@ class Outline:
             body = grammar.body(inner) if name and len(path) < _MAX_DEPTH else None
             definition = self.definitions.get(place) or self.definitions.setdefault(place, Definition(place))
             definition.pieces += [*((prefix, None) for prefix in prefixes), (node, body)]
-            marked = any(text_of(each).endswith(("(test)]", "[test]", "::test]")) for each in prefixes)
+            marked = bool(prefixes) and any(
+                text_of(each).endswith(("(test)]", "[test]", "::test]")) for each in prefixes
+            )
             definition.inline_test |= bool(name) and (inline_test or marked)
             self._order.append((place, node))
             prefixes = []
@@ -203,11 +207,13 @@ class Outlines:
 
     def __init__(self) -> None:
         self._made: dict[tuple[str, str | None, bool], Outline] = {}
+        self._first: dict[str, Outline] = {}
 
     def of(self, path: str, content: str | None, *, as_tokens: bool = False) -> Outline:
         key = (path, content, as_tokens)
         if key not in self._made:
-            self._made[key] = Outline(path, content, as_tokens=as_tokens)
+            self._made[key] = Outline(path, content, as_tokens=as_tokens, like=self._first.get(path))
+            self._first.setdefault(path, self._made[key])
         return self._made[key]
 
     def pair(self, path: str, old: str | None, new: str | None) -> tuple[Outline, Outline]:

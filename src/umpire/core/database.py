@@ -7,6 +7,7 @@ import time
 
 from umpire.core.errors import UmpireError
 from umpire.core.files import remove
+from umpire.core.startup import leanly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 else:
-    import _sqlite3 as sqlite3  # the `sqlite3` package adds only date adapters, at a quarter of a bare start-up
+    sqlite3 = leanly(lambda: __import__("_sqlite3"), "functools")  # the `sqlite3` package adds only date adapters
 
 _BUSY, _LOCKED, _CORRUPT, _NOT_A_DATABASE, _PROTOCOL = 5, 6, 11, 26, 15
 

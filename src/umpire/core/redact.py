@@ -64,8 +64,25 @@ def _replace(text: str, rules: tuple[tuple[tuple[str, ...], str], ...], substitu
 
     lowered = text.lower()
     for cues, pattern in rules:
-        if any(cue in lowered for cue in cues):
+        if any(_suggests(lowered, cue) for cue in cues):
             import re
 
             text = re.sub(pattern, replace, text)
     return text
+
+
+def _suggests(text: str, cue: str) -> bool:
+    """Whether a cue stands where a secret could follow it, and is not just a word or the end of one."""
+    at = text.find(cue)
+    while at >= 0:
+        line = text[at + len(cue) : at + 320].partition("\n")[0]
+        if cue == "://":
+            likely = "@" in line
+        elif cue in _WORDS:
+            likely = "=" in line[:24] or ":" in line[:24]
+        else:
+            likely = not (at and text[at - 1].isalnum())
+        if likely:
+            return True
+        at = text.find(cue, at + 1)
+    return False

@@ -148,7 +148,7 @@ class Guard:
             return Ruling()
 
         def finish(context: Context) -> Outcome:
-            state: dict[str, Any] = {"cwd": self._cwd} | (context.ledger.recall("call", context.pairing) or {})
+            state: dict[str, Any] = {"cwd": self._cwd} | context.scratch.get(context.pairing)
             if not text and "tree" not in state:
                 return None, []
             # By now the shell may be in another folder than the one that the command started in.

@@ -9,6 +9,7 @@ from umpire.changes.shell_targets import reads_only, targets
 from umpire.checks.commands import changes_environment, is_check
 from umpire.core.shell import parse
 
+_BUILD_FOLDERS = frozenset(("target", "build", "dist", "obj", "coverage"))  # tools move files about in these
 _REPORTS = ("report", "coverage", "result", "junit", "log", "out", "cache", "lcov")
 
 
@@ -31,11 +32,14 @@ class Call:
         """It neither checks nor changes anything."""
         return bool(self.commands) and not (self.checks or self.writers or self.installs)
 
-    def wrote_in_passing(self, path: str, tracked: bool, started: float | None) -> bool:
+    def wrote_in_passing(self, root: str, name: str, tracked: bool, started: float | None) -> bool:
         """Whether a changed file is a log, report or cache of the check, and not the agent's work."""
+        path = os.path.normpath(os.path.join(root, name))
         if any(path in targets(command) for command in self.loggers):
             return True
-        if started is None or os.lstat(path).st_mtime < started:
+        if not tracked and not is_code(name) and not _BUILD_FOLDERS.isdisjoint(name.split("/")[:-1]):
+            return True
+        if started is None or os.lstat(path).st_ctime < started:
             return False
         if not self.writers:
             return not (tracked and is_code(path))

@@ -6,6 +6,7 @@ from umpire.changes.workspace import Lost, Workspace
 from umpire.core.digest import digest
 from umpire.guard.ledger import Ledger
 from umpire.guard.records import Decision
+from umpire.guard.scratch import Scratch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Context:
         self.call = digest(actor.session, call or now)  # the same when one event arrives twice
         self.pairing = digest(actor.session, call or command)  # the same at a command's start and at its end
         self.ledger = Ledger(project)
+        self.scratch = Scratch(project)
         self.workspace = Workspace(project, self.ledger)
         self._outlines: Outlines | None = None
 

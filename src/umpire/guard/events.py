@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
     Versions = dict[str, tuple[str | None, str | None]]
 
-_ABANDONED = 86400  # seconds after which a call that never ended is forgotten
 _MAX_WATCHED = 50
 
 
@@ -27,9 +26,7 @@ def start(context: Context) -> str:
     from umpire.guard.briefing import briefing
 
     context.first_look()
-    for call, state in context.ledger.recall_all("call").items():
-        if context.now - state["started"] > _ABANDONED:
-            context.ledger.remember("call", call, None)
+    context.scratch.sweep(context.now)
     return briefing(context.ledger.live(300), context.project.worktree, context.now)
 
 
@@ -56,7 +53,7 @@ def before_command(context: Context, call: Call, cwd: str, versions: Versions) -
     if call.writers:
         look(context, report=False)
     if call.checks:
-        context.ledger.remember("call", context.pairing, {"started": context.now, "cwd": cwd})
+        context.scratch.put(context.pairing, {"started": context.now, "cwd": cwd})
     return objection, notes
 
 
@@ -66,7 +63,7 @@ def detach(context: Context, call: Call, state: dict[str, Any]) -> None:
 
     tree = context.ledger.put_tree(_tested_tree(context, call, state), context.now)
     kept = {"tree": tree, "command": mask(call.text, code=False), "started": state.get("started", context.now)}
-    context.ledger.remember("call", context.pairing, state | kept)
+    context.scratch.put(context.pairing, state | kept)
 
 
 def after_command(
@@ -89,15 +86,13 @@ def after_command(
     tree = _tested_tree(context, call, state)
     if "tree" in state:
         tree, context.now = context.tree(state["tree"]), state["started"]
-    context.ledger.remember("call", context.pairing, None)
+    context.scratch.drop(context.pairing)
     return notes + record(context, checks, tree, call.text)
 
 
 def _tested_tree(context: Context, call: Call, state: dict[str, Any]) -> Tree:
     def is_byproduct(path: str, tracked: bool) -> bool:
         edited = context.ledger.recall("watched", path) is not None
-        return not edited and call.wrote_in_passing(
-            os.path.join(context.project.root, path), tracked, state.get("started")
-        )
+        return not edited and call.wrote_in_passing(context.project.root, path, tracked, state.get("started"))
 
     return context.workspace.snapshot(is_byproduct)

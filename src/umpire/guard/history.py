@@ -13,6 +13,7 @@ from umpire.core.incidents import FILE as INCIDENTS
 from umpire.guard.ledger import SPOOL, Ledger, mark
 from umpire.guard.records import DENY, NOTE, WOULD_DENY, Attempt, Decision
 from umpire.guard.schema import TABLES
+from umpire.guard.scratch import FOLDER as SCRATCH
 
 _LIVE_DEAD_END = "change != '' AND retired_at IS NULL AND verdict IN ('failed', 'regressed')"
 
@@ -69,7 +70,8 @@ def unblock(ledger: Ledger, path: str, id: str | None, now: float) -> list[Attem
 
 
 def clear(ledger: Ledger) -> None:
-    shutil.rmtree(Path(ledger.folder, SPOOL), ignore_errors=True)
+    for folder in (SPOOL, SCRATCH):
+        shutil.rmtree(Path(ledger.folder, folder), ignore_errors=True)
     ledger.database.write([(f"DELETE FROM {table}", ()) for table in TABLES])
     ledger.database.read("VACUUM")
     for log in Path(ledger.folder).glob(INCIDENTS + "*"):

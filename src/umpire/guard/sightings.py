@@ -17,7 +17,7 @@ _WATCHED = 20  # the latest dead ends
 def look(context: Context, *, report: bool) -> list[str]:
     """Notes for the dead ends that have appeared since the last look. Only files that changed are parsed."""
     ledger, root = context.ledger, context.project.root
-    known: dict[str, list[object]] = ledger.recall("sightings") or {}
+    known = context.scratch.get("sightings")
     sightings: dict[str, list[object]] = {}
     notes: list[str] = []
     for attempt in ledger.live(_WATCHED):
@@ -42,5 +42,5 @@ def look(context: Context, *, report: bool) -> list[str]:
                 message = messages.note("reappeared", about)
                 notes.append(context.decide(NOTE, "reappeared", message, path=about.path, change=attempt.change, id=id))
     if sightings != known:
-        ledger.remember("sightings", "", sightings)
+        context.scratch.put("sightings", sightings)
     return notes

@@ -1,0 +1,213 @@
+"""Whole-process hook time, as a multiple of `python -I -S -c pass` measured in the same run.
+
+    python -m benchmarks.hook_time [--harness NAME ...] [--rounds N]
+
+Each call goes through the installed command and a shell, as a harness makes it. The cases are interleaved, so that
+a busy machine slows them all alike, and medians are compared. Exits 1 if a target is missed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from umpire.core.digest import digest
+from umpire.core.project import Project
+from umpire.guard.ledger import Ledger
+from umpire.harnesses.launcher import install_launcher
+from umpire.harnesses.rehearsal import Rehearsal
+from umpire.harnesses.setup import Event, setup_for
+
+STORED, FILES, MEGABYTES = 100_000, 20_000, 40
+FILLER = "".join(
+    f"def helper_{n}(items, rate=0.{n}):\n    kept = [each for each in items if each['qty'] > {n}]\n"
+    f"    if not kept:\n        return None\n    return sum(each['price'] for each in kept) * rate\n\n\n"
+    for n in range(85)
+)
+CODE = (
+    FILLER
+    + "def total(items):\n    subtotal = 0\n    for item in items:\n        subtotal += {}\n    return subtotal\n"
+)
+BUG, WRONG, OTHER = (CODE.replace("{}", f"item['price']{rest}") for rest in ("", " + item['qty']", " * len(item)"))
+TEST = """import unittest
+
+from price import total
+
+
+class Price(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(total([{"price": 10, "qty": 2}]), 20)
+"""
+CHECK = f"{sys.executable} -m unittest"
+
+
+@dataclass
+class Case:
+    name: str
+    argv: list[str]
+    cwd: Path
+    given: Callable[[], str] = str  # prepares a round, and returns its standard input
+    denied: bool = False
+    seconds: list[float] = field(default_factory=list)
+    megabytes: float = 0
+
+    def run(self) -> None:
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as reply:
+            given.write(self.given().encode())
+            given.seek(0)
+            started = time.perf_counter()
+            subprocess.run(self.argv, cwd=self.cwd, stdin=given, stdout=reply, check=True)
+            self.seconds.append(time.perf_counter() - started)
+            reply.seek(0)
+            if (b"Umpire blocked" in reply.read()) != self.denied:
+                sys.exit(f"{self.name}: the hook gave the wrong answer")
+
+    def weigh(self) -> None:
+        """From a bare interpreter, since a child's peak memory starts at its parent's."""
+        spawn = "os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ)"
+        code = f"import os, sys; print(os.wait4({spawn}, 0)[2].ru_maxrss, file=sys.stderr)"
+        argv = [sys.executable, "-I", "-S", "-c", code, *self.argv]
+        peak = subprocess.run(argv, cwd=self.cwd, input=self.given(), capture_output=True, text=True, check=True).stderr
+        self.megabytes = int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds[2:])
+
+
+def project(harness: str, root: Path, files: int = 0) -> Rehearsal:
+    """A 600-line module with one dead end in it."""
+    (setup := setup_for(harness, root)).install()
+    play = Rehearsal(setup, root, {"price.py": BUG, "other.py": FILLER, "test_price.py": TEST})
+    for number in range(files):
+        path = root / "vendor" / f"package_{number // 100}" / f"module_{number}.py"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"VALUE = {number}\n")
+    time.sleep(1.1 * bool(files))  # or git would hash every file again, at each status
+    git = "git -c user.name=b -c user.email=b@example.com -c gc.auto=0"
+    subprocess.run(f"git add -A && {git} commit -qm all", shell=True, cwd=root, check=True)
+    play.run(CHECK)
+    play.write("price.py", WRONG)
+    play.run(CHECK)
+    play.write("price.py", BUG)
+    return play
+
+
+def fill(root: Path) -> None:
+    """Older dead ends on 2,000 files, a hundredth of them on the very file that is edited."""
+    with Ledger(Project(str(root)), patience=60) as ledger:
+        (attempt,) = ledger.live(1)
+        part, latest = attempt.parts[0], attempt.at
+        for number in range(STORED):
+            attempt.id = attempt.change = attempt.signature = digest(number, size=6)
+            attempt.at, attempt.solved_at = latest - 60 * (number + 1), latest
+            part.path = "price.py" if number % 100 == 0 else f"vendor/module_{number % 2000}.py"
+            part.place = f"helper_{number % 85}"
+            part.after[part.added[0].at] = attempt.id
+            preview = attempt.previews.popitem()[1]
+            attempt.previews[part.path] = preview
+            ledger.put_attempt(attempt)
+            if number % 5000 == 0:
+                ledger.commit()
+        ledger.commit()
+
+
+def hook_case(name: str, play: Rehearsal, event: Callable[[], Event], *, denied: bool = False) -> Case:
+    command = play.setup.command_for(event())
+    assert command
+    return Case(
+        name, ["sh", "-c", command], play.root, lambda: json.dumps({"cwd": str(play.root)} | event().payload), denied
+    )
+
+
+def calls(play: Rehearsal) -> dict[str, tuple[Case, float]]:
+    """Each kind of call, with its target."""
+    setup, root = play.setup, play.root
+    events: dict[str, tuple[Callable[[], Event], float]] = {
+        "edit": (lambda: setup.write_event(root / "other.py", FILLER + "X = 1\n"), 3),
+        "edit beside a dead end": (lambda: setup.write_event(root / "price.py", OTHER), 3),
+        "before `ls -l`": (lambda: setup.shell_event("ls -l", None), 3),
+        "before a script": (lambda: setup.shell_event("python3 script.py", None), 3),
+        "after a script": (lambda: setup.shell_event("python3 script.py", (0, "done")), 3),
+        "before a check": (lambda: setup.shell_event("pytest -q", None), 3),
+        "denial": (lambda: setup.write_event(root / "price.py", WRONG), 5),
+    }
+    return {
+        name: (hook_case(name, play, event, denied=name == "denial"), most) for name, (event, most) in events.items()
+    }
+
+
+def recording(play: Rehearsal) -> Case:
+    """Each round records a new failed attempt."""
+    output, rounds = play.run(CHECK)[2], iter(range(10**6))
+
+    def event() -> Event:
+        (play.root / "price.py").write_text(CODE.replace("{}", f"item['price'] + {next(rounds)}"))
+        play.fire(play.setup.shell_event(CHECK, None))
+        return play.setup.shell_event(CHECK, (1, output))
+
+    return hook_case("recording", play, event)
+
+
+def measure(harness: str, base: Path, rounds: int) -> bool:
+    empty, full = project(harness, base / "empty"), project(harness, base / "full")
+    fill(full.root)
+    large = project(harness, base / "large", FILES)
+    small_calls, full_calls = calls(empty), calls(full)
+    bare = Case("bare", [sys.executable, "-I", "-S", "-c", "pass"], base)
+    status = Case("status", ["git", "status"], large.root)
+    records = [recording(project(harness, base / "small")), recording(large)]
+    hooks = [case for name in small_calls for case, _ in (small_calls[name], full_calls[name])] + records
+    for _ in range(rounds + 2):
+        for case in [bare, status, *hooks]:
+            case.run()
+    for case in hooks:
+        case.weigh()
+
+    held = True
+
+    def judged(value: float, most: float) -> str:
+        nonlocal held
+        held &= value <= most
+        return f"{value:.2f}" + " (missed)" * (value > most)
+
+    print(f"\n{harness}: a bare interpreter takes {bare.median * 1000:.1f} ms; medians of {rounds} rounds\n")
+    print(f"| Call | Times bare | Target | With {STORED:,} attempts, times that (target 1.10) |\n|---|---|---|---|")
+    for name, (case, most) in small_calls.items():
+        growth = full_calls[name][0].median / case.median
+        print(f"| {name} | {judged(case.median / bare.median, most)} | {most} | {judged(growth, 1.1)} |")
+    ordinary = small_calls["after a script"][0].median
+    print(f"\nRecording a failed attempt: {records[0].median / bare.median:.2f} times bare in a small repository.")
+    print(
+        f"With {FILES:,} files, in units of `git status` ({status.median * 1000:.0f} ms; target 2): "
+        f"{judged((records[1].median - records[0].median) / status.median, 2)} on top of that, and "
+        f"{judged((records[1].median - ordinary) / status.median, 2)} on top of an ordinary call."
+    )
+    print(f"Peak memory: {judged(max(case.megabytes for case in hooks), MEGABYTES)} MB (target {MEGABYTES}).")
+    return held
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--harness", action="append")
+    parser.add_argument("--rounds", type=int, default=40)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        base = Path(folder).resolve()
+        os.environ.update(HOME=str(base), UMPIRE_HOME=str(base / "state"))
+        install_launcher()
+        results = [measure(name, base / name, args.rounds) for name in args.harness or ["claude-code"]]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
