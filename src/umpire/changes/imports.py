@@ -118,7 +118,8 @@ def _python(path: str, text: str, files: Files) -> Iterable[str]:
         base = posixpath.normpath(posixpath.join(folder, *[".."] * (dots - 1))) if dots else "."
         stems |= {posixpath.normpath(posixpath.join(base, *names[:end])) for end in range(1, len(names) + 1)}
     for stem in sorted(stems):
-        yield from files.ending(stem + ".py") + files.ending(stem + "/__init__.py")
+        found = files.ending(stem + ".py") + files.ending(stem + "/__init__.py")
+        yield from _nearest(found, folder, files) if len(found) > 1 else found
     while True:
         yield from (each for name in ("conftest.py", "__init__.py") if (each := posixpath.join(folder, name)) in files)
         if not folder:
@@ -126,6 +127,15 @@ def _python(path: str, text: str, files: Files) -> Iterable[str]:
         folder = posixpath.dirname(folder)
     if any(sign in text for sign in _PYTHON_ESCAPES):
         raise _Unfollowable
+
+
+def _nearest(modules: list[str], folder: str, files: Files) -> list[str]:
+    """Of equally named modules, a script's neighbour or those of the importer's own distribution come first."""
+    if posixpath.join(folder, "__init__.py") not in files and posixpath.basename(folder) not in ("test", "tests"):
+        modules = [each for each in modules if posixpath.dirname(each) == folder] or modules
+    while folder and not any(f"{folder}/{name}" in files for name in ("pyproject.toml", "setup.py")):
+        folder = posixpath.dirname(folder)
+    return [each for each in modules if each.startswith(folder + "/")] or modules
 
 
 def _script(path: str, text: str, files: Files) -> Iterable[str]:

@@ -27,7 +27,7 @@ def token_statements(suffix: str, text: str) -> list[Statement]:
     free = next((comment for suffixes, comment in _FREE_LAYOUT.items() if suffix in suffixes.split()), "")
     comment = free or (r"(?<!\S)#[^\n]*" if suffix in _HASH_COMMENTS.split() else "(?!)")
     enders = (">",) if free.startswith("<") else (";", "{", "}") if free else ()
-    continues = suffix in ("py", "pyi", "ipynb")
+    continues = suffix in ("py", "pyi", "ipynb") and sum(map(text.count, "([{")) == sum(map(text.count, ")]}"))
     statements: list[Statement] = []
     tokens: list[str] = []
     indents, indent, brackets = [""], "", 0

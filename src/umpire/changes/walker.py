@@ -47,6 +47,8 @@ class Walker:
             self._string(node)
         elif not node.child_count:
             self._leaf(node, kind)
+        elif kind == "concatenated_string":
+            self._concatenation(node)
         elif node == self.skip:
             return
         elif kind in grammar.blocks:
@@ -60,7 +62,7 @@ class Walker:
             children = self._without_separators(kind, children)
             if kind in grammar.transparent:
                 inner = [each for each in children if each.is_named or each.type == ","]
-                if len(inner) == 1:
+                if len(inner) == 1 and not grammar.needs_parentheses(node):
                     self._visit(inner[0], parent)
                     return
             self._shape.append(MARK + grammar.aliases.get(kind, kind))
@@ -81,7 +83,9 @@ class Walker:
         return children
 
     def _block(self, node: Node, parent: str, keywords: bool = False) -> None:
-        self._shape.append(MARK + "block")
+        if not self._span and node.children[0].type in ("{", "["):  # it is a statement of its own
+            self._token(node.children[0], OTHER + node.children[0].type)
+        self._shape.append(MARK + node.type)
         self._flush()
         outer = self._nesting
         self._nesting += "/" + parent
@@ -98,9 +102,15 @@ class Walker:
             self._token(node, OTHER + text)
         elif any(word in kind for word in ("number", "int_", "integer", "float", "real_")):
             self._token(node, LITERAL + self.grammar.number(text))
-        elif kind in ("jsx_text", "preproc_arg"):
-            if text := " ".join(text.replace("\\\n", " ").split()):
-                self._token(node, LITERAL + text)
+        elif kind == "jsx_text":
+            for word in text.split():
+                self._token(node, LITERAL + word)
+        elif kind == "preproc_arg":
+            from umpire.changes.tokens import token_statements
+
+            for statement in token_statements("c", text.replace("\\\n", " ")):
+                for token in statement.tokens():
+                    self._token(node, token)
         elif "identifier" in kind or kind in _NAMES:
             self._token(node, NAME + text)
         elif kind not in self.grammar.blocks:
@@ -111,9 +121,8 @@ class Walker:
         start, end = node.start_byte, node.end_byte
         prefix, quote = _opening(self._text(start, min(end, start + 8)), node.type)
         start, end = start + len(prefix) + len(quote), end - len(quote)
-        self._shape.append(MARK + "string:" + "".join(sorted(prefix.lower().replace("u", "", quote != ""))))
-        if "char" in node.type or "rune" in node.type:
-            self._shape.append(MARK + "character")
+        character = "char" in node.type or "rune" in node.type
+        self._shape.append(f"{MARK}{'character' if character else 'string'}:{self.grammar.string_kind(prefix)}")
         for child in node.named_children:
             if child.type in self.grammar.interpolations:
                 self._token(node, LITERAL + self.grammar.quoted(prefix + quote, self._text(start, child.start_byte)))
@@ -121,6 +130,17 @@ class Walker:
                 start = child.end_byte
         self._token(node, LITERAL + self.grammar.quoted(prefix + quote, self._text(start, end)))
         self._shape.append(MARK)
+
+    def _concatenation(self, node: Node) -> None:
+        """`"a" "b"` is `"ab"`."""
+        shape, opening = self._shape, ""
+        for child in node.named_children:
+            start = len(shape)
+            self._visit(child, node.type)
+            if len(shape) > start:
+                joins, opening = shape[start] == opening, shape[start] if child.type in self.grammar.strings else ""
+                if joins:
+                    shape[start - 2 : start + 2] = [shape[start - 2] + shape[start + 1][1:]]
 
     def _text(self, start: int, end: int) -> str:
         return self.source[start:end].decode("utf-8", "surrogateescape")

@@ -70,6 +70,12 @@ class JavaScript(Grammar):
             return [key.named_children[0], *children[1:]] if plain else children
         return [_sole_parameter(each) if each.type == "formal_parameters" else each for each in children]
 
+    def needs_parentheses(self, node: Node) -> bool:
+        """`(a?.b).c` throws where `a?.b.c` does not."""
+        chained = ("member_expression", "subscript_expression", "call_expression")
+        inner, outer = node.named_children[0], node.parent
+        return inner.type in chained and bool(outer and outer.type in chained) and "?." in text_of(inner)
+
     def number(self, text: str) -> str:
         return super().number(text).removesuffix(".")
 

@@ -13,7 +13,8 @@ class Python(Grammar):
     containers = words("class_definition")
     definitions = words("function_definition")
     imports = words("import_statement import_from_statement future_import_statement")
-    interpolations = words("interpolation")
+    strings = words("string format_specifier")
+    interpolations = words("interpolation format_expression")
     transparent = words("parenthesized_expression tuple_pattern")
     optional_parentheses = words(
         "tuple tuple_pattern with_clause import_from_statement future_import_statement generator_expression"
@@ -40,7 +41,12 @@ class Python(Grammar):
         return [each for each in children if each.type != "argument_list" or each.named_child_count]
 
     def quoted(self, opening: str, text: str) -> str:
-        return text if "r" in opening.lower() else super().quoted(opening, text)
+        if "f" in opening.lower():
+            text = text.replace("{{", "{").replace("}}", "}")
+        return text.replace("\\", "\\\\") if "r" in opening.lower() else super().quoted(opening, text)
+
+    def string_kind(self, prefix: str) -> str:
+        return prefix.lower().strip("fru")
 
     def is_prose(self, statement: Node) -> bool:
         if statement.type != "expression_statement" or statement.child_count != 1:
