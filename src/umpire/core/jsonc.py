@@ -10,7 +10,8 @@ from typing import Any
 
 Path = Sequence[str | int]
 
-_BLANK = re.compile(r"(?:[ \t\r\n]+|//[^\n]*|/\*.*?\*/)*", re.DOTALL)
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_BLANK = re.compile(rf"(?:[ \t\r\n]+|{_COMMENT.pattern})*", re.DOTALL)
 _REST_OF_LINE = re.compile(r"[ \t]*(?://[^\n]*)?(?=\n)")
 _DECODER = json.JSONDecoder()
 
@@ -48,6 +49,11 @@ def append(text: str, path: Path, value: object, key: str | None = None) -> str:
     return text[:at] + before_item + text[at:after] + item + after_item + text[after:]
 
 
+def replace(text: str, path: Path, value: object) -> str:
+    node = _find(_parse(text), path)
+    return text[: node.opening] + json.dumps(value) + text[node.end :]
+
+
 def remove(text: str, path: Path) -> str:
     """Takes out the item at `path`. It undoes `append` exactly."""
     parent = _find(_parse(text), path[:-1])
@@ -56,7 +62,10 @@ def remove(text: str, path: Path) -> str:
     closes = f"\n{_indent_at(text, parent.start)}"
     if len(siblings) == 1 and text.startswith(closes, end) and start - 1 == parent.opening + 1:
         return text[: start - 1] + text[end + len(closes) :]
-    start -= text[start - 1] == "\n" and (text.startswith("\n", end) or "//" not in text[:start].splitlines()[-1])
+    earlier = [each.comma for each in siblings if each.comma is not None and each.comma < start]
+    comments = _COMMENT.finditer(text, max(earlier, default=parent.opening), start)
+    ends_comment = any(each[0].startswith("//") and each.end() == start - 1 for each in comments)
+    start -= text[start - 1] == "\n" and (text.startswith("\n", end) or not ends_comment)
     text = text[:start] + text[end:]
     if node.comma is None and len(siblings) > 1 and (comma := siblings[-2].comma) is not None:
         return text[:comma] + text[comma + 1 :]
