@@ -7,6 +7,7 @@ from tests.support.model import Call
 from tests.support.programs import pinned
 
 SETTINGS = {}
+_NAMING = "for this conversation."  # in its request for a title, which quotes the prompt
 ENVIRONMENT = {
     "OPENAI_BASE_URL": f"{rig.MODEL_URL}/v1",
     "OPENAI_API_KEY": rig.DUMMY_KEY,
@@ -18,14 +19,10 @@ ENVIRONMENT = {
 
 def run(cwd, steps, *, markdown=False, **rig_options):
     """In markdown, calls are prose and no tools are offered, so the script goes on a route of its own."""
-    argv = [pinned("gptme"), "-n", "--name", "run", "--tool-format", "markdown" if markdown else "tool"]
-    argv += ["-m", "local/scripted", "-w", cwd, rig.PROMPT]
-    script = (
-        {"routes": {rig.PROMPT: [*steps, block("complete", "")]}}
-        if markdown
-        else {"steps": [*steps, Call("complete", {})]}
-    )
-    return rig.run(argv, cwd=cwd, env=ENVIRONMENT, **script, **rig_options)
+    argv = [pinned("gptme"), "-n", "--tool-format", "markdown" if markdown else "tool", "-m", "local/scripted"]
+    routes = {_NAMING: [], rig.PROMPT: [*steps, block("complete", "")]} if markdown else None
+    steps = [*steps, Call("complete", {})]
+    return rig.run([*argv, "-w", cwd, rig.PROMPT], cwd=cwd, steps=steps, routes=routes, env=ENVIRONMENT, **rig_options)
 
 
 def block(heading, body):

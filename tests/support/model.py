@@ -68,7 +68,7 @@ class Model(ThreadingHTTPServer):
         route = next(marker for marker in self._scripts if marker is None or marker in prompts)
         with self._lock:
             self.requests.append(Request(path, body, route))
-            takes_step = body.get("tools") or "tool_choice" in body or route  # Codex's code mode lists its tools apart
+            takes_step = body.get("tools") or "additional_tools" in _strings(body.get("input")) or route
             return next(self._scripts[route], LAST_WORD) if takes_step else LAST_WORD, next(self._numbers)
 
 

@@ -36,7 +36,8 @@ def role_of(path: str) -> str:
     lowered = name.lower()
     stem, suffix = name.rpartition(".")[0], suffix_of(name)
     among_tests = any(folder.lower() in _TEST_FOLDERS or folder.endswith((".Tests", ".Test")) for folder in folders)
-    if lowered in _TOOL_FILES or (folders and folders[0] in _TOOL_FOLDERS and suffix not in _CODE):
+    in_tool_folder = bool(folders) and folders[0] in _TOOL_FOLDERS
+    if lowered in _TOOL_FILES or (in_tool_folder and (suffix not in _CODE or "/plugins/umpire" in path)):
         return INERT
     if lowered in _MANIFESTS or is_lock_file(lowered) or suffix in ("csproj", "gemspec") or _lists_requirements(path):
         return MANIFEST

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from umpire.cli import here
-from umpire.cli.output import Json, say, show_json, shown
+from umpire.cli.output import Json, complain, say, show_json, shown
 from umpire.core.errors import UmpireError
 from umpire.core.project import Project, find_project
 from umpire.harnesses import REGISTRY
 
+if TYPE_CHECKING:
+    from umpire.harnesses.setup import Setup
+
+T = TypeVar("T")
 Harnesses = Annotated[
     list[str] | None, typer.Option("--harness", metavar="NAME", help=f"One of: {', '.join(REGISTRY)}. May be repeated.")
 ]
@@ -24,51 +29,48 @@ def init(
     harness: Harnesses = None,
     warn: Annotated[bool, typer.Option("--warn", help="Deny nothing; record what would have been denied.")] = False,
     user: User = False,
+    trust: Annotated[bool, typer.Option("--trust", help="Record the trust that a harness needs to run them.")] = False,
     print_only: Annotated[bool, typer.Option("--print", help="Print the hooks, and change nothing.")] = False,
 ) -> None:
-    """Install the guard's hooks."""
+    """Install the guard's hooks, for each harness in use or those named."""
     from umpire.core.settings_editor import write_setting
     from umpire.harnesses.launcher import install_launcher
-    from umpire.harnesses.setup import setup_for
 
     project = None if user else find_project(".") or Project(".")
     root = Path(project.root) if project else None
-    setups = [setup_for(name, root) for name in dict.fromkeys(harness or REGISTRY)]
+    setups = [setup for setup in _setups(harness, root) if harness or setup.is_in_use()]
+    if not setups:
+        names = ", ".join(REGISTRY)
+        raise UmpireError(f"No harness was found here. Name yours with `umpire init --harness NAME`: {names}.")
     if print_only:
-        print("\n".join(setup.text() for setup in setups))
+        texts = {path: text for setup in setups for path, text in setup.texts().items()}
+        print("\n".join(f"==> {shown(path)} <==\n" * (len(texts) > 1) + texts[path] for path in texts), end="")
         return
     if project and not project.in_git and root == Path.home().resolve():
         raise UmpireError("This is your home folder. Run `umpire init` in a project, or `umpire init --user` for all.")
     here.settings(project)
-    for setup in setups:
-        changed = setup.install()
-        say(MARKS["ok"], f"{setup.title}: hooks {'added to' if changed else 'already in'} {shown(setup.file)}")
     install_launcher()
-    if warn:
-        say(MARKS["ok"], f"Warn mode set in {shown(write_setting(project, 'guard.mode', 'warn'))}")
-    if project:
-        say(MARKS["ok"], f"Ledger in {shown(project.make_state_folder())}, which git ignores")
-    if here.settings(project)["guard.mode"] == "warn":
-        say("Nothing is denied until `umpire config set mode block`. `umpire stats` shows what would have been.")
-    say("Start a new conversation with your agent. `umpire doctor` tests the hooks.")
+    if results := _for_each(setups, lambda setup: _install(setup, trust)):
+        if warn:
+            say(MARKS["ok"], f"Warn mode set in {shown(write_setting(project, 'guard.mode', 'warn'))}")
+        if project:
+            say(MARKS["ok"], f"Ledger in {shown(project.make_state_folder())}, which git ignores")
+        if here.settings(project)["guard.mode"] == "warn":
+            say("Nothing is denied until `umpire config set mode block`. `umpire stats` shows what would have been.")
+        for step in (step for steps in results for step in steps):
+            say(MARKS["warning"], step)
+        say("Start a new conversation with your agent. `umpire doctor` tests the hooks.")
+    raise typer.Exit(0 if len(results) == len(setups) else 2)
 
 
 def uninstall(harness: Harnesses = None, user: User = False) -> None:
-    """Remove the guard's hooks. The ledger stays."""
-    from umpire.harnesses.setup import setup_for
-
+    """Remove the guard's hooks, and the trust that `init --trust` recorded. The ledger stays."""
     root = None if user else Path((find_project(".") or Project(".")).root)
-    removed = False
-    for name in dict.fromkeys(harness or REGISTRY):
-        if (setup := setup_for(name, root)).uninstall():
-            removed = True
-            say(MARKS["ok"], f"{setup.title}: hooks removed from {shown(setup.file)}")
-        if root and setup_for(name, None).is_installed():
-            say(
-                MARKS["warning"],
-                f"{setup.title} has them in your own settings: `umpire uninstall --user` removes those.",
-            )
-    if not removed:
+    setups = _setups(harness, root)
+    results = _for_each(setups, _uninstall)
+    if len(results) < len(setups):
+        raise typer.Exit(2)
+    if not any(results):
         say(f"No hooks of Umpire's were in {'your own' if user else 'the project'} settings.")
     elif root and (root / ".umpire").is_dir():
         say(f"The ledger is still in {shown(root / '.umpire')}. Delete that folder to forget what was tried.")
@@ -89,3 +91,48 @@ def doctor(as_json: Json = False) -> None:
     if as_json:
         show_json({"ok": healthy, "findings": [asdict(finding) for finding in findings]})
     raise typer.Exit(0 if healthy else 1)
+
+
+def _setups(names: list[str] | None, root: Path | None) -> list[Setup]:
+    from umpire.harnesses.setup import setup_for
+
+    return [setup_for(name, root) for name in dict.fromkeys(names or REGISTRY)]
+
+
+def _for_each(setups: list[Setup], action: Callable[[Setup], T]) -> list[T]:
+    """The results for those that could be done. Trouble with one harness's files does not hold up the others."""
+    results = []
+    for setup in setups:
+        try:
+            results.append(action(setup))
+        except UmpireError as error:
+            complain(f"{setup.title}: {error}")
+    return results
+
+
+def _install(setup: Setup, trust: bool) -> list[str]:
+    """Returns what is left for the user."""
+    say(MARKS["ok"], f"{setup.title}: hooks {'added to' if setup.install() else 'already in'} {_files(setup)}")
+    try:
+        if trust and setup.trust():
+            say(MARKS["ok"], f"{setup.title}: trust recorded in {shown(setup.trust_file)}")
+        untrusted = [] if setup.is_trusted() else [f"{setup.title} {setup.trust_advice()}"]
+        return untrusted + [f"{setup.title}: {problem}" for problem in setup.problems()]
+    except UmpireError as error:
+        if trust:
+            raise
+        return [f"{setup.title}: {error}"]
+
+
+def _uninstall(setup: Setup) -> bool:
+    files = _files(setup)
+    if removed := setup.uninstall():
+        say(MARKS["ok"], f"{setup.title}: hooks removed from {files}")
+    if setup.root and type(setup)(None).is_installed():
+        say(MARKS["warning"], f"{setup.title} has them in your own settings: `umpire uninstall --user` removes those.")
+    return removed
+
+
+def _files(setup: Setup) -> str:
+    """A plugin's other files go without saying."""
+    return " and ".join(shown(path) for path in setup.texts() if path == setup.file or path.suffix == ".toml")

@@ -48,15 +48,13 @@ def write_objection(path: str, before: str | None, after: str | None, guarded: G
     """The denial for a change to one file, if it earns one. None stands for an absent file."""
     if _ours(path, guarded):
         return _refusal("removing" if after is None else "changing", path)
-    hook_file = _hook_file(path, guarded)
-    if not hook_file or not any(cue in text for text in (before, after) if text for cue in ("umpire", "disableAll")):
+    if not (hook_file := _hook_file(path, guarded)):
         return None
-    from umpire.guard.hook_entries import entries, parse
+    from umpire.guard.hook_entries import entries, parse, switches
 
-    old, new = parse(hook_file, before), parse(hook_file, after)
-    if new.get("disableAllHooks") and not old.get("disableAllHooks"):
-        return f"Umpire refused setting disableAllHooks in {_shown(path)}: that switches the guard off. {_ASK}"
-    if entries(old) - entries(new):
+    if switched := switches(parse(hook_file, after)) - switches(parse(hook_file, before)):
+        return f"Umpire refused setting {min(switched)} in {_shown(path)}: that switches the guard off. {_ASK}"
+    if entries(hook_file, before) - entries(hook_file, after):
         return (
             f"Umpire refused this change to {_shown(path)}: it removes, alters or breaks Umpire's hook entries. "
             f"The rest of that file is yours to edit. {_ASK}"
@@ -73,8 +71,8 @@ def _human_command(argv: list[str]) -> str | None:
     name = "".join(options.operands[:1])
     if options.operands[:2] == ["config", "set"]:
         name = "config set"
-    elif name == "init" and options.has("--warn") and not options.has("--print"):
-        name = "init --warn"
+    elif name == "init" and options.has("--warn --trust") and not options.has("--print"):
+        name = "init --warn" if options.has("--warn") else "init --trust"
     elif name not in _HUMAN_COMMANDS:
         return None
     if options.has("--help -h"):
@@ -177,7 +175,9 @@ def _ours(path: str, guarded: Guarded) -> bool:
 
 def _hook_file(path: str, guarded: Guarded) -> str | None:
     real = os.path.realpath(path)
-    return next((each for each in guarded.hook_files if os.path.realpath(each) == real), None)
+    name = os.sep + os.path.basename(real)
+    likely = (each for each in guarded.hook_files if each.endswith(name) or os.path.islink(each))
+    return next((each for each in likely if os.path.realpath(each) == real), None)
 
 
 def _within(path: str, places: list[str]) -> bool:

@@ -67,9 +67,10 @@ def _harnesses(project: Project | None) -> Iterator[Finding]:
             setup = setup_for(name, root)
             subject = setup.title + " (user)" * (root is None)
             try:
-                if not setup.is_installed():
+                if not setup.is_active():
                     continue
-                problems = setup.problems() + _rehearse(setup)
+                untrusted = [] if setup.is_trusted() else [f"it {setup.trust_advice()}"]
+                problems = setup.problems() + untrusted + _rehearse(setup)
             except UmpireError as error:
                 problems = [str(error)]
             found = True

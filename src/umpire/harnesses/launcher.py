@@ -24,8 +24,13 @@ def hook_command(harness: str) -> str:
     return f"{LAUNCHER} {harness} 2>/dev/null || umpire hook {harness} 2>/dev/null || true"
 
 
-def is_ours(command: object) -> bool:
-    return isinstance(command, str) and ("umpire hook " in command or LAUNCHER in command)
+def command_of(handler: object) -> str:
+    """The shell command of a handler in a harness's settings."""
+    return str(handler.get("command") or handler.get("bash") or "") if isinstance(handler, dict) else ""
+
+
+def is_ours(handler: object) -> bool:
+    return any(sign in command_of(handler) for sign in ("umpire hook ", LAUNCHER))
 
 
 def script() -> str:

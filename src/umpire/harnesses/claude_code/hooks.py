@@ -6,7 +6,7 @@ import os
 
 from umpire.guard.api import Ruling
 from umpire.guard.edits import Edit
-from umpire.harnesses.hooked import HookedGuard, as_text, between, leading_number, saved_output
+from umpire.harnesses.hooked import HookedGuard, as_text, between, leading_number, reply, saved_output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +14,12 @@ if TYPE_CHECKING:
 
 
 def respond(payload: Payload) -> Payload | None:
+    if "timestamp" in payload and "transcript_path" not in payload:  # Copilot runs Claude Code's hooks too
+        from umpire.harnesses.copilot import hooks as copilot
+
+        return copilot.respond(payload)
     event = payload["hook_event_name"]
-    root = os.environ.get("CLAUDE_PROJECT_DIR")
-    guard = HookedGuard("claude-code", payload.get("cwd"), payload.get("session_id"), payload.get("model"), root)
+    guard = HookedGuard("claude-code", payload, root=os.environ.get("CLAUDE_PROJECT_DIR"))
     if event in ("SessionStart", "SubagentStart"):
         briefing = reply(event, Ruling(message=guard.briefing()))
         problems = guard.settings_problems() if event == "SessionStart" else []
@@ -30,19 +33,8 @@ def respond(payload: Payload) -> Payload | None:
     return None
 
 
-def reply(event: str, ruling: Ruling) -> Payload | None:
-    """Never `allow`: that would skip the user's own permission check."""
-    if not ruling.message:
-        return None
-    denial = {"permissionDecision": "deny", "permissionDecisionReason": ruling.message}
-    return {
-        "hookSpecificOutput": {"hookEventName": event}
-        | (denial if ruling.denied else {"additionalContext": ruling.message})
-    }
-
-
 def _before(guard: HookedGuard, payload: Payload) -> Ruling:
-    tool, given, call = payload["tool_name"], payload["tool_input"], as_text(payload.get("tool_use_id"))
+    tool, given, call = payload["tool_name"], payload["tool_input"], guard.call
     if tool == "Bash":
         return guard.before_command(given["command"], call=call)
     if edit := _edit(tool, given):
@@ -51,7 +43,7 @@ def _before(guard: HookedGuard, payload: Payload) -> Ruling:
 
 
 def _after(guard: HookedGuard, payload: Payload) -> Ruling:
-    tool, given, call = payload["tool_name"], payload["tool_input"], as_text(payload.get("tool_use_id"))
+    tool, given, call = payload["tool_name"], payload["tool_input"], guard.call
     failed = payload["hook_event_name"] == "PostToolUseFailure"
     if tool != "Bash":
         if not failed and (edit := _edit(tool, given)):

@@ -2,72 +2,58 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
-from typing import Any
 
-from umpire.guard.api import Ruling
+from umpire.guard.hook_entries import enabled_plugins, parse
 from umpire.guard.policy import PUBLISHING_TOOLS
-from umpire.harnesses.launcher import hook_command
-from umpire.harnesses.settings_file import Hooks, SettingsFile
-from umpire.harnesses.setup import TIMEOUT, Event, JsonSetup
+from umpire.harnesses.json_setup import JsonSetup
+from umpire.harnesses.managed_file import ManagedFile
+from umpire.harnesses.settings_file import Hooks
+from umpire.harnesses.setup import Event
 
 
 class ClaudeCode(JsonSetup):
-    name, title, program = "claude-code", "Claude Code", "claude"
+    name, title, program, signs = "claude-code", "Claude Code", "claude", (".claude", "CLAUDE.md")
 
     @property
     def file(self) -> Path:
-        return (self.root / ".claude" if self.root else _user_folder()) / "settings.json"
+        return self.folder / "settings.json"
 
     def hooks(self) -> Hooks:
-        handlers = {"hooks": [{"type": "command", "command": hook_command(self.name), "timeout": TIMEOUT}]}
         return {
-            "SessionStart": [handlers],
-            "SubagentStart": [handlers],
-            "UserPromptSubmit": [handlers],
-            "PreToolUse": [
-                {"matcher": "|".join(["Bash|Edit|Write|NotebookEdit", *sorted(PUBLISHING_TOOLS)])} | handlers
-            ],
-            "PostToolUse": [{"matcher": "Bash|Edit"} | handlers],
-            "PostToolUseFailure": [{"matcher": "Bash"} | handlers],
+            "SessionStart": self._group(),
+            "SubagentStart": self._group(),
+            "UserPromptSubmit": self._group(),
+            "PreToolUse": self._group("|".join(["Bash|Edit|Write|NotebookEdit", *sorted(PUBLISHING_TOOLS)])),
+            "PostToolUse": self._group("Bash|Edit"),
+            "PostToolUseFailure": self._group("Bash"),
         }
 
-    def problems(self) -> list[str]:
-        files = {self.file, self.file.with_name("settings.local.json"), _user_folder() / "settings.json"}
-        return super().problems() + [
-            f'"disableAllHooks" in {path} switches every hook off. Remove it.'
-            for path in sorted(files)
-            if SettingsFile(path).document.get("disableAllHooks")
-        ]
+    def switch_files(self) -> list[Path]:
+        return [*self._own_files(), self.user_folder / "settings.json"]
+
+    def is_active(self) -> bool:
+        settings = (parse(path.name, ManagedFile(path).text) for path in self._own_files())
+        return self.is_installed() or any(map(enabled_plugins, settings))
 
     def write_event(self, path: Path, text: str) -> Event:
-        return _event("PreToolUse", "Write", {"file_path": str(path), "content": text})
+        return self._event("PreToolUse", "Write", {"file_path": str(path), "content": text})
 
     def shell_event(self, command: str, result: tuple[int, str] | None) -> Event:
+        given = {"command": command}
         if result is None:
-            return _event("PreToolUse", "Bash", {"command": command})
+            return self._event("PreToolUse", "Bash", given)
         code, output = result
         if code:
-            return _event("PostToolUseFailure", "Bash", {"command": command}, error=f"Exit code {code}\n{output}")
-        return _event("PostToolUse", "Bash", {"command": command}, tool_response={"stdout": output})
+            return self._event("PostToolUseFailure", "Bash", given, error=f"Exit code {code}\n{output}")
+        return self._event("PostToolUse", "Bash", given, tool_response={"stdout": output})
 
-    def ruling(self, reply: dict[str, Any]) -> Ruling:
-        output = reply.get("hookSpecificOutput", {})
-        message = output.get("permissionDecisionReason") or output.get("additionalContext", "")
-        return Ruling(output.get("permissionDecision") == "deny", message)
+    def _own_files(self) -> list[Path]:
+        return [self.file, self.file.with_name("settings.local.json")]
 
-
-def _user_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
-
-def _event(name: str, tool: str, given: dict[str, str], **fields: object) -> Event:
-    return Event(
-        name,
-        tool,
-        {"hook_event_name": name, "session_id": "rehearsal", "tool_name": tool, "tool_input": given} | fields,
-    )
+    def _active_hooks(self) -> Hooks:
+        """The plugin's hooks are the same as these."""
+        return super()._active_hooks() or (self.hooks() if self.is_active() else {})
 
 
 SETUP = ClaudeCode

@@ -1,0 +1,56 @@
+"""Tells when an event reaches the guard a second time, as it does when the hook is installed in two places.
+
+Each hook process appends a line to a log and reads what stands before it. Appends are atomic, so of two processes
+that run at once exactly one finds itself first.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from umpire.core.files import remove
+
+FILE = "deliveries.v1.log"
+_WINDOW = 5.0  # seconds from one delivery's start or end to the start of the next
+_TAIL, _MAX_BYTES = 4096, 256 * 1024
+
+
+class Delivery:
+    """`key` identifies the event, and `kind` is its name."""
+
+    def __init__(self, folder: str, kind: str, key: str) -> None:
+        self._path, self._kind, self._key = os.path.join(folder, FILE), kind.encode(), key.encode()
+        self.is_second = self._follows_itself(self._append(self._kind))
+
+    def close(self, *, denied: bool) -> None:
+        """A denial is never left to another delivery: the next one works it out again."""
+        self._append(b"denied" if denied else self._kind, longest=_MAX_BYTES)
+
+    def _follows_itself(self, earlier: bytes) -> bool:
+        """Parallel calls may come between two deliveries of one event. An event of another kind does not."""
+        for line in reversed(earlier.splitlines()[:-1]):
+            kind, _, rest = line.partition(b" ")
+            key, _, at = rest.partition(b" ")
+            if kind != self._kind:
+                break
+            if key == self._key:
+                return at.isdigit() and abs(time.time() - int(at) / 1000) < _WINDOW
+        return False
+
+    def _append(self, kind: bytes, longest: int = 0) -> bytes:
+        """Returns the end of the log, up to and with the new line; nothing if it cannot be written."""
+        try:
+            if longest and os.path.getsize(self._path) > longest:
+                remove(self._path)
+            with open(self._path, "a+b", buffering=0, opener=_privately) as log:
+                log.write(b"%s %s %d\n" % (kind, self._key, time.time() * 1000))
+                end = log.tell()
+                log.seek(max(0, end - _TAIL))
+                return log.read(min(end, _TAIL))
+        except OSError:
+            return b""
+
+
+def _privately(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)

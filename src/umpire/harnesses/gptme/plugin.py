@@ -1,0 +1,68 @@
+"""Umpire's guard for gptme, format 1. `umpire init` writes this file, and `umpire uninstall` removes it."""
+
+# mypy: ignore-errors
+import json
+import os
+import subprocess
+import uuid
+from contextvars import ContextVar
+
+from gptme.hooks import HookType, register_hook
+from gptme.hooks.confirm import ConfirmationResult
+from gptme.message import Message
+
+COMMAND = "HOOK_COMMAND"
+TIMEOUT = 30
+TOOLS = {"append", "patch", "patch_many", "save", "shell"}
+PRIORITY = 1000  # the first answer wins, and gptme's own hooks go up to 200
+
+session = ContextVar("session", default="")
+calls = {}  # those that were let through and have not ended, by the id of their ToolUse
+
+
+def ask(name, event):
+    try:
+        given = json.dumps({"hook_event_name": name, "session_id": session.get(), **event}, default=str).encode()
+        done = subprocess.run(["sh", "-c", COMMAND], input=given, capture_output=True, timeout=TIMEOUT, check=False)
+        return dict(json.loads(done.stdout))
+    except Exception:
+        return {}
+
+
+def told(reply):
+    if text := reply.get("additionalContext"):
+        yield Message("system", text)
+
+
+def start(logdir, workspace=None, initial_msgs=None):
+    session.set(os.path.basename(logdir))
+    yield from told(ask("SessionStart", {"cwd": workspace or os.getcwd()}))
+
+
+def confirm(tool_use, preview=None, workspace=None):
+    """gptme may ask several times about one call, and blocks it if this raises."""
+    try:
+        if tool_use.tool not in TOOLS or id(tool_use) in calls:
+            return None
+        given = {"args": tool_use.args, "content": tool_use.content, "kwargs": tool_use.kwargs, "preview": preview}
+        call = {"cwd": workspace or os.getcwd(), "tool_name": tool_use.tool, "tool_input": given}
+        call["tool_use_id"] = uuid.uuid4().hex
+        reply = ask("PreToolUse", call)
+        if reply.get("permissionDecision") == "deny":
+            return ConfirmationResult.skip(reply["permissionDecisionReason"])
+        calls[id(tool_use)] = tool_use, call  # held, so that no other object takes its id
+    except Exception:
+        pass
+    return None
+
+
+def after(data):
+    _, call = calls.pop(id(data.tool_use), (None, None))
+    if call:
+        yield from told(ask("PostToolUse", call | {"tool_response": [each.content for each in data.result_msgs or ()]}))
+
+
+def register():
+    register_hook("umpire.start", HookType.SESSION_START, start)
+    register_hook("umpire.confirm", HookType.TOOL_CONFIRM, confirm, priority=PRIORITY)
+    register_hook("umpire.after", HookType.TOOL_EXECUTE_POST, after)

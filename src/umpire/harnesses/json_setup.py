@@ -1,0 +1,83 @@
+"""The setup of a harness whose hooks are commands in a JSON settings file."""
+
+from __future__ import annotations
+
+import json
+import re
+from abc import abstractmethod
+from pathlib import Path
+from typing import Any
+
+from umpire.guard.hook_entries import switches
+from umpire.harnesses.documents import Record, open_document
+from umpire.harnesses.launcher import command_of, hook_command
+from umpire.harnesses.managed_file import ManagedFile
+from umpire.harnesses.settings_file import Hooks, SettingsFile, handlers_of
+from umpire.harnesses.setup import TIMEOUT, Event, Setup
+
+
+class JsonSetup(Setup):
+    preamble: tuple[Record, ...] = ()  # what else the file must hold
+
+    @abstractmethod
+    def hooks(self) -> Hooks: ...
+
+    @abstractmethod
+    def switch_files(self) -> list[Path]:
+        """The files in which all hooks can be switched off."""
+
+    def is_installed(self) -> bool:
+        return "umpire" in ManagedFile(self.file).text and bool(SettingsFile(self.file).ours())
+
+    def texts(self) -> dict[Path, str]:
+        preamble = {record.place[0]: record.value for record in self.preamble}
+        return {self.file: json.dumps(preamble | {"hooks": self.hooks()}, indent=2) + "\n"}
+
+    def install(self) -> bool:
+        if self._is_current(settings := SettingsFile(self.file)):
+            return False
+        settings.lend(record for record in self.preamble if not settings.holds(record))
+        settings.set_ours(self.hooks())
+        self._before_writing(settings)
+        settings.save()
+        return True
+
+    def uninstall(self) -> bool:
+        revoked = self._revoke_trust()
+        if not self.is_installed():
+            return revoked
+        (settings := SettingsFile(self.file)).set_ours({})
+        settings.take_back()
+        if not settings.receipt and len(settings.get()) == len(self.preamble):
+            for record in self.preamble:
+                settings.discard(record)
+        self._before_writing(settings)
+        settings.restore()
+        return True
+
+    def problems(self) -> list[str]:
+        stale = self.is_installed() and not self._is_current(SettingsFile(self.file))
+        return [f"its entries in {self.file} are not this version's. Run `{self.init_command}`."] * stale + [
+            f"`{switch}` in {path} switches the hooks off. Remove it."
+            for path in dict.fromkeys(self.switch_files())
+            for switch in sorted(switches(open_document(path).get()))
+        ]
+
+    def command_for(self, event: Event) -> str | None:
+        for entry in self._active_hooks().get(event.name, []):
+            if re.fullmatch(entry.get("matcher") or ".*", event.tool):
+                return command_of((handlers_of(entry) or [entry])[0])
+        return None
+
+    def _active_hooks(self) -> Hooks:
+        return SettingsFile(self.file).ours()
+
+    def _is_current(self, settings: SettingsFile) -> bool:
+        return settings.ours() == self.hooks() and all(map(settings.holds, self.preamble))
+
+    def _before_writing(self, settings: SettingsFile) -> None:
+        """For a harness that keeps something else in step with this file."""
+
+    def _group(self, matcher: str = "", timeout: int = TIMEOUT) -> list[dict[str, Any]]:
+        handler = {"type": "command", "command": hook_command(self.name), "timeout": timeout}
+        return [({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}]
