@@ -61,6 +61,10 @@ SAME = [
     ("json", '{"a":{"b":[1,2]}}', '{\n  "a": {\n    "b": [\n 1, 2]\n  }\n}'),
     ("yaml", "a:\n  b: x\n  c: |\n    t\n", "---\na:\n    # Why.\n    'b': \"x\"\n    c: |\n        t\n"),
     ("toml", "[a]\nb='x'\nc=[1,2]", '[a] # Why.\n"b" = "x"\nc = [\n  1,\n  2,\n]'),
+    ("py", "x = '\\u00E9'", "x = '\\u00e9'"),
+    ("js", "x = a && (b && c)", "x = a && b && c"),
+    ("js", "module.exports = { a, b }", "module.exports = {\n  a, // Why.\n  b,\n};"),
+    ("c", "void f() { while (a) ; }", "void f() {\n  while (a)\n    ;\n  ;\n}"),
     ("kt", "fun f() { g(a) }", "fun f() {\n  // Why.\n  g( a )\n}"),
     ("py", "def f(:\n  a", "def f( :  # broken\n    a"),
 ]

@@ -24,6 +24,15 @@ def text_of(node: Node | None) -> str:
     return (node.text or b"").decode("utf-8", "surrogateescape") if node else ""
 
 
+def members(node: Node) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if not child.is_extra]
+
+
+def first(node: Node) -> Node | None:
+    return next(iter(members(node)), None)
+
+
 def literal_backslashes(text: str) -> str:
     """Single-quoted text of Ruby or PHP, as it would be written between double quotes."""
     return "\\\\".join(part.replace("\\'", "'").replace("\\", "\\\\") for part in text.split("\\\\"))
@@ -118,7 +127,7 @@ class Grammar:
         """A stretch of a string, the same for each style of quotes."""
         if "\\" not in text:
             return text
-        return "\\\\".join(part.replace("\\'", "'").replace('\\"', '"') for part in text.split("\\\\"))
+        return "\\\\".join(map(_plain_escapes, text.split("\\\\")))
 
     def number(self, text: str) -> str:
         text = text.lower()
@@ -130,12 +139,21 @@ class Grammar:
 
     def is_prose(self, statement: Node) -> bool:
         """A statement that does nothing, such as a docstring."""
-        return statement.type == "empty_statement"
+        return statement.type == "empty_statement" or (statement.child_count == 1 and statement.children[0].type == ";")
 
     def is_debug(self, statement: Node, head: str) -> bool:
         """`head` is the start of the statement's text."""
-        call = statement.named_child(0) if statement.type == "expression_statement" else statement
+        call = first(statement) if statement.type == "expression_statement" else statement
         return call is not None and call.type in self.calls and is_debug_call(head, self.prints)
+
+
+def _plain_escapes(text: str) -> str:
+    """No escaped quotes, and hexadecimal digits in lower case."""
+    start, *escapes = text.split("\\")
+    for escape in escapes:
+        end = {"x": 3, "u": 5, "U": 9}.get(escape[:1], 1)
+        start += escape if escape[:1] in ("'", '"') else "\\" + escape[:1] + escape[1:end].lower() + escape[end:]
+    return start
 
 
 def _binding(package: str) -> ModuleType:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from umpire.changes.diff import common_edges
-from umpire.changes.grammar import text_of
+from umpire.changes.grammar import members, text_of
 from umpire.changes.languages import grammar_for, suffix_of
 from umpire.changes.source import Opaque
 from umpire.changes.statement import MARK, Statement
@@ -139,12 +139,12 @@ class Outline:
             if kind in grammar.prefixes:
                 prefixes.append(node)
                 continue
-            if (members := grammar.expand(node)) is not None:
-                self._split(members, scope, inline_test)
+            if (grouped := grammar.expand(node)) is not None:
+                self._split(grouped, scope, inline_test)
                 continue
             inner = node
-            while inner.type in grammar.wrappers and inner.named_child_count:
-                inner = [child for child in inner.named_children if child.type not in IGNORED][-1]
+            while inner.type in grammar.wrappers and (wrapped := members(inner)):
+                inner = wrapped[-1]
             is_import = not scope and (grammar.is_import(node) or (inner != node and grammar.is_import(inner)))
             name = "" if is_import else " ".join(grammar.name(inner).split())[:120]
             path = [*scope, name] if name else scope

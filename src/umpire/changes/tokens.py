@@ -18,54 +18,78 @@ _HASH_COMMENTS = "py pyi ipynb rb rake sh bash zsh yaml yml toml pl pm t r ex ex
 _TOKENS = (
     r"""(?P<string>"{3}[\s\S]*?"{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)"""
     r"|(?P<number>\d[\w.]*)|(?P<name>\w+)|(?P<line>\n[ \t]*)"
-    r"|(?P<other>\+\+|--|&&|\|\||\*\*|//|<<|>>|->|=>|::|[<>=!+*/-]=|\S)"
+    r"|(?P<other>\+\+|--|&&|\|\||\*\*|//|<<|->|=>|::|[<>=!+*/-]=|\S)"
 )
+_PREPROCESSED = ("c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "m", "mm", "cs")
+_PYTHON = ("py", "pyi", "ipynb")
 
 
 def token_statements(suffix: str, text: str) -> list[Statement]:
     """Where layout is free a statement ends at `;`, `{` or `}`; elsewhere at a line's end, and indentation counts."""
-    free = next((comment for suffixes, comment in _FREE_LAYOUT.items() if suffix in suffixes.split()), "")
-    comment = free or (r"(?<!\S)#[^\n]*" if suffix in _HASH_COMMENTS.split() else "(?!)")
-    enders = (">",) if free.startswith("<") else (";", "{", "}") if free else ()
-    continues = suffix in ("py", "pyi", "ipynb") and sum(map(text.count, "([{")) == sum(map(text.count, ")]}"))
-    statements: list[Statement] = []
-    tokens: list[str] = []
-    indents, indent, brackets = [""], "", 0
-    line = first_line = at = 0
+    return _Reader(suffix, "\n" + text).read()
 
-    def flush() -> None:
-        nonlocal tokens
-        if tokens:
-            while not indent.startswith(indents[-1]):
-                indents.pop()
-            indents.extend([indent] if indent != indents[-1] else [])
-            nesting = "" if free else f"{len(indents)}{'t' * indent.startswith(chr(9))}"
-            head = "".join(token[1:] for token in tokens[:12])
-            debug = bool(
-                comment != "(?!)" and "(" in head and "=" not in head.partition("(")[0] and is_debug_call(head)
-            )
-            statements.append(Statement([MARK + nesting, *tokens], first_line, line, debug))
-        tokens = []
 
-    text = "\n" + text
-    for match in re.finditer(f"(?P<comment>{comment})|{_TOKENS}", text):
-        kind, found = match.lastgroup, match[0]
-        line, at = line + text.count("\n", at, match.start()), match.start()
-        if kind == "line":
-            if not brackets and (not free or tokens[:1] == [OTHER + "#"]):
-                flush()
-                indent = found[1:]
-        elif kind != "comment":
-            first_line = first_line if tokens else line
-            if found in ("]", "}") and (free or continues) and tokens[-1:] == [OTHER + ","]:
+class _Reader:
+    def __init__(self, suffix: str, text: str) -> None:
+        self.suffix, self.text = suffix, text
+        self.free = next((comment for suffixes, comment in _FREE_LAYOUT.items() if suffix in suffixes.split()), "")
+        self.comment = self.free or (r"(?<!\S)#[^\n]*" if suffix in _HASH_COMMENTS.split() else "")
+        self.enders = (">",) if self.free.startswith("<") else (";", "{", "}") if self.free else ()
+        self.brackets_continue = suffix in _PYTHON and sum(map(text.count, "([{")) == sum(map(text.count, ")]}"))
+        self.statements: list[Statement] = []
+        self.tokens: list[str] = []
+        self.groups: list[int] = []  # for each open bracket, how many commas it has held; a call counts as one
+        self.indents, self.indent = [""], ""
+        self.line = self.first_line = 0
+
+    def read(self) -> list[Statement]:
+        ignored = "|".join(filter(None, [self.comment, r"\\\n"]))
+        at = 0
+        for match in re.finditer(f"(?P<ignored>{ignored})|{_TOKENS}", self.text):
+            self.line, at = self.line + self.text.count("\n", at, match.start()), match.start()
+            if match.lastgroup == "line":
+                self._end_line(match[0][1:])
+            elif match.lastgroup != "ignored":
+                self._add(_token(match.lastgroup, match[0]))
+        self._flush()
+        return self.statements
+
+    def _end_line(self, next_indent: str) -> None:
+        directive = self.suffix in _PREPROCESSED and self.tokens[:1] == [OTHER + "#"]
+        if directive or not (self.free or (self.brackets_continue and self.groups)):
+            self._flush()
+            self.indent = next_indent
+
+    def _add(self, token: str) -> None:
+        tokens, text = self.tokens, token[1:]
+        previous = tokens[-1] if tokens else OTHER
+        self.first_line = self.first_line if tokens else self.line
+        if text in ("(", "[", "{"):
+            self.groups.append(int(text != "(" or previous[0] == NAME or self.suffix not in (*_PYTHON, "rs")))
+        elif text == "," and self.groups:
+            self.groups[-1] += 1
+        elif text in (")", "]", "}") and self.groups:
+            if self.groups.pop() > 1 and previous == OTHER + "," and (self.free or self.brackets_continue):
                 tokens.pop()
-            if continues and kind == "other":
-                brackets = max(0, brackets + (found in "([{") - (found in ")]}"))
-            tokens.append(_token(kind, found))
-            if found in enders:
-                flush()
-    flush()
-    return statements
+        elif self.suffix in _PREPROCESSED and token[:2] == previous[:2] == LITERAL + '"':
+            token = tokens.pop()[:-1] + text[1:]
+        tokens.append(token)
+        if text in self.enders and not (self.suffix in _PREPROCESSED and tokens[0] == OTHER + "#"):
+            self._flush()
+
+    def _flush(self) -> None:
+        if not self.tokens:
+            return
+        while not self.indent.startswith(self.indents[-1]):
+            self.indents.pop()
+        if self.indent != self.indents[-1]:
+            self.indents.append(self.indent)
+        # In a Makefile a tab is not just an indent.
+        nesting = "" if self.free else str(len(self.indents)) + "t" * self.indent.startswith("\t")
+        head = "".join(token[1:] for token in self.tokens[:12])
+        debug = bool(self.comment) and "(" in head and is_debug_call(head)
+        self.statements.append(Statement([MARK + nesting, *self.tokens], self.first_line, self.line, debug))
+        self.tokens = []
 
 
 def _token(kind: str | None, text: str) -> str:

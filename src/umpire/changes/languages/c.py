@@ -36,7 +36,7 @@ class C(Grammar):
     def name(self, node: Node) -> str:
         if len(node.children_by_field_name("declarator")) > 1:
             return ""
-        name = super().name(node)
+        name = "".join(super().name(node).split())
         if name.startswith("TEST") and node.type == "function_definition":
             return "test " + text_of(node.child_by_field_name("declarator")).rpartition(",")[2].strip(" \n)")
         return name

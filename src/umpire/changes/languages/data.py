@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from umpire.changes.grammar import Grammar, text_of, words
+from umpire.changes.grammar import Grammar, first, text_of, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Toml(_Data):
     statement_lists = words("table table_array_element")
 
     def name(self, node: Node) -> str:
-        return text_of(node.named_child(0)).replace('"', "").replace("'", "")
+        return text_of(first(node)).replace('"', "").replace("'", "")
 
     def quoted(self, opening: str, text: str) -> str:
         return text.replace("\\", "\\\\") if opening.startswith("'") else super().quoted(opening, text)

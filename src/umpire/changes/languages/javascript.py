@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from umpire.changes.grammar import Grammar, text_of, words
+from umpire.changes.grammar import Grammar, members, text_of, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,42 +26,44 @@ class JavaScript(Grammar):
     strings = words("string template_string")
     interpolations = words("template_substitution")
     transparent = words("parenthesized_expression parenthesized_type union_type")
-    rewritten = words("arrow_function new_expression pair")
+    rewritten = words("arrow_function new_expression pair binary_expression")
     calls = words("call_expression debugger_statement")
 
     def is_import(self, node: Node) -> bool:
         if node.type in ("lexical_declaration", "variable_declaration"):
-            value = node.named_children[0].child_by_field_name("value")
-            return node.named_child_count == 1 and text_of(value).startswith("require(")
+            value = members(node)[0].child_by_field_name("value")
+            return len(members(node)) == 1 and "".join(text_of(value)[:40].split()).lstrip("(").startswith("require(")
         if node.type == "assignment_expression" and text_of(node.child_by_field_name("left")) == "module.exports":
-            members = node.named_children[-1]
-            shorthand = all(each.type.startswith("shorthand") for each in members.named_children)
-            return members.type == "object" and shorthand
+            exported = members(node)[-1]
+            shorthand = all(each.type.startswith("shorthand") for each in members(exported))
+            return exported.type == "object" and shorthand
         return super().is_import(node) or (node.type == "export_statement" and bool(node.child_by_field_name("source")))
 
     def name(self, node: Node) -> str:
         if node.parent and node.parent.type == "export_statement" and node.parent.children[1].type == "default":
             return ""  # importers call it what they like
         if node.type in ("lexical_declaration", "variable_declaration"):
-            name = node.named_children[0].child_by_field_name("name")
-            return text_of(name) if node.named_child_count == 1 and name and name.type == "identifier" else ""
+            name = members(node)[0].child_by_field_name("name")
+            return text_of(name) if len(members(node)) == 1 and name and name.type == "identifier" else ""
         if node.type == "field_definition":
             return text_of(node.child_by_field_name("property"))
         if node.type == "assignment_expression":
             owner, _, member = text_of(node.child_by_field_name("left")).rpartition(".")
             return member if owner in ("exports", "module.exports") or owner.endswith(".prototype") else ""
-        if (callee := _test_callee(node)) and (arguments := node.named_children[-1].named_children):
+        if (callee := _test_callee(node)) and (arguments := members(members(node)[-1])):
             return ("test " if callee in _CASES else "suite ") + text_of(arguments[0]).strip("\"'`")
         return super().name(node)
 
     def body(self, node: Node) -> Node | None:
-        if _test_callee(node) in _SUITES:
-            callback = node.named_children[-1].named_children[-1]
+        if _test_callee(node) in _SUITES and self.name(node):
+            callback = members(members(node)[-1])[-1]
             body = callback.child_by_field_name("body") if callback.type in _FUNCTIONS else None
             return body if body and body.type == "statement_block" else None
         return super().body(node)
 
     def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
+        if node.type == "binary_expression":
+            return _chain(node, children[1].type) if children[1].type in ("&&", "||", "??") else children
         if node.type == "new_expression":
             return [each for each in children if each.type != "arguments" or each.named_child_count]
         if node.type == "pair":
@@ -73,7 +75,7 @@ class JavaScript(Grammar):
     def needs_parentheses(self, node: Node) -> bool:
         """`(a?.b).c` throws where `a?.b.c` does not."""
         chained = ("member_expression", "subscript_expression", "call_expression")
-        inner, outer = node.named_children[0], node.parent
+        inner, outer = members(node)[0], node.parent
         return inner.type in chained and bool(outer and outer.type in chained) and "?." in text_of(inner)
 
     def number(self, text: str) -> str:
@@ -102,6 +104,18 @@ def _test_callee(node: Node) -> str:
 def _sole_parameter(parameters: Node) -> Node:
     """`(x) =>` is `x =>`."""
     only = parameters
-    while only.named_child_count == 1 and (only == parameters or only.child_count == 1):
-        only = only.named_children[0]
+    while len(members(only)) == 1 and (only == parameters or only.child_count == 1):
+        only = members(only)[0]
     return only if only.type == "identifier" else parameters
+
+
+def _chain(node: Node, operator: str) -> list[Node]:
+    """`a && (b && c)` is `a && b && c`."""
+    inner = node
+    while inner.type == "parenthesized_expression":
+        inner = members(inner)[0]
+    sign = inner.child_by_field_name("operator") if inner.type == "binary_expression" else None
+    if not sign or sign.type != operator:
+        return [node]
+    left, right = members(inner)
+    return [*_chain(left, operator), sign, *_chain(right, operator)]

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from umpire.changes.grammar import Grammar, literal_backslashes, text_of, words
+from umpire.changes.grammar import Grammar, first, literal_backslashes, text_of, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Php(Grammar):
     def name(self, node: Node) -> str:
         if node.type in ("const_declaration", "property_declaration"):
             elements = [each for each in node.named_children if each.type.endswith("_element")]
-            return ", ".join(text_of(each.named_child(0)).lstrip("$") for each in elements)
+            return ", ".join(text_of(first(each)).lstrip("$") for each in elements)
         return super().name(node)
 
     def quoted(self, opening: str, text: str) -> str:

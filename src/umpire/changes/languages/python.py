@@ -41,6 +41,8 @@ class Python(Grammar):
         return [each for each in children if each.type != "argument_list" or each.named_child_count]
 
     def quoted(self, opening: str, text: str) -> str:
+        if ">>> " in text and len(opening) >= 3:
+            text = "\n".join(line.strip() for line in text.strip().split("\n"))  # a doctest, which formatters indent
         if "f" in opening.lower():
             text = text.replace("{{", "{").replace("}}", "}")
         return text.replace("\\", "\\\\") if "r" in opening.lower() else super().quoted(opening, text)

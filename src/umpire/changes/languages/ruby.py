@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from umpire.changes.grammar import Grammar, literal_backslashes, text_of, words
+from umpire.changes.grammar import Grammar, first, literal_backslashes, text_of, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Ruby(Grammar):
             return text_of(target) if target and target.type == "constant" else ""
         arguments = node.child_by_field_name("arguments")
         if _method(node) in _SUITES | _CASES and arguments and arguments.named_child_count:
-            return ("test " if _method(node) in _CASES else "suite ") + text_of(arguments.named_child(0)).strip("\"'")
+            return ("test " if _method(node) in _CASES else "suite ") + text_of(first(arguments)).strip("\"'")
         return super().name(node)
 
     def body(self, node: Node) -> Node | None:

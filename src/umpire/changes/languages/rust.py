@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from umpire.changes.grammar import Grammar, text_of, words
+from umpire.changes.grammar import Grammar, first, members, text_of, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Rust(Grammar):
 
     def statement(self, node: Node) -> Node:
         """`return x;` is `return x`."""
-        inner = node.named_child(0) if node.type == "expression_statement" else None
+        inner = first(node) if node.type == "expression_statement" else None
         return inner if inner and inner.type in _DIVERGING else node
 
     def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
@@ -47,9 +47,9 @@ class Rust(Grammar):
 
     def _unbraced(self, block: Node) -> Node:
         """`=> { x }` is `=> x`."""
-        if block.named_child_count != 1:
+        if len(members(block)) != 1:
             return block
-        only = self.statement(block.named_children[0])
+        only = self.statement(members(block)[0])
         if only.type == "expression_statement" and only.child_count == 1:
             return only.children[0]
         return block if only.type.endswith(("_statement", "_declaration", "_item", "comment")) else only
