@@ -219,7 +219,8 @@ def test_doctor_rehearses_each_harness_and_knows_which_lack_trust(root):
     ("harness", "name", "old", "new", "said"),
     [
         ("codex", ".codex/hooks.json", "30", "31", "not this version's"),
-        ("codex", ".codex/hooks.json", "{", "{ // ours\n", "only plain JSON"),
+        ("codex", ".codex/hooks.json", "{", "{ // ours\n", "has comments"),
+        ("gemini", ".gemini/settings.json", "{", "\ufeff{", "has a byte order mark"),
         ("codex", "~/.codex/config.toml", "sha256:", "sha256:0", "--trust"),
         ("codex", "~/.codex/config.toml", "trusted_hash", "enabled = false\ntrusted_hash", "--trust"),
         ("codex", "~/.codex/config.toml", "[", "features.hooks = false\n[", "features.hooks = false"),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from abc import abstractmethod
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from umpire.harnesses.setup import TIMEOUT, Event, Setup
 
 class JsonSetup(Setup):
     preamble: tuple[Record, ...] = ()  # what else the file must hold
+    reads_bom = reads_comments = False
 
     @abstractmethod
     def hooks(self) -> Hooks: ...
@@ -56,12 +58,18 @@ class JsonSetup(Setup):
         return True
 
     def problems(self) -> list[str]:
-        stale = self.is_installed() and not self._is_current(SettingsFile(self.file))
-        return [f"its entries in {self.file} are not this version's. Run `{self.init_command}`."] * stale + [
+        problems = [
             f"`{switch}` in {path} switches the hooks off. Remove it."
             for path in dict.fromkeys(self.switch_files())
             for switch in sorted(switches(open_document(path).get()))
         ]
+        if not self.is_installed():
+            return problems
+        if not self._is_current(settings := SettingsFile(self.file)):
+            problems.append(f"its entries in {self.file} are not this version's. Run `{self.init_command}`.")
+        if fault := self._unreadable(settings.text):
+            problems.append(f"it cannot read {self.file}, which has {fault}. Save the file as plain JSON in UTF-8.")
+        return problems
 
     def command_for(self, event: Event) -> str | None:
         for entry in self._active_hooks().get(event.name, []):
@@ -74,6 +82,17 @@ class JsonSetup(Setup):
 
     def _is_current(self, settings: SettingsFile) -> bool:
         return settings.ours() == self.hooks() and all(map(settings.holds, self.preamble))
+
+    def _unreadable(self, text: str) -> str:
+        """Umpire reads more forms of JSON than the harness does."""
+        marks = (BOM_UTF16_LE, BOM_UTF16_BE) if self.reads_bom else (BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF8)
+        if self.file.read_bytes().startswith(marks):
+            return "a byte order mark"
+        try:
+            json.loads(text)
+        except ValueError:
+            return "" if self.reads_comments else "comments or trailing commas"
+        return ""
 
     def _before_writing(self, settings: SettingsFile) -> None:
         """For a harness that keeps something else in step with this file."""

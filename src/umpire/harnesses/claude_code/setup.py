@@ -14,6 +14,7 @@ from umpire.harnesses.setup import Event
 
 class ClaudeCode(JsonSetup):
     name, title, program, signs = "claude-code", "Claude Code", "claude", (".claude", "CLAUDE.md")
+    reads_bom = True
 
     @property
     def file(self) -> Path:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 
 from umpire.harnesses.codex import trust
@@ -31,14 +30,6 @@ class Codex(JsonSetup):
 
     def switch_files(self) -> list[Path]:
         return [self.folder / "config.toml", self.trust_file]
-
-    def problems(self) -> list[str]:
-        try:
-            json.loads(self.file.read_text(encoding="utf-8"))
-        except ValueError:
-            fault = f"Codex skips {self.file}, as it reads only plain JSON. Remove its comments, last commas or BOM."
-            return [*super().problems(), fault]
-        return super().problems()
 
     def missing_trust(self) -> list[Record]:
         config, project = self._trust_document(), self._project_trust

@@ -18,6 +18,7 @@ from umpire.harnesses.setup import TIMEOUT, Event
 class Gemini(JsonSetup):
     name, title, program, signs = "gemini", "Gemini CLI", "gemini", (".gemini", "GEMINI.md")
     trust_store, trust_step = "trustedFolders.json", "start `gemini` here and trust the folder"
+    reads_comments = True
 
     @property
     def file(self) -> Path:
