@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from umpire import __version__
-from umpire.cli import checks, config, demo, ledger, setup
+from umpire.cli import checks, classify, config, demo, ledger, setup, sharing
 from umpire.cli.output import complain
 from umpire.core.errors import UmpireError
 
@@ -22,12 +22,16 @@ app = typer.Typer(
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Set up": (demo.demo, setup.init, setup.doctor, setup.uninstall, config.trust),
-    "What was tried": (ledger.why, ledger.log, ledger.stats, ledger.unblock, ledger.clear),
-    "Checks and commits": (checks.explain, checks.audit),
+    "What was tried": (ledger.why, ledger.log, ledger.stats, sharing.report, ledger.unblock, ledger.clear),
+    "Sharing": (sharing.export, sharing.import_),
+    "Checks and commits": (checks.check, checks.explain, checks.audit),
+    "Failures and routing": (classify.classify,),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+        # What follows the program's name in `check` is that program's own.
+        _parsing = {"allow_interspersed_args": _command is not checks.check}
+        app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel, context_settings=_parsing)(_command)
 app.add_typer(config.app, name="config", rich_help_panel="Set up")
 
 
