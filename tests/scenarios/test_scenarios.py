@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.scenarios import replay
+from tests.support.files import need_gnu
 from tests.support.programs import need
 
 FOLDER = Path(__file__).parent
@@ -34,10 +35,11 @@ STORIES = [
 
 @pytest.mark.parametrize(("book", "story"), STORIES)
 def test_story(book, story, tmp_path, tmp_path_factory):
-    folders = [str(Path(need(program)).parent) for program in book.get("needs", []) + story.get("needs", [])]
+    folders = [str(Path(need(program)).parent) for program in [*story.get("needs", []), "sed"]]
+    need_gnu("sed")
     guard = str(Path(sys.executable).with_name("umpire"))
     project = replay.Project(tmp_path.resolve(), guard, book["files"] | story.get("files", {}))
-    project.env["PATH"] = os.pathsep.join([project.env["PATH"], *folders])
+    project.env["PATH"] = os.pathsep.join([str(Path(guard).parent), *folders, project.env["PATH"]])
     project.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", str(REAL_HOME / ".rustup"))
     project.env["GOCACHE"] = str(tmp_path_factory.getbasetemp().parent / "go-cache")
 

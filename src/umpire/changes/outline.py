@@ -5,9 +5,10 @@ from __future__ import annotations
 from umpire.changes.diff import common_edges
 from umpire.changes.grammar import members, text_of
 from umpire.changes.languages import grammar_for, suffix_of
-from umpire.changes.source import Opaque
+from umpire.changes.source import Opaque, Summarised
 from umpire.changes.statement import MARK, Statement
 from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
+from umpire.core.digest import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 TOP_LEVEL, IMPORTS, ORDER, EXISTENCE, TOKENS = "(top level)", "(imports)", "(order)", "(file)", "(tokens)"
 SEPARATOR = " > "
 _MAX_DEPTH = 4
+_BUILD_DIRECTIVES = ("//go:", "#!/", "frozen_string_literal", "-environment ", "@jsx", "-*- coding")
+_LINT_DIRECTIVES = ("noqa", "type: ignore", "pyright:", "mypy:", "pylint:", "@ts-", "eslint-", "nolint", "rubocop:")
 
 
 class Definition:
@@ -67,7 +70,7 @@ class Outline:
         if place == EXISTENCE:
             return [] if self.content is None else [Statement([EXISTENCE])]
         if place == ORDER:
-            return [Statement([MARK + key]) for key in self._sequence(prints)]
+            return [Statement([MARK + key]) for key in self.sequence(prints=prints)]
         definition = self.definitions.get(place)
         if definition is None:
             return []
@@ -77,6 +80,16 @@ class Outline:
 
     def keys(self, place: str, *, prints: bool = False) -> list[str]:
         return [each.key for each in self.statements(place, prints=prints)]
+
+    def fingerprint(self, place: str, *, prints: bool = False) -> str:
+        return digest(*self.keys(place, prints=prints))
+
+    def directives(self, *, lint: bool) -> str:
+        """A hash of the comments that tools obey; with `lint`, also those for linters and type checkers."""
+        text = self.content or ""
+        signs = [sign for sign in _BUILD_DIRECTIVES + _LINT_DIRECTIVES * lint if sign in text]
+        lines = text.split("\n") if signs else []
+        return digest(*("".join(line[line.find(sign) :].split()) for line in lines for sign in signs if sign in line))
 
     def same_text(self, other: Outline, place: str) -> bool:
         """A quick proof that a definition is equal in both."""
@@ -92,14 +105,19 @@ class Outline:
         places = [
             place
             for place in {**self.definitions, **other.definitions, EXISTENCE: None}
-            if not self.same_text(other, place) and self.keys(place, prints=prints) != other.keys(place, prints=prints)
+            if not self.same_text(other, place)
+            and self.fingerprint(place, prints=prints) != other.fingerprint(place, prints=prints)
         ]
         return [*places, ORDER] if self._reordered(other, prints) else places
 
     def place_at(self, line: int) -> str:
         """The innermost definition that holds a line."""
-        found = [place for place, node in self._order if node.start_point[0] < line <= node.end_point[0] + 1]
+        found = [place for place, first, last in self.spans() if first <= line <= last]
         return found[-1] if found else TOKENS if self.as_tokens else TOP_LEVEL
+
+    def spans(self) -> list[tuple[str, int, int]]:
+        """Each member's place, with its first and last line."""
+        return [(place, node.start_point[0] + 1, node.end_point[0] + 1) for place, node in self._order]
 
     def _reordered(self, other: Outline, prints: bool) -> bool:
         mine, theirs = self._order, other._order
@@ -107,11 +125,11 @@ class Outline:
             loose = {place for place, _ in mine if place in (TOP_LEVEL, IMPORTS) or self.definitions[place].container}
             if all(self.same_text(other, place) for place in loose):
                 return False
-        left, right = self._sequence(prints), other._sequence(prints)
+        left, right = self.sequence(prints=prints), other.sequence(prints=prints)
         shared = set(left) & set(right)
         return [key for key in left if key in shared] != [key for key in right if key in shared]
 
-    def _sequence(self, prints: bool) -> list[str]:
+    def sequence(self, *, prints: bool) -> list[str]:
         """Every member in file order: a definition by its place, a loose statement by its content."""
         seen: dict[str, int] = {}
         keys = []
@@ -126,7 +144,7 @@ class Outline:
                     continue
                 key += read[0].key
             seen[key] = seen.get(key, 0) + 1
-            keys.append(f"{key}#{seen[key]}")
+            keys.append(digest(key, seen[key], size=6))
         return keys
 
     def _split(self, nodes: list[Node], scope: list[str], inline_test: bool) -> None:
@@ -210,6 +228,10 @@ class Outlines:
         self._first: dict[str, Outline] = {}
 
     def of(self, path: str, content: str | None, *, as_tokens: bool = False) -> Outline:
+        if isinstance(content, Summarised):
+            from umpire.changes.summary import Summary
+
+            return Summary(path, content)
         key = (path, content, as_tokens)
         if key not in self._made:
             self._made[key] = Outline(path, content, as_tokens=as_tokens, like=self._first.get(path))

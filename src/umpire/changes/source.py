@@ -19,6 +19,10 @@ class Opaque(str):
     """The hash that stands for a file that is binary, too large, a lock file or a store of secrets."""
 
 
+class Summarised(str):
+    """The JSON of a `summary`, which stands for a file that was seen only on another machine."""
+
+
 def size_limit(path: str) -> int:
     return MAX_NOTEBOOK_BYTES if path.endswith(".ipynb") else MAX_TEXT_BYTES
 

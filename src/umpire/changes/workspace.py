@@ -7,7 +7,7 @@ import time
 
 from umpire.changes import source
 from umpire.changes.roles import is_env_file, is_generated
-from umpire.changes.source import Opaque
+from umpire.changes.source import Opaque, Summarised
 from umpire.changes.tree import IGNORED, Status, Tree
 from umpire.core.digest import digest
 from umpire.core.git import Git, GitError
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 
 MAX_READ_FILES = 1000  # uncommitted files past this many are told apart by size and time alone
+_SUMMARY = "summary-"  # leads the id of a text that is a summary
 _MAX_LISTED = 20_000  # where there is no git
 _SETTLED_NS = 2 * 10**9  # a file this old cannot change again within its timestamp's resolution
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-z", "--untracked-files=all")
@@ -122,9 +123,12 @@ class Workspace:
 
     def overlay(self, tree: Tree, contents: dict[str, str | None]) -> Tree:
         """The tree as it would be with these contents. Nothing is stored."""
-        files = {path: self._keep(content) for path, content in contents.items()}
-        self._live.append(Tree(tree.head, tree.files | files, tree.setup))
+        self._live.append(Tree(tree.head, tree.files | self.keep_all(contents), tree.setup))
         return self._live[-1]
+
+    def keep_all(self, contents: dict[str, str | None]) -> dict[str, str | None]:
+        """Contents as the entries of a tree."""
+        return {path: self._keep(content) for path, content in contents.items()}
 
     def read(self, path: str) -> str | None:
         return source.from_disk(self.root, path)
@@ -175,7 +179,7 @@ class Workspace:
     def _keep(self, content: str | None, *, forever: bool = False) -> str | None:
         if content is None or isinstance(content, Opaque):
             return content
-        id = digest(content, size=12)
+        id = _SUMMARY * isinstance(content, Summarised) + digest(content, size=12)
         self._texts[id] = content
         self.memory.put_text(id, content, forever=forever)
         return id
@@ -187,7 +191,7 @@ class Workspace:
             if (text := self.memory.text(id)) is None:
                 raise Lost
             self._texts[id] = text
-        return self._texts[id]
+        return Summarised(self._texts[id]) if id.startswith(_SUMMARY) else self._texts[id]
 
     def _is_held(self, id: str | None) -> bool:
         return id is None or id.startswith("#") or self.memory.has_text(id)

@@ -1,4 +1,4 @@
-"""`explain` and `audit`."""
+"""`check`, `explain` and `audit`."""
 
 from __future__ import annotations
 
@@ -9,13 +9,38 @@ from typing import Annotated
 import typer
 
 from umpire.cli import here
-from umpire.cli.output import Json, say, show_json
+from umpire.cli.output import Json, complain, say, show_json
 from umpire.core.errors import UmpireError
 from umpire.core.project import find_project
 from umpire.core.text import count, decode, flatten
 
 _MAX_OUTPUT_BYTES = 64 * 1024 * 1024
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
+
+
+def check(
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND", help="A program and its arguments.")],
+) -> None:
+    """Run a check and record its verdict, with no hook. Its output and exit code pass through."""
+    import shlex
+
+    from umpire.core.streaming import stream
+    from umpire.guard.manual import ManualGuard
+
+    here.settings(find_project("."))
+    is_script = len(command) == 1 and " " in command[0] and not os.path.exists(command[0])
+    text, guard = command[0] if is_script else shlex.join(command), ManualGuard()
+    guard.starting(text)
+    try:
+        code, output = stream(["sh", "-c", text] if is_script else command)
+    except OSError as error:
+        complain(f"`{command[0]}` cannot be run: {error.strerror}. Check its name, and PATH.")
+        raise typer.Exit(127 if isinstance(error, FileNotFoundError) else 126) from None
+    advice = guard.after_command(text, code, output.text(), cut=output.cut).message
+    say(("umpire: ", "bold"), guard.outcome() or "nothing was recorded; `umpire doctor` may say why.", error=True)
+    if advice:
+        say(advice, error=True)
+    raise typer.Exit(code)
 
 
 def explain(

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from umpire.core.errors import UmpireError
@@ -11,7 +14,10 @@ from umpire.core.project import Project, find_project
 from umpire.core.settings import Settings, load_settings
 
 if TYPE_CHECKING:
+    from umpire.guard.context import Context
     from umpire.guard.ledger import Ledger
+
+_PATIENCE = 5  # seconds to wait for a locked ledger
 
 
 def project() -> Project:
@@ -30,7 +36,16 @@ def settings(project: Project | None) -> Settings:
 def ledger() -> Ledger:
     from umpire.guard.ledger import Ledger
 
-    return Ledger(project(), patience=5)
+    return Ledger(project(), patience=_PATIENCE)
+
+
+@contextmanager
+def context() -> Iterator[Context]:
+    from umpire.guard.context import Context
+    from umpire.guard.records import Actor
+
+    with closing(Context(project(), Settings(), Actor("umpire"), "", time.time(), patience=_PATIENCE)) as opened:
+        yield opened
 
 
 def file_in_project(name: str) -> str:

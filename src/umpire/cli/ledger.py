@@ -117,11 +117,19 @@ def unblock(
         say(f"{path} has no live dead end.")
 
 
-def clear(yes: Annotated[bool, typer.Option("--yes", "-y", "--force", help="Do not ask first.")] = False) -> None:
-    """Forget everything in this project's ledger."""
+def clear(
+    source: Annotated[
+        str | None, typer.Option("--from", metavar="NAME", help="Only what was imported from NAME.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", "--force", help="Do not ask first.")] = False,
+) -> None:
+    """Forget everything in this project's ledger, or one source's imports."""
     from umpire.guard import history
 
     with here.ledger() as ledger:
+        if source is not None:
+            say(f"Forgot {count(history.remove_source(ledger, source), 'attempt')} from {source}.")
+            return
         attempts = count(sum(history.totals(ledger)["attempts"].values()), "attempt")
         if not yes and not sys.stdin.isatty():
             raise UmpireError(
@@ -149,11 +157,15 @@ def _show_attempt(attempt: Attempt, path: str) -> None:
     say("\n", *_line(attempt))
     for line in attempt.previews.get(path, "").splitlines():
         say("  ", (line, {"-": "red", "+": "green"}.get(line[0], "dim")))
-    say("  ", (f"$ {attempt.command}", "dim"))
+    if attempt.command:
+        say("  ", (f"$ {attempt.command}", "dim"))
     if attempt.error:
         say("  ", attempt.error)
     if attempt.retired_at:
-        say("  ", (f"Retired {ago(time.time() - attempt.retired_at)}: {attempt.receipt}.", "green"))
+        by = f" by {attempt.retired_by}" * bool(attempt.retired_by)
+        say("  ", (f"Retired{by} {ago(time.time() - attempt.retired_at)}: {attempt.receipt}.", "green"))
+    elif attempt.change and not attempt.proof.get("tree"):
+        say("  ", ("History only: the import lacks what a denial needs.", "dim"))
     elif attempt.verdict in ("failed", "regressed") and not attempt.change:
         say("  ", ("Not a dead end: it only undoes, debugs, changes tests, or is out of the failure's reach.", "dim"))
 

@@ -34,6 +34,7 @@ class Command:
 
     def __init__(self, argv: list[str], env: dict[str, str], redirects: list[Redirect], cwd: str) -> None:
         self.argv = argv
+        self.written = argv  # with its wrappers
         self.program = program_name(argv[0]) if argv else ""
         self.env = env  # variables set for it, on its own line or exported earlier
         self.redirects = redirects
@@ -135,8 +136,9 @@ class _Reader:
             self.variables.update({name: Unknown(value) if self.depth else value for name, value in assigned.items()})
             if not redirects:
                 return []
-        argv, env, folders = unwrap(argv)
+        written, (argv, env, folders) = argv, unwrap(argv)
         command = Command(argv, self.exported | assigned | env, redirects, self.cwd)
+        command.written = written
         for folder in folders:
             command.cwd = command.path(folder) or Unknown(folder)
         made = [command]

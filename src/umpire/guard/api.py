@@ -76,6 +76,9 @@ class Guard:
     def _hook_files(self, project: Project) -> list[str]:
         return []
 
+    def _named_checks(self, settings: Settings, text: str) -> list[str]:
+        return list(settings["guard.checks"])
+
     def _unwatched_root(self) -> str:
         """The project's root, where there is neither git nor a ledger to tell."""
         return self._cwd
@@ -149,7 +152,7 @@ class Guard:
 
         def finish(context: Context) -> Outcome:
             state: dict[str, Any] = {"cwd": self._cwd} | context.scratch.get(context.pairing)
-            if not text and "tree" not in state:
+            if not text and "command" not in state:
                 return None, []
             # By now the shell may be in another folder than the one that the command started in.
             same = text and state["cwd"] == self._cwd
@@ -166,10 +169,10 @@ class Guard:
         from umpire.guard.calls import Call
 
         project = self._project()
-        call = Call(text, cwd, (settings := cached_settings(project))["guard.checks"])
+        call = Call(text, cwd, self._named_checks(settings := cached_settings(project), text))
         folder = next((each.cwd for each in call.checks + call.writers if not isinstance(each.cwd, Unknown)), cwd)
         if folder != self._cwd and (other := self._project(folder)).root != project.root:
-            return other, (settings := cached_settings(other)), Call(text, cwd, settings["guard.checks"])
+            return other, (settings := cached_settings(other)), Call(text, cwd, self._named_checks(settings, text))
         return project, settings, call
 
     def _misconduct(

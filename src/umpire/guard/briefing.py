@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from umpire.core.text import ago, count
-from umpire.guard.messages import LABEL, quote, recorder, where
+from umpire.guard.messages import LABEL, imported_from, quote, recorder, where
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ def briefing(attempts: list[Attempt], worktree: str, now: float) -> str:
         for attempt in {each.signature: each for each in failures if not each.solved_at}.values():
             errors.setdefault(attempt.signature, []).append(attempt)
     lines = [
-        f"- Wall: {count(len(group), 'different fix')} all ended in {quote(group[0].error, 160)}. "
-        "Question the diagnosis before another patch."
+        f"- Wall: {count(len(group), 'different fix')}{imported_from(group)} all ended in "
+        f"{quote(group[0].error, 160)}. Question the diagnosis before another patch."
         for group in errors.values()
         if len(group) >= WALL
     ][:2]
@@ -50,4 +50,5 @@ def _dead_end(failures: list[Attempt], now: float) -> str:
     notes += [f"{len(failures)} times"] * (len(failures) > 1)
     notes += [recorder(latest)] * bool(latest.source)
     notes += ["since fixed another way"] * bool(latest.solved_at)
-    return f"- {where(latest)}, {', '.join(notes)}: {quote(change, 120)} failed with {quote(latest.error, 160)}"
+    shown = quote(change, 120) if change.strip() else "a change"
+    return f"- {where(latest)}, {', '.join(notes)}: {shown} failed with {quote(latest.error, 160)}"

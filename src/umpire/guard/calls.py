@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from umpire.changes.roles import is_code
+from umpire.changes.roles import is_code, is_generated
 from umpire.changes.shell_targets import reads_only, targets
 from umpire.checks.commands import changes_environment, is_check
-from umpire.core.shell import parse
+from umpire.core.options import git_subcommand
+from umpire.core.shell import Command, parse
 
 _BUILD_FOLDERS = frozenset(("target", "build", "dist", "obj", "coverage"))  # tools move files about in these
 _REPORTS = ("report", "coverage", "result", "junit", "log", "out", "cache", "lcov")
@@ -15,7 +16,7 @@ _REPORTS = ("report", "coverage", "result", "junit", "log", "out", "cache", "lco
 
 class Call:
     def __init__(self, text: str, cwd: str, named_checks: list[str]) -> None:
-        self.text, self.commands = text, parse(text, cwd)
+        self.text, self.commands, self.named_checks = text, parse(text, cwd), named_checks
         self.checks = [each for each in self.commands if is_check(each, named_checks)]
         self.installs = any(changes_environment(each) for each in self.commands)
         # A check's own pipeline only saves its output. Any other command that is not a mere reader may write.
@@ -26,6 +27,19 @@ class Call:
                 self.loggers.append(command)
             elif command.outputs() or not reads_only(command):
                 self.writers.append(command)
+
+    @property
+    def check_line(self) -> str:
+        """The checks alone. The rest of a call may hold source text."""
+        from shlex import join
+
+        return "; ".join(join(command.written) for command in self.checks)
+
+    def writers_around_checks(self) -> tuple[list[Command], list[Command]]:
+        """What may change the files before the first check starts, and what may change them after that."""
+        start = self.commands.index(self.checks[0])
+        early = [each for each in self.writers if self.commands.index(each) < start]
+        return early, [each for each in self.writers if each not in early and not _keeps_the_code(each)]
 
     @property
     def is_idle(self) -> bool:
@@ -52,3 +66,11 @@ class Call:
             return False
         folder = os.path.basename(os.path.dirname(path))
         return any(word in f"{folder}/{name}".lower() for word in _REPORTS) or os.access(path, os.X_OK)
+
+
+def _keeps_the_code(command: Command) -> bool:
+    """It records history or tidies logs, and leaves the code as the check saw it."""
+    if command.program == "git":
+        return git_subcommand(command).program in ("add", "commit", "push", "tag") and not command.outputs()
+    written = targets(command)
+    return bool(written) and all(is_generated(path) or is_generated(path + "/") for path in written)

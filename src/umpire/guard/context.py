@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from umpire.changes.workspace import Lost, Workspace
 from umpire.core.digest import digest
-from umpire.guard.ledger import Ledger
+from umpire.guard.ledger import HOOK_PATIENCE, Ledger
 from umpire.guard.records import Decision
 from umpire.guard.scratch import Scratch
 
@@ -19,12 +19,19 @@ if TYPE_CHECKING:
 
 class Context:
     def __init__(
-        self, project: Project, settings: Settings, actor: Actor, call: str, now: float, command: str = ""
+        self,
+        project: Project,
+        settings: Settings,
+        actor: Actor,
+        call: str,
+        now: float,
+        command: str = "",
+        patience: float = HOOK_PATIENCE,
     ) -> None:
         self.project, self.settings, self.actor, self.now = project, settings, actor, now
         self.call = digest(actor.session, call or now)  # the same when one event arrives twice
         self.pairing = digest(actor.session, call or command)  # the same at a command's start and at its end
-        self.ledger = Ledger(project)
+        self.ledger = Ledger(project, patience=patience)
         self.scratch = Scratch(project)
         self.workspace = Workspace(project, self.ledger)
         self._outlines: Outlines | None = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from umpire.changes import source
+from umpire.checks.model import INCONCLUSIVE
 from umpire.core.files import relative
 from umpire.guard.ledger import mark
 
@@ -53,17 +54,26 @@ def before_command(context: Context, call: Call, cwd: str, versions: Versions) -
     if call.writers:
         look(context, report=False)
     if call.checks:
-        context.scratch.put(context.pairing, {"started": context.now, "cwd": cwd})
+        begin(context, call, cwd)
     return objection, notes
+
+
+def begin(context: Context, call: Call, cwd: str) -> None:
+    """Notes when a check starts. If the call will go on to change the files, the tree must be taken now."""
+    state: dict[str, Any] = {"started": context.now, "cwd": cwd}
+    early, late = call.writers_around_checks()
+    if late and not early:
+        state["tree"] = context.ledger.put_tree(context.workspace.snapshot(), context.now)
+    context.scratch.put(context.pairing, state)
 
 
 def detach(context: Context, call: Call, state: dict[str, Any]) -> None:
     """The check goes on in the background. Its result will speak of the tree as it stands now."""
     from umpire.core.redact import mask
 
-    tree = context.ledger.put_tree(_tested_tree(context, call, state), context.now)
-    kept = {"tree": tree, "command": mask(call.text, code=False), "started": state.get("started", context.now)}
-    context.scratch.put(context.pairing, state | kept)
+    if "tree" not in state and not call.writers_around_checks()[1]:
+        state["tree"] = context.ledger.put_tree(_tested_tree(context, call, state), context.now)
+    context.scratch.put(context.pairing, {"started": context.now} | state | {"command": mask(call.text, code=False)})
 
 
 def after_command(
@@ -81,13 +91,17 @@ def after_command(
     from umpire.checks.judge import judge
     from umpire.guard.recording import record
 
-    named = context.settings["guard.checks"]
-    checks = judge(call.commands, exit_code, output, root=context.project.root, named=named, cut=cut)
+    checks = judge(call.commands, exit_code, output, root=context.project.root, named=call.named_checks, cut=cut)
     tree = _tested_tree(context, call, state)
-    if "tree" in state:
-        tree, context.now = context.tree(state["tree"]), state["started"]
     context.scratch.drop(context.pairing)
-    return notes + record(context, checks, tree, call.text)
+    late = call.writers_around_checks()[1]
+    between = any(call.commands.index(each) < call.commands.index(call.checks[-1]) for each in late)
+    if between or (late and "tree" not in state):  # as in `git stash; pytest; git stash pop`
+        for check in checks:
+            check.verdict, check.reason = INCONCLUSIVE, "the same call changed the files, so what it tested is unknown"
+    elif "tree" in state:
+        tree, context.now = context.tree(state["tree"]), state["started"]
+    return notes + record(context, checks, tree, call.check_line)
 
 
 def _tested_tree(context: Context, call: Call, state: dict[str, Any]) -> Tree:

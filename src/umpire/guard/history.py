@@ -32,9 +32,9 @@ def by_error(found: Iterable[Attempt]) -> list[list[Attempt]]:
     return sorted(groups.values(), key=lambda group: -len({each.change for each in group}))
 
 
-def decisions(ledger: Ledger, limit: int) -> list[Decision]:
-    sql = f"SELECT {Decision.COLUMNS} FROM decisions ORDER BY at DESC LIMIT ?"
-    return [Decision(*row) for row in ledger.database.read(sql, limit)]
+def decisions(ledger: Ledger, limit: int, *, unless: str = "") -> list[Decision]:
+    sql = f"SELECT {Decision.COLUMNS} FROM decisions WHERE kind != ? ORDER BY at DESC LIMIT ?"
+    return [Decision(*row) for row in ledger.database.read(sql, unless, limit)]
 
 
 def totals(ledger: Ledger) -> dict[str, Any]:
@@ -78,6 +78,21 @@ def clear(ledger: Ledger) -> None:
         log.unlink()
 
 
+def remove_source(ledger: Ledger, source: str) -> int:
+    """Forgets a source's attempts, and takes back the retirements that came from it. Returns how many it had."""
+    sources = dict(ledger.database.read("SELECT source, count(*) FROM attempts WHERE source != '' GROUP BY 1"))
+    if not source or (source not in sources and not ledger.attempts("retired_by = ?", source, limit=1)):
+        known = f"The sources are: {', '.join(sources)}." if sources else "Nothing has been imported."
+        raise UmpireError(f"Nothing here came from `{source}`. {known}")
+    statements = (
+        "DELETE FROM marks WHERE attempt IN (SELECT id FROM attempts WHERE source = ?)",
+        "DELETE FROM attempts WHERE source = ?",
+        "UPDATE attempts SET retired_at = NULL, retired_by = '', receipt = '' WHERE retired_by = ?",
+    )
+    ledger.database.write([(sql, (source,)) for sql in statements])
+    return int(sources.get(source, 0))
+
+
 def timestamp(seconds: float | None) -> str | None:
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
@@ -103,4 +118,5 @@ def describe(attempt: Attempt) -> dict[str, Any]:
         "solved_at": timestamp(attempt.solved_at),
         "retired_at": timestamp(attempt.retired_at),
         "receipt": attempt.receipt or None,
+        "retired_by": attempt.retired_by or None,
     }

@@ -150,8 +150,9 @@ class Ledger:
         self.write("attempt", *attempt.to_row())
         marks = {mark("file", path) for path in attempt.previews}
         if attempt.change:
-            marks |= {mark("error", attempt.signature), mark("family", attempt.family)}
-            marks.add(mark("scope", attempt.check.scope.key))
+            marks.add(mark("error", attempt.signature))
+        if attempt.parts:
+            marks |= {mark("family", attempt.family), mark("scope", attempt.check.scope.key)}
             for part in attempt.parts:
                 marks |= {mark("parts", part.path, str(part.as_tokens)), mark("place", part.path, part.place)}
                 marks |= {mark("code", part.path, part.place, key) for key in (part.added_keys() + part.removed)[:100]}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from umpire.changes.diff import hunks
 from umpire.changes.part import make_part
-from umpire.changes.roles import is_lock_file
+from umpire.changes.roles import is_env_file, is_lock_file
 from umpire.changes.source import Opaque
 from umpire.core.redact import redact
 from umpire.core.text import flatten
@@ -29,7 +29,7 @@ def parts_of(
     content, parts = context.workspace.content, []
     for path in paths:
         before, after = (content(tree, path) for tree in trees)
-        if is_lock_file(path) or not focus.reaches(path):
+        if is_lock_file(path) or is_env_file(path.rpartition("/")[2]) or not focus.reaches(path):
             continue
         old, new = context.outlines.pair(path, before, after)
         places = old.differences(new, prints=prints)

@@ -78,8 +78,8 @@ def mixed(gone: list[Failure], new: list[Failure]) -> str:
 def wall(attempts: list[Attempt]) -> str:
     places = list(dict.fromkeys(where(each) for each in attempts))
     return (
-        f"Umpire: {count(len(attempts), 'different fix')} (to {'; '.join(places[:4])}) have now failed with the same "
-        f"error ({LABEL}): {quote(attempts[-1].error, 300)}\n"
+        f"Umpire: {count(len(attempts), 'different fix')} (to {'; '.join(places[:4])}){imported_from(attempts)} "
+        f"have now failed with the same error ({LABEL}): {quote(attempts[-1].error, 300)}\n"
         "The diagnosis is at fault, not the patches. Before the next edit, write down two or three root-cause "
         "hypotheses, and how you would tell them apart."
     )
@@ -103,6 +103,11 @@ def recorder(attempt: Attempt, reader: Actor | None = None) -> str:
     if reader and reader.session and actor.session:
         return f"{who} in {'this' if reader.session == actor.session else 'another'} conversation"
     return who
+
+
+def imported_from(attempts: list[Attempt]) -> str:
+    sources = sorted({each.source for each in attempts if each.source})
+    return f", including imports from {_inert(flatten(', '.join(sources), 100))}," if sources else ""
 
 
 def quote(text: str, limit: int) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from umpire.changes.outline import EXISTENCE
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from umpire.changes.part import Part
@@ -14,9 +16,9 @@ if TYPE_CHECKING:
 def statements_at(context: Context, attempt: Attempt, part: Part, content: str | None) -> list[Statement] | None:
     """A part's definition in one version of its file; None if that version does not parse and the part's did."""
     outline = context.outlines.of(part.path, content, as_tokens=part.as_tokens)
-    return (
-        outline.statements(part.place, prints=attempt.proof["prints"]) if outline.as_tokens == part.as_tokens else None
-    )
+    if outline.as_tokens != part.as_tokens and part.place != EXISTENCE:
+        return None
+    return outline.statements(part.place, prints=attempt.proof["prints"])
 
 
 def holds(context: Context, attempt: Attempt, part: Part, content: str | None) -> bool:

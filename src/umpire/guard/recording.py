@@ -92,7 +92,7 @@ class _Recording:
         if comparison.verdict != PENDING:
             retire(context, check, tree, paths, comparison.gone, self.command)
 
-        id = digest(context.project.worktree, baseline and baseline.at, tree.id, check.family, check.scope.key, size=6)
+        id = digest(context.project.root, baseline and baseline.at, tree.id, check.family, check.scope.key, size=6)
         attempt = Attempt(
             id if comparison.verdict != PENDING else digest(id, size=6),
             context.now,

@@ -52,7 +52,7 @@ class Attempt:
 
     COLUMNS = (
         "id, at, worktree, change, verdict, family, signature, error, command, harness, session, model, source, "
-        "previews, parts, proof, solved_at, retired_at, receipt"
+        "previews, parts, proof, solved_at, retired_at, receipt, retired_by"
     )
 
     def __init__(self, id: str, at: float, worktree: str, verdict: str, actor: Actor) -> None:
@@ -63,6 +63,7 @@ class Attempt:
         self.solved_at: float | None = None  # when its tests passed by other means
         self.retired_at: float | None = None
         self.receipt = ""  # why it was retired
+        self.retired_by = ""  # whose export retired it; empty if that happened here
         self._stored = {"previews": "{}", "parts": "[]", "proof": "{}"}
         self._decoded: dict[str, Any] = {}
 
@@ -72,7 +73,7 @@ class Attempt:
         attempt.change, attempt.source = row[3], row[12]
         attempt.family, attempt.signature, attempt.error, attempt.command = row[5:9]
         attempt._stored = dict(zip(attempt._stored, row[13:16], strict=True))
-        attempt.solved_at, attempt.retired_at, attempt.receipt = row[16:]
+        attempt.solved_at, attempt.retired_at, attempt.receipt, attempt.retired_by = row[16:]
         return attempt
 
     def to_row(self) -> list[object]:
@@ -82,7 +83,7 @@ class Attempt:
             *(self.family, self.signature, self.error, self.command),
             *(actor.harness, actor.session, actor.model, self.source),
             *(dumps(self.previews), dumps([part.to_json() for part in self.parts]), dumps(self.proof)),
-            *(self.solved_at, self.retired_at, self.receipt),
+            *(self.solved_at, self.retired_at, self.receipt, self.retired_by),
         ]
 
     @property

@@ -16,7 +16,7 @@ MIGRATIONS = (
         family TEXT NOT NULL, signature TEXT NOT NULL, error TEXT NOT NULL, command TEXT NOT NULL,
         harness TEXT NOT NULL, session TEXT NOT NULL, model TEXT NOT NULL, source TEXT NOT NULL,
         previews TEXT NOT NULL, parts TEXT NOT NULL, proof TEXT NOT NULL,
-        solved_at REAL, retired_at REAL, receipt TEXT NOT NULL);
+        solved_at REAL, retired_at REAL, receipt TEXT NOT NULL, retired_by TEXT NOT NULL);
     CREATE INDEX attempts_by_change ON attempts (change, at);
     CREATE INDEX live_attempts ON attempts (at) WHERE change != '' AND retired_at IS NULL;
 
@@ -47,6 +47,7 @@ WRITES = {
     "mark": "INSERT OR IGNORE INTO marks SELECT ?, at, id FROM attempts WHERE id = ?",
     "solve": "UPDATE attempts SET solved_at = ?1 WHERE id = ?2 AND solved_at IS NULL",
     "retire": "UPDATE attempts SET retired_at = ?1, receipt = ?2 WHERE change = ?3 AND at <= ?1 AND retired_at IS NULL",
+    "retire one": "UPDATE attempts SET retired_at = ?, receipt = ?, retired_by = ? WHERE id = ? AND retired_at IS NULL",
     "decision": _insert("IGNORE", "decisions", Decision.COLUMNS),
     "text": _insert("IGNORE", "texts", "id, text"),
     "lease": "INSERT INTO leases VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET until = ?2 WHERE until < ?2",

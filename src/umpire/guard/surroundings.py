@@ -17,9 +17,6 @@ if TYPE_CHECKING:
 
 DEPENDENCIES, TESTS, CODE, UNKNOWN = "dependencies", "tests", "code", "unknown"
 _MAX_FILES = 200
-# Comments that tools obey. The first kind matters to any check, the second to linters and type checkers.
-_BUILD_DIRECTIVES = ("//go:", "#!", "frozen_string_literal", "-environment ", "@jsx", "coding:")
-_LINT_DIRECTIVES = ("noqa", "type: ignore", "pyright:", "mypy:", "pylint:", "@ts-", "eslint-", "nolint", "rubocop:")
 
 
 class Difference:
@@ -47,17 +44,12 @@ class _Comparison:
     def first(self) -> Difference | None:
         then, now, context = self.then, self.now, self.context
         focus = Focus(self.attempt.check, then, now, context.workspace, context.outlines)
-        for name in sorted(then.setup | now.setup):
-            if then.setup.get(name) == now.setup.get(name):
-                continue
-            path = name.removeprefix(IGNORED)
-            if path == name or (role_of(path) != INERT and not is_generated(path) and focus.reaches(path)):
-                return Difference(
-                    DEPENDENCIES, "an install or a rebuild ran" if name == "install" else f"{name} changed"
-                )
+        if not self.attempt.source and (name := self._changed_setup(focus)):  # another machine's is not comparable
+            return Difference(DEPENDENCIES, "an install or a rebuild ran" if name == "install" else f"{name} changed")
         paths = [path for path in context.workspace.changed(then, now) if role_of(path) != INERT]
         if len(paths) > _MAX_FILES:
             return Difference(UNKNOWN, f"{len(paths)} files changed")
+        lint = focus.check.kind != "test"
         found: list[Difference] = []
         distant: list[tuple[Outline, Outline, str]] = []
         for path in paths:
@@ -65,7 +57,7 @@ class _Comparison:
             if before == after or not (any(path == each for each, _ in self.edited) or focus.reaches(path)):
                 continue
             old, new = context.outlines.pair(path, before, after)
-            if _directives(before, focus.check.kind) != _directives(after, focus.check.kind):
+            if old.directives(lint=lint) != new.directives(lint=lint):
                 found.append(Difference(CODE, f"a directive in {path} changed"))
             for place in old.differences(new, prints=self.prints):
                 outline = new if place in new.definitions else old
@@ -77,7 +69,7 @@ class _Comparison:
                 if focus.is_failing_test(outline, place):
                     return Difference(TESTS, where)
                 direct = (path, place) in self.edited or role_of(path) == DATA or focus.names(path, place)
-                if found or direct or self._changed_while_working(old, new, place):
+                if found or direct or self._changed_while_working(old, place):
                     found.append(Difference(CODE, where))
                 elif place != EXISTENCE:
                     distant.append((old, new, place))
@@ -88,23 +80,25 @@ class _Comparison:
                 return Difference(CODE, f"code that it uses changed, in {distant[0][0].path}")
         return found[0] if found else None
 
-    def _changed_while_working(self, old: Outline, new: Outline, place: str) -> bool:
+    def _changed_setup(self, focus: Focus) -> str | None:
+        for name in sorted(self.then.setup | self.now.setup):
+            path = name.removeprefix(IGNORED)
+            if self.then.setup.get(name) != self.now.setup.get(name) and (
+                path == name or (role_of(path) != INERT and not is_generated(path) and focus.reaches(path))
+            ):
+                return name
+        return None
+
+    def _changed_while_working(self, old: Outline, place: str) -> bool:
         """As against arriving in a commit, from other work."""
         then, now = self.then, self.now
         if then.head == now.head:
             return True
 
-        def keys(tree: Tree) -> list[str]:
+        def code(tree: Tree) -> str:
             content = self.context.workspace.content(tree, old.path)
-            return self.context.outlines.of(old.path, content, as_tokens=old.as_tokens).keys(place, prints=self.prints)
+            outline = self.context.outlines.of(old.path, content, as_tokens=old.as_tokens)
+            return outline.fingerprint(place, prints=self.prints)
 
-        origin = self.context.ledger.tree(self.attempt.proof["origin"]) or then
-        return keys(now) != keys(now.committed()) or any(
-            keys(then) != keys(each) for each in (then.committed(), origin)
-        )
-
-
-def _directives(text: str | None, kind: str) -> list[str]:
-    signs = [sign for sign in _BUILD_DIRECTIVES + _LINT_DIRECTIVES * (kind != "test") if sign in (text or "")]
-    lines = (text or "").split("\n") if signs else []
-    return ["".join(line.split()) for line in lines if any(sign in line for sign in signs)]
+        earlier = then.committed(), self.context.ledger.tree(self.attempt.proof["origin"]) or then
+        return code(now) != code(now.committed()) or any(code(then) != code(each) for each in earlier)

@@ -23,9 +23,9 @@ class Delivery:
         self._path, self._kind, self._key = os.path.join(folder, FILE), kind.encode(), key.encode()
         self.is_second = self._follows_itself(self._append(self._kind))
 
-    def close(self, *, denied: bool) -> None:
-        """A denial is never left to another delivery: the next one works it out again."""
-        self._append(b"denied" if denied else self._kind, longest=_MAX_BYTES)
+    def close(self, *, repeatable: bool) -> None:
+        """If `repeatable`, the next delivery works the event out again. A denial is never left to another one."""
+        self._append(b"again" if repeatable else self._kind, longest=_MAX_BYTES)
 
     def _follows_itself(self, earlier: bytes) -> bool:
         """Parallel calls may come between two deliveries of one event. An event of another kind does not."""

@@ -116,7 +116,8 @@ class HookedGuard(Guard):
 
         ruling = super()._consult(project, settings, call, once, command)
         if self._delivery:
-            self._delivery.close(denied=ruling.denied)
+            silent_start = "tool_name" not in payload and not ruling.message and not self._delivery.is_second
+            self._delivery.close(repeatable=ruling.denied or silent_start)
         return ruling
 
     def _hook_files(self, project: Project) -> list[str]:

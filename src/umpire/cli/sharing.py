@@ -1,0 +1,87 @@
+"""`export`, `import` and `report`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from umpire.cli import here
+from umpire.cli.output import Json, say, show_json
+from umpire.core.errors import UmpireError
+from umpire.core.files import write_atomically
+from umpire.core.text import count
+
+_MAX_NAME = 60
+
+
+def export(
+    file: Annotated[str, typer.Argument(help="Where to write it. Standard output if left out.")] = "-",
+    with_source: Annotated[
+        bool, typer.Option("--with-source", help="Add a few redacted lines of each change.")
+    ] = False,
+) -> None:
+    """Write this project's dead ends for a teammate: fingerprints and redacted errors, and no source text."""
+    from umpire.core.fastjson import dumps
+    from umpire.guard.sharing.export import export as build
+
+    with here.context() as context:
+        document = build(context, with_source=with_source)
+    _deliver(file, dumps(document) + "\n", count(len(document["attempts"]), "failed attempt"))
+
+
+def import_(
+    file: Annotated[str, typer.Argument(help="An export of Umpire or RegressionLedger; - for standard input.")],
+    source: Annotated[str, typer.Option("--from", metavar="NAME", help="Whose it is. Shown wherever they appear.")],
+    as_json: Json = False,
+) -> None:
+    """Add a teammate's dead ends to the ledger. `umpire clear --from NAME` removes them again."""
+    from dataclasses import asdict
+
+    from umpire.guard.sharing.format import MAX_BYTES
+    from umpire.guard.sharing.importing import apply_export, read_export
+
+    if not source.strip() or len(source) > _MAX_NAME or not source.isprintable():
+        raise UmpireError(f"--from takes a name of 1 to {_MAX_NAME} printable characters, such as `--from alice`.")
+    with sys.stdin.buffer if file == "-" else open(file, "rb") as stream:
+        document = read_export(stream.read(MAX_BYTES + 1), "The input" if file == "-" else file)
+    with here.context() as context:
+        tally = apply_export(context, document, source)
+    if as_json:
+        show_json({"source": source} | asdict(tally))
+        return
+    news = f"{count(tally.added, 'new attempt')} and {count(tally.retired, 'retirement')}"
+    say(f"From {source}: {news}." + f" {tally.known} were here already." * bool(tally.known))
+    if tally.history_only:
+        say(f"{tally.history_only} cannot deny here, for lack of their code or their commit, and serve as history.")
+
+
+def report(
+    html: Annotated[str | None, typer.Option("--html", metavar="FILE", help="Write one self-contained page.")] = None,
+) -> None:
+    """Print a Markdown report: walls, each file's timeline, and what was blocked."""
+    import time
+
+    from umpire.guard.report import gather, render
+
+    with here.ledger() as ledger:
+        found = gather(ledger, Path(here.project().main).name, time.time())
+    _deliver(html or "-", render(found, "html" if html else "md"), "the report")
+
+
+def _deliver(file: str, text: str, what: str) -> None:
+    if file == "-":
+        sys.stdout.write(text)
+        return
+    path = Path(file)
+    if path.is_dir() or not path.parent.is_dir():
+        raise UmpireError(
+            f"{file} cannot be written: {'it is a folder' if path.is_dir() else 'its folder does not exist'}."
+        )
+    if path.exists() and not path.is_file():
+        path.write_text(text, encoding="utf-8")  # a pipe or a device
+    else:
+        write_atomically(file, text.encode(), 0o644)
+    say(f"Wrote {what} to {file}.", error=True)

@@ -1,0 +1,77 @@
+"""Runs a program in the foreground, passing its output through while keeping both ends of it."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO
+
+_END = 2 * 1024 * 1024  # bytes kept from the start, and from the end
+_LINGER = 1.0  # seconds to wait for output from what the program left running
+
+
+class Capture:
+    def __init__(self) -> None:
+        self._head, self._tail, self._lock = bytearray(), bytearray(), threading.Lock()
+        self.cut = False
+
+    def add(self, data: bytes) -> None:
+        with self._lock:
+            (self._head if len(self._head) < _END else self._tail).extend(data)
+            if len(self._tail) > 2 * _END:
+                del self._tail[:-_END]
+                self.cut = True
+
+    def text(self) -> str:
+        with self._lock:
+            return (self._head + b"\n" * self.cut + self._tail).decode(errors="replace")
+
+
+class _Pump(threading.Thread):
+    def __init__(self, pipe: IO[bytes], target: int, capture: Capture) -> None:
+        super().__init__(daemon=True)
+        self._pipe, self._descriptor, self._capture = pipe, target, capture
+        self._writing = False
+
+    def run(self) -> None:
+        while data := os.read(self._pipe.fileno(), 1 << 16):
+            self._capture.add(data)
+            self._writing = True
+            with suppress(OSError):  # the reader has gone, as `head` does; the program still runs to its end
+                while data:
+                    data = data[os.write(self._descriptor, data) :]
+            self._writing = False
+
+    def finish(self) -> None:
+        """Waits for a slow reader, but not for a process that the program left behind with the pipe open."""
+        self.join(_LINGER)
+        while self.is_alive() and self._writing:
+            self.join(_LINGER)
+
+
+def stream(argv: Sequence[str]) -> tuple[int, Capture]:
+    """Returns the exit code as a shell would give it. Raises OSError if the program cannot start."""
+    capture = Capture()
+    merged = os.path.sameopenfile(1, 2)  # then one pipe keeps the two streams in their true order
+    child = subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT if merged else subprocess.PIPE)
+    pumps = [_Pump(pipe, target, capture) for pipe, target in ((child.stdout, 1), (child.stderr, 2)) if pipe]
+
+    def forward(number: int, frame: object) -> None:
+        if number != signal.SIGINT or not os.isatty(0):  # a terminal has sent Ctrl-C to the program already
+            child.send_signal(number)
+
+    handlers = {number: signal.signal(number, forward) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        for pump in pumps:
+            pump.start()
+        code = child.wait()
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    for pump in pumps:
+        pump.finish()
+    return 128 - code if code < 0 else code, capture

@@ -1,0 +1,55 @@
+"""The guard for someone whom no hook watches: a person, or an agent that has no hooks."""
+
+from __future__ import annotations
+
+import shlex
+
+from umpire.checks.commands import is_check
+from umpire.core.settings import Settings
+from umpire.core.shell import parse
+from umpire.core.text import count
+from umpire.guard import events, messages
+from umpire.guard.api import Guard
+from umpire.guard.context import Context
+
+
+class ManualGuard(Guard):
+    """Whatever it is asked to run is a check. Having seen no edit, it measures a first attempt from HEAD."""
+
+    def __init__(self) -> None:
+        super().__init__(harness="umpire check")
+        self._started = self._clock()
+
+    def starting(self, command: str) -> None:
+        def begin(context: Context) -> tuple[None, list[str]]:
+            if (call := self._read_call(command, self._cwd)[2]).checks:
+                events.begin(context, call, self._cwd)
+            return None, []
+
+        self._safely(lambda: self._consult(self._project(), None, "", begin, command))
+
+    def outcome(self) -> str:
+        """What the check that has just ended added to the ledger."""
+        return self._safely(
+            lambda: self._consult(self._project(), None, "", lambda each: (None, self._lines(each)))
+        ).message
+
+    def _lines(self, context: Context) -> list[str]:
+        ledger = context.ledger
+        lines = []
+        for attempt in ledger.attempts(
+            "at >= ? AND harness = ? AND worktree = ?", self._started, self._actor.harness, context.project.worktree
+        ):
+            line = f"the change to {messages.where(attempt)}: {attempt.verdict}"
+            if attempt.is_dead_end:
+                failures = count(len(ledger.failures(attempt.change)), "failure")
+                line += f". It is dead end {attempt.change[:8]}, after {failures}"
+            lines.append(line + ".")
+        runs = ledger.database.read("SELECT DISTINCT verdict FROM runs WHERE at >= ?", self._started)
+        return lines or [f"{verdict}, with no change since these tests last ran." for (verdict,) in runs]
+
+    def _named_checks(self, settings: Settings, text: str) -> list[str]:
+        named, commands = super()._named_checks(settings, text), parse(text, self._cwd)
+        if not commands or any(is_check(each, named) for each in commands):
+            return named
+        return [*named, shlex.join(commands[-1].argv[:1])]

@@ -1,0 +1,74 @@
+"""The ledger as a document for people: Markdown, or one page that needs nothing else."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from jinja2 import PackageLoader, StrictUndefined, select_autoescape
+from jinja2.sandbox import SandboxedEnvironment
+
+from umpire.core.text import count, flatten, printable
+from umpire.guard import history, messages
+from umpire.guard.briefing import WALL
+from umpire.guard.ledger import Ledger
+from umpire.guard.records import NOTE, Attempt, Decision
+
+MAX_ATTEMPTS, MAX_BLOCKS = 1000, 200
+
+
+@dataclass(frozen=True)
+class Report:
+    project: str
+    now: float
+    totals: dict[str, Any]
+    walls: list[list[Attempt]]
+    files: dict[str, list[Attempt]]  # the file touched last comes first; its attempts run oldest to latest
+    blocks: list[Decision]
+    left_out: int  # older attempts
+
+
+def gather(ledger: Ledger, project: str, now: float) -> Report:
+    attempts, totals = history.attempts(ledger, None, MAX_ATTEMPTS), history.totals(ledger)
+    files: dict[str, list[Attempt]] = {}
+    for attempt in attempts:
+        for path in attempt.previews:
+            files.setdefault(path, []).insert(0, attempt)
+    groups = history.by_error(each for each in attempts if each.is_dead_end)
+    walls = [group[::-1] for group in groups if _fixes(group) >= WALL - 1]
+    blocks = history.decisions(ledger, MAX_BLOCKS, unless=NOTE)
+    return Report(project, now, totals, walls, files, blocks, sum(totals["attempts"].values()) - len(attempts))
+
+
+def render(report: Report, kind: str) -> str:
+    """`kind` is "md" or "html". Stored text stays text in both."""
+    environment = SandboxedEnvironment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=select_autoescape(["html.jinja"]),
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        code=_code, count=count, fixes=_fixes, when=_when, who=messages.recorder, where=messages.where
+    )
+    return environment.get_template(f"report.{kind}.jinja").render(vars(report))
+
+
+def _fixes(attempts: list[Attempt]) -> int:
+    return len({each.change for each in attempts})
+
+
+def _when(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M")
+
+
+def _code(text: str) -> str:
+    """A Markdown code span that nothing inside it can end."""
+    text = flatten(text, 1000) or "-"
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,0 +1,1 @@
+"""Exports and imports, by which a team shares its dead ends."""

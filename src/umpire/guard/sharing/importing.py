@@ -1,0 +1,156 @@
+"""Reads someone else's export into the ledger: all of it, or none."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from umpire.changes.imports import Files
+from umpire.changes.part import Part
+from umpire.changes.source import Opaque, Summarised
+from umpire.changes.tree import Tree
+from umpire.changes.workspace import Lost
+from umpire.core.digest import digest
+from umpire.core.errors import UmpireError
+from umpire.core.redact import redact
+from umpire.core.text import decode, flatten
+from umpire.guard.context import Context
+from umpire.guard.records import FAILED, PASSED, PENDING, Actor, Attempt
+from umpire.guard.sharing import format
+from umpire.guard.sharing.export import content_hash, relevant
+
+_OUTCOMES = {"fail": FAILED, "failed": FAILED, "pass": PASSED, "passed": PASSED}
+
+
+@dataclass
+class Tally:
+    added: int = 0
+    history_only: int = 0  # of those added: they lack what a denial needs
+    known: int = 0
+    retired: int = 0
+
+
+def read_export(data: bytes, name: str) -> format.Export | format.RegressionLedgerExport:
+    if len(data) > format.MAX_BYTES:
+        raise UmpireError(f"{name} is over {format.MAX_BYTES >> 20} MiB, the most that can be imported.")
+    text = decode(data)
+    try:
+        top = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UmpireError(f"{name} is not valid JSON ({error}). Export it again; nothing was imported.") from None
+    foreign = isinstance(top, dict) and top.get("tool") == "regressionledger"
+    if not foreign and not (isinstance(top, dict) and top.get("format") == format.FORMAT):
+        raise UmpireError(f"{name} is not an export of Umpire or RegressionLedger. Make one with `umpire export FILE`.")
+    if type(version := top.get("version")) is int and version > format.VERSION:
+        raise UmpireError(f"{name} has format version {version}, and this Umpire reads 1. Upgrade Umpire to import it.")
+    try:
+        return (format.RegressionLedgerExport if foreign else format.Export).model_validate_json(text)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = flatten(".".join(map(str, fault["loc"])), 200)
+        raise UmpireError(f"{name}: `{where}`: {fault['msg']}. Export it again; nothing was imported.") from None
+
+
+def apply_export(context: Context, export: format.Export | format.RegressionLedgerExport, source: str) -> Tally:
+    ledger, tally = context.ledger, Tally()
+    added: set[str] = set()
+    retired: set[str] = set()
+
+    def add(attempt: Attempt) -> None:
+        attempt.source, attempt.at = source, min(attempt.at, context.now)
+        added.add(attempt.id)
+        tally.added += 1
+        tally.history_only += not attempt.proof.get("tree") and not attempt.retired_at and attempt.id not in retired
+        ledger.put_attempt(attempt)
+
+    def is_new(id: str) -> bool:
+        known = id in added or bool(ledger.attempts("id = ?", id))
+        tally.known += known
+        return not known
+
+    if isinstance(export, format.RegressionLedgerExport):
+        files = Files(context.workspace.listing())
+        for entry in export.attempts:
+            if is_new(id := digest("regressionledger", entry.id, entry.ts, entry.file, size=6)):
+                add(_from_regression_ledger(id, entry, files))
+    else:
+        base = context.workspace.snapshot().committed()
+        retired |= {each.attempt for each in export.retirements}
+        for shared in export.attempts:
+            if is_new(shared.id):
+                add(_from_umpire(context, base, shared, export))
+            elif shared.solved_at:
+                ledger.write("solve", min(shared.solved_at, context.now), shared.id)
+        for each in {each.attempt: each for each in export.retirements}.values():
+            if each.attempt in added or ledger.attempts("id = ? AND retired_at IS NULL", each.attempt):
+                ledger.write(
+                    "retire one", min(each.at, context.now) or 1, _clean(each.receipt, 300), source, each.attempt
+                )
+                tally.retired += 1
+    ledger.commit()
+    return tally
+
+
+def _from_umpire(context: Context, base: Tree, shared: format.Attempt, export: format.Export) -> Attempt:
+    actor = Actor(_clean(shared.harness, 40), "", _clean(shared.model, 80))
+    attempt = Attempt(shared.id, shared.at, "", shared.verdict, actor)
+    attempt.change, attempt.family, attempt.signature = shared.change, shared.family, _clean(shared.signature, 64)
+    attempt.error, attempt.command = _clean(shared.error, 400), _clean(shared.command, 200)
+    attempt.solved_at = shared.solved_at and min(shared.solved_at, context.now)
+    attempt.previews.update({path: _clean_lines(preview) for path, preview in shared.files.items()})
+    if (proof := shared.proof) and {part.path for part in proof.parts} == set(shared.files):
+        tree = _tree_then(context, base, proof, export)
+        id = context.ledger.put_tree(tree, context.now, forever=True) if tree else ""
+        attempt.parts.extend(Part.from_json(part.model_dump(mode="json")) for part in proof.parts)
+        attempt.proof.update(
+            proof.model_dump(mode="json", include={"check", "prints", "first", "shown_before", "surroundings"})
+        )
+        attempt.proof.update(tree=id, origin=id)
+    return attempt
+
+
+def _tree_then(context: Context, base: Tree, proof: format.Proof, export: format.Export) -> Tree | None:
+    """The tree that it failed in, told as differences from a commit that this clone has. None if it cannot be."""
+    workspace, files = context.workspace, dict(proof.files)
+    try:
+        if not proof.commit:
+            raise Lost
+        workspace.changed(base, Tree(proof.commit, {}, {}))
+        base, files = Tree(proof.commit, {}, {}), {path: files.get(path) for path in proof.uncommitted}
+    except Lost:
+        if not proof.complete:
+            return None
+        files = dict.fromkeys(relevant(workspace.listing(), all_source=proof.all_source)) | files
+        workspace.watch(files if base.head is None else ())
+    contents: dict[str, str | None] = {}
+    for path, key in files.items():
+        if key != content_hash(workspace.content(base, path)):
+            summary = export.summaries.get(key or "")
+            contents[path] = Summarised(summary.model_dump_json()) if summary else key and Opaque("#" + key)
+    return Tree(base.head, workspace.keep_all(contents), {})
+
+
+def _from_regression_ledger(id: str, entry: format.RegressionLedgerAttempt, files: Files) -> Attempt:
+    attempt = Attempt(id, entry.ts / 1000, "", _OUTCOMES.get(entry.outcome, PENDING), Actor("regressionledger"))
+    names = [name for name in _clean(entry.file, 1000).replace("\\", "/").split("/") if name not in ("", ".", "..")]
+    tails = ["/".join(names[start:]) for start in range(len(names))] or ["(unknown)"]
+    path = next((tail for tail in tails if tail in files), tails[0])  # it may hold another machine's paths
+    preview = _clean_lines("\n".join(f"+ {line}" for line in (entry.preview or "")[:4000].splitlines()))
+    attempt.previews[path] = f"in {_clean(entry.symbol, 100)}\n{preview}".strip() if entry.symbol else preview
+    attempt.error = _clean(entry.error or "", 400)
+    if attempt.verdict == FAILED:
+        attempt.change = digest(path, entry.symbol, entry.preview or id, size=6)
+        attempt.signature = digest(attempt.error or id)
+        if entry.retired:
+            attempt.retired_at, attempt.receipt = attempt.at or 1, "RegressionLedger had retired it"
+    return attempt
+
+
+def _clean(text: str, limit: int) -> str:
+    return flatten(redact(text[:4000]), limit)
+
+
+def _clean_lines(text: str) -> str:
+    return "\n".join(filter(None, (flatten(line, 160) for line in redact(text).splitlines()[:9])))
