@@ -18,6 +18,7 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.hook_time
+	$(BIN)/python -m benchmarks.precision
 
 # Needs uv.
 pins:
