@@ -134,11 +134,11 @@ def calls(play: Rehearsal) -> dict[str, tuple[Case, float]]:
     setup, root = play.setup, play.root
     events: dict[str, tuple[Callable[[], Event], float]] = {
         "edit": (lambda: setup.write_event(root / "other.py", FILLER + "X = 1\n"), 3),
-        "edit beside a dead end": (lambda: setup.write_event(root / "price.py", OTHER), 3),
         "before `ls -l`": (lambda: setup.shell_event("ls -l", None), 3),
         "before a script": (lambda: setup.shell_event("python3 script.py", None), 3),
         "after a script": (lambda: setup.shell_event("python3 script.py", (0, "done")), 3),
         "before a check": (lambda: setup.shell_event("pytest -q", None), 3),
+        "edit to a file with a dead end": (lambda: setup.write_event(root / "price.py", OTHER), 5),  # it is parsed
         "denial": (lambda: setup.write_event(root / "price.py", WRONG), 5),
     }
     return {

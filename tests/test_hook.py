@@ -291,3 +291,8 @@ def test_an_ordinary_call_imports_nothing_slow(shop, call):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "umpire.guard.api" in imported and not shop.errors()
     assert imported & {"re", "json", "typing", "enum", "pathlib", "subprocess", "tomllib", "functools"} == set()
+
+
+def test_a_project_inside_umpire_home_is_not_taken_for_the_guard_s_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("UMPIRE_HOME", str(tmp_path))
+    assert Shop(tmp_path / "shop").edit(RIGHT) == (False, "")

@@ -132,11 +132,12 @@ import sys
 sys.path.insert(0, sys.argv[1])
 from umpire.changes import shell_writes
 from umpire.core import shell
-from umpire.guard import policy, protect
+from umpire.guard import policy, protect, protect_shell
 guarded = protect.Guarded(["/p/.umpire"], ["/p/umpire.toml"], ["/p/.claude/settings.json"])
 for text in "ls", "pytest -q", "git status", 'git commit -m "Fix x"', "echo hi > f", "sed -n 1,5p f", "rm f":
     commands = shell.parse(text, "/p")
-    protect.shell_objection(commands, shell_writes.predict(commands, {}.get), guarded)
+    shell_writes.predict(commands, {}.get)
+    protect_shell.shell_objection(commands, guarded)
     policy.shell_objection(commands, policy.Policy(), {}.get)
 print(*sys.modules)
 """

@@ -5,7 +5,8 @@ import pytest
 from tests.support.files import bash, read_text, write_tree
 from umpire.changes.shell_writes import predict
 from umpire.core.shell import parse
-from umpire.guard.protect import Guarded, shell_objection, write_objection
+from umpire.guard.protect import Guarded, write_objection
+from umpire.guard.protect_shell import shell_objection
 
 OURS = {"type": "command", "command": "umpire hook claude-code", "timeout": 5}
 THEIRS = {"type": "command", "command": "prettier"}
@@ -31,7 +32,9 @@ def guarded(root):
 
 def objection(script, root):
     commands = parse(script, str(root))
-    return shell_objection(commands, predict(commands, read_text), guarded(root))
+    written = predict(commands, read_text).items()
+    objections = [write_objection(path, read_text(path), text, guarded(root)) for path, text in written]
+    return shell_objection(commands, guarded(root)) or next(filter(None, objections), None)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from umpire.core.text import ago, count
-from umpire.guard.messages import LABEL, imported_from, quote, recorder, where
+from umpire.guard.messages import LABEL, gist, imported_from, quote, recorder, where
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,11 +44,9 @@ def briefing(attempts: list[Attempt], worktree: str, now: float) -> str:
 
 def _dead_end(failures: list[Attempt], now: float) -> str:
     latest = failures[0]
-    lines = [line for preview in latest.previews.values() for line in preview.split("\n")]
-    change = " ".join([line for line in lines if line.startswith("+")] or lines)
     notes = [ago(now - latest.at)]
     notes += [f"{len(failures)} times"] * (len(failures) > 1)
     notes += [recorder(latest)] * bool(latest.source)
     notes += ["since fixed another way"] * bool(latest.solved_at)
-    shown = quote(change, 120) if change.strip() else "a change"
+    shown = quote(change, 120) if (change := gist(latest)) else "a change"
     return f"- {where(latest)}, {', '.join(notes)}: {shown} failed with {quote(latest.error, 160)}"

@@ -36,16 +36,20 @@ def objection(
     project: Project, settings: Settings, hook_files: list[str], commands: list[Command], versions: Versions
 ) -> Objection | None:
     """`versions` maps each absolute path that the call is known to write to its text before and after."""
+    # The user's state folder is guarded too, unless UMPIRE_HOME has put the project itself inside it.
     guarded = protect.Guarded(
-        [project.state, home.state_folder()],
+        [project.state, *(each for each in [home.state_folder()] if relative(project.root, each) is None)],
         [os.path.join(project.root, SETTINGS_FILE), project.settings_file, home.config_file(), home.launcher_file()],
         hook_files,
     )
     rules = policy_from(settings)
-    if said := protect.shell_objection(commands, {}, guarded):
-        return Objection("human-only", said)
-    if commands and (said := policy.shell_objection(commands, rules, read_text)):
-        return Objection("policy", said)
+    if commands:
+        from umpire.guard.protect_shell import shell_objection
+
+        if said := shell_objection(commands, guarded):
+            return Objection("human-only", said)
+        if said := policy.shell_objection(commands, rules, read_text):
+            return Objection("policy", said)
     for path, (before, after) in versions.items():
         inside = relative(path, project.root)
         if said := protect.write_objection(path, before, after, guarded):

@@ -95,6 +95,12 @@ def where(attempt: Attempt) -> str:
     return _inert(flatten(", ".join(shown[:3]), 240)) + more
 
 
+def gist(attempt: Attempt) -> str:
+    """What a change wrote or, failing that, removed. Empty for an import that came without source."""
+    lines = [line for preview in attempt.previews.values() for line in preview.splitlines()]
+    return flatten(" ".join([line for line in lines if line.startswith("+")] or lines), 120)
+
+
 def recorder(attempt: Attempt, reader: Actor | None = None) -> str:
     actor = attempt.actor
     who = _inert(flatten(f"{actor.harness} ({actor.model})" if actor.model else actor.harness, 80))

@@ -54,7 +54,13 @@ def render(report: Report, kind: str) -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        code=_code, count=count, fixes=_fixes, when=_when, who=messages.recorder, where=messages.where
+        code=_code,
+        gist=messages.gist,
+        count=count,
+        fixes=_fixes,
+        when=_when,
+        who=messages.recorder,
+        where=messages.where,
     )
     return environment.get_template(f"report.{kind}.jinja").render(vars(report))
 
