@@ -23,6 +23,14 @@ def test_why_tells_a_file_s_story(shop):
     assert (failed["dead_end"], failed["failed"], bool(failed["solved_at"])) == (True, ["test_calc.Add.test_add"], True)
 
 
+def test_a_dead_end_is_shown_without_the_debugging_beside_it(shop):
+    shop.write(code(WRONG).replace("    return", "    print(a)\n    return"))
+    shop.run()
+    assert shop.json("log")["attempts"][0]["files"] == [
+        {"path": "calc.py", "preview": "- return a - b\n+ return a * b"}
+    ]
+
+
 def test_log_groups_by_error(shop):
     shop.fail().fail("b * a").fail("a / b")
     assert [len(each["attempts"]) for each in shop.json("log", "--by-error")["errors"]] == [2, 1]

@@ -65,13 +65,25 @@ def aimed_at(context: Context, focus: Focus, parts: list[Part], trees: tuple[Tre
     ]
 
 
-def preview(before: str | None, after: str | None) -> str:
-    """A few redacted lines of a change, for people and for the briefing."""
+def preview_of(context: Context, parts: list[Part], trees: tuple[Tree, Tree], *, prints: bool) -> str:
+    """The preview of one file's parts, without the debugging and undoing that came with them."""
+    before, after = (context.workspace.content(tree, parts[0].path) for tree in trees)
+    outline = context.outlines.pair(parts[0].path, before, after)[1]
+    own = [outline.statements(part.place, prints=prints)[added.at] for part in parts for added in part.added]
+    lines = {line for statement in own for line in range(statement.first_line, statement.last_line + 1)}
+    return (not any(part.gaps for part in parts) and preview(before, after, lines)) or preview(before, after)
+
+
+def preview(before: str | None, after: str | None, only: set[int] | None = None) -> str:
+    """A few redacted lines of a change, for people and for the briefing. `only` holds line numbers in `after`."""
     if after is None or isinstance(before, Opaque) or isinstance(after, Opaque):
         return "(deleted)" if after is None else "(compared by hash)"
     old, new = (before or "").split("\n"), after.split("\n")
     lines: list[str] = []
-    for gone, came in hunks(old, new):
+    for gone, written in hunks(old, new):
+        came = [at for at in written if only is None or at + 1 in only]
+        if only is not None and not came:
+            continue
         lines += [f"- {old[at].strip()}" for at in gone if old[at].strip()][: _PREVIEW_LINES // 2]
         lines += [f"+ {new[at].strip()}" for at in came if new[at].strip()]
     shown = redact("\n".join(line[:1000] for line in lines[:_PREVIEW_LINES])).split("\n")

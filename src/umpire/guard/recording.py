@@ -146,13 +146,19 @@ class _Recording:
         parts = measure.parts_of(context, focus, list(attempt.previews), (base, tree), undone, prints=prints)
         if check.kind != "test" and comparison.verdict == FAILED:
             parts = measure.aimed_at(context, focus, parts, (base, tree))
+        previews = {
+            path: measure.preview_of(
+                context, [each for each in parts if each.path == path], (base, tree), prints=prints
+            )
+            for path in dict.fromkeys(part.path for part in parts)
+        }
         if not parts and (earlier := self._reapplied()):
-            parts, prints, attempt.verdict = earlier.parts, earlier.proof["prints"], earlier.verdict
-            attempt.previews.update(earlier.previews)
+            parts, previews, prints = earlier.parts, earlier.previews, earlier.proof["prints"]
+            attempt.verdict = earlier.verdict
         if not parts:
             return
-        for path in set(attempt.previews) - {part.path for part in parts}:
-            del attempt.previews[path]
+        attempt.previews.clear()
+        attempt.previews.update(previews)
         self._watch(focus)
         attempt.parts.extend(parts)
         attempt.proof.update(
