@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 else:
     sqlite3 = leanly(lambda: __import__("_sqlite3"), "functools")  # the `sqlite3` package adds only date adapters
 
+IN_MEMORY = ":memory:"
 _BUSY, _LOCKED, _CORRUPT, _NOT_A_DATABASE, _PROTOCOL = 5, 6, 11, 26, 15
 
 
@@ -61,6 +62,15 @@ class Database:
         if (result := self.read("PRAGMA integrity_check(1)")[0][0]) != "ok":
             raise self.set_aside(" ".join(result.split()))
 
+    def is_replaced(self) -> bool:
+        """Whether the open file has been deleted or set aside since it was opened."""
+        if self._connection is None or self.path == IN_MEMORY:
+            return False
+        try:
+            return os.stat(self.path).st_ino != self._inode
+        except FileNotFoundError:
+            return True
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()
@@ -79,7 +89,10 @@ class Database:
         return Damaged(f"{self.path} was damaged ({cause}). It is kept as {os.path.basename(kept)}; a new one starts.")
 
     def _connect(self) -> sqlite3.Connection:
-        if self._connection is None:
+        if self._connection is None and self.path == IN_MEMORY:
+            self._connection = sqlite3.connect(IN_MEMORY, isolation_level=None)
+            self._migrate(self._connection, least=0)
+        elif self._connection is None:
             if not os.path.exists(self.path):
                 self._create()
             status = os.stat(self.path)

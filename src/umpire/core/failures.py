@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from umpire.core.errors import UmpireError
+from umpire.core.errors import BadValue
 from umpire.core.text import flatten
 
 Retry = Literal["yes", "no", "after_recovery"]
@@ -61,4 +61,4 @@ KINDS = {kind.value: kind for kind in Kind}
 def kind_named(name: object) -> Kind:
     if isinstance(name, str) and name in KINDS:
         return KINDS[name]
-    raise UmpireError(f"`{flatten(str(name), 40)}` is not a failure kind. Use one of: {', '.join(KINDS)}.")
+    raise BadValue(f"`{flatten(str(name), 40)}` is not a failure kind. Use one of: {', '.join(KINDS)}.")

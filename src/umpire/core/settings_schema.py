@@ -52,6 +52,11 @@ def _patterns(about: str) -> Option:
     return Option([], "a list of valid regular expressions", _are_patterns, len, about)
 
 
+def _number(default: float, expected: str, valid: Callable[[float], bool], about: str) -> Option:
+    """No value is looser than another, so a project may set any."""
+    return Option(default, expected, lambda value: type(value) in (int, float) and valid(value), lambda _: 0, about)
+
+
 OPTIONS = {
     "guard.mode": _choice("block", "warn", "block", "`warn` never denies, and records what it would have denied."),
     "guard.min_failures": Option(
@@ -85,6 +90,25 @@ OPTIONS = {
     "policy.files": _patterns("Patterns to deny in the paths of new files."),
     "policy.branches": _patterns("Patterns to deny in branch names."),
     "policy.content": _patterns("Patterns to deny in newly written content."),
+    "route.arms": Option([], 'a list of arms, such as ["codex:default"]', _are_texts, None, "The arms to pick from."),
+    "route.shared_credentials": Option(
+        [],
+        'a list of groups, such as [["claude-code", "opencode:anthropic"]]',
+        lambda value: isinstance(value, list) and all(map(_are_texts, value)),
+        None,
+        "Harnesses, providers or arms that use one credential.",
+    ),
+    "route.floor": _number(0.25, "a number from 0 and below 1", lambda n: 0 <= n < 1, "The highest floor grade."),
+    "route.streak": _number(
+        3, "a whole number from 0", lambda n: type(n) is int and n >= 0, "How many floors in a row are skipped."
+    ),
+    "route.penalty_grade": _number(0.0, "a number from 0 to 1", lambda n: 0 <= n <= 1, "The grade of a penalty."),
+    "route.decay": _number(
+        0.998, "a number above 0 and at most 1", lambda n: 0 < n <= 1, "The weight that grades keep at each update."
+    ),
+    "route.cost_weight": _number(
+        0.0, "a number from 0 to 1000", lambda n: 0 <= n <= 1000, "How much grade one dollar a run is worth."
+    ),
 }
 
 

@@ -1,0 +1,165 @@
+"""`route pick`, `record`, `status`, `explain` and `reset`."""
+
+from __future__ import annotations
+
+import shutil
+from random import Random
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from umpire.cli import here
+from umpire.cli.output import Json, say, show_json
+from umpire.core.errors import UmpireError
+from umpire.core.project import find_project
+from umpire.core.redact import redact
+from umpire.core.text import flatten
+
+if TYPE_CHECKING:
+    from umpire.route import Router
+    from umpire.route.choice import Choice, Standing
+
+app = typer.Typer(no_args_is_help=True, help="Pick the harness and model for a run, and learn from its grade.")
+
+Arm = Annotated[str, typer.Argument(help="An arm, as harness:model.", show_default=False)]
+Arms = Annotated[list[str] | None, typer.Option("--arm", help="Pick only among these. May be repeated.")]
+Category = Annotated[str | None, typer.Option(help="The kind of task, in a word of your own.")]
+Seed = Annotated[int | None, typer.Option(help="Make the draws repeatable.")]
+_NO_ARMS = (
+    "There are no arms: no harness is on PATH, and none has been recorded. "
+    "Name some with `umpire config set --user route.arms '[\"harness:model\"]'`."
+)
+
+
+@app.command()
+def pick(category: Category = None, arms: Arms = None, seed: Seed = None, as_json: Json = False) -> None:
+    """Print the arm for the next run."""
+    from umpire.cli import route_report as report
+
+    standings, choice = _choose(arms, category, seed)
+    if as_json:
+        show_json(report.choice_fields(choice))
+        return
+    say(choice.arm)
+    if choice.wait_s:
+        say(report.reason(choice, standings), error=True)
+
+
+@app.command()
+def record(
+    arm: Arm,
+    grade: Annotated[str, typer.Option(metavar="0..1", help="How good the result was. Put a miss above the floor.")],
+    failure: Annotated[str | None, typer.Option(metavar="KIND", help="Why it failed, such as rate_limited.")] = None,
+    retry_after: Annotated[float | None, typer.Option(help="The seconds that the provider asked for.")] = None,
+    message: Annotated[str, typer.Option(help="The failure's message, for `status` to show.")] = "",
+    category: Category = None,
+    cost: Annotated[float | None, typer.Option(help="What the run cost, in dollars.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Record how a run went. The first word of the output is UPDATE, SKIP or PENALIZE."""
+    from umpire.cli import route_report as report
+    from umpire.core.failures import Failure, kind_named
+
+    if failure is None and (message or retry_after is not None):
+        raise UmpireError("--retry-after and --message describe a failure. Add --failure KIND.")
+    kind = None if failure is None else kind_named(failure)
+    try:
+        number = float(grade)
+    except ValueError:
+        raise UmpireError(f"A grade must be a number from 0 to 1, not `{flatten(redact(grade), 40)}`.") from None
+    failed = kind and Failure(kind, message, retry_after_s=retry_after)
+    with _router([arm]) as router:
+        verdict = router.record(arm, number, failed, category=category, cost=cost)
+        [standing] = router.standings(category=category)
+    if as_json:
+        show_json({"verdict": verdict} | report.standing_fields(standing))
+    else:
+        say((verdict, "bold"), f" {arm}: {report.outcome(verdict, kind, standing, router.policy)}")
+
+
+@app.command()
+def status(category: Category = None, as_json: Json = False) -> None:
+    """Show each arm's belief, chance of being best, streak and cooldown."""
+    from umpire.cli import route_report as report
+    from umpire.route.choice import chances_of_being_best
+
+    with _router(adopt=True) as router:
+        router.verify()
+        standings = sorted(router.standings(category=category), key=lambda each: -each.belief.mean)
+    configured = here.settings(find_project("."))["route.arms"]
+    in_use = [each for each in standings if each.arm in configured or not configured]
+    best = chances_of_being_best(in_use, Random(0))
+    if as_json:
+        arms = [
+            report.standing_fields(each) | {"chance_best": best.get(each.arm), "in_use": each.arm in best}
+            for each in standings
+        ]
+        show_json({"category": category, "arms": arms})
+    elif standings:
+        report.show_status(standings, best)
+    else:
+        say(_NO_ARMS)
+
+
+@app.command()
+def explain(category: Category = None, arms: Arms = None, seed: Seed = None, as_json: Json = False) -> None:
+    """Pick an arm and say why. With the same --seed, it is the arm that `pick` gives."""
+    from umpire.cli import route_report as report
+    from umpire.route.choice import chances_of_being_picked
+
+    standings, choice = _choose(arms, category, seed)
+    chances = chances_of_being_picked(standings, Random(0))
+    if as_json:
+        rows = [
+            report.standing_fields(each)
+            | {"draw": choice.draws.get(each.arm), "cost_charge": each.charge, "chance_picked": chances[each.arm]}
+            for each in standings
+        ]
+        show_json(report.choice_fields(choice) | {"category": category, "arms": rows})
+    else:
+        report.show_explanation(choice, standings, chances, category)
+
+
+@app.command()
+def reset(
+    arm: Arm,
+    forget: Annotated[bool, typer.Option("--forget", help="Also take it off the list of recorded arms.")] = False,
+) -> None:
+    """Clear an arm's belief, streak and cooldown."""
+    with _router() as router:
+        router.reset(arm, forget=forget)
+    say(f"{'Forgot' if forget else 'Reset'} {arm}.")
+
+
+def _choose(arms: list[str] | None, category: str | None, seed: int | None) -> tuple[list[Standing], Choice]:
+    from umpire.route.choice import choose
+
+    with _router(arms) as router:
+        standings = router.standings(category=category)
+    if not standings:
+        raise UmpireError(_NO_ARMS)
+    return standings, choose(standings, Random(seed))
+
+
+def _router(arms: list[str] | None = None, *, adopt: bool = False) -> Router:
+    from umpire.route.policy import Policy
+    from umpire.route.router import Router, history_file
+
+    settings = here.settings(find_project("."))
+    for name in settings.waiting:
+        if name.startswith("route."):
+            _warn(f"umpire.toml sets {name}, which waits for `umpire trust`.")
+    named = arms or settings["route.arms"]
+    policy = Policy.from_settings(settings)
+    return Router(history_file(), named or _arms_on_path(), policy=policy, adopt=adopt or not named, on_damage=_warn)
+
+
+def _arms_on_path() -> list[str]:
+    from umpire.harnesses import REGISTRY
+    from umpire.harnesses.setup import setup_for
+
+    return [f"{name}:default" for name in REGISTRY if shutil.which(setup_for(name, None).program)]
+
+
+def _warn(message: str) -> None:
+    say(("warning: ", "yellow"), message, error=True)

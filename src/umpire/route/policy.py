@@ -1,0 +1,45 @@
+"""The routing settings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+
+from umpire.core.errors import BadValue, UmpireError
+from umpire.core.settings import Settings
+from umpire.core.settings_schema import OPTIONS, validate
+
+_COMMAND = "command"  # each of its arms is a program of its own
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    floor: float = OPTIONS["route.floor"].default
+    streak: int = OPTIONS["route.streak"].default
+    penalty_grade: float = OPTIONS["route.penalty_grade"].default
+    decay: float = OPTIONS["route.decay"].default
+    cost_weight: float = OPTIONS["route.cost_weight"].default
+    shared_credentials: list[list[str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            try:
+                validate(f"route.{name}", value)
+            except UmpireError as error:
+                raise BadValue(str(error)) from None
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Policy:
+        return cls(**{each.name: settings[f"route.{each.name}"] for each in fields(cls)})
+
+    def credential(self, arm: str) -> str:
+        """A name for the arm's credential: its harness, with the provider if its model is `provider/model`."""
+        harness, _, model = arm.partition(":")
+        provider, slash, _ = model.partition("/")
+        own = f"{harness}:{provider}" if slash else harness
+        if harness == _COMMAND:
+            own = arm
+        for name in (arm, own, harness):
+            for group in self.shared_credentials:
+                if name in group:
+                    return " + ".join(group)
+        return own

@@ -1,0 +1,137 @@
+"""The `route` commands."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from umpire.cli.app import run
+
+
+@pytest.fixture
+def umpire(tmp_path, monkeypatch, capsys):
+    """Runs a command in a project, with an empty PATH. Gives its output, or its errors if it must fail."""
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("UMPIRE_HOME", str(tmp_path / "state"))
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+
+    def command(line, *more, code=0):
+        monkeypatch.setattr(sys, "argv", ["umpire", *line.split(), *more])
+        with pytest.raises(SystemExit) as ended:
+            run()
+        out, command.errors = capsys.readouterr()
+        assert ended.value.code == code, command.errors
+        return command.errors if code else out
+
+    return command
+
+
+def status(umpire):
+    return {each["arm"]: each for each in json.loads(umpire("route status --json"))["arms"]}
+
+
+def test_record_says_what_it_did_in_its_first_word(umpire):
+    lines = [umpire(f"route record a:x --grade {rest}") for rest in ("0.9", "0", "0", "0", "0", "0 --failure network")]
+    assert "".join(lines) == (
+        "UPDATE a:x: belief 0.87 (0.71-1.00) from 1 grade\n"
+        "SKIP a:x: a floor is no evidence; streak 1 of 3\n"
+        "SKIP a:x: a floor is no evidence; streak 2 of 3\n"
+        "SKIP a:x: a floor is no evidence; streak 3 of 3\n"
+        "PENALIZE a:x: floor 4 in a row counts as 0; belief 0.65 (0.36-0.95); benched\n"
+        "SKIP a:x: network says nothing of quality; cooling for 2 min\n"
+    )
+
+
+def test_the_arms_are_the_harnesses_on_path_and_those_recorded(umpire, tmp_path):
+    assert "There are no arms" in umpire("route pick", code=2)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/claude").touch(0o755)
+    assert umpire("route pick") == "claude-code:default\n"
+    umpire("route record a:x --grade 0.5")
+    assert status(umpire).keys() == {"claude-code:default", "a:x"}
+    assert umpire("route pick --arm b:y") == "b:y\n"
+
+
+def test_a_project_may_set_the_numbers_and_needs_trust_to_name_arms(umpire, tmp_path):
+    (tmp_path / "umpire.toml").write_text('[route]\nstreak = 0\narms = ["theirs:x"]\n')
+    assert umpire("route record a:x --grade 0").startswith("PENALIZE ")
+    assert umpire("route pick") == "a:x\n"
+    assert "route.arms, which waits for `umpire trust`" in umpire.errors
+    umpire("trust")
+    assert umpire("route pick") == "theirs:x\n"
+    assert {arm: each["in_use"] for arm, each in status(umpire).items()} == {"theirs:x": True, "a:x": False}
+
+
+def test_status_shows_a_cooldown_with_its_cause_as_plain_text_without_secrets(umpire, tmp_path):
+    secret = "sk-" + "a1" * 12
+    umpire("route record a:[red]y --grade 0.9")
+    umpire("route record a:x --grade 0 --failure authentication --message", f"[b]Bad\x1b[2J key {secret}")
+    assert umpire("route status").splitlines()[-1] == "a:x said: [b]Bad key [redacted]"
+    assert "cooling for 15 min (authentication on a:x)" in umpire("route status")
+    arms = status(umpire)
+    assert arms["a:[red]y"]["cooldown"]["cause"] == "authentication"
+    assert arms["a:x"]["evidence"] == {"grades": 0, "weight": 0, "mean": None}
+    assert sum(each["chance_best"] for each in arms.values()) == pytest.approx(1)
+    assert not any(secret.encode() in file.read_bytes() for file in (tmp_path / "state").iterdir())
+
+
+def test_pick_keeps_stdout_for_the_arm_when_every_arm_is_cooling(umpire):
+    umpire("route record a:x --grade 0 --failure quota_exhausted")
+    umpire("route record b:y --grade 0 --failure rate_limited --retry-after 600")
+    assert umpire("route pick") == "b:y\n"
+    assert umpire.errors == "Every arm is cooling, and this one is free soonest: cooling for 10 min (rate_limited).\n"
+    assert 500 < json.loads(umpire("route pick --json"))["wait_s"] <= 600
+
+
+def test_explain_gives_the_arm_that_pick_gives_for_the_same_seed(umpire):
+    umpire("route record a:x --grade 0.8 --category docs")
+    umpire("route record b:y --grade 0.75 --category docs")
+    reasons = set()
+    for seed in range(8):
+        arm, reason, *_ = umpire(f"route explain --category docs --seed {seed}").splitlines()
+        assert umpire(f"route pick --category docs --seed {seed}") == arm + "\n"
+        reasons.add(reason)
+    assert reasons == {
+        "It has the best belief of the arms in play, and its draw was the highest.",
+        "Exploring: a:x has the best belief, but this arm's draw was higher.",
+    }
+    explained = json.loads(umpire("route explain --json"))
+    assert explained["arm"] == max(explained["arms"], key=lambda each: each["draw"])["arm"]
+
+
+def test_reset_clears_an_arm_and_forget_removes_it(umpire):
+    for rest in ("0.9", "0", "0 --failure network"):
+        umpire(f"route record a:x --grade {rest}")
+    assert umpire("route reset a:x") == "Reset a:x.\n"
+    arm = status(umpire)["a:x"]
+    assert (arm["evidence"]["grades"], arm["streak"], arm["cooldown"]) == (0, 0, None)
+    assert "Use one of: a:x" in umpire("route reset a:z", code=2)
+    umpire("route reset a:x --forget")
+    assert status(umpire) == {}
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        ("--grade nan", "from 0 to 1, not nan"),
+        ("--grade 1.5", "from 0 to 1, not 1.5"),
+        ("--grade abc", "from 0 to 1, not `abc`"),
+        ("--grade 0 --failure slow", "not a failure kind"),
+        ("--grade 0 --retry-after 5", "Add --failure"),
+        ("--grade 1 --cost -1", "A cost must be"),
+    ],
+)
+def test_bad_input_is_refused(umpire, rest, cause):
+    assert cause in umpire(f"route record a:x {rest}", code=2)
+    assert status(umpire) == {}
+
+
+def test_damage_is_reported_on_stderr_and_the_grade_is_kept(umpire, tmp_path):
+    umpire("route record a:x --grade 0.9")
+    (tmp_path / "state/route.db").write_text("garbage" * 100)
+    assert umpire("route record b:y --grade 0.9").startswith("UPDATE ")
+    assert "was damaged" in umpire.errors
+    assert status(umpire).keys() == {"b:y"}
