@@ -5,21 +5,13 @@ import subprocess
 import sys
 
 from tests.support.files import bash, write_tree
+from tests.support.shop import TEST
 from umpire.guard.api import Guard
 
 BUG, WRONG = "    return a - b", "    return a * b"
 WRONG_ERROR = "6 != 5"
 CHECK = "python -B -m unittest"
 BLOCKED, NOTED, BRIEFED = "Umpire blocked", "only its literal values", "these fixes already failed"
-_TEST = """import unittest
-
-from calc import add
-
-
-class Add(unittest.TestCase):
-    def test_add(self):
-        self.assertEqual(add(2, 3), 5)
-"""
 
 
 def source(line):
@@ -29,7 +21,7 @@ def source(line):
 class Calculator:
     def __init__(self, root):
         self.root, self.file = root, root / "calc.py"
-        write_tree(root, {"calc.py": source(BUG), "test_calc.py": _TEST})
+        write_tree(root, {"calc.py": source(BUG), "test_calc.py": TEST})
         bash("git init -q && git add -A && git commit -qm start", root)
 
     def umpire(self, *arguments, given=None):

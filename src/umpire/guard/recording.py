@@ -101,7 +101,7 @@ class _Recording:
             context.actor,
         )
         attempt.family, attempt.signature, attempt.command = check.family, check.signature or "", self.command
-        attempt.error = flatten(redact(check.error or check.reason), 400)
+        attempt.error = flatten(redact(check.reason if check.verdict == INCONCLUSIVE else check.error), 400)
         try:
             for path in paths[: measure.MAX_FILES]:
                 versions = context.workspace.content(base, path), context.workspace.content(tree, path)
