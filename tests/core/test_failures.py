@@ -35,6 +35,7 @@ CASES = {
         (429, google("Minute")),
         (429, error("Quota exceeded for requests per minute")),
         (429, error("Daily token limit hit. Try again in 4m2s. Upgrade at https://example.com/billing")),
+        (429, error("Limited to 20 requests per minute. Purchase credits for more.")),
         (413, error("Request too large", code="rate_limit_exceeded")),
         (500, error("Gateway: " + json.dumps(error(code=429)))),
         (200, {"throttlingException": {"message": "Slow down"}}),
@@ -90,6 +91,7 @@ CASES = {
         (400, error("max_tokens: 90000 > 64000, the maximum number of output tokens")),
         (400, error("Unsupported parameter: 'top_p' is not supported with this model.")),
         (422, {"detail": [{"msg": "Field required", "input": {"message": "rate limit"}}]}),
+        (400, error("Invalid schema for function 'get_rate_limit'", code="invalid_function_parameters")),
         (404, "404 page not found"),
     ],
     "context_exceeded": [
@@ -100,6 +102,7 @@ CASES = {
         (413, ""),
     ],
     "output_limit": [
+        (400, error("Could not finish: the model output limit was reached")),
         (200, {"choices": [{"finish_reason": "length"}]}),
         (200, stream({"type": "message_delta", "delta": {"stop_reason": "max_tokens"}})),
         (200, {"status": "incomplete", "error": None, "incomplete_details": {"reason": "max_output_tokens"}}),

@@ -92,6 +92,8 @@ def _by_status(reply: Reply) -> Kind | None:
 def _by_prose(reply: Reply, possible: set[Kind], now: float) -> Kind | None:
     prose = reply.prose
     said = next((kind for kind, words in signs.PROSE.items() if kind in possible and words.search(prose)), None)
+    if said is Kind.QUOTA_EXHAUSTED and signs.SHORT_WINDOW.search(prose):
+        return Kind.RATE_LIMITED  # with an offer to sell more
     if said in (None, Kind.RATE_LIMITED) and Kind.QUOTA_EXHAUSTED in possible and signs.ALLOWANCE.search(prose):
         wait = stated_wait(reply, now)
         is_back_soon = signs.SHORT_WINDOW.search(prose) if wait is None else wait < _SOON_S

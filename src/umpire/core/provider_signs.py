@@ -34,6 +34,7 @@ EXACT_CODES = _codes(
             token_revoked token_invalidated invalid_token invalid_grant refresh_token_reused account_deactivated
             invalid_organization organization_restricted ExpiredTokenException UnrecognizedClientException
             InvalidSignatureException""",
+        Kind.INVALID_REQUEST: "invalid_function_parameters unsupported_parameter unknown_parameter",
         Kind.MALFORMED_TOOL_ARGUMENTS: "tool_use_failed malformed_function_call",
         Kind.UNAVAILABLE: """overloaded_error engine_overloaded engine_overloaded_error server_is_overloaded
             model_capacity_exhausted ModelNotReadyException ModelTimeoutException""",
@@ -55,6 +56,7 @@ VAGUE_CODES = _codes(
     {
         Kind.INVALID_REQUEST: """invalid_request_error invalid_request invalid_argument invalid_prompt bad_request
             BadRequestError failed_precondition ValidationException""",
+        Kind.QUOTA_EXHAUSTED: "quota_exceeded quota_exhausted",
         Kind.MODEL_NOT_FOUND: "not_found not_found_error ResourceNotFoundException",
         Kind.UNAVAILABLE: """api_error server_error internal internal_error internal_server_error unavailable
             service_unavailable timeout_error deadline_exceeded InternalServerException ServiceUnavailableException
@@ -91,7 +93,7 @@ STATUSES = {
 
 # Prose is matched in lower case, with spaces for underscores.
 STATUS_IN_PROSE = re.compile(r"(?:^|\b(?:error|status|code|http(?:/[\d.]+)?)[\s:='\"(]{1,4})([45]\d\d)\b(?![.,]\d)")
-SHORT_WINDOW = _any_of(r"per[ -]?(?:min|sec)", r"\b[rt]pm\b", r"\bqps\b", r"concurren")
+SHORT_WINDOW = _any_of(r"per[ -]?(?:min|sec)", r"\b[rt]pm\b", r"\bqps\b", r"concurren", r"requests per base model")
 LONG_WINDOW = _any_of(r"per[ -]?(?:day|week|month)", r"daily|weekly|monthly")
 # An allowance is a quota, unless it comes back soon.
 ALLOWANCE = _any_of(
@@ -121,11 +123,13 @@ PROSE = {
         r"(?:max(?:imum)?|available) (?:context|prompt|input|model|sequence) (?:len|size|window|tokens)",
         r"context ?(?:length|size|window|limit) ?(?:\w+ ){0,3}(?:exceed|overflow|is only|too)",
         r"(?:exceed|greater than|longer than|larger than|overflows)[^\n]{0,60}context (?:length|size|window|limit)",
-        r"(?:input|prompt) (?:tokens?|length|characters)[^\n]{0,60}exceed|prompt contains \d+ tokens",
+        r"(?:input|prompt) (?:tokens?|length|characters)[^\n]{0,60}(?:exceed|only supports)",
+        r"prompt contains \d+ tokens",
         r"model token limit|too many (?:\w+ )?tokens|reduce the length of|range of input length|context overflow",
         r"(?:entity|payload|request|body) (?:is )?too large|(?:payload|message) size[^\n]{0,20} exceeds",
         r"max tokens must be at least 1, got -|`inputs` tokens \+|prompt exceeds max",
     ),
+    Kind.OUTPUT_LIMIT: _any_of(r"output limit was reached", r"response exceeded the \d+ output token"),
     Kind.POLICY_REJECTION: _any_of(
         r"content (?:filter|policy|management policy|moderation|exists risk)|usage (?:polic|guidelines)",
         r"(?:was|been|is) flagged|requires moderation|safety (?:system|filter|reasons|polic)|considered high risk",
@@ -147,7 +151,7 @@ PROSE = {
     Kind.MODEL_NOT_FOUND: _any_of(
         r"\bmodel:?(?: \S+)? (?:was |is |does |has been )?(?:not found|not exist|decommissioned|deprecated|retired)",
         r"\bmodel(?: \S+)? is (?:not supported(?! for)|no longer)|model not supported|model identifier is invalid",
-        r"(?:unknown|invalid|unsupported|no such) model\b|not a valid model|no endpoints found",
+        r"(?:unknown|invalid|unsupported|no such) model\b|not a valid model|no endpoints found|model names are",
         r"(?:have|no) access to (?:the )?model|not allowed to access model|on-demand throughput|模型不存在",
     ),
     Kind.UNAVAILABLE: _any_of(
