@@ -158,6 +158,14 @@ def test_a_long_record_does_not_hide_an_arm_that_has_got_worse(make):
     assert picks(router)[B] > 190
 
 
+def test_an_arm_that_slumped_is_tried_again_sooner_than_one_that_was_never_good(make):
+    router = make([A, B, "three:c"])
+    teach(router, {A: 0.9}, 30)
+    teach(router, {A: 0.4, B: 0.7, "three:c": 0.4}, 30)
+    teach(router, {B: 0.7}, 300)
+    assert picks(router).keys() <= {A, B} and picks(router)[A] > 100
+
+
 def test_decay_brings_a_neglected_arm_back(make):
     for decay, returns in ((0.99, True), (1, False)):
         router = make(decay=decay)

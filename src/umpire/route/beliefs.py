@@ -73,5 +73,7 @@ def _posteriors(priors: Mapping[str, float], evidence: Mapping[str, Evidence], n
 def _posterior(prior: float, evidence: Evidence | None, noise: float) -> Belief:
     if evidence is None:
         return Belief(prior, _UNTRIED_SPREAD, Evidence())
+    if evidence.has_slumped:
+        prior = max(prior, evidence.peak)
     weight = evidence.weight + _PRIOR_WEIGHT
     return Belief((evidence.weight * evidence.mean + _PRIOR_WEIGHT * prior) / weight, sqrt(noise / weight), evidence)

@@ -15,7 +15,7 @@ from umpire.route.state import State
 
 # Draws at the posterior's full width explore as if there were no end of runs to profit from it.
 # Decay and the hopeful prior bring arms back anyway, so a tried arm's draw is narrowed.
-_TEMPERATURE = 1 / 3
+_TEMPERATURE = 0.25
 _PROBE_CHANCE = 0.05
 _ROUNDS = 2000
 

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from umpire import __version__
 from umpire.core.database import IN_MEMORY, Busy, Database
 from umpire.core.digest import digest
 from umpire.core.failures import KINDS
@@ -41,6 +40,7 @@ MIGRATIONS = (
     )
     """,
 )
+_RULES = 1  # raise it when State or `apply` changes, so that checkpoints are rebuilt
 _PATIENCE_S = 30
 _BATCH = 10_000
 _CHECKPOINT_EVERY = 200
@@ -53,7 +53,7 @@ class History:
     def __init__(self, path: str, policy: Policy) -> None:
         self._database = Database(path, MIGRATIONS, patience=_PATIENCE_S)
         self._policy = policy
-        self._key = json.dumps(vars(policy) | {"cost_weight": None, "version": __version__})
+        self._key = json.dumps(vars(policy) | {"cost_weight": None, "rules": _RULES})
         self._state: State | None = None
         self._position = self._saved = 0
 
