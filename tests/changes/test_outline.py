@@ -65,6 +65,8 @@ SAME = [
     ("js", "x = a && (b && c)", "x = a && b && c"),
     ("js", "module.exports = { a, b }", "module.exports = {\n  a, // Why.\n  b,\n};"),
     ("c", "void f() { while (a) ; }", "void f() {\n  while (a)\n    ;\n  ;\n}"),
+    ("js", "f(a => a + 1)", "f((a) => { console.log(a); return a + 1; })"),
+    ("rs", "fn f() -> u8 { g(x + 1) }", "fn f() -> u8 {\n    dbg!(x);\n    g(dbg!(x + 1))\n}"),
     ("kt", "fun f() { g(a) }", "fun f() {\n  // Why.\n  g( a )\n}"),
     ("py", "def f(:\n  a", "def f( :  # broken\n    a"),
 ]
@@ -90,6 +92,9 @@ DIFFERENT = [
     ("py", "import sys\nsys.exit()", "sys.exit()"),
     ("py", 'def f():\n  """>>> f()\n  1"""', 'def f():\n  """>>> f()\n  2"""'),
     ("py", "print(1) or g()", ""),
+    ("py", "import json\nprint(json.dumps(a))\njson.load(b)", "json.load(b)"),
+    ("js", "f(a => b)", "f(a => { g(a); return b })"),
+    ("js", "f(a => b)", "f(a => { b })"),
     ("js", "x = [a,,]", "x = [a,]"),
     ("js", "for (a;;) b", "for (;;a) b"),
     ("js", "if (a) ; b", "if (a) b"),

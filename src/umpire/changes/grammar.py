@@ -87,6 +87,10 @@ class Grammar:
         tree.edit(start, ends[1][1], ends[2][1], *points)
         return self._parser.parse(source, tree)
 
+    def prepare(self, text: str) -> str:
+        """The text to parse. Lines stay where they are."""
+        return text
+
     def expand(self, node: Node) -> list[Node] | None:
         """The members that a mere grouping stands for."""
         return None

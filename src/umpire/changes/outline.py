@@ -6,7 +6,7 @@ from umpire.changes.diff import common_edges
 from umpire.changes.grammar import members, text_of
 from umpire.changes.languages import grammar_for, suffix_of
 from umpire.changes.source import Opaque, Summarised
-from umpire.changes.statement import MARK, Statement
+from umpire.changes.statement import MARK, Statement, is_debug_call
 from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
 from umpire.core.digest import digest
 
@@ -54,7 +54,7 @@ class Outline:
         grammar = None if self.as_tokens else grammar_for(path)
         if grammar and content:
             self._grammar: Grammar = grammar
-            self._source = (content.removesuffix("\n") + "\n").encode("utf-8", "surrogateescape")
+            self._source = grammar.prepare(content.removesuffix("\n") + "\n").encode("utf-8", "surrogateescape")
             tree = grammar.parse(self._source, like._parsed if like else None)
             if not (root := tree.root_node).has_error:
                 self._parsed = self._source, tree
@@ -185,12 +185,12 @@ class Outline:
             return [Statement([MARK + self.content])]
         if definition.place == TOKENS:
             return self._tokens(self.content or "")
-        statements = self._walk(definition.pieces)
-        if definition.place == IMPORTS:
-            for each in statements:
+        definition.read = statements = self._walk(definition.pieces)
+        for each in statements:
+            if definition.place == IMPORTS or self._is_import(each):
                 each.debug = self._serves_only_debugging(each)
-            if not self._grammar.import_order_matters:
-                statements.sort(key=lambda each: each.key)
+        if definition.place == IMPORTS and not self._grammar.import_order_matters:
+            statements.sort(key=lambda each: each.key)
         return statements
 
     def _walk(self, pieces: list[tuple[Node, Node | None]]) -> list[Statement]:
@@ -207,15 +207,22 @@ class Outline:
 
         return token_statements(suffix_of(self.path), text)
 
+    def _is_import(self, statement: Statement) -> bool:
+        return statement.shape[1][1:] in self._grammar.imports
+
     def _serves_only_debugging(self, statement: Statement) -> bool:
-        names, modules = statement.names(), self._grammar.debug_imports
-        if not names or not names <= modules.keys():
+        """Whether an import is of a debugging aid or is used in a print, and no other code uses it."""
+        names, aids = statement.names(), self._grammar.debug_imports
+        lines = [
+            line for line in (self.content or "").replace(";", "\n").split("\n") if any(name in line for name in names)
+        ]
+        if not names or not (names <= aids.keys() or any(is_debug_call(line.strip()) for line in lines)):
             return False
-        signs = names | {sign for name in names for sign in modules[name].split()}
+        signs = names | {sign for name in names for sign in aids.get(name, "").split()}
         for place, definition in self.definitions.items():
             text = definition.text() if place != IMPORTS else b""
             mentioned = any(sign.encode() in text for sign in signs)
-            if mentioned and any(signs & each.names() for each in self.statements(place)):
+            if mentioned and any(signs & each.names() for each in self.statements(place) if not self._is_import(each)):
                 return False
         return True
 

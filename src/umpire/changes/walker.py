@@ -14,7 +14,7 @@ IGNORED = frozenset(("comment", "line_comment", "block_comment", "html_comment",
 PUNCTUATION = frozenset(("{", "}", "[", "]", "(", ")", ";", ",", "end", "then", "do", "\n", "\0", ""))
 _CLOSERS = frozenset((")", "]", "}", ">", "|"))
 _NAMES = frozenset(("name", "constant", "variable_name", "instance_variable", "string_fragment"))
-_GUARDS = frozenset(("if_statement", "for_statement", "for_in_statement", "if"))
+_GUARDS = frozenset(("if_statement", "for_statement", "for_in_statement", "try_statement", "if"))
 _EFFECTS = ("call", "invocation", "assign", "update", "await", "named_expression", "declaration", "new_", "creation")
 
 
@@ -47,6 +47,8 @@ class Walker:
             self._string(node)
         elif not node.child_count:
             self._leaf(node, kind)
+        elif kind == "expression_statement" and parent in grammar.rewritten:
+            self._aside(node)
         elif kind == "concatenated_string":
             self._concatenation(node)
         elif node == self.skip:
@@ -130,6 +132,12 @@ class Walker:
                 start = child.end_byte
         self._token(node, LITERAL + self.grammar.quoted(prefix + quote, self._text(start, end)))
         self._shape.append(MARK)
+
+    def _aside(self, node: Node) -> None:
+        """A statement that a rewrite has lifted out of its block. The statement around it goes on afterwards."""
+        around, self._shape, self._span = (self._shape, self._span), [], []
+        self.statement(node)
+        self._shape, self._span = around
 
     def _concatenation(self, node: Node) -> None:
         """`"a" "b"` is `"ab"`."""

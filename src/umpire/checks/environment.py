@@ -68,6 +68,8 @@ def changes_environment(command: Command) -> bool:
         return False
     if program in _ALWAYS or _FRESH_OPTIONS.get(program) in words:
         return True
+    if _is_set_up_script(command):
+        return True
     if program in ("rm", "rimraf"):
         return any(_is_built(word) for word in words)
     if program == "git":
@@ -101,3 +103,12 @@ def _has_task(program: str, operands: list[str]) -> bool:
 def _is_built(word: str) -> bool:
     parts = word.rstrip("/*").split("/")
     return parts[-1] in _BUILT_FOLDERS or "node_modules" in parts or parts[-1] == "CMakeCache.txt"
+
+
+def _is_set_up_script(command: Command) -> bool:
+    """A project's own `./migrate.sh` or `python tools/gen_api.py`."""
+    words = (
+        command.argv[1:2] if command.program in ("python", "node", "ruby", "php", "sh", "bash") else command.argv[:1]
+    )
+    name, dot, _ = "".join(words).rpartition("/")[2].partition(".")
+    return bool(dot) and name.replace("-", "_").partition("_")[0] in _TASK_WORDS and "test" not in command.argv

@@ -35,6 +35,8 @@ class Check:
         self.kind = kind  # "test", "build", "types", "lint" or "format"
         self.scope = scope
         self.verdict = verdict
+        self.setting = ""  # a hash of the folder and the variables that it was started with
+        self.launcher = ""  # a hash of how it was started: `pytest`, `python -m pytest`, `uv run pytest`
         self.reason = ""  # why it is inconclusive
         self.failures: list[Failure] = []
         self.signature: str | None = None  # set for every fail

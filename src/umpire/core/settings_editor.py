@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tomllib
 from typing import Any
 
 import tomlkit
@@ -35,10 +36,11 @@ def write_setting(project: Project | None, name: str, value: Any) -> str:
     original = read_bytes(path, MAX_BYTES) or b""
     table, _, key = name.partition(".")
     try:
+        tomllib.loads(decode(original))  # its errors are the clearer ones
         document = tomlkit.parse(decode(original))
         section: Any = document if table == "guard" and key in document else document.setdefault(table, tomlkit.table())
         section[key] = value
-    except (TOMLKitError, TypeError) as error:
+    except (TOMLKitError, TypeError, ValueError) as error:
         raise UmpireError(f"{path} cannot be read as TOML: {error}. Correct the file or remove it.") from None
     write_atomically(path, encode_like(original, tomlkit.dumps(document)), 0o644)
     if project:

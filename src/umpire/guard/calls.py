@@ -7,10 +7,16 @@ import os
 from umpire.changes.roles import is_code, is_generated
 from umpire.changes.shell_targets import reads_only, targets
 from umpire.checks.commands import changes_environment, is_check
+from umpire.core.digest import digest
 from umpire.core.options import git_subcommand
 from umpire.core.shell import Command, parse
 
 _BUILD_FOLDERS = frozenset(("target", "build", "dist", "obj", "coverage"))  # tools move files about in these
+_CAPTURES = (".txt", ".out", ".err", ".patch", ".diff")
+_COSMETIC = frozenset(
+    "CI COLUMNS TERM NO_COLOR FORCE_COLOR PY_COLORS CARGO_TERM_COLOR PYTHONDONTWRITEBYTECODE PYTHONUNBUFFERED "
+    "RUST_BACKTRACE".split()
+)
 _REPORTS = ("report", "coverage", "result", "junit", "log", "out", "cache", "lcov")
 
 
@@ -34,6 +40,18 @@ class Call:
         from shlex import join
 
         return "; ".join(join(command.written) for command in self.checks)
+
+    def manner(self) -> tuple[str, str]:
+        """Hashes of the variables that its checks are given, and of the programs that launch them."""
+        variables = {each for check in self.checks for each in check.env.items() if each[0] not in _COSMETIC}
+        wrappers = [word for check in self.checks for word in check.written[: len(check.written) - len(check.argv) + 1]]
+        return digest(sorted(variables)), digest(wrappers)
+
+    def captures(self) -> list[str]:
+        """Text files into which it saves what a program prints, as in `git diff > try.patch`."""
+        programs = [each for each in self.writers if each.program not in ("cat", "echo", "printf")]
+        paths = [each.path(redirect.target) for each in programs for redirect in each.outputs()]
+        return [path for path in paths if path and path.endswith(_CAPTURES)]
 
     def writers_around_checks(self) -> tuple[list[Command], list[Command]]:
         """What may change the files before the first check starts, and what may change them after that."""

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 
 from umpire.changes import source
+from umpire.changes.roles import DATA, role_of
 from umpire.checks.model import INCONCLUSIVE
+from umpire.core.digest import digest
 from umpire.core.files import relative
 from umpire.guard.ledger import mark
 
@@ -85,6 +87,9 @@ def after_command(
         context.ledger.remember("install", "", context.call)
     if call.checks:
         context.workspace.prepare()
+    for path in call.captures():
+        if (name := relative(path, context.project.root)) and "/" not in name and role_of(name) == DATA:
+            context.ledger.remember("byproduct", name, source.stamp(path))
     notes = look(context, report=True) if call.writers or not call.commands else []
     if not call.checks:
         return notes
@@ -92,6 +97,9 @@ def after_command(
     from umpire.guard.recording import record
 
     checks = judge(call.commands, exit_code, output, root=context.project.root, named=call.named_checks, cut=cut)
+    variables, launcher = call.manner()
+    for check in checks:
+        check.setting, check.launcher = digest(check.scope.folder, variables), launcher
     tree = _tested_tree(context, call, state)
     context.scratch.drop(context.pairing)
     late = call.writers_around_checks()[1]

@@ -18,7 +18,7 @@ from umpire.guard.presence import is_present
 from umpire.guard.records import FAILED, MIXED, NOTE, PENDING, REGRESSED, Attempt, check_to_json
 from umpire.guard.retirement import retire
 from umpire.guard.surroundings import difference
-from umpire.guard.verdicts import Comparison, compare, failures_of, is_failing
+from umpire.guard.verdicts import Comparison, compare, failures_of, is_failing, was_run_otherwise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from umpire.changes.tree import Tree
     from umpire.checks.model import Check
     from umpire.guard.context import Context
+
+# What a compiler would have caught, in languages that have none. Getting past one is "it now compiles".
+_UNRESOLVED = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "ReferenceError")
 
 
 def record(context: Context, checks: list[Check], tree: Tree, command: str) -> list[str]:
@@ -47,10 +50,12 @@ def record(context: Context, checks: list[Check], tree: Tree, command: str) -> l
 
 
 def _settle(context: Context, check: Check) -> None:
-    """Takes secrets out of the check, and ties the files that it names to files of the project."""
+    """Takes secrets out of the check, notes code that did not load, and finds the files that it names."""
     scope, files = check.scope, None
     scope.key, scope.targets, scope.filters = redact(scope.key), _redacted(scope.targets), _redacted(scope.filters)
     check.unsettled = _redacted(check.unsettled)
+    if check.failures and all(each.test and each.message.startswith(_UNRESOLVED) for each in check.failures):
+        check.built = False
     for failure, key, test in zip(
         check.failures,
         _redacted([each.key for each in check.failures]),
@@ -137,6 +142,8 @@ class _Recording:
         if check.kind == "format" or check.layout_only:
             return  # layout is exactly what fingerprints leave out
         before = comparison.baseline.check if comparison.baseline else None
+        if before and comparison.verdict == REGRESSED and was_run_otherwise(check, before):
+            return
         if before and not check.failures and comparison.verdict == FAILED:
             check.failures = before.failures  # the output was cut, and the count is the same
         focus = Focus(check, tree, tree, context.workspace, context.outlines)
@@ -152,7 +159,7 @@ class _Recording:
             )
             for path in dict.fromkeys(part.path for part in parts)
         }
-        if not parts and (earlier := self._reapplied()):
+        if not parts and (earlier := self._failed_again(list(attempt.previews))):
             parts, previews, prints = earlier.parts, earlier.previews, earlier.proof["prints"]
             attempt.verdict = earlier.verdict
         if not parts:
@@ -182,16 +189,30 @@ class _Recording:
                 break
         return change, self.ledger.failures(change)
 
-    def _reapplied(self) -> Attempt | None:
-        """A dead end that was undone and made again since the last run leaves no net change, yet has failed again."""
-        for id, family in self.ledger.recall_all("reapplied").items():
-            for attempt in self.ledger.attempts("id = ?", id) if family == self.check.family else ():
-                origin = attempt.check
-                again = any(is_failing(self.check, each, origin) for each in failures_of(origin))
-                if (again or attempt.signature == self.check.signature) and is_present(
-                    self.context, attempt, self.tree
-                ):
-                    return attempt
+    def _failed_again(self, changed: list[str]) -> Attempt | None:
+        """A dead end that is no part of the net change, yet has failed anew.
+
+        It was undone and made again since the last run, or another one beside it was undone.
+        """
+        context, ledger, check = self.context, self.ledger, self.check
+        candidates = [each for id in ledger.recall_all("reapplied") for each in ledger.attempts("id = ?", id)]
+        reapplied = len(candidates)
+        latest = ledger.live(3) if changed else []
+        if any(not each.previews.keys().isdisjoint(changed) for each in latest):
+            candidates += [each for each in latest if each.is_dead_end and each.parts and not each.solved_at]
+        for at, attempt in enumerate(candidates):
+            origin = attempt.check
+            again = any(is_failing(check, each, origin) for each in failures_of(origin))
+            if (
+                attempt.family == check.family
+                and (again or attempt.signature == check.signature)
+                and is_present(context, attempt, self.tree)
+                and (
+                    at < reapplied
+                    or all(difference(context, each, self.tree) for each in ledger.failures(attempt.change, 5))
+                )
+            ):
+                return attempt
         return None
 
     def _forget_reapplied(self) -> None:

@@ -140,7 +140,7 @@ class Decision:
         self.harness, self.session, self.message = harness, session, message
 
 
-_CHECK_FIELDS = "signature built stopped partial layout_only failed_count passed_count unsettled"
+_CHECK_FIELDS = "setting launcher signature built stopped partial layout_only failed_count passed_count unsettled"
 
 
 def check_to_json(check: Check) -> dict[str, Any]:

@@ -158,7 +158,7 @@ class _Review:
 
     def _weigh_surroundings(self, facts: Facts, failures: list[Attempt]) -> tuple[Attempt, str]:
         """Returns the failure to cite, and what has changed since."""
-        from umpire.guard.surroundings import CODE, difference
+        from umpire.guard.surroundings import CODE, difference, latest_run
 
         distinct = {each.proof["surroundings"]: each for each in failures[::-1]}
         differences = []
@@ -169,17 +169,9 @@ class _Review:
         facts.surroundings_changed = True
         alike = [each for each in failures if each.signature == failures[0].signature]
         if differences[0].kind == CODE and len({each.proof["surroundings"] for each in alike}) >= STUBBORN:
-            facts.stubborn = self._error_showing(alike[0]) in {alike[0].signature} | {
-                each.proof["shown_before"] for each in alike if each.proof["shown_before"]
-            }
+            known = {alike[0].signature, *(each.proof["shown_before"] for each in alike)} - {None}
+            facts.stubborn = (latest_run(self.context, alike[0]) or alike[0]).signature in known
         return failures[0], differences[0].where
-
-    def _error_showing(self, attempt: Attempt) -> str | None:
-        from umpire.guard.verdicts import ran_same_tests
-
-        check = attempt.check
-        runs = (run.check for run in self.context.ledger.runs(self.context.now) if run.family == attempt.family)
-        return next((each.signature for each in runs if ran_same_tests(each, check)), attempt.signature)
 
     def _tree(self) -> Tree:
         if self._afterwards is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from umpire.changes.workspace import Lost
 from umpire.guard.ledger import mark
 from umpire.guard.presence import is_present
 from umpire.guard.verdicts import failures_of, is_failing
@@ -11,7 +12,9 @@ if TYPE_CHECKING:
     from umpire.changes.tree import Tree
     from umpire.checks.model import Check, Failure
     from umpire.guard.context import Context
+    from umpire.guard.records import Attempt
 
+_SILENCERS = ("skip", "xfail", "expectedfailure", "xit(", "xtest(", ".todo", ".only", "[ignore", "@disabled", "pending")
 _LATEST, _PER_FILE, _FILES = 50, 20, 40
 
 
@@ -28,6 +31,7 @@ def retire(context: Context, check: Check, tree: Tree, changed: list[str], gone:
             continue
         origin = attempt.check
         passes = all(is_failing(check, each, origin) is False for each in failures_of(origin))
+        passes = passes and not _was_silenced(context, attempt, tree)
         if passes and is_present(context, attempt, tree):
             receipt = f"the failing tests passed with this change in place, in `{command}`"
         elif gone and attempt.family == check.family and attempt.is_dead_end and attempt.proof["tree"] == tree.id:
@@ -37,3 +41,20 @@ def retire(context: Context, check: Check, tree: Tree, changed: list[str], gone:
                 ledger.write("solve", context.now, attempt.id)
             continue
         ledger.write("retire", context.now - 1e-4, receipt, attempt.change)
+
+
+def _was_silenced(context: Context, attempt: Attempt, tree: Tree) -> bool:
+    """Whether a failing test has since been skipped or removed. Most runners do not say which tests they left out."""
+    try:
+        failed = context.tree(attempt.proof["tree"])
+        for failure in attempt.check.failures:
+            for path, _ in failure.places[:1] if failure.test else ():
+                then, now = (context.workspace.content(each, path) or "" for each in (failed, tree))
+                name = failure.key.rpartition("::")[2].partition("[")[0]
+                if name in then and name not in now:
+                    return True
+                if then != now and any(now.lower().count(sign) > then.lower().count(sign) for sign in _SILENCERS):
+                    return True
+    except Lost:
+        pass
+    return False

@@ -7,11 +7,13 @@ from umpire.changes.roles import DATA, INERT, MANIFEST, is_generated, role_of
 from umpire.changes.tree import IGNORED
 from umpire.changes.workspace import Lost
 from umpire.guard.focus import Focus
+from umpire.guard.verdicts import ran_same_tests, was_run_otherwise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from umpire.changes.outline import Outline
     from umpire.changes.tree import Tree
+    from umpire.checks.model import Check
     from umpire.guard.context import Context
     from umpire.guard.records import Attempt
 
@@ -28,10 +30,21 @@ class Difference:
 
 def difference(context: Context, attempt: Attempt, now: Tree) -> Difference | None:
     """The weightiest way in which `now` differs from what the attempt failed in; None if there is none."""
+    latest = None if attempt.source else latest_run(context, attempt)
+    known = attempt.signature, attempt.proof["shown_before"]
+    if latest and was_run_otherwise(attempt.check, latest) and (not latest.signature or latest.signature not in known):
+        return Difference(DEPENDENCIES, "the tests have been run another way, with another result")
     try:
         return _Comparison(context, attempt, now).first()
     except Lost:
         return Difference(UNKNOWN, "the code as it was then can no longer be read")
+
+
+def latest_run(context: Context, attempt: Attempt) -> Check | None:
+    """The latest result here of the tests that an attempt failed."""
+    failed = attempt.check
+    checks = (run.check for run in context.ledger.runs(context.now) if run.family == attempt.family)
+    return next((each for each in checks if ran_same_tests(each, failed)), None)
 
 
 class _Comparison:

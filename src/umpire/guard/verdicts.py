@@ -68,6 +68,11 @@ def compare(check: Check, tree: str, history: list[Run]) -> Comparison:
     return Comparison(baseline, _verdict(check, baseline.check if baseline else None, gone, new), gone, new)
 
 
+def was_run_otherwise(failed: Check, other: Check) -> bool:
+    """Whether the way in which a check was started may be what made it fail."""
+    return failed.setting != other.setting or (not failed.built and failed.launcher != other.launcher)
+
+
 def ran_same_tests(earlier: Check, check: Check) -> bool:
     if earlier.scope.key == check.scope.key or any(covers(earlier, each, check) for each in failures_of(check)):
         return True

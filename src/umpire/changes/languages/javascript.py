@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from umpire.changes.grammar import Grammar, members, text_of, words
+from umpire.changes.grammar import Grammar, first, members, text_of, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +70,18 @@ class JavaScript(Grammar):
             key = children[0]
             plain = key.type == "string" and key.named_child_count == 1 and text_of(key)[1:-1].isidentifier()
             return [key.named_children[0], *children[1:]] if plain else children
-        return [_sole_parameter(each) if each.type == "formal_parameters" else each for each in children]
+        head = [_sole_parameter(each) if each.type == "formal_parameters" else each for each in children[:-1]]
+        return head + self._arrow_body(children[-1])
+
+    def _arrow_body(self, body: Node) -> list[Node]:
+        """`=> { log(x); return y }` is `=> y` with a print beside it."""
+        *prints, last = members(body) if body.type == "statement_block" and members(body) else [body]
+        only_prints = all(
+            each.type == "expression_statement" and self.is_debug(each, text_of(each)[:80]) for each in prints
+        )
+        return (
+            [*prints, value] if last.type == "return_statement" and only_prints and (value := first(last)) else [body]
+        )
 
     def needs_parentheses(self, node: Node) -> bool:
         """`(a?.b).c` throws where `a?.b.c` does not."""

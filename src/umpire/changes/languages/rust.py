@@ -29,6 +29,14 @@ class Rust(Grammar):
     calls = words("macro_invocation")
     prints = words("debug info warn error trace")
 
+    def prepare(self, text: str) -> str:
+        """Inside an expression, `dbg!(x)` is `(x)`."""
+        if "dbg!(" not in text:
+            return text
+        import re
+
+        return re.sub(r"((?<=[;{}])\s*dbg!\([^\n;]*\);)|\bdbg!(?=\()", lambda match: match[1] or "", text)
+
     def name(self, node: Node) -> str:
         if node.type != "impl_item":
             return super().name(node)

@@ -64,6 +64,8 @@ class Check(Model):
     failures: Annotated[
         list[tuple[Text, Text, Annotated[list[tuple[File, Count]], Field(max_length=50)]]], Field(max_length=500)
     ]
+    setting: Text
+    launcher: Text
     signature: Text
     built: bool
     stopped: bool
