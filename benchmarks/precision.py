@@ -5,7 +5,7 @@
 Each trial mutates a real source file, has a check fail on it, undoes it, and then offers repeats and different
 fixes to the guard. What is a repeat is known by construction: it is the same mutation, made with another tool or
 passed through a real formatter. A language is left out, by name, if its formatter or its sources are missing.
-Exits 1 on a false block, or if fewer than 99% of the repeats are denied.
+Exits 1 on a false block, if under 99% of the repeats are denied, or with too few cases or languages.
 """
 
 from __future__ import annotations
@@ -210,7 +210,9 @@ def main() -> int:
         print(f"| {name} | " + " | ".join(f"{tally[column]:,}" for column in columns) + " |")
     caught = total["repeat denied"] / max(total["repeat"], 1)
     print(f"\nCaught {caught:.2%} of repeats, with {total['distinct denied']} false blocks.")
-    return int(caught < 0.99 or total["distinct denied"] > 0)
+    if too_few := not args.only and (total["repeat"] + total["distinct"] < 1000 or len(rows) - 1 < 5):
+        print("That is too little to go by: it takes 1,000 cases in five languages.")
+    return int(too_few or caught < 0.99 or total["distinct denied"] > 0)
 
 
 if __name__ == "__main__":

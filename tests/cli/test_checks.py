@@ -69,3 +69,12 @@ def test_the_demo_plays_the_whole_loop_and_leaves_nothing(shop, home):
     shown = shop.umpire("demo").stdout
     assert all(part in shown for part in ("23.1 != 44.0", "The agent is told", "Denied", "✓ OK"))
     assert sorted(home.rglob("*")) == before
+
+
+def test_check_gives_a_script_one_verdict(shop):
+    assert shop.umpire("check", "--", "sh", "-c", "echo 1; sleep 0; echo 2").stdout == "1\n2\n"
+    assert shop.json("stats")["checks"] == {"pass": 1}
+
+
+def test_check_ends_when_its_reader_does(shop):
+    assert shop.sh("umpire check -- yes | head -1").stdout == "y\n"

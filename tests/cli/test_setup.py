@@ -235,3 +235,22 @@ def test_doctor_catches_a_hook_that_would_not_run(root, harness, name, old, new,
     path = Path(name).expanduser()
     path.write_text(path.read_text().replace(old, new, 1))
     assert said in "\n".join(problems())
+
+
+def test_hooks_that_mention_or_wrap_umpire_are_not_ours_to_remove(shop):
+    shop.umpire("uninstall")
+    commands = ["./policy.sh # before the umpire hook does", "./lint.sh && umpire hook claude-code"]
+    text = json.dumps(
+        {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": each} for each in commands]}]}}
+    )
+    write_tree(shop.root, {".claude/settings.json": text})
+    shop.umpire("init", "--harness", "claude-code")
+    assert all(each in (shop.root / ".claude/settings.json").read_text() for each in commands)
+    shop.umpire("uninstall")
+    assert (shop.root / ".claude/settings.json").read_text() == text
+
+
+def test_doctor_catches_a_handler_that_voids_codex_s_file(shop):
+    write_tree(shop.root, {".codex/hooks.json": '{"hooks": {"Stop": [{"hooks": [{"type": "http", "url": "x"}]}]}}'})
+    shop.umpire("init", "--harness", "codex", "--trust")
+    assert '"http"' in shop.umpire("doctor", code=1).stdout

@@ -164,3 +164,38 @@ def test_a_regression_ledger_export_is_history(shop):
     assert shop.edit(WRONG) == (False, "")
     shop.run()
     assert shop.errors() == ""
+
+
+def test_a_later_regression_ledger_export_updates_its_attempts(shop):
+    def send(**fields):
+        entry = {"id": "x", "ts": 1.7e12, "file": "calc.py"} | fields
+        receive(shop, json.dumps({"version": 1, "tool": "regressionledger", "attempts": [entry]}))
+        return [(each["verdict"], each["dead_end"]) for each in shop.json("why", "calc.py")["attempts"]]
+
+    assert send(outcome="pending") == [("pending", False)]
+    assert send(outcome="fail") == [("failed", True)]
+    assert send(outcome="fail", retiredAt=1.8e12) == [("failed", False)]
+
+
+def test_importing_again_after_a_fetch_lets_it_deny(tmp_path):
+    alice = Shop(tmp_path / "alice", {f"data/{number}.json": "{}" for number in range(450)})
+    bob = Shop(tmp_path / "bob", clone_of=alice)
+    alice.sh("git commit -q --allow-empty -m unpushed")
+    text = export(alice.fail())
+    assert "fetch and import again" in receive(bob, text).stdout
+    assert "may have changed" in bob.edit(WRONG)[1]
+    bob.sh("git checkout -- . && git fetch")
+    receive(bob, text)
+    assert bob.edit(WRONG)[0]
+
+
+def test_an_import_says_what_it_could_not_place(shop, tmp_path):
+    document = json.loads(export(shop.fail())) | {"retirements": [{"attempt": "a" * 12, "at": 1.0, "receipt": ""}]}
+    (other := Shop(tmp_path / "other")).sh("git rm -q calc.py && git commit -qm gone")
+    said = receive(other, json.dumps(document)).stdout
+    assert "attempts that are not here: 1" in said and "files that are not here: 1" in said
+
+
+def test_exported_tokens_are_too_coarse_to_look_up(shop):
+    (attempt,) = json.loads(export(shop.fail("a * 4217 + len('gold')")))["attempts"]
+    assert max(token for part in attempt["proof"]["parts"] for each in part["added"] for token in each["tokens"]) < 64

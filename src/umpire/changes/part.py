@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # How code relates to a part, closest first.
 SAME, LITERALS, RENAMED, NEAR, SOME, UNRELATED = range(6)
 _CONTEXT = 3  # unchanged tokens on each side that count towards similarity
+_BLUR = 61
 _TELLING = 5  # a statement with fewer tokens matches by chance
 
 
@@ -41,6 +42,7 @@ class Part:
         self.gaps: list[int] = []  # positions where it deleted statements and wrote none
         self.cuts: list[list[int]] = []  # runs of tokens that it dropped from statements that it rewrote
         self.edges = [0, 0]  # how many tokens at each end of the added ones were there before
+        self.modulus = 0  # if set, the token hashes have been reduced by it
         self.undone: list[str] = []  # digests of the definition as it stood before any attempt
 
     @property
@@ -62,7 +64,15 @@ class Part:
         part = cls(data["path"], data["place"], data["before"], data["after"])
         part.added = [Added(**each) for each in data["added"]]
         part.removed, part.gaps, part.cuts = data["removed"], data["gaps"], data["cuts"]
-        part.edges, part.undone = data["edges"], data["undone"]
+        part.edges, part.undone, part.modulus = data["edges"], data["undone"], data["modulus"]
+        return part
+
+    def blurred(self) -> Part:
+        """For leaving the machine. A token's full hash can be looked up in a word list; a few bits of it cannot."""
+        part = Part.from_json(self.to_json() | {"modulus": _BLUR})
+        part.cuts = [part._reduced(run) for run in self.cuts]
+        for each in part.added:
+            each.tokens = part._reduced(each.tokens)
         return part
 
     def is_in(self, keys: list[str]) -> bool:
@@ -94,7 +104,7 @@ class Part:
             return True
         known = {*self.before, *self.after}
         for old, new in hunks(self.after, keys):
-            later = [_hashed([current[at]]) for at in new if keys[at] not in known]
+            later = [self._reduced(_hashed([current[at]])) for at in new if keys[at] not in known]
             for added in self.added:
                 if added.at in old and not any(self._survives(added, tokens) for tokens in later):
                     return True
@@ -123,7 +133,7 @@ class Part:
         renamed = {each.key: shapes.get(each.key_without_names()) for each in new}
         if len(tokens) >= _TELLING and self._is_in_as(after, renamed):
             return RENAMED
-        if self._is_near(tokens, _hashed(new), threshold):
+        if self._is_near(tokens, self._reduced(_hashed(new)), threshold):
             return NEAR
         written = set(keys) - set(_keys(current))
         return SOME if any(self.after[a.at] in written and len(a.tokens) >= _TELLING for a in self.added) else UNRELATED
@@ -131,6 +141,9 @@ class Part:
     def _is_in_as(self, statements: list[Statement], stand_ins: dict[str, str | None]) -> bool:
         own = set(self.added_keys())
         return self.is_in([each.key if each.key in own else stand_ins.get(each.key) or each.key for each in statements])
+
+    def _reduced(self, tokens: list[int]) -> list[int]:
+        return [token % self.modulus if self.modulus and token > 0 else token for token in tokens]
 
     def _keeps_removed(self, keys: list[str]) -> bool:
         return any(keys.count(key) > self.after.count(key) for key in self.removed)
@@ -206,7 +219,7 @@ def _keys(statements: Sequence[Statement]) -> list[str]:
 
 
 def _hashed(statements: Sequence[Statement]) -> list[int]:
-    """Tokens as 20-bit numbers: enough to align them, too little to read a string back. Constants are negative."""
+    """Tokens as 20-bit hashes, which is enough to align them. Constants are negative."""
     return [
         (crc32(token.encode("utf-8", "surrogatepass")) & 0xFFFFF) * (-1 if token[0] == CONSTANT else 1)
         for statement in statements

@@ -29,10 +29,10 @@ def check(
 
     here.settings(find_project("."))
     is_script = len(command) == 1 and " " in command[0] and not os.path.exists(command[0])
-    text, guard = command[0] if is_script else shlex.join(command), ManualGuard()
-    guard.starting(text)
+    guard = ManualGuard()
+    text = guard.starting(command[0] if is_script else shlex.join(command))
     try:
-        code, output = stream(["sh", "-c", text] if is_script else command)
+        code, output = stream(["sh", "-c", *command] if is_script else command)
     except OSError as error:
         complain(f"`{command[0]}` cannot be run: {error.strerror}. Check its name, and PATH.")
         raise typer.Exit(127 if isinstance(error, FileNotFoundError) else 126) from None

@@ -128,7 +128,7 @@ def clear(
 
     with here.ledger() as ledger:
         if source is not None:
-            say(f"Forgot {count(history.remove_source(ledger, source), 'attempt')} from {source}.")
+            say(f"Forgot {count(history.remove_source(ledger, source), 'attempt')} from {source}, and any retirements.")
             return
         attempts = count(sum(history.totals(ledger)["attempts"].values()), "attempt")
         if not yes and not sys.stdin.isatty():

@@ -29,7 +29,10 @@ def export(
 
     with here.context() as context:
         document = build(context, with_source=with_source)
-    _deliver(file, dumps(document) + "\n", count(len(document["attempts"]), "failed attempt"))
+    attempts, retirements = len(document["attempts"]), len(document["retirements"])
+    _deliver(
+        file, dumps(document) + "\n", f"{count(attempts, 'failed attempt')} and {count(retirements, 'retirement')}"
+    )
 
 
 def import_(
@@ -53,9 +56,15 @@ def import_(
         show_json({"source": source} | asdict(tally))
         return
     news = f"{count(tally.added, 'new attempt')} and {count(tally.retired, 'retirement')}"
-    say(f"From {source}: {news}." + f" {tally.known} were here already." * bool(tally.known))
-    if tally.history_only:
-        say(f"{tally.history_only} cannot deny here, for lack of their code or their commit, and serve as history.")
+    say(f"From {source}: {news}." + f" Already here: {tally.known}." * bool(tally.known))
+    remarks = {
+        "Kept as history, which cannot deny: {}. If a commit is missing, fetch and import again.": tally.history_only,
+        "Retirements of attempts that are not here: {}. Import those attempts, then this again.": tally.unmatched,
+        "On files that are not here: {}. If they are not ours, see `umpire clear --from`.": tally.on_missing_files,
+    }
+    for remark, number in remarks.items():
+        if number:
+            say(remark.format(number))
 
 
 def report(

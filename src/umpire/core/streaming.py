@@ -7,7 +7,6 @@ import signal
 import subprocess
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import IO
 
 _END = 2 * 1024 * 1024  # bytes kept from the start, and from the end
@@ -38,13 +37,16 @@ class _Pump(threading.Thread):
         self._writing = False
 
     def run(self) -> None:
-        while data := os.read(self._pipe.fileno(), 1 << 16):
-            self._capture.add(data)
-            self._writing = True
-            with suppress(OSError):  # the reader has gone, as `head` does; the program still runs to its end
+        try:
+            while data := os.read(self._pipe.fileno(), 1 << 16):
+                self._capture.add(data)
+                self._writing = True
                 while data:
                     data = data[os.write(self._descriptor, data) :]
-            self._writing = False
+                self._writing = False
+        except OSError:  # the reader has gone, as `head` does, and the program must find its own pipe broken
+            self._capture.cut = True
+            self._pipe.close()
 
     def finish(self) -> None:
         """Waits for a slow reader, but not for a process that the program left behind with the pipe open."""

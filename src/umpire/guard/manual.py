@@ -20,13 +20,19 @@ class ManualGuard(Guard):
         super().__init__(harness="umpire check")
         self._started = self._clock()
 
-    def starting(self, command: str) -> None:
+    def starting(self, command: str) -> str:
+        """Returns the command as the guard will know it: a script in which it sees no check is one check, whole."""
+        commands = parse(command, self._cwd)
+        if len(commands) != 1 and not any(is_check(each, []) for each in commands):
+            command = shlex.join(["script", command])
+
         def begin(context: Context) -> tuple[None, list[str]]:
             if (call := self._read_call(command, self._cwd)[2]).checks:
                 events.begin(context, call, self._cwd)
             return None, []
 
         self._safely(lambda: self._consult(self._project(), None, "", begin, command))
+        return command
 
     def outcome(self) -> str:
         """What the check that has just ended added to the ledger."""
@@ -46,7 +52,7 @@ class ManualGuard(Guard):
                 line += f". It is dead end {attempt.change[:8]}, after {failures}"
             lines.append(line + ".")
         runs = ledger.database.read("SELECT DISTINCT verdict FROM runs WHERE at >= ?", self._started)
-        return lines or [f"{verdict}, with no change since these tests last ran." for (verdict,) in runs]
+        return lines or [f"{verdict}, with no new change to judge." for (verdict,) in runs]
 
     def _named_checks(self, settings: Settings, text: str) -> list[str]:
         named, commands = super()._named_checks(settings, text), parse(text, self._cwd)

@@ -44,6 +44,7 @@ def _insert(how: str, table: str, columns: str) -> str:
 WRITES = {
     "run": _insert("REPLACE", "runs", "id, at, family, scope, tree, origins, result, worktree, verdict"),
     "attempt": _insert("IGNORE", "attempts", Attempt.COLUMNS),
+    "withdraw": "DELETE FROM attempts WHERE id = ? AND source != ''",
     "mark": "INSERT OR IGNORE INTO marks SELECT ?, at, id FROM attempts WHERE id = ?",
     "solve": "UPDATE attempts SET solved_at = ?1 WHERE id = ?2 AND solved_at IS NULL",
     "retire": "UPDATE attempts SET retired_at = ?1, receipt = ?2 WHERE change = ?3 AND at <= ?1 AND retired_at IS NULL",

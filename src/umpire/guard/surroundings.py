@@ -37,7 +37,7 @@ def difference(context: Context, attempt: Attempt, now: Tree) -> Difference | No
     try:
         return _Comparison(context, attempt, now).first()
     except Lost:
-        return Difference(UNKNOWN, "the code as it was then can no longer be read")
+        return Difference(UNKNOWN, "its surroundings may have changed")
 
 
 def latest_run(context: Context, attempt: Attempt) -> Check | None:

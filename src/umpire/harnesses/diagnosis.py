@@ -81,8 +81,8 @@ def _harnesses(project: Project | None) -> Iterator[Finding]:
     if not found:
         yield Finding("hooks", PROBLEM, "no harness has Umpire's hooks here. Run `umpire init`.")
     elif not path.is_file() or path.read_text(errors="replace") != launcher.script():
-        state = "starts another installation of Umpire" if path.is_file() else "is missing"
-        yield Finding("hooks", WARNING, f"{path} {state}. Run `umpire init` to use this one.")
+        state = "does not start this installation of Umpire" if path.is_file() else "is missing"
+        yield Finding("hooks", WARNING, f"{path} {state}. Run `umpire init` to write it again.")
 
 
 def _rehearse(setup: Setup) -> list[str]:

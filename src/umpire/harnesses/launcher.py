@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import compileall
 import os
+import re
 import shlex
 import sys
 from importlib.util import find_spec
@@ -17,6 +18,8 @@ from umpire.core import home
 from umpire.core.files import write_atomically
 
 LAUNCHER = '"${UMPIRE_HOME:-$HOME/.local/share/umpire}/hook"'
+_CALL = rf"(?:{re.escape(LAUNCHER)}|umpire hook) [\w-]+(?: 2>/dev/null)?"
+_OURS = rf"{_CALL}(?: \|\| {_CALL})?(?: \|\| true)?"
 
 
 def hook_command(harness: str) -> str:
@@ -30,7 +33,8 @@ def command_of(handler: object) -> str:
 
 
 def is_ours(handler: object) -> bool:
-    return any(sign in command_of(handler) for sign in ("umpire hook ", LAUNCHER))
+    """Someone's own command that mentions or wraps Umpire's stays theirs."""
+    return bool(re.fullmatch(_OURS, command_of(handler)))
 
 
 def script() -> str:

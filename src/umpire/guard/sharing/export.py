@@ -82,7 +82,7 @@ def _proof(context: Context, attempt: Attempt, summaries: dict[str, Any]) -> dic
         return None
     kept = {name: attempt.proof[name] for name in ("check", "prints", "first", "shown_before", "surroundings")}
     return kept | {
-        "parts": [part.to_json() for part in attempt.parts],
+        "parts": [part.blurred().to_json() for part in attempt.parts],
         "commit": then.head or None,
         "uncommitted": uncommitted,
         "files": files,

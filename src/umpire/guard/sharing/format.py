@@ -50,6 +50,7 @@ class Part(Model):
     cuts: Annotated[list[Tokens], Field(max_length=10_000)]
     edges: tuple[Count, Count]
     undone: Keys
+    modulus: Count
 
     @model_validator(mode="after")
     def _describes_a_change(self) -> Self:

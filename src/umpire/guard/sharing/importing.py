@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -30,6 +32,8 @@ class Tally:
     history_only: int = 0  # of those added: they lack what a denial needs
     known: int = 0
     retired: int = 0
+    unmatched: int = 0  # retirements of attempts that are not here
+    on_missing_files: int = 0
 
 
 def read_export(data: bytes, name: str) -> format.Export | format.RegressionLedgerExport:
@@ -55,42 +59,50 @@ def read_export(data: bytes, name: str) -> format.Export | format.RegressionLedg
 
 def apply_export(context: Context, export: format.Export | format.RegressionLedgerExport, source: str) -> Tally:
     ledger, tally = context.ledger, Tally()
-    added: set[str] = set()
-    retired: set[str] = set()
-
-    def add(attempt: Attempt) -> None:
-        attempt.source, attempt.at = source, min(attempt.at, context.now)
-        added.add(attempt.id)
-        tally.added += 1
-        tally.history_only += not attempt.proof.get("tree") and not attempt.retired_at and attempt.id not in retired
+    files = Files(context.workspace.listing())
+    retirements = {each.attempt: each for each in export.retirements} if isinstance(export, format.Export) else {}
+    written: set[str] = set()
+    for id, make in _entries(context, export, files).items():
+        known = next(iter(ledger.attempts("id = ?", id)), None)
+        final = known and (known.source != source or known.retired_at or known.proof.get("tree"))
+        attempt = None if final else make()
+        if not attempt or (known and not _tells_more(attempt, known)):
+            tally.known += 1
+            continue
+        attempt.source, attempt.at = source, known.at if known else min(attempt.at, context.now)
+        ledger.write("withdraw", id)
         ledger.put_attempt(attempt)
-
-    def is_new(id: str) -> bool:
-        known = id in added or bool(ledger.attempts("id = ?", id))
-        tally.known += known
-        return not known
-
-    if isinstance(export, format.RegressionLedgerExport):
-        files = Files(context.workspace.listing())
-        for entry in export.attempts:
-            if is_new(id := digest("regressionledger", entry.id, entry.ts, entry.file, size=6)):
-                add(_from_regression_ledger(id, entry, files))
-    else:
-        base = context.workspace.snapshot().committed()
-        retired |= {each.attempt for each in export.retirements}
-        for shared in export.attempts:
-            if is_new(shared.id):
-                add(_from_umpire(context, base, shared, export))
-            elif shared.solved_at:
-                ledger.write("solve", min(shared.solved_at, context.now), shared.id)
-        for each in {each.attempt: each for each in export.retirements}.values():
-            if each.attempt in added or ledger.attempts("id = ? AND retired_at IS NULL", each.attempt):
-                ledger.write(
-                    "retire one", min(each.at, context.now) or 1, _clean(each.receipt, 300), source, each.attempt
-                )
-                tally.retired += 1
+        written.add(id)
+        tally.added += 1
+        tally.history_only += not (attempt.proof.get("tree") or attempt.retired_at or id in retirements)
+        tally.on_missing_files += not any(path in files for path in attempt.previews)
+    for shared in export.attempts if isinstance(export, format.Export) else ():
+        if shared.solved_at:
+            ledger.write("solve", min(shared.solved_at, context.now), shared.id)
+    for id, each in retirements.items():
+        known = next(iter(ledger.attempts("id = ?", id)), None)
+        if id in written or (known and not known.retired_at):
+            ledger.write("retire one", min(each.at, context.now) or 1, _clean(each.receipt, 300), source, id)
+            tally.retired += 1
+        tally.unmatched += not known and id not in written
     ledger.commit()
     return tally
+
+
+def _entries(
+    context: Context, export: format.Export | format.RegressionLedgerExport, files: Files
+) -> dict[str, Callable[[], Attempt]]:
+    """Each attempt's id, and how to make it. Making one that is known already would be wasted work."""
+    if isinstance(export, format.Export):
+        base = context.workspace.snapshot().committed()
+        return {each.id: partial(_from_umpire, context, base, each, export) for each in export.attempts}
+    ids = {digest("regressionledger", each.id, each.ts, each.file, size=6): each for each in export.attempts}
+    return {id: partial(_from_regression_ledger, id, each, files) for id, each in ids.items()}
+
+
+def _tells_more(attempt: Attempt, known: Attempt) -> bool:
+    """History is replaced when its outcome has changed, or when this clone has since got what a denial needs."""
+    return bool(attempt.verdict != known.verdict or attempt.retired_at or attempt.proof.get("tree"))
 
 
 def _from_umpire(context: Context, base: Tree, shared: format.Attempt, export: format.Export) -> Attempt:

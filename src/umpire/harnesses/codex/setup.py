@@ -8,7 +8,7 @@ from umpire.harnesses.codex import trust
 from umpire.harnesses.documents import Document, Record, open_document
 from umpire.harnesses.json_setup import JsonSetup
 from umpire.harnesses.managed_file import ManagedFile
-from umpire.harnesses.settings_file import Hooks, SettingsFile
+from umpire.harnesses.settings_file import Hooks, SettingsFile, handlers_of
 from umpire.harnesses.setup import Event
 
 
@@ -30,6 +30,11 @@ class Codex(JsonSetup):
 
     def switch_files(self) -> list[Path]:
         return [self.folder / "config.toml", self.trust_file]
+
+    def problems(self) -> list[str]:
+        handlers = (each for _, _, group in SettingsFile(self.file).entries() for each in handlers_of(group))
+        http = any(isinstance(each, dict) and each.get("type") == "http" for each in handlers)
+        return super().problems() + [f'it ignores all of {self.file}, which has an "http" hook. Remove it.'] * http
 
     def missing_trust(self) -> list[Record]:
         config, project = self._trust_document(), self._project_trust
