@@ -2,7 +2,7 @@
 
     python -m benchmarks.hook_time [--harness NAME ...] [--rounds N]
 
-Each call goes through the installed command and a shell, as a harness makes it. The cases are interleaved, so that
+Each call goes through the installed command and a shell, as a harness makes it. The cases are shuffled, so that
 a busy machine slows them all alike, and medians are compared. Exits 1 if a target is missed.
 """
 
@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -167,8 +168,9 @@ def measure(harness: str, base: Path, rounds: int) -> bool:
     status = Case("status", ["git", "status"], large.root)
     records = [recording(project(harness, base / "small")), recording(large)]
     hooks = [case for name in small_calls for case, _ in (small_calls[name], full_calls[name])] + records
+    cases, rng = [bare, status, *hooks], random.Random(0)
     for _ in range(rounds + 2):
-        for case in [bare, status, *hooks]:
+        for case in rng.sample(cases, len(cases)):
             case.run()
     for case in hooks:
         case.weigh()

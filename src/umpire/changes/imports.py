@@ -105,6 +105,16 @@ class Reach:
         return True
 
 
+def imports_directly(path: str, text: str, other: str) -> bool:
+    """Whether a Python file imports its neighbour, or a module of a top-level package. It needs no listing."""
+    folder = posixpath.dirname(other).removeprefix("src").lstrip("/")
+    near = "/" not in folder or posixpath.dirname(other) == posixpath.dirname(path)
+    try:
+        return near and path.endswith(".py") and other in _python(path, text, Files([other]))
+    except _Unfollowable:
+        return True
+
+
 def _python(path: str, text: str, files: Files) -> Iterable[str]:
     folder = posixpath.dirname(path)
     modules = re.findall(r"""["']([A-Za-z_]\w*(?:\.\w+)+)["':]""", text)[:50]  # as in mock.patch("shop.price.total")

@@ -55,7 +55,15 @@ class Focus:
         return self._reach
 
     def reaches(self, path: str) -> bool:
-        return path in self._lines or not self._located or path in self.reach
+        return path in self._lines or not self._located or self._imported_directly(path) or path in self.reach
+
+    def _imported_directly(self, path: str) -> bool:
+        """The usual case, which needs no listing of a large repository."""
+        from umpire.changes.imports import imports_directly
+
+        return self._reach is None and any(
+            imports_directly(each, self.read(each) or "", path) for each in self.test_files[:5]
+        )
 
     def names(self, path: str, place: str) -> bool:
         """Whether the error points into this definition."""
