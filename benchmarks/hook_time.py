@@ -1,6 +1,6 @@
 """Whole-process hook time, as a multiple of `python -I -S -c pass` measured in the same run.
 
-    python -m benchmarks.hook_time [--harness NAME ...] [--rounds N]
+    python -m benchmarks.hook_time [--rounds N]
 
 Each call goes through the installed command and a shell, as a harness makes it. The cases are shuffled, so that
 a busy machine slows them all alike, and medians are compared. Exits 1 if a target is missed.
@@ -24,6 +24,7 @@ from pathlib import Path
 from umpire.core.digest import digest
 from umpire.core.project import Project
 from umpire.guard.ledger import Ledger
+from umpire.harnesses import REGISTRY
 from umpire.harnesses.launcher import install_launcher
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Event, setup_for
@@ -48,6 +49,7 @@ class Price(unittest.TestCase):
     def test_total(self):
         self.assertEqual(total([{"price": 10, "qty": 2}]), 20)
 """
+BARE = [sys.executable, "-I", "-S", "-c", "pass"]
 CHECK = f"{sys.executable} -m unittest"
 
 
@@ -133,11 +135,16 @@ def hook_case(name: str, play: Rehearsal, event: Callable[[], Event], *, denied:
 def calls(play: Rehearsal) -> dict[str, tuple[Case, float]]:
     """Each kind of call, with its target."""
     setup, root = play.setup, play.root
+
+    def after_a_script() -> Event:
+        setup.shell_event("python3 script.py", None)  # a new call, which cannot pass for a second delivery
+        return setup.shell_event("python3 script.py", (0, "done"))
+
     events: dict[str, tuple[Callable[[], Event], float]] = {
         "edit": (lambda: setup.write_event(root / "other.py", FILLER + "X = 1\n"), 3),
         "before `ls -l`": (lambda: setup.shell_event("ls -l", None), 3),
         "before a script": (lambda: setup.shell_event("python3 script.py", None), 3),
-        "after a script": (lambda: setup.shell_event("python3 script.py", (0, "done")), 3),
+        "after a script": (after_a_script, 3),
         "before a check": (lambda: setup.shell_event("pytest -q", None), 3),
         "edit to a file with a dead end": (lambda: setup.write_event(root / "price.py", OTHER), 5),  # it is parsed
         "denial": (lambda: setup.write_event(root / "price.py", WRONG), 5),
@@ -159,19 +166,36 @@ def recording(play: Rehearsal) -> Case:
     return hook_case("recording", play, event)
 
 
+def run_all(cases: list[Case], rounds: int) -> None:
+    rng = random.Random(0)
+    for _ in range(rounds + 2):  # two to warm up
+        for case in rng.sample(cases, len(cases)):
+            case.run()
+
+
+def compare_harnesses(base: Path, rounds: int) -> bool:
+    table = {name: calls(project(name, base / name)) for name in REGISTRY if name != "claude-code"}
+    bare = Case("bare", BARE, base)
+    run_all([bare, *(case for row in table.values() for case, _ in row.values())], rounds)
+    print("\n| Call, times bare | " + " | ".join(table) + " |\n" + "|---" * (len(table) + 1) + "|")
+    held = True
+    for call, (_, most) in next(iter(table.values())).items():
+        ratios = [row[call][0].median / bare.median for row in table.values()]
+        held &= max(ratios) <= most
+        print(f"| {call} | " + " | ".join(f"{each:.2f}" + " (missed)" * (each > most) for each in ratios) + " |")
+    return held
+
+
 def measure(harness: str, base: Path, rounds: int) -> bool:
     empty, full = project(harness, base / "empty"), project(harness, base / "full")
     fill(full.root)
     large = project(harness, base / "large", FILES)
     small_calls, full_calls = calls(empty), calls(full)
-    bare = Case("bare", [sys.executable, "-I", "-S", "-c", "pass"], base)
+    bare = Case("bare", BARE, base)
     status = Case("status", ["git", "status"], large.root)
     records = [recording(project(harness, base / "small")), recording(large)]
     hooks = [case for name in small_calls for case, _ in (small_calls[name], full_calls[name])] + records
-    cases, rng = [bare, status, *hooks], random.Random(0)
-    for _ in range(rounds + 2):
-        for case in rng.sample(cases, len(cases)):
-            case.run()
+    run_all([bare, status, *hooks], rounds)
     for case in hooks:
         case.weigh()
 
@@ -200,14 +224,13 @@ def measure(harness: str, base: Path, rounds: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--harness", action="append")
-    parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--rounds", type=int, default=100)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         base = Path(folder).resolve()
         os.environ.update(HOME=str(base), UMPIRE_HOME=str(base / "state"))
         install_launcher()
-        results = [measure(name, base / name, args.rounds) for name in args.harness or ["claude-code"]]
+        results = measure("claude-code", base, args.rounds), compare_harnesses(base, args.rounds)
     return 0 if all(results) else 1
 
 

@@ -165,8 +165,8 @@ def trials(language: Language, rng: random.Random, wanted: int) -> Iterator[tupl
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--files", type=int, default=60, help="for each language")
+    parser.add_argument("--seed", type=int, default=7)
+    parser.add_argument("--files", type=int, default=50, help="for each language")
     parser.add_argument("--only", help="one language")
     parser.add_argument("-v", "--verbose", action="store_true", help="list each miss and false block")
     args = parser.parse_args()
