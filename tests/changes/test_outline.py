@@ -67,6 +67,7 @@ SAME = [
     ("c", "void f() { while (a) ; }", "void f() {\n  while (a)\n    ;\n  ;\n}"),
     ("js", "f(a => a + 1)", "f((a) => { console.log(a); return a + 1; })"),
     ("rs", "fn f() -> u8 { g(x + 1) }", "fn f() -> u8 {\n    dbg!(x);\n    g(dbg!(x + 1))\n}"),
+    ("py", "import json\nprint(json.dumps(a))", "import json\nprint(\n    json.dumps(a)\n)"),
     ("kt", "fun f() { g(a) }", "fun f() {\n  // Why.\n  g( a )\n}"),
     ("py", "def f(:\n  a", "def f( :  # broken\n    a"),
 ]

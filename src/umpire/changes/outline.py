@@ -6,7 +6,7 @@ from umpire.changes.diff import common_edges
 from umpire.changes.grammar import members, text_of
 from umpire.changes.languages import grammar_for, suffix_of
 from umpire.changes.source import Opaque, Summarised
-from umpire.changes.statement import MARK, Statement, is_debug_call
+from umpire.changes.statement import MARK, Statement
 from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
 from umpire.core.digest import digest
 
@@ -213,18 +213,16 @@ class Outline:
     def _serves_only_debugging(self, statement: Statement) -> bool:
         """Whether an import is of a debugging aid or is used in a print, and no other code uses it."""
         names, aids = statement.names(), self._grammar.debug_imports
-        lines = [
-            line for line in (self.content or "").replace(";", "\n").split("\n") if any(name in line for name in names)
-        ]
-        if not names or not (names <= aids.keys() or any(is_debug_call(line.strip()) for line in lines)):
-            return False
         signs = names | {sign for name in names for sign in aids.get(name, "").split()}
+        printed = False
         for place, definition in self.definitions.items():
             text = definition.text() if place != IMPORTS else b""
-            mentioned = any(sign.encode() in text for sign in signs)
-            if mentioned and any(signs & each.names() for each in self.statements(place) if not self._is_import(each)):
-                return False
-        return True
+            for each in self.statements(place, prints=True) if any(sign.encode() in text for sign in signs) else ():
+                if signs & each.names() and not self._is_import(each):
+                    if not each.debug:
+                        return False
+                    printed = True
+        return printed or (bool(names) and names <= aids.keys())
 
 
 class Outlines:
