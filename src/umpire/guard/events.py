@@ -9,7 +9,7 @@ from umpire.changes.roles import DATA, role_of
 from umpire.checks.model import INCONCLUSIVE
 from umpire.core.digest import digest
 from umpire.core.files import relative
-from umpire.guard.ledger import mark
+from umpire.guard.ledger import parts_mark
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def before_edit(context: Context, versions: Versions) -> tuple[Objection | None,
     context.first_look()
     context.workspace.watch(inside)
     ledger = context.ledger
-    if not any(ledger.has_mark(mark("parts", path, str(as_tokens))) for path in inside for as_tokens in (False, True)):
+    if not any(ledger.has_mark(parts_mark(path, as_tokens)) for path in inside for as_tokens in (False, True)):
         return None, []
     from umpire.guard.repeats import review
 

@@ -35,6 +35,11 @@ def mark(*subject: str) -> str:
     return digest(*subject)
 
 
+def parts_mark(path: str, as_tokens: bool) -> str:
+    """The mark of the attempts that hold a fingerprint of this file, as tokens or as syntax."""
+    return mark("parts", path, str(as_tokens))
+
+
 class Ledger:
     def __init__(self, project: Project, *, patience: float = HOOK_PATIENCE) -> None:
         self.folder, self.worktree = project.make_state_folder(), project.worktree
@@ -154,7 +159,7 @@ class Ledger:
         if attempt.parts:
             marks |= {mark("family", attempt.family), mark("scope", attempt.check.scope.key)}
             for part in attempt.parts:
-                marks |= {mark("parts", part.path, str(part.as_tokens)), mark("place", part.path, part.place)}
+                marks |= {parts_mark(part.path, part.as_tokens), mark("place", part.path, part.place)}
                 marks |= {mark("code", part.path, part.place, key) for key in (part.added_keys() + part.removed)[:100]}
         for each in sorted(marks):
             self.write("mark", each, attempt.id)

@@ -6,7 +6,7 @@ from umpire.changes.outline import EXISTENCE, ORDER, TOKENS
 from umpire.changes.part import SAME, SOME, UNRELATED
 from umpire.core.digest import digest
 from umpire.guard import messages
-from umpire.guard.ledger import mark
+from umpire.guard.ledger import mark, parts_mark
 from umpire.guard.presence import holds, statements_at
 from umpire.guard.records import NOTE, Objection
 from umpire.guard.rules import STUBBORN, Facts, rule_for
@@ -83,7 +83,7 @@ class _Review:
         found: list[Attempt] = []
         for path, (before, after) in self.versions.items():
             for as_tokens in (False, True):
-                if not ledger.has_mark(mark("parts", path, str(as_tokens))):
+                if not ledger.has_mark(parts_mark(path, as_tokens)):
                     continue
                 old, new = (outlines.of(path, each, as_tokens=as_tokens) for each in (before, after))
                 if new.as_tokens != as_tokens:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from umpire.changes.workspace import Lost
-from umpire.guard.ledger import mark
+from umpire.guard.ledger import mark, parts_mark
 from umpire.guard.presence import is_present
 from umpire.guard.verdicts import failures_of, is_failing
 
@@ -25,7 +25,7 @@ def retire(context: Context, check: Check, tree: Tree, changed: list[str], gone:
     candidates = [each for key in marks for each in ledger.marked(key, _LATEST) if not each.solved_at]
     for path in changed[:_FILES]:
         for as_tokens in (False, True):
-            candidates += ledger.marked(mark("parts", path, str(as_tokens)), _PER_FILE)
+            candidates += ledger.marked(parts_mark(path, as_tokens), _PER_FILE)
     for attempt in {each.id: each for each in candidates}.values():
         if attempt.retired_at:
             continue
