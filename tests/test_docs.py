@@ -10,15 +10,20 @@ import typer.main
 from tests.support.programs import REPOSITORY
 from tests.support.shop import BUG, CHECK, WRONG, code
 from umpire.cli.app import app
-from umpire.core.settings_schema import OPTIONS
+from umpire.core.settings_schema import options
+from umpire.core.settings_tables import Tables
 
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
 
 
 def settings():
     yield "| Key | Default | Values | Meaning |\n|---|---|---|---|"
-    for name, option in OPTIONS.items():
-        yield f"| `{name}` | `{json.dumps(option.default)}` | {option.expected} | {option.about} |"
+    for name, option in options().items():
+        if isinstance(option, Tables):
+            yield f"| `[{name}.NAME]` | | a table | {option.about} |"
+        rows = {f"{name}.NAME.{key}": each for key, each in getattr(option, "keys", {}).items()} or {name: option}
+        for key, each in rows.items():
+            yield f"| `{key}` | `{json.dumps(each.default)}` | {each.expected} | {each.about} |"
 
 
 def commands(command=None, path="umpire"):

@@ -10,8 +10,9 @@ import typer
 from umpire.cli import here
 from umpire.cli.output import Json, say, show_json, shown
 from umpire.core.project import find_project
+from umpire.core.redact import REDACTED, names_a_secret, redact
 from umpire.core.settings import load_settings
-from umpire.core.settings_schema import full_name
+from umpire.core.settings_schema import full_name, options
 
 app = typer.Typer(no_args_is_help=True, help="Show or change settings.")
 
@@ -23,13 +24,13 @@ def get_setting(
 ) -> None:
     """Show the settings in force."""
     settings = here.settings(find_project("."))
-    names = [full_name(key)] if key else list(settings.values)
+    names = [full_name(key)] if key else list(options())
     waiting = [name for name in names if name in settings.waiting]
     if as_json:
-        show_json({"settings": {name: settings[name] for name in names}, "untrusted": waiting})
+        show_json({"settings": {name: _redacted(settings[name]) for name in names}, "untrusted": waiting})
     elif key:
         value = settings[names[0]]
-        say(value if isinstance(value, str) else _literal(value))
+        say(redact(value) if isinstance(value, str) else _literal(value))
     else:
         for name in names:
             source = f"  # {shown(settings.sources[name])}" if name in settings.sources else ""
@@ -77,4 +78,14 @@ def trust(
 
 
 def _literal(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(_redacted(value), ensure_ascii=False)
+
+
+def _redacted(value: object, key: str = "") -> object:
+    if isinstance(value, dict):
+        return {name: _redacted(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_redacted(each) for each in value]
+    if isinstance(value, str):
+        return REDACTED if names_a_secret(key) else redact(value)
+    return value

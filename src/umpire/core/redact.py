@@ -41,9 +41,14 @@ _UNQUOTED = (
 def redact(text: str) -> str:
     """For text that will be shown. It also removes the values of this process's secret variables."""
     for name, value in os.environ.items():
-        if len(value) >= 8 and value in text and name.lower().endswith((*_WORDS, "_key")):
+        if len(value) >= 8 and value in text and names_a_secret(name):
             text = text.replace(value, REDACTED)
     return _replace(text, _EVERYWHERE + _UNQUOTED, lambda secret: REDACTED)
+
+
+def names_a_secret(name: str) -> bool:
+    """Of a variable, or a key in a table."""
+    return name.lower().endswith((*_WORDS, "_key"))
 
 
 def mask(text: str, *, code: bool) -> str:

@@ -9,7 +9,7 @@ from umpire.core import home
 from umpire.core.errors import UmpireError
 from umpire.core.fastjson import dumps, loads
 from umpire.core.files import read_bytes, write_atomically
-from umpire.core.settings_schema import OPTIONS, full_name, validate
+from umpire.core.settings_schema import GUARD_OPTIONS, full_name, option, options, validate
 from umpire.core.trust import is_trusted, trust_file
 
 TYPE_CHECKING = False
@@ -23,16 +23,19 @@ MAX_BYTES = 256 * 1024
 
 class Settings:
     def __init__(self) -> None:
-        self.values: dict[str, Any] = {name: option.default for name, option in OPTIONS.items()}
+        self.values: dict[str, Any] = {}  # those that a file has set
         self.sources: dict[str, str] = {}  # the file that set each one
         self.waiting: dict[str, Any] = {}  # the project's values that wait for `umpire trust`
         self.problems: list[str] = []  # each names a file, a key and the fix
 
     def __getitem__(self, name: str) -> Any:
-        return self.values[name]
+        return self.values[name] if name in self.values else option(name).default
 
     def _apply(self, name: str, value: Any, source: str) -> None:
-        self.values[name] = self.values[name] + value if isinstance(value, list) else value
+        """Lists and tables add to those that came before."""
+        if isinstance(value, list):
+            value = self[name] + value
+        self.values[name] = self[name] | value if isinstance(value, dict) else value
         self.sources[name] = source
 
 
@@ -44,7 +47,7 @@ def load_settings(project: Project | None) -> Settings:
         settings._apply(name, "warn" if value is None else value, home.config_file())
     if project:
         for name, given in read_file(project.settings_file, settings.problems).items():
-            value, strictness = "warn" if given is None else given, OPTIONS[name].strictness
+            value, strictness = "warn" if given is None else given, option(name).strictness
             tightens = strictness and (isinstance(value, list) or strictness(value) >= strictness(settings[name]))
             if tightens or is_trusted(project, name, value):
                 settings._apply(name, value, project.settings_file)
@@ -54,11 +57,11 @@ def load_settings(project: Project | None) -> Settings:
 
 
 def cached_settings(project: Project) -> Settings:
-    """For the hook: parsing TOML costs more than all the rest, so the result is kept until a file changes."""
+    """The guard's settings alone, for the hook. Parsing TOML costs more than all the rest, so they are cached."""
     files = [home.config_file(), project.settings_file]
     if not any(map(os.path.exists, files)):
         return Settings()
-    key = [__version__, *OPTIONS, *map(_identity, [*files, trust_file(project)])]
+    key = [__version__, *GUARD_OPTIONS, *map(_identity, [*files, trust_file(project)])]
     cache = os.path.join(project.state, "settings-cache.json")
     settings = Settings()
     try:
@@ -69,6 +72,9 @@ def cached_settings(project: Project) -> Settings:
     except (OSError, ValueError, LookupError, TypeError):
         pass
     settings = load_settings(project)
+    for table in (settings.values, settings.sources, settings.waiting):
+        for name in table.keys() - GUARD_OPTIONS.keys():  # these may hold secrets
+            del table[name]
     try:
         project.make_state_folder()
         write_atomically(cache, dumps({"key": key, "settings": vars(settings)}).encode())
@@ -91,7 +97,8 @@ def read_file(path: str, problems: list[str]) -> dict[str, Any]:
         return {"guard.mode": None}
     found: dict[str, Any] = {}
     for top, content in document.items():
-        pairs = {f"{top}.{key}": each for key, each in content.items()} if type(content) is dict else {top: content}
+        is_section = type(content) is dict and (top in ("guard", "policy") or top not in options())
+        pairs = {f"{top}.{key}": each for key, each in content.items()} if is_section else {top: content}
         for key, value in pairs.items():
             try:
                 validate(name := full_name(key), value)

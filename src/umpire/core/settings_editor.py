@@ -13,7 +13,7 @@ from umpire.core.errors import UmpireError
 from umpire.core.files import read_bytes, write_atomically
 from umpire.core.project import Project
 from umpire.core.settings import MAX_BYTES
-from umpire.core.settings_schema import OPTIONS, validate
+from umpire.core.settings_schema import option, validate
 from umpire.core.text import decode, encode_like
 from umpire.core.trust import trust
 
@@ -24,15 +24,20 @@ def parse_value(name: str, text: str) -> Any:
         value = tomlkit.value(text).unwrap()
     except (TOMLKitError, IndexError):
         value = text
-    if isinstance(OPTIONS[name].default, list) and not isinstance(value, list):
+    default = option(name).default
+    if isinstance(default, str) and not isinstance(value, str):
+        return text
+    if isinstance(default, list) and not isinstance(value, list):
         return [value if isinstance(value, str) else text]
     return value
 
 
 def write_setting(project: Project | None, name: str, value: Any) -> str:
     """Writes to the project's file, and trusts that value; with no project, to the user's. Returns the file."""
-    validate(name, value)
     path = project.settings_file if project else home.config_file()
+    if "." not in name:
+        raise UmpireError(f"`{name}` holds tables. Write them in {path}, each under [{name}.NAME].")
+    validate(name, value)
     original = read_bytes(path, MAX_BYTES) or b""
     table, _, key = name.partition(".")
     try:

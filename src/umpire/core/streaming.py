@@ -9,25 +9,9 @@ import threading
 from collections.abc import Sequence
 from typing import IO
 
-_END = 2 * 1024 * 1024  # bytes kept from the start, and from the end
+from umpire.core.capture import Capture
+
 _LINGER = 1.0  # seconds to wait for output from what the program left running
-
-
-class Capture:
-    def __init__(self) -> None:
-        self._head, self._tail, self._lock = bytearray(), bytearray(), threading.Lock()
-        self.cut = False
-
-    def add(self, data: bytes) -> None:
-        with self._lock:
-            (self._head if len(self._head) < _END else self._tail).extend(data)
-            if len(self._tail) > 2 * _END:
-                del self._tail[:-_END]
-                self.cut = True
-
-    def text(self) -> str:
-        with self._lock:
-            return (self._head + b"\n" * self.cut + self._tail).decode(errors="replace")
 
 
 class _Pump(threading.Thread):
@@ -45,7 +29,7 @@ class _Pump(threading.Thread):
                     data = data[os.write(self._descriptor, data) :]
                 self._writing = False
         except OSError:  # the reader has gone, as `head` does, and the program must find its own pipe broken
-            self._capture.cut = True
+            self._capture.broken = True
             self._pipe.close()
 
     def finish(self) -> None:

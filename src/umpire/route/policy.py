@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, fields
 
 from umpire.core.errors import BadValue, UmpireError
 from umpire.core.settings import Settings
-from umpire.core.settings_schema import OPTIONS, validate
+from umpire.core.settings_runs import OPTIONS
+from umpire.core.settings_schema import validate
 
 _COMMAND = "command"  # each of its arms is a program of its own
+_BUILT_IN = "umpire"  # its arms name a provider or a profile first
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,8 @@ class Policy:
         own = f"{harness}:{provider}" if slash else harness
         if harness == _COMMAND:
             own = arm
+        elif harness == _BUILT_IN:
+            own = f"{harness}:{model.partition(':')[0]}"
         for name in (arm, own, harness):
             for group in self.shared_credentials:
                 if name in group:

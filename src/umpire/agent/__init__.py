@@ -1,0 +1,1 @@
+"""The built-in harness: providers, the loop, tools, permissions and the terminal."""

@@ -1,0 +1,1 @@
+"""Workflows of commands, queries and edits."""

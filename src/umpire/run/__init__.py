@@ -1,0 +1,1 @@
+"""Supervises one task: launch, verify, grade, fail over."""
