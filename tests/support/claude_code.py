@@ -4,6 +4,7 @@ from tests.support import rig
 from tests.support.model import Call
 from tests.support.programs import pinned
 
+ARM = "claude-code:claude-sonnet-4-5"
 SETTINGS = {}
 ENVIRONMENT = {
     "ANTHROPIC_BASE_URL": rig.MODEL_URL,
@@ -18,6 +19,10 @@ ENVIRONMENT = {
 
 def program():
     return pinned("claude")
+
+
+def arm_table():
+    return {"command": [program()]}
 
 
 def command(prompt, *options):

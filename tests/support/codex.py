@@ -5,6 +5,7 @@ from tests.support.files import envelope
 from tests.support.model import Call
 from tests.support.programs import pinned
 
+ARM = "codex:gpt-5.5"
 CODE_MODE = "gpt-6.2-sol"  # calls its tools from JavaScript
 SETTINGS = {
     ".codex/config.toml": f"""\
@@ -23,12 +24,17 @@ request_max_retries = 0
 stream_max_retries = 0
 """
 }
+ENVIRONMENT = {"SCRIPTED_KEY": rig.DUMMY_KEY}
+
+
+def arm_table():
+    return {"command": [pinned("codex")], "args": ["-s", "danger-full-access"]}
 
 
 def run(cwd, steps, *, model="gpt-5.5", options=(), **rig_options):
     """The rig is its sandbox: its own may not start inside one."""
     argv = [pinned("codex"), "exec", "-m", model, "--json", "-s", "danger-full-access", *options, rig.PROMPT]
-    return rig.run(argv, cwd=cwd, steps=steps, env={"SCRIPTED_KEY": rig.DUMMY_KEY}, settings=SETTINGS, **rig_options)
+    return rig.run(argv, cwd=cwd, steps=steps, env=ENVIRONMENT, settings=SETTINGS, **rig_options)
 
 
 def edit(path, old, new):

@@ -5,6 +5,7 @@ from tests.support.files import envelope
 from tests.support.model import Call
 from tests.support.programs import TOOLS, pinned
 
+ARM = "copilot:scripted"
 PATCH_MODE = "gpt-5.4"  # has `apply_patch` in place of the other edit tools
 SETTINGS = {}
 ENVIRONMENT = {
@@ -14,6 +15,10 @@ ENVIRONMENT = {
     "COPILOT_PROVIDER_API_KEY": rig.DUMMY_KEY,
     "XDG_CACHE_HOME": str(TOOLS / "cache"),  # where it unpacks 235 MB of itself
 }
+
+
+def arm_table():
+    return {"command": [pinned("copilot")]}
 
 
 def run(cwd, steps, *, model="scripted", options=(), **rig_options):

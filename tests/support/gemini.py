@@ -6,6 +6,7 @@ from tests.support import rig
 from tests.support.model import Call
 from tests.support.programs import pinned
 
+ARM = "gemini:scripted"
 SETTINGS = {
     ".gemini/settings.json": json.dumps(
         {
@@ -21,6 +22,10 @@ ENVIRONMENT = {
     "GOOGLE_GEMINI_BASE_URL": rig.MODEL_URL,
     "GEMINI_CLI_NO_RELAUNCH": "true",
 }
+
+
+def arm_table():
+    return {"command": [pinned("gemini-node"), pinned("gemini")]}
 
 
 def run(cwd, steps, *, options=(), **rig_options):

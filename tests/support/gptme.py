@@ -6,6 +6,7 @@ from tests.support import rig
 from tests.support.model import Call
 from tests.support.programs import pinned
 
+ARM = "gptme:local/scripted"
 SETTINGS = {}
 _NAMING = "for this conversation."  # in its request for a title, which quotes the prompt
 ENVIRONMENT = {
@@ -15,6 +16,10 @@ ENVIRONMENT = {
     "GPTME_TIKTOKEN_TIMEOUT": "0",
     "GPTME_LLM_MAX_RETRIES": "1",
 }
+
+
+def arm_table():
+    return {"command": [pinned("gptme")], "args": ["--tool-format", "tool"]}
 
 
 def run(cwd, steps, *, markdown=False, **rig_options):

@@ -7,6 +7,7 @@ from tests.support.files import envelope
 from tests.support.model import Call
 from tests.support.programs import pinned
 
+ARM = "opencode:scripted/scripted"
 PATCH_MODE = "gpt-5.4"  # has `apply_patch` in place of the other edit tools
 SETTINGS = {}
 _PROVIDER = {
@@ -19,6 +20,10 @@ ENVIRONMENT = {
     "npm_config_offline": "true",
     **{f"OPENCODE_DISABLE_{name}": "1" for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")},
 }
+
+
+def arm_table():
+    return {"command": [pinned("opencode")]}
 
 
 def run(cwd, steps, *, model="scripted", options=(), **rig_options):

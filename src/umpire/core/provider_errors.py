@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from umpire.core import provider_signs as signs
 from umpire.core.failures import Failure, Kind
+from umpire.core.provider_notices import HARNESS_PROSE
 from umpire.core.provider_reply import Reply, read_reply
 from umpire.core.redact import redact
 from umpire.core.text import flatten, printable
@@ -47,10 +48,14 @@ def classify(status: int | None, headers: Mapping[str, object], body: object, *,
     return _failure(kind, reply, status, now)
 
 
-def classify_message(text: str, *, now: float) -> Failure | None:
-    """For an error that a harness or an SDK has turned into text. None if it names no kind."""
-    reply = read_reply(None, {}, {"error": text})
-    kind = _kind_of(reply, now)
+def classify_message(text: str, *, now: float, details: Mapping[str, object] | None = None) -> Failure | None:
+    """For an error that a harness or an SDK has turned into text. None if it names no kind.
+
+    `details` is what else is known of it, under a provider's keys: `status`, `code`, `headers`, `body` and so on.
+    """
+    reply = read_reply(None, {}, {"error": {"message": text, **(details or {})}})
+    own_words = (kind for kind, words in HARNESS_PROSE.items() if not _statuses(reply) and words.search(reply.prose))
+    kind = next(own_words, None) or _kind_of(reply, now)
     return _failure(kind, reply, None, now) if kind else None
 
 

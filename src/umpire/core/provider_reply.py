@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 _MAX_DEPTH = 16
@@ -138,7 +140,7 @@ def _collect(reply: Reply, key: str, node: object, depth: int) -> None:
         if key.endswith("exception"):
             reply.codes.append(key)
         for name, value in sorted(node.items(), key=lambda item: isinstance(item[1], dict | list)):
-            _collect(reply, squash(name), value, depth + 1)
+            _collect(reply, squash(str(name)), value, depth + 1)
     else:
         _collect_value(reply, key, str(node), depth)
 
@@ -164,6 +166,9 @@ def _unwrap(text: str) -> tuple[str, object]:
         except (ValueError, RecursionError):
             return text, None
         return text[: found.start()].rstrip("[ \n") + text[end:].lstrip("]"), wrapped
+    if found := re.search(r"(?s)\{'(?:error|type|message|object|detail|code)'.*\}", text[:_MAX_MESSAGE]):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):  # as Python's SDKs print it
+            return text[: found.start()].rstrip("[- \n"), ast.literal_eval(found[0])
     return text, None
 
 
@@ -182,4 +187,4 @@ def _status(value: object) -> int | None:
 def _add_headers(reply: Reply, headers: Mapping[str, object]) -> None:
     for name, value in headers.items():
         first = value[0] if isinstance(value, list) and value else value
-        reply.headers.setdefault(name.strip().lower(), str(first).strip())
+        reply.headers.setdefault(str(name).strip().lower(), str(first).strip())

@@ -22,7 +22,7 @@ EXACT_CODES = _codes(
         Kind.QUOTA_EXHAUSTED: """insufficient_quota insufficient_credits insufficient_balance insufficient_funds
             insufficient_user_quota usage_limit_reached usage_not_included billing_error billing_not_active
             billing_hard_limit_reached billing_disabled budget_exceeded exceeded_current_quota_error payment_required
-            credit_balance_exhausted credit_limit CreditsError Arrearage AccountOverdueError""",
+            credit_balance_exhausted credit_limit CreditsError Arrearage AccountOverdueError TerminalQuotaError""",
         Kind.CONTEXT_EXCEEDED: """context_length_exceeded context_window_exceeded ContextWindowExceededError
             exceed_context_size_error model_max_prompt_tokens_exceeded prompt_too_long request_too_large""",
         Kind.POLICY_REJECTION: """content_filter content_filtered content_policy_violation ContentPolicyViolationError

@@ -1,4 +1,5 @@
-"""One package for each coding agent: `hooks` translates its events, and `setup` installs them."""
+"""One package for each coding agent: `hooks` translates its events, `setup` installs them, `launch` starts it
+headless, and `reader` reads what it printed."""
 
 from __future__ import annotations
 
@@ -6,6 +7,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from types import ModuleType
 
 _GPTME_PLUGIN = "plugins/umpire_guard/__init__.py", "plugins/umpire_guard/hooks/guard.py"
@@ -40,12 +42,12 @@ def load(name: str, module: str) -> ModuleType:
     return __import__(f"{__name__}.{name.replace('-', '_')}.{module}", fromlist=["_"])
 
 
-def user_folder(name: str) -> str:
+def user_folder(name: str, env: Mapping[str, str] = os.environ) -> str:
     *moved, default = REGISTRY[name][0].split()
     for variable, _, rest in (each[1:].partition("/") for each in moved):
-        if base := os.environ.get(variable):
+        if base := env.get(variable):
             return os.path.abspath(os.path.join(base, rest))
-    return os.path.expanduser(default)
+    return os.path.expanduser(default.replace("~", env.get("HOME") or "~", 1))
 
 
 def hook_files(root: str) -> list[str]:

@@ -57,12 +57,15 @@ class JsonSetup(Setup):
         settings.restore()
         return True
 
-    def problems(self) -> list[str]:
-        problems = [
+    def switched_off(self) -> list[str]:
+        return [
             f"`{switch}` in {path} switches the hooks off. Remove it."
             for path in dict.fromkeys(self.switch_files())
             for switch in sorted(switches(open_document(path).get()))
         ]
+
+    def problems(self) -> list[str]:
+        problems = self.switched_off()
         if not self.is_installed():
             return problems
         if not self._is_current(settings := SettingsFile(self.file)):

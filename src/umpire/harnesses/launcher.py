@@ -11,6 +11,7 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -50,6 +51,14 @@ def install_launcher() -> None:
     write_atomically(home.launcher_file(), os.fsencode(script()), 0o700)
     # Some installers leave this to the first import, which would then be an agent's tool call.
     compileall.compile_dir(Path(__file__).parents[1], quiet=2)
+
+
+def ensure_launcher(env: Mapping[str, str]) -> None:
+    """Makes the hook command reach this installation, for a harness with this environment."""
+    folder = env.get("UMPIRE_HOME") or os.path.join(env.get("HOME") or os.path.expanduser("~"), ".local/share/umpire")
+    path, text = Path(folder, "hook"), os.fsencode(script())
+    if not path.is_file() or path.read_bytes() != text:
+        write_atomically(str(path), text, 0o700)
 
 
 def _import_folders() -> list[str]:

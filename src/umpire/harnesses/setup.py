@@ -78,6 +78,10 @@ class Setup(ABC):
     def problems(self) -> list[str]:
         """Why the installed hooks would not run as they should, trust aside, each with its fix."""
 
+    def switched_off(self) -> list[str]:
+        """The problems that keep any hook from running, installed or not."""
+        return []
+
     @abstractmethod
     def command_for(self, event: Event) -> str | None:
         """The installed shell command that receives this event."""

@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from umpire.harnesses.documents import Document, Record
 from umpire.harnesses.launcher import is_ours
@@ -29,8 +31,12 @@ class Handler:
 
 
 def handlers(settings: SettingsFile) -> list[Handler]:
+    return handlers_in(str(settings.path), settings.entries())
+
+
+def handlers_in(file: str, entries: Iterable[tuple[str, int, Any]]) -> list[Handler]:
     found = []
-    for event, position, group in settings.entries():
+    for event, position, group in entries:
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
         matcher = {"matcher": group["matcher"]} if "matcher" in group else {}
         for at, handler in enumerate(handlers_of(group)):
@@ -39,7 +45,7 @@ def handlers(settings: SettingsFile) -> list[Handler]:
                 {"event_name": name, "hooks": [filled]} | matcher, sort_keys=True, separators=(",", ":")
             )
             digest = hashlib.sha256(identity.encode()).hexdigest()
-            found.append(Handler(f"{settings.path}:{name}:{position}:{at}", f"sha256:{digest}", is_ours(handler)))
+            found.append(Handler(f"{file}:{name}:{position}:{at}", f"sha256:{digest}", is_ours(handler)))
     return found
 
 

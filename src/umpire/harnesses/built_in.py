@@ -1,0 +1,52 @@
+"""The `umpire` arm: the built-in agent, in a process of its own. It holds the guard, and owns its retries."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+
+from umpire.core.failures import Failure
+from umpire.core.settings import Settings
+from umpire.harnesses.command import CommandReader
+from umpire.harnesses.credentials import keys_of
+from umpire.harnesses.launch import Launch, Plan, encode
+
+
+class BuiltInReader(CommandReader):
+    def _notice(self, text: str) -> None:
+        super()._notice(text)
+        self._say(text)
+
+    def _verdict(self, exit_code: int) -> Failure:
+        """It printed no envelope."""
+        return self._unfinished(exit_code)
+
+
+class BuiltIn(Launch):
+    reads_with = BuiltInReader
+
+    @classmethod
+    def claimed(cls, environ: Mapping[str, str], settings: Settings) -> set[str]:
+        named = [settings["agent.api_key_env"], *(each.get("api_key_env") for each in settings["profiles"].values())]
+        return set(filter(None, named))
+
+    def credentials(self) -> set[str]:
+        profile = self.settings["profiles"].get(self.arm.model, {})
+        if named := profile.get("api_key_env") or self.settings["agent.api_key_env"]:
+            return {named}
+        model = profile.get("model") or self.arm.model or self.settings["agent.model"]
+        return keys_of(*[model.partition(":")[0]] if model else ("anthropic", "openai", "openrouter"))
+
+    def plan(self) -> Plan:
+        argv = [
+            *(self.arm.command or (sys.executable, "-P", "-m", "umpire", "agent")),
+            *self.arm.args,
+            *("-p", "-", "--output-format", "json", "--progress"),
+            *self._model("--profile" if self.arm.model in self.settings["profiles"] else "--model"),
+            *("--permission-mode", "plan" if self.job.read_only else "bypass"),
+            *(() if self.job.max_cost is None else ("--max-cost", str(self.job.max_cost))),
+        ]
+        return Plan(argv, self._environment(), encode(self.job.prompt))
+
+
+LAUNCH = BuiltIn

@@ -1,0 +1,90 @@
+"""Starts `codex exec`, with the guard's hooks, and trust in exactly those, on its command line."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from umpire.core.project import find_project
+from umpire.core.settings import Settings
+from umpire.harnesses import user_folder
+from umpire.harnesses.codex import trust
+from umpire.harnesses.codex.reader import CodexReader
+from umpire.harnesses.codex.setup import Codex
+from umpire.harnesses.credentials import keys_of
+from umpire.harnesses.launch import Launch, Plan, encode, take_option
+from umpire.harnesses.node import Node
+
+_FLAGS_FILE = "/<session-flags>/config.toml"  # its name for where `-c` settings come from
+_BUILT_IN_PROVIDERS = ("openai", "amazon-bedrock", "ollama", "lmstudio")  # they take no settings
+_LOOSENING = ("--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me", "--full-auto")
+
+
+class CodexLaunch(Launch):
+    reads_with = CodexReader
+
+    @classmethod
+    def claimed(cls, environ: Mapping[str, str], settings: Settings) -> set[str]:
+        providers = Node.load(Path(user_folder("codex", environ), "config.toml"))["model_providers"]
+        return {name for provider in providers for name in _named_by(provider)}
+
+    def credentials(self) -> set[str]:
+        name = self._setting("model_provider").text or "openai"
+        provider = self._setting("model_providers", name)
+        named = _named_by(provider) | {self._setting("model_providers", name, "env_key").text} - {""}
+        if name == "openai" or provider["requires_openai_auth"]:
+            return named | keys_of("openai", "codex") | {"CODEX_ACCESS_TOKEN"}
+        return named | (keys_of(name) if name in _BUILT_IN_PROVIDERS else set())
+
+    def plan(self) -> Plan:
+        args, project = list(self.arm.args), find_project(str(self.cwd))
+        if self.job.read_only:
+            args = [*take_option(args, "-s", "--sandbox", flags=_LOOSENING)[1], "--sandbox", "read-only"]
+        if not (project and project.in_git) and "--skip-git-repo-check" not in args:
+            args.append("--skip-git-repo-check")
+        overrides = [word for key, value in self._overrides().items() for word in ("-c", f"{key}={_toml(value)}")]
+        argv = [*self._program(), "exec", "--json", *self._model(), *overrides, *args, "-"]
+        return Plan(argv, self._environment(), encode(self.job.prompt))
+
+    def _overrides(self) -> dict[str, object]:
+        hooks = Codex(None).hooks()
+        entries = [(event, at, group) for event, groups in hooks.items() for at, group in enumerate(groups)]
+        trusted = {each.key: {"trusted_hash": each.hash} for each in trust.handlers_in(_FLAGS_FILE, entries)}
+        overrides: dict[str, object] = {f"hooks.{event}": groups for event, groups in hooks.items()}
+        overrides |= {"hooks.state": trusted, "approval_policy": "never"}
+        overrides["features.unbounded_connection_retries"] = False
+        if self._setting("sandbox_mode").text != "danger-full-access":
+            overrides["sandbox_mode"] = "workspace-write"
+        provider = self._setting("model_provider").text
+        if provider and provider not in _BUILT_IN_PROVIDERS and "." not in provider:
+            overrides |= {f"model_providers.{provider}.{each}_max_retries": 0 for each in ("request", "stream")}
+        return overrides
+
+    def _setting(self, *path: str) -> Node:
+        """From the arm's `-c`, or else its profile, or else the user's `config.toml`."""
+        for given in reversed(take_option(self.arm.args, "-c", "--config")[0]):
+            key, _, value = given.partition("=")
+            if key.strip() == ".".join(path):
+                return Node(value.strip("\"' "))
+        profiles = [f"{name}.config.toml" for name in take_option(self.arm.args, "-p", "--profile")[0]]
+        for name in (*profiles, "config.toml"):
+            found = Node.load(self.user_folder / name)
+            for key in path:
+                found = found[key]
+            if found:
+                return found
+        return Node()
+
+
+def _named_by(provider: Node) -> set[str]:
+    return {each.text for each in (provider["env_key"], *provider["env_http_headers"]) if each.text}
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{json.dumps(key)}={_toml(each)}" for key, each in value.items()) + "}"
+    return f"[{','.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
+LAUNCH = CodexLaunch

@@ -1,0 +1,79 @@
+"""Starts `opencode run`, with the guard's plugin named in its inline settings."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+
+from umpire.core.errors import UmpireError
+from umpire.core.settings import Settings
+from umpire.guard.hook_entries import parse
+from umpire.harnesses import user_folder
+from umpire.harnesses.credentials import COMMON_PROVIDERS, keys_of
+from umpire.harnesses.launch import Launch, Plan, encode, take_option
+from umpire.harnesses.node import Node
+from umpire.harnesses.opencode.reader import OpenCodeReader
+from umpire.harnesses.opencode.setup import OpenCode
+
+_INLINE = "OPENCODE_CONFIG_CONTENT"
+_FILES = ("opencode.jsonc", "opencode.json")
+_READ_ONLY = {"edit": "deny", "bash": "deny"}  # its plan agent may run any command
+
+
+class OpenCodeLaunch(Launch):
+    reads_with = OpenCodeReader
+
+    @classmethod
+    def claimed(cls, environ: Mapping[str, str], settings: Settings) -> set[str]:
+        """Inline settings may hold a key."""
+        providers = (provider for config in _configs(environ) for provider in config["provider"])
+        return {_INLINE}.union(*map(_named_by, providers))
+
+    def credentials(self) -> set[str]:
+        """A project's settings may choose the model, but only the user's own may name a variable."""
+        configs = _configs(self.env)
+        chosen = (each["model"].text for each in (*configs, *(Node.load(self.cwd / name) for name in _FILES)))
+        models = [self.arm.model] if self.arm.model else list(filter(None, chosen))
+        providers = [model.partition("/")[0] for model in models]
+        providers = providers or [*COMMON_PROVIDERS, *(name for each in configs for name in each["provider"].table)]
+        named = (_named_by(config["provider"][name]) for config in configs for name in providers)
+        return keys_of("opencode", *providers).union(*named, ["OPENCODE_AUTH_CONTENT"])
+
+    def plan(self) -> Plan:
+        setup, args, theirs = OpenCode(None), list(self.arm.args), _inline(self.env)
+        plugins = {
+            self.scratch / "umpire.js": setup.plugin_files()[setup.file],
+            self.scratch / "umpire-watch.js": files(__package__).joinpath("watch.js").read_text(encoding="utf-8"),
+        }
+        if not theirs and self.env.get(_INLINE, "").strip("{} \n"):
+            raise UmpireError(f"{_INLINE} cannot be read as JSON. Correct it.")
+        config = theirs.table | {"plugin": [*(each.value for each in theirs["plugin"]), *map(Path.as_uri, plugins)]}
+        needed = {_INLINE: json.dumps(config)}
+        if self.job.read_only:
+            args = [*take_option(args, "--agent")[1], "--agent", "plan"]
+            needed["OPENCODE_PERMISSION"] = json.dumps(
+                Node.parse(self.env.get("OPENCODE_PERMISSION", "")).table | _READ_ONLY
+            )
+        argv = [*self._program(), "run", "--format", "json", "--print-logs", "--log-level", "ERROR"]
+        argv += [*self._model(), *["--title", "umpire run"] * ("--title" not in args), *args]
+        return Plan(argv, self._environment(needed=needed), encode(self.job.prompt), plugins)
+
+
+def _inline(env: Mapping[str, str]) -> Node:
+    return Node(parse(".json", env.get(_INLINE)))
+
+
+def _configs(env: Mapping[str, str]) -> list[Node]:
+    folders = filter(None, (env.get("OPENCODE_CONFIG_DIR"), user_folder("opencode", env)))
+    paths = [Path(env.get("OPENCODE_CONFIG", "")), *(Path(folder, name) for folder in folders for name in _FILES)]
+    return [_inline(env), *map(Node.load, paths)]
+
+
+def _named_by(provider: Node) -> set[str]:
+    return {*re.findall(r"\{env:(\w+)\}", str(provider.value)), *(each.text for each in provider["env"])}
+
+
+LAUNCH = OpenCodeLaunch
