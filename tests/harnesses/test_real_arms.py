@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import arms, claude_code, codex, copilot, gemini, gptme, opencode
+from tests.support import claude_code, codex, copilot, gemini, gptme, opencode, real_arms
 from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, WRONG, Calculator, source
 from tests.support.files import bash, write_tree
 from tests.support.model import HttpError
@@ -48,7 +48,7 @@ def test_a_fix_in_a_new_worktree_is_guarded_without_init(calc, home, name):
         "Fixed it.",
     ]
 
-    tried = arms.try_once(driver, tree, steps, job={"prompt": AWKWARD}, home=home, env=secrets)
+    tried = real_arms.try_once(driver, tree, steps, job={"prompt": AWKWARD}, home=home, env=secrets)
 
     assert (tried.envelope.failure, tried.envelope.result) == (None, "Fixed it.")
     assert file.read_text() == source(RIGHT)
@@ -70,7 +70,7 @@ def test_a_rate_limit_is_typed_and_its_requests_are_counted(calc, name):
     eager = {path: text.replace('"maxAttempts": 1', '"maxAttempts": 9') for path, text in eager.items()}
     env = {"CLAUDE_CODE_MAX_RETRIES": "9", "GPTME_LLM_MAX_RETRIES": "9"}
 
-    tried = arms.try_once(driver, calc.root, [LIMITED] * 20, settings=eager, env=env)
+    tried = real_arms.try_once(driver, calc.root, [LIMITED] * 20, settings=eager, env=env)
 
     asked = sum(bool(request.body.get("tools")) for request in tried.run.requests)
     assert (tried.envelope.failure.kind, tried.envelope.failure.http_status) == (Kind.RATE_LIMITED, 429)
