@@ -9,9 +9,9 @@ def main() -> None:
 
         hook.main(sys.argv[2])
     else:
-        from umpire.cli.app import run
+        from umpire.cli.app import main as run_command
 
-        run()
+        run_command()
 
 
 if __name__ == "__main__":

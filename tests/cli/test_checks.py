@@ -8,7 +8,7 @@ from tests.support.shop import BIN, BUG, CHECK, WRONG, code
 
 def test_check_records_without_hooks_and_keeps_the_exit_code(shop):
     (shop.root / "calc.py").write_text(code(WRONG))
-    done = shop.umpire("check", "--", *CHECK.split(), code=1)
+    done = shop.installed("check", "--", *CHECK.split(), code=1)
     assert "AssertionError: 6 != 5" in done.stderr and "failed. It is dead end" in done.stderr
     (shop.root / "calc.py").write_text(code(BUG))
     denied, told = shop.edit(WRONG)
@@ -18,7 +18,7 @@ def test_check_records_without_hooks_and_keeps_the_exit_code(shop):
 def test_check_takes_any_command_for_a_check_and_keeps_its_streams_apart(shop):
     (shop.root / "calc.py").write_text(code(WRONG))
     script = "import sys; print('out --help'); print('Error: wrong', file=sys.stderr); sys.exit(7)"
-    done = shop.umpire("check", "--", sys.executable, "-c", script, code=7)
+    done = shop.installed("check", "--", sys.executable, "-c", script, code=7)
     assert done.stdout == "out --help\n" and done.stderr.startswith("Error: wrong\n")
     assert [each["error"] for each in shop.json("log")["attempts"]] == ["Error: wrong"]
 
@@ -39,7 +39,7 @@ def test_check_streams_and_passes_a_signal_on(shop):
 
 
 def test_check_of_a_missing_program(shop):
-    assert "`no-such-runner` cannot be run" in shop.umpire("check", "--", "no-such-runner", code=127).stderr
+    assert "`no-such-runner` cannot be run" in shop.installed("check", "--", "no-such-runner", code=127).stderr
 
 
 def test_explain(shop):
@@ -72,7 +72,7 @@ def test_the_demo_plays_the_whole_loop_and_leaves_nothing(shop, home):
 
 
 def test_check_gives_a_script_one_verdict(shop):
-    assert shop.umpire("check", "--", "sh", "-c", "echo 1; sleep 0; echo 2").stdout == "1\n2\n"
+    assert shop.installed("check", "--", "sh", "-c", "echo 1; sleep 0; echo 2").stdout == "1\n2\n"
     assert shop.json("stats")["checks"] == {"pass": 1}
 
 

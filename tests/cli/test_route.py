@@ -2,15 +2,14 @@
 
 import json
 import subprocess
-import sys
 
 import pytest
 
-from umpire.cli.app import run
+from tests.support import command_line
 
 
 @pytest.fixture
-def umpire(tmp_path, monkeypatch, capsys):
+def umpire(tmp_path, monkeypatch):
     """Runs a command in a project, with an empty PATH. Gives its output, or its errors if it must fail."""
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     monkeypatch.chdir(tmp_path)
@@ -19,12 +18,9 @@ def umpire(tmp_path, monkeypatch, capsys):
     monkeypatch.delenv("FORCE_COLOR", raising=False)
 
     def command(line, *more, code=0):
-        monkeypatch.setattr(sys, "argv", ["umpire", *line.split(), *more])
-        with pytest.raises(SystemExit) as ended:
-            run()
-        out, command.errors = capsys.readouterr()
-        assert ended.value.code == code, command.errors
-        return command.errors if code else out
+        done = command_line.umpire(*line.split(), *more, code=code)
+        command.errors = done.stderr
+        return done.stderr if code else done.stdout
 
     return command
 

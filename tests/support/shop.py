@@ -2,11 +2,13 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import uuid
 from pathlib import Path
 
+from tests.support import command_line
 from tests.support.files import write_tree
 
 BIN = Path(sys.executable).parent
@@ -51,16 +53,12 @@ class Shop:
         )
 
     def umpire(self, *arguments, given="", code=0):
-        done = subprocess.run(
-            [BIN / "umpire", *map(str, arguments)],
-            cwd=self.root,
-            env=self.env,
-            input=given,
-            capture_output=True,
-            text=True,
-        )
-        assert "umpire/cli/app.py" not in done.stderr, done.stderr
-        assert done.returncode == code, done.stdout + done.stderr
+        return command_line.umpire(*arguments, cwd=self.root, env=self.env, given=given, code=code)
+
+    def installed(self, *arguments, code=0):
+        """As a process of its own, for a command that passes a child's streams through."""
+        done = self.sh(shlex.join(["umpire", *arguments]))
+        assert done.returncode == code and "umpire/cli/app.py" not in done.stderr, done.stdout + done.stderr
         return done
 
     def json(self, *arguments, code=0):

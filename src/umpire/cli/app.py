@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from umpire import __version__
-from umpire.cli import checks, classify, config, demo, ledger, route, setup, sharing
+from umpire.cli import checks, classify, config, demo, ledger, route, run, setup, sharing
 from umpire.cli.output import complain
 from umpire.core.errors import UmpireError
 
@@ -25,7 +25,10 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "What was tried": (ledger.why, ledger.log, ledger.stats, sharing.report, ledger.unblock, ledger.clear),
     "Sharing": (sharing.export, sharing.import_),
     "Checks and commits": (checks.check, checks.explain, checks.audit),
-    "Failures and routing": (classify.classify,),
+    "Failures and routing": (
+        run.run,
+        classify.classify,
+    ),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
@@ -51,7 +54,7 @@ def _main(
     """Stops coding agents from repeating a fix that already failed."""
 
 
-def run() -> None:
+def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")

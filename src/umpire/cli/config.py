@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from umpire.cli import here
-from umpire.cli.output import Json, say, show_json, shown
+from umpire.cli.output import Json, say, show_json, shown, warn
 from umpire.core.project import find_project
 from umpire.core.redact import REDACTED, names_a_secret, redact
 from umpire.core.settings import load_settings
@@ -54,7 +54,7 @@ def set_setting(
     path = write_setting(None if user else here.project(), name, parsed := parse_value(name, value))
     say(f"{name} = {_literal(parsed)}", (f"  # {shown(path)}", "dim"))
     for problem in load_settings(find_project(".")).problems:
-        say(("warning: ", "yellow"), problem, error=True)
+        warn(problem)
 
 
 def trust(

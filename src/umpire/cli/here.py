@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
+from umpire.cli.output import warn
 from umpire.core.errors import UmpireError
 from umpire.core.files import relative
 from umpire.core.project import Project, find_project
@@ -31,6 +32,12 @@ def settings(project: Project | None) -> Settings:
     if loaded.problems:
         raise UmpireError("\n".join(loaded.problems))
     return loaded
+
+
+def mention_waiting(settings: Settings, *sections: str) -> None:
+    for name in settings.waiting:
+        if name.partition(".")[0] in sections:
+            warn(f"umpire.toml sets {name}, which waits for `umpire trust`.")
 
 
 def ledger() -> Ledger:

@@ -32,6 +32,10 @@ def complain(message: str) -> None:
     say(("error: ", "bold red"), message, error=True)
 
 
+def warn(message: str) -> None:
+    say(("warning: ", "yellow"), message, error=True)
+
+
 def show_json(fields: dict[str, Any]) -> None:
     print(json.dumps({"schema_version": SCHEMA_VERSION} | fields, indent=2))
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import shutil
 from random import Random
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from umpire.cli import here
-from umpire.cli.output import Json, say, show_json
+from umpire.cli.output import Json, say, show_json, warn
 from umpire.core.errors import UmpireError
 from umpire.core.project import find_project
 from umpire.core.redact import redact
@@ -142,24 +141,10 @@ def _choose(arms: list[str] | None, category: str | None, seed: int | None) -> t
 
 
 def _router(arms: list[str] | None = None, *, adopt: bool = False) -> Router:
-    from umpire.route.policy import Policy
-    from umpire.route.router import Router, history_file
+    from umpire.harnesses.arms import arms_on_path
+    from umpire.run.routing import open_router
 
     settings = here.settings(find_project("."))
-    for name in settings.waiting:
-        if name.startswith("route."):
-            _warn(f"umpire.toml sets {name}, which waits for `umpire trust`.")
+    here.mention_waiting(settings, "route")
     named = arms or settings["route.arms"]
-    policy = Policy.from_settings(settings)
-    return Router(history_file(), named or _arms_on_path(), policy=policy, adopt=adopt or not named, on_damage=_warn)
-
-
-def _arms_on_path() -> list[str]:
-    from umpire.harnesses import REGISTRY
-    from umpire.harnesses.setup import setup_for
-
-    return [f"{name}:default" for name in REGISTRY if shutil.which(setup_for(name, None).program)]
-
-
-def _warn(message: str) -> None:
-    say(("warning: ", "yellow"), message, error=True)
+    return open_router(named or arms_on_path(), settings, warn, adopt=adopt or not named)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from rich.cells import cell_len
 
 from umpire.cli.output import say
 from umpire.core.failures import Kind
-from umpire.core.text import count
+from umpire.core.text import count, duration
 from umpire.route.choice import Choice, Standing
 from umpire.route.policy import Policy
 from umpire.route.state import Verdict
@@ -52,7 +51,7 @@ def outcome(verdict: Verdict, kind: Kind | None, standing: Standing, policy: Pol
     if kind.counts_as == "not_counted":
         return f"{kind} is not counted"
     shared = ", like every arm with its credential" * kind.blames_credential
-    return f"{kind} says nothing of quality; cooling for {_span(standing.wait_s)}{shared}"
+    return f"{kind} says nothing of quality; cooling for {duration(standing.wait_s)}{shared}"
 
 
 def reason(choice: Choice, standings: Sequence[Standing]) -> str:
@@ -122,16 +121,10 @@ def _belief(standing: Standing) -> str:
 def _condition(standing: Standing) -> str:
     if cooldown := standing.cooldown:
         through = f" on {cooldown.source}" * (cooldown.source != standing.arm)
-        return f"cooling for {_span(standing.wait_s)} ({cooldown.cause}{through})"
+        return f"cooling for {duration(standing.wait_s)} ({cooldown.cause}{through})"
     if standing.rest is not None:
         return f"benched for {count(standing.rest, 'update')}" if standing.rest else "benched, may be probed"
     return "ready" if standing.belief.evidence.grades else "no grades yet"
-
-
-def _span(seconds: float) -> str:
-    if seconds < 90:
-        return f"{math.ceil(seconds)} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -31,7 +31,10 @@ class Capture:
     def cut(self) -> bool:
         return self.broken or self.dropped > 0
 
-    def text(self) -> str:
+    def data(self) -> bytes:
         with self._lock:
             gap = f"\n[{self.dropped:,} bytes left out]\n".encode() if self.dropped else b""
-            return (self._head + gap + self._tail).decode(errors="replace")
+            return bytes(self._head + gap + self._tail)
+
+    def text(self) -> str:
+        return self.data().decode(errors="replace")

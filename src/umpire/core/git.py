@@ -10,6 +10,10 @@ from umpire.core.process import Child
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+
+
 class GitError(OSError):
     """Git is missing, or refused."""
 
@@ -21,8 +25,7 @@ class Git:
 
     def start(self, *args: str) -> Child:
         """Starts a command, so that the caller can do other work before it calls `finish`."""
-        env = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
-        env["GIT_NO_LAZY_FETCH"] = "1"
+        env = environment() | {"GIT_NO_LAZY_FETCH": "1"}
         try:
             return Child(["git", "--no-optional-locks", "-C", self.root, *args], env)
         except OSError as error:

@@ -55,3 +55,17 @@ def ago(seconds: float) -> str:
         if seconds >= length:
             return count(int(seconds // length), unit) + " ago"
     return "moments ago"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s".replace(".0", "") if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A Markdown code block that nothing in the text can close."""
+    fence = "```"
+    while fence in text:
+        fence += fence
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -93,13 +93,15 @@ def after_command(
     notes = look(context, report=True) if call.writers or not call.commands else []
     if not call.checks:
         return notes
-    from umpire.checks.judge import judge
+    from umpire.checks.judge import judge, summarise
     from umpire.guard.recording import record
+    from umpire.guard.usual_check import remember
 
     checks = judge(call.commands, exit_code, output, root=context.project.root, named=call.named_checks, cut=cut)
     variables, launcher = call.manner()
     for check in checks:
         check.setting, check.launcher = digest(check.scope.folder, variables), launcher
+    remember(context, call, summarise(checks))
     tree = _tested_tree(context, call, state)
     context.scratch.drop(context.pairing)
     late = call.writers_around_checks()[1]

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 
 from umpire.checks.commands import is_check
+from umpire.checks.judge import judge, summarise
+from umpire.checks.model import Check
 from umpire.core.settings import Settings
 from umpire.core.shell import parse
 from umpire.core.text import count
@@ -16,8 +19,8 @@ from umpire.guard.context import Context
 class ManualGuard(Guard):
     """Whatever it is asked to run is a check. Having seen no edit, it measures a first attempt from HEAD."""
 
-    def __init__(self) -> None:
-        super().__init__(harness="umpire check")
+    def __init__(self, cwd: str | os.PathLike[str] = ".", *, harness: str = "umpire check", model: str = "") -> None:
+        super().__init__(cwd, harness=harness, model=model)
         self._started = self._clock()
 
     def starting(self, command: str) -> str:
@@ -33,6 +36,11 @@ class ManualGuard(Guard):
 
         self._safely(lambda: self._consult(self._project(), None, "", begin, command))
         return command
+
+    def judge(self, command: str, exit_code: int, output: str, *, cut: bool) -> Check | None:
+        """How `after_command` calls it. Nothing is recorded."""
+        project, _, call = self._read_call(command, self._cwd)
+        return summarise(judge(call.commands, exit_code, output, root=project.root, named=call.named_checks, cut=cut))
 
     def outcome(self) -> str:
         """What the check that has just ended added to the ledger."""

@@ -1,0 +1,37 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import re
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+_NUMBER = r"(\d{1,9}(?:\.\d*)?|\.\d+)"
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def seconds(help: str) -> Any:
+    return typer.Option(parser=_parse_seconds, metavar="TIME", help=help)
+
+
+def _parse_seconds(text: str) -> float:
+    if (found := re.fullmatch(_NUMBER + "([smh]?)", text)) and float(found[1]):
+        return float(found[1]) * _UNITS[found[2]]
+    raise typer.BadParameter("give a time above 0, such as 90, 15m or 2h.")
+
+
+def _parse_dollars(text: str) -> float:
+    if (found := re.fullmatch(r"\$?" + _NUMBER, text)) and float(found[1]):
+        return float(found[1])
+    raise typer.BadParameter("give an amount in dollars above 0, such as 2.50.")
+
+
+OutputFormat = Annotated[Format, typer.Option(help="`json` prints the envelope, on failure too.")]
+Dollars = Annotated[float | None, typer.Option(parser=_parse_dollars, metavar="USD", help="The most to spend.")]

@@ -1,0 +1,61 @@
+"""What an attempt teaches, who goes next, and which attempt speaks for the run. All pure."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from random import Random
+
+from umpire.core.failures import KINDS, Failure, Kind
+from umpire.core.text import duration
+from umpire.route.choice import Choice, Standing, choose
+from umpire.run.records import Attempt
+
+_ABOVE_THE_FLOOR = 2 / 15  # of the way from the floor to 1: a miss is 0.35 with the floor at 0.25
+_PASSES_BY_ITSELF = (Kind.RATE_LIMITED, Kind.UNAVAILABLE, Kind.NETWORK, Kind.QUOTA_EXHAUSTED, Kind.PROTOCOL_ERROR)
+
+
+def grade(passed: bool, floor: float) -> float:
+    """A verified miss is evidence, so it lies above the floor."""
+    return 1.0 if passed else round(floor + (1 - floor) * _ABOVE_THE_FLOOR, 6)
+
+
+def grade_of(attempt: Attempt, floor: float) -> float | None:
+    """An attempt that met an outage is not graded even if it verifies: its misses are not, either."""
+    if attempt.envelope.status in ("unavailable", "cancelled") or not attempt.after:
+        return None
+    return grade(attempt.after.passed, floor) if attempt.verified or attempt.after.failed else None
+
+
+def may_go_again(attempt: Attempt) -> bool:
+    """Only an arm that got somewhere, and was not stopped by something that it would meet again."""
+    failure = attempt.envelope.failure
+    return bool(attempt.changes) and (failure is None or failure.kind.retry == "yes")
+
+
+def candidates(standings: Sequence[Standing], attempts: Sequence[Attempt]) -> list[Standing]:
+    """Arms that have had no turn come first, if one of them is free."""
+    latest = {each.arm: each for each in attempts}
+    left = [each for each in standings if each.arm not in latest or may_go_again(latest[each.arm])]
+    return [each for each in left if each.arm not in latest and not each.cooldown] or left
+
+
+def next_arm(arms: Sequence[Standing], time_left_s: float, random: Random) -> Choice | None:
+    """None if all are cooling, and none can be waited for: in time, and with a cause that may pass."""
+    worth_it = [
+        each
+        for each in arms
+        if not each.cooldown or (each.wait_s < time_left_s and each.cooldown.cause in _PASSES_BY_ITSELF)
+    ]
+    return choose(worth_it, random) if worth_it else None
+
+
+def cause_of_cooling(arm: Standing) -> Failure:
+    assert arm.cooldown
+    said = f": {arm.cooldown.message}" if arm.cooldown.message else ""
+    message = f"Every arm is cooling. {arm.arm} is free in {duration(arm.wait_s)}; {arm.cooldown.source} met this{said}"
+    return Failure(KINDS[arm.cooldown.cause], message, retry_after_s=round(arm.wait_s, 1))
+
+
+def deciding(attempts: Sequence[Attempt]) -> Attempt:
+    """The last that ran properly. An outage afterwards does not hide that the work was tried and is wrong."""
+    return next((each for each in reversed(attempts) if each.outcome.status != "unavailable"), attempts[-1])

@@ -1,0 +1,33 @@
+"""Starts an arm again after a transient failure."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from random import Random
+
+from umpire.core.envelope import Envelope
+from umpire.core.interrupts import pause
+from umpire.core.retry import RetryPolicy
+from umpire.core.text import duration
+
+
+def with_retries(
+    launch: Callable[[], Envelope],
+    policy: RetryPolicy,
+    *,
+    allowed: Callable[[Envelope, float], bool],
+    tell: Callable[[str], object],
+    stop: threading.Event | None = None,
+) -> Envelope:
+    """`allowed` sees the tries so far, and the wait. Requests that the harness made itself count as tries."""
+    total, random = launch(), Random()
+    while total.failure and (wait := policy.delay(total.failure, total.attempts, random)) is not None:
+        if not allowed(total, wait):
+            break
+        tell(f"{total.failure.kind}; retry {total.attempts} of {policy.times} in {duration(wait)}")
+        pause(wait, stop)
+        latest = launch()
+        total = replace(latest, attempts=total.attempts + latest.attempts, usage=total.usage + latest.usage)
+    return total

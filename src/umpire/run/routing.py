@@ -1,0 +1,32 @@
+"""The router as the commands use it: the user's history, and the arms that the settings name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from umpire.core.errors import UmpireError
+from umpire.core.settings import Settings
+from umpire.harnesses.arms import Arm, arm_named, arms_on_path
+from umpire.route.policy import Policy
+from umpire.route.router import Router, history_file
+
+NO_ARMS = (
+    "There are no arms: no harness is on PATH. Install one, pass --arm HARNESS:MODEL, "
+    "or name some with `umpire config set --user route.arms '[\"harness:model\"]'`."
+)
+
+
+def launchable(names: Sequence[str], settings: Settings) -> dict[str, Arm]:
+    """With no names, those of the settings; with none there, the harnesses on PATH."""
+    if not names and not settings["route.arms"] and "route.arms" in settings.waiting:
+        raise UmpireError("The arms in umpire.toml wait for trust. Read that file, then run `umpire trust`.")
+    arms = [arm_named(name, settings) for name in names or settings["route.arms"] or arms_on_path()]
+    if not arms:
+        raise UmpireError(NO_ARMS)
+    return {arm.name: arm for arm in arms}
+
+
+def open_router(
+    arms: Sequence[str], settings: Settings, warn: Callable[[str], object], *, adopt: bool = False
+) -> Router:
+    return Router(history_file(), arms, policy=Policy.from_settings(settings), adopt=adopt, on_damage=warn)
