@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from umpire import __version__
-from umpire.cli import checks, classify, config, demo, ledger, route, run, setup, sharing
+from umpire.cli import agent, checks, classify, config, demo, ledger, route, run, setup, sharing
 from umpire.cli.output import complain
 from umpire.core.errors import UmpireError
 
@@ -27,6 +27,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Checks and commits": (checks.check, checks.explain, checks.audit),
     "Failures and routing": (
         run.run,
+        agent.agent,
         classify.classify,
     ),
 }

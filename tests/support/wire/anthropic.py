@@ -1,22 +1,22 @@
 """Anthropic Messages."""
 
-import json
-
-from tests.support.wire import INPUT_TOKENS, OUTPUT_TOKENS, user_texts
+from tests.support.wire import INPUT_TOKENS, OUTPUT_TOKENS, id_of, user_texts, written
 
 PATHS = ("/messages",)
+CLOSING_EVENTS = 2
 
 
 def prompts(body):
     return user_texts(body["messages"])
 
 
-def reply(number, model, text, calls):
-    blocks = [
-        {"type": "tool_use", "id": f"toolu_{number}_{index}", "name": call.tool, "input": call.arguments}
+def reply(number, model, text, calls, stop=None):
+    blocks = [{"type": "text", "text": text}] * bool(text or not calls) + [
+        {"type": "tool_use", "id": id_of(call, f"toolu_{number}_{index}"), "name": call.tool, "input": call.arguments}
         for index, call in enumerate(calls)
-    ] or [{"type": "text", "text": text}]
-    stop = {"stop_reason": "tool_use" if calls else "end_turn", "stop_sequence": None}
+    ]
+    reason = {None: "tool_use" if calls else "end_turn", "length": "max_tokens"}.get(stop, stop)
+    stop = {"stop_reason": reason, "stop_sequence": None}
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model, "usage": usage}
     return message | stop | {"content": blocks}, [
@@ -31,7 +31,7 @@ def _block_events(index, block):
     if block["type"] == "text":
         empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
     else:
-        empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": written(block["input"])}
     yield {"type": "content_block_start", "index": index, "content_block": block | empty}
     yield {"type": "content_block_delta", "index": index, "delta": delta}
     yield {"type": "content_block_stop", "index": index}

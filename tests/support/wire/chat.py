@@ -1,23 +1,24 @@
 """OpenAI Chat Completions."""
 
-import json
-
-from tests.support.wire import INPUT_TOKENS, OUTPUT_TOKENS, user_texts
+from tests.support.wire import INPUT_TOKENS, OUTPUT_TOKENS, id_of, user_texts, written
 
 PATHS = ("/chat/completions",)
+CLOSING_EVENTS = 3
 
 
 def prompts(body):
     return user_texts(body["messages"])
 
 
-def reply(number, model, text, calls):
-    message = {"role": "assistant", "content": None if calls else text}
+def reply(number, model, text, calls, stop=None):
+    message = {"role": "assistant", "content": text or None if calls else text}
     if calls:
         message["tool_calls"] = [
-            {"index": index, "id": f"call_{number}_{index}", **_call(call)} for index, call in enumerate(calls)
+            {"index": index, "id": id_of(call, f"call_{number}_{index}"), **_call(call)}
+            for index, call in enumerate(calls)
         ]
-    finish = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
+    reason = {None: "tool_calls" if calls else "stop", "refusal": "content_filter"}.get(stop, stop)
+    finish = {"index": 0, "finish_reason": reason}
     usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
     usage["total_tokens"] = sum(usage.values())
     chunk = {"id": f"chatcmpl-{number}", "object": "chat.completion.chunk", "created": 1, "model": model}
@@ -32,4 +33,4 @@ def reply(number, model, text, calls):
 def _call(call):
     if isinstance(call.arguments, str):
         return {"type": "custom", "custom": {"name": call.tool, "input": call.arguments}}
-    return {"type": "function", "function": {"name": call.tool, "arguments": json.dumps(call.arguments)}}
+    return {"type": "function", "function": {"name": call.tool, "arguments": written(call.arguments)}}

@@ -1,0 +1,62 @@
+"""The agent's settings, with the command line's flags on top."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from umpire.agent.permissions.rules import Rule, Rules
+from umpire.agent.providers.endpoint import PRESETS, Endpoint, choose
+from umpire.core import home
+from umpire.core.errors import UmpireError
+from umpire.core.settings import Settings, read_file
+from umpire.core.settings_schema import option
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    flags: Mapping[str, Any]  # those that were given, by the name of their setting
+
+    @classmethod
+    def checked(cls, settings: Settings, given: Mapping[str, Any]) -> Config:
+        flags = {key: value for key, value in given.items() if value not in (None, [])}
+        for key, value in flags.items():
+            option(f"agent.{key}").check("--" + key.removesuffix("_s").replace("_", "-"), value)
+        return cls(settings, flags)
+
+    def __getitem__(self, key: str) -> Any:
+        """A flag adds to a list, and replaces anything else."""
+        stored = self.settings[f"agent.{key}"]
+        return stored + self.flags.get(key, []) if isinstance(stored, list) else self.flags.get(key, stored)
+
+    def endpoint(self, otherwise: Mapping[str, str] | None = None) -> Endpoint:
+        """`otherwise` names the model or the profile to use if the flags name neither."""
+        flags = self.flags if self.flags.keys() & {"model", "profile"} else {**self.flags, **(otherwise or {})}
+        return choose(self.settings, flags, flags.get("profile", ""))
+
+    def other_endpoint(self, name: str, current: Endpoint) -> Endpoint:
+        """A profile, a model, or the bare name of another model at the current address."""
+        if name in self.settings["profiles"]:
+            return choose(self.settings, {}, name)
+        provider = name.partition(":")[0]
+        if provider != current.provider and provider in PRESETS and ":" in name:
+            return choose(self.settings, {"model": name})
+        if not name.isprintable() or " " in name or name.endswith(":"):
+            raise UmpireError("Write a profile's name, or PROVIDER:NAME.")
+        return current.renamed(name.removeprefix(f"{current.provider}:"))
+
+    def rules(self) -> Rules:
+        return Rules(*([Rule.parse(text) for text in self[key]] for key in ("allow", "ask", "deny")))
+
+    def key_variables(self) -> Iterator[str]:
+        """Every variable that is named as holding a key, also by a setting that is overridden or waits for trust."""
+        yield self.flags.get("api_key_env", "")
+        for values in (self.settings.values, self.settings.waiting, read_file(home.config_file(), [])):
+            yield values.get("agent.api_key_env", "")
+            for tables in (values.get("profiles", {}), values.get("mcp", {})):
+                yield from (table.get("api_key_env", "") for table in tables.values())
+
+    def untrusted(self) -> list[str]:
+        return [name for name in self.settings.waiting if name.partition(".")[0] in ("agent", "profiles", "mcp")]

@@ -1,0 +1,54 @@
+"""Patterns for paths and for commands."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import islice
+
+_MOST_ALTERNATIVES = 256
+
+
+def path_matches(pattern: str, path: str) -> bool:
+    """As in .gitignore: `*` stays in one folder, `**` crosses them, and a pattern with no slash is for any depth."""
+    names = path.split("/")
+    return any(_match(parts, names) for parts in _parsed(pattern))
+
+
+def text_matches(pattern: str, text: str) -> bool:
+    """Only `*` is special."""
+    return fnmatchcase(text, re.sub(r"[?[]", r"[\g<0>]", pattern))
+
+
+@lru_cache(maxsize=256)
+def _parsed(pattern: str) -> list[list[str]]:
+    found = []
+    for each in islice(_alternatives(pattern), _MOST_ALTERNATIVES):
+        each = each if "/" in each.rstrip("/") else f"**/{each}"
+        found.append((each.removeprefix("./") + "**" * each.endswith("/")).split("/"))
+    return found
+
+
+def _alternatives(pattern: str) -> Iterator[str]:
+    if not (braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern)):
+        yield pattern
+        return
+    for choice in braces[1].split(","):
+        yield from _alternatives(pattern[: braces.start()] + choice + pattern[braces.end() :])
+
+
+def _match(parts: list[str], names: list[str]) -> bool:
+    """A name such as `[id]` also matches itself."""
+    reached = {0}  # how many names the parts so far can account for
+    for part in parts:
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {
+                at + 1 for at in reached if at < len(names) and (part == names[at] or fnmatchcase(names[at], part))
+            }
+        if not reached:
+            return False
+    return len(names) in reached

@@ -1,0 +1,101 @@
+"""One prompt, with nobody there. However it ends, there is an envelope."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from umpire.agent.conversation import Conversation
+from umpire.agent.events import Compacted, Corrected, Event, Finished, Nested, Requested, Started, Waiting, Warned
+from umpire.agent.limits import Stop
+from umpire.agent.messages import Image
+from umpire.core.envelope import Envelope
+from umpire.core.errors import UmpireError
+from umpire.core.failures import Failure, Kind
+from umpire.core.text import flatten
+
+HEARTBEAT_S = 10
+
+
+def run_once(conversation: Conversation, prompt: Callable[[], str], images: Sequence[Image] = ()) -> Envelope:
+    """Raises only UmpireError, for bad usage. `prompt` may wait for input, so it too can be interrupted."""
+    try:
+        with conversation.meter.timing():
+            text = prompt()
+            conversation.open()
+            result = conversation.ask(text, images)
+    except UmpireError as error:
+        conversation.close(failure=Failure(Kind.HARNESS_ERROR, str(error)))
+        raise
+    except Stop as stop:
+        return conversation.close(failure=stop.failure, attempts=stop.attempts)
+    except (KeyboardInterrupt, Exception) as error:
+        return conversation.close(failure=failure_of(error))
+    return conversation.close(result)
+
+
+def failure_of(error: BaseException) -> Failure:
+    """Of an interruption, or of a bug."""
+    if isinstance(error, KeyboardInterrupt):
+        return Failure(Kind.CANCELLED, str(error) or "Interrupted.")
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+    return Failure(Kind.HARNESS_ERROR, flatten(f"The agent crashed: {type(error).__name__} at {place}: {error}", 500))
+
+
+class Progress:
+    """Prints warnings. Once started, it also prints a line for each step, and a sign of life when all is quiet."""
+
+    def __init__(self, write: Callable[[str], None]) -> None:
+        self.scrub: Callable[[str], str] = str
+        self._write, self._lock, self._over = write, threading.Lock(), threading.Event()
+        self._is_on, self._doing, self._since, self._last_line = False, "starting", time.monotonic(), time.monotonic()
+
+    def start(self, heartbeat_s: float = HEARTBEAT_S) -> None:
+        self._is_on = True
+        threading.Thread(target=self._beat, args=(heartbeat_s,), daemon=True).start()
+
+    def close(self) -> None:
+        with self._lock:
+            self._over.set()
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Warned):
+            self._print(f"warning: {event.text}")
+        elif self._is_on and (line := _describe(event)):
+            self._doing, self._since = line, time.monotonic()
+            self._print(line)
+
+    def _beat(self, every_s: float) -> None:
+        while not self._over.wait(self._last_line + every_s - time.monotonic()):
+            if (now := time.monotonic()) >= self._last_line + every_s:
+                self._print(f"{flatten(self._doing, 100)} ({now - self._since:.0f} s so far)")
+
+    def _print(self, line: str) -> None:
+        with self._lock, suppress(OSError):  # whoever was reading may have gone
+            self._last_line = time.monotonic()
+            if not self._over.is_set():
+                self._write(flatten(self.scrub(line), 500))
+
+
+def _describe(event: Event) -> str:
+    match event:
+        case Requested(model, doing):
+            return f"{doing} with {model}"
+        case Started(_, title):
+            return title
+        case Finished(_, title, result) if result.is_error:
+            return f"{title} failed: {flatten(result.text.strip().rpartition(chr(10))[2], 200)}"
+        case Waiting(failure, seconds):
+            return f"Retrying in {seconds:.0f} s after {failure.kind}: {failure.message}"
+        case Corrected(failure):
+            return f"Recovering from {failure.kind}: {failure.message}"
+        case Compacted(_, before, after):
+            return f"Compacted from about {before:,} tokens to {after:,}"
+        case Nested(inner) if line := _describe(inner):
+            return f"Sub-agent: {line}"
+    return ""

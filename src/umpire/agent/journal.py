@@ -1,0 +1,169 @@
+"""What each turn did to the files, for `/diff` and `/undo`.
+
+Write and Edit report their changes. A command's are found by asking git before and after it, so they are seen only
+in a repository, and only in files that it does not ignore.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from umpire.agent.text import unified_diff
+from umpire.core.confine import confine
+from umpire.core.errors import UmpireError
+from umpire.core.files import remove, write_atomically
+from umpire.core.git import Git, GitError
+from umpire.core.interrupts import deferred
+from umpire.core.text import decode
+
+_MAX_FILE = 16 * 1024 * 1024
+_MAX_KEPT = 128 * 1024 * 1024  # of uncommitted files, around one command
+
+
+@dataclass(frozen=True)
+class Version:
+    """A file as it was. With no `data` it is too large to keep, or no ordinary file, and `mark` tells it apart."""
+
+    data: bytes | None
+    mode: int
+    mark: tuple[int, int] = (0, 0)
+
+
+@dataclass
+class Turn:
+    before: dict[str, Version | None] = field(default_factory=dict)
+    after: dict[str, Version | None] = field(default_factory=dict)
+    disturbed: set[str] = field(default_factory=set)  # changed by someone else between two of the agent's changes
+
+    def add(self, name: str, old: Version | None, new: Version | None) -> None:
+        if self.after.get(name, old) != old:
+            self.disturbed.add(name)
+        self.before.setdefault(name, old)
+        self.after[name] = new
+
+    @property
+    def changed(self) -> list[str]:
+        return sorted(name for name, old in self.before.items() if old != self.after[name])
+
+
+class Journal:
+    """It records nothing until `begin_turn` is called, so a one-shot run pays nothing for it."""
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._git = root, Git(str(root))
+        self._turns: list[Turn] = []
+
+    def begin_turn(self) -> None:
+        self._turns.append(Turn())
+
+    def record(self, path: Path, old: bytes | None) -> None:
+        """Just after a file was written."""
+        if self._turns and (new := self._look(name := path.relative_to(self._root).as_posix())):
+            self._turns[-1].add(name, None if old is None else Version(old, new.mode), new)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Around a command."""
+        start = None
+        if self._turns:
+            with suppress(GitError):
+                start = self._snapshot()
+        try:
+            yield
+        finally:
+            if start:
+                with suppress(GitError), deferred():
+                    self._compare(*start)
+
+    def diff(self) -> str:
+        """From before the conversation first changed each file, to now."""
+        first = {name: turn.before[name] for turn in reversed(self._turns) for name in turn.changed}
+        return "\n".join(filter(None, (_diff(name, first[name], self._look(name)) for name in sorted(first))))
+
+    def undo(self) -> list[str]:
+        """Takes back the last turn that changed files, wholly or not at all. Returns their names."""
+        if not (turn := next((each for each in reversed(self._turns) if each.changed), None)):
+            raise UmpireError("There is nothing to undo.")
+        if moved := [name for name in turn.changed if name in turn.disturbed or self._has_moved(name, turn)]:
+            raise UmpireError(f"Nothing was undone: {', '.join(moved)} changed since. Undoing would lose that work.")
+        if lost := [name for name in turn.changed if (old := turn.before[name]) and old.data is None]:
+            raise UmpireError(f"Nothing was undone: no copy could be kept of {', '.join(lost)}.")
+        with deferred():
+            for name in sorted(turn.changed, key=lambda name: turn.before[name] is not None):
+                self._restore(self._root / name, turn.before[name])
+            self._turns.remove(turn)
+        return turn.changed
+
+    def _has_moved(self, name: str, turn: Turn) -> bool:
+        folder = (self._root / name).parent
+        return self._look(name) != turn.after[name] or confine(self._root, str(folder)) != folder
+
+    def _restore(self, path: Path, version: Version | None) -> None:
+        if version is None or path.is_symlink():
+            remove(str(path))
+        if version:
+            write_atomically(str(path), version.data or b"")
+            path.chmod(version.mode)
+
+    def _look(self, name: str, room: int = _MAX_FILE) -> Version | None:
+        try:
+            status = (path := self._root / name).lstat()
+            if stat.S_ISDIR(status.st_mode):
+                return None
+            if stat.S_ISREG(status.st_mode) and status.st_size <= min(room, _MAX_FILE) and os.access(path, os.R_OK):
+                return Version(path.read_bytes(), stat.S_IMODE(status.st_mode))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return Version(None, status.st_mode, (status.st_size, status.st_mtime_ns))
+
+    def _snapshot(self) -> tuple[str, dict[str, Version | None], set[str]]:
+        """A commit, the files that differ from it, and the names that are ignored."""
+        try:
+            base = self._git.run("rev-parse", "--verify", "HEAD").strip()
+        except GitError:
+            base = self._git.run("hash-object", "-t", "tree", os.devnull).strip()
+        files, room = {}, _MAX_KEPT
+        for name in self._differing(base):
+            files[name] = version = self._look(name, room)
+            room -= len(version.data or b"") if version else 0
+        return base, files, self._names("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+
+    def _compare(self, base: str, files: dict[str, Version | None], ignored: set[str]) -> None:
+        """A file that a change to .gitignore brings to light is not a new file."""
+        hidden = tuple(name for name in ignored if name.endswith("/"))
+        for name in files.keys() | self._differing(base):
+            if name not in ignored and not name.startswith(hidden):
+                new = self._look(name)
+                old = files[name] if name in files else self._committed(base, name, new)
+                if old != (self._look(name, room=-1) if old and old.data is None else new):
+                    self._turns[-1].add(name, old, new)
+
+    def _differing(self, base: str) -> set[str]:
+        changed = self._names("diff", "--name-only", "--no-renames", "--relative", "--ignore-submodules", base)
+        return changed | self._names("ls-files", "--others", "--exclude-standard")
+
+    def _committed(self, base: str, name: str, now: Version | None) -> Version | None:
+        """As a checkout would write it. Git keeps only whether a file is executable."""
+        if not (entry := self._git.run("--literal-pathspecs", "ls-tree", "-l", base, "--", name).split(maxsplit=4)):
+            return None
+        if not entry[0].startswith("100") or int(entry[3]) > _MAX_FILE:
+            return Version(None, 0)
+        data, mode = os.fsencode(self._git.run("cat-file", "--filters", f"{base}:./{name}")), int(entry[0][3:], 8)
+        return Version(data, now.mode if now and now.data is not None and now.mode & 0o100 == mode & 0o100 else mode)
+
+    def _names(self, command: str, *options: str) -> set[str]:
+        return set(self._git.run(command, "-z", *options).split("\0")) - {""}
+
+
+def _diff(name: str, old: Version | None, new: Version | None) -> str:
+    if old == new:
+        return ""
+    is_text = all(each.data is not None and b"\0" not in each.data for each in (old, new) if each)
+    before, after = (decode(each.data or b"") if each else None for each in (old, new))
+    shown = unified_diff(name, before, after) if is_text else ""
+    return shown or f"--- a/{name}\n+++ b/{name}\n@@ changed, with no text to show @@"

@@ -1,0 +1,108 @@
+"""The agent: ask the model, run the tools that it calls, and repeat until it calls none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from umpire.agent import compaction
+from umpire.agent.events import Asked, Corrected, Emit, Replied
+from umpire.agent.history import History
+from umpire.agent.limits import Stop
+from umpire.agent.messages import Assistant, Image
+from umpire.agent.model import Model
+from umpire.agent.providers.wire import Reply, Request
+from umpire.agent.toolbox import Toolbox
+from umpire.core.failures import Failure, Kind
+from umpire.core.interrupts import deferred
+
+RECOVERIES = 2  # for each kind of setback, until the model makes progress again
+UNFINISHED = "The turn ended before this call finished. It may have run in part, or not at all."
+_ADVICE = {
+    Kind.OUTPUT_LIMIT: (
+        "Your reply was cut off at the output limit, and no tool call in it was run. "
+        "Continue exactly where it stopped. Split a long file over several smaller calls."
+    ),
+    Kind.MALFORMED_TOOL_ARGUMENTS: "Your tool call could not be read. Make it again, with its arguments as JSON.",
+}
+
+
+@dataclass
+class Agent:
+    model: Model
+    system: str
+    tools: Toolbox
+    emit: Emit
+    reminders: Callable[[], str] = str  # what the model is told again after compaction
+    history: History = field(default_factory=History)
+    _setbacks: list[Kind] = field(default_factory=list)
+
+    def run(self, prompt: str, images: Sequence[Image] = ()) -> str:
+        """The final answer. Raises Stop, which says why there is none. However it ends, the history stays valid."""
+        self._setbacks.clear()
+        self.history.ask(prompt, images)
+        self.emit(Asked(prompt, tuple(images)))
+        try:
+            return self._work()
+        finally:
+            with deferred():
+                self.history.close(UNFINISHED)
+
+    def compact(self, focus: str = "", *, keep_recent: bool = True) -> bool:
+        """False if there is nothing to compact."""
+        return compaction.compact(self.history, self.model, self.reminders, self.emit, focus, keep_recent)
+
+    def _work(self) -> str:
+        answer = ""  # it grows over several replies if they are cut off
+        while True:
+            self.model.meter.take_turn()
+            if compaction.is_due(self.history, self.model.context_window):
+                self.compact()
+            reply = self.model.ask(Request(self.system, self.history.messages, self.tools.specs), self.emit)
+            if reply.failure:
+                self._recover(reply, reply.failure)
+                answer += reply.message.text if reply.failure.kind is Kind.OUTPUT_LIMIT else ""
+                continue
+            message = self._keep(reply, reply.message)
+            if not message.calls:
+                return answer + message.text
+            answer = ""
+            self._use_tools(message)
+
+    def _use_tools(self, message: Assistant) -> None:
+        problems = []
+        for call in message.calls:
+            result, is_malformed = self.tools.use(call, self.emit)
+            self.history.answer(result)
+            problems += [result.text] * is_malformed
+        if len(problems) < len(message.calls):
+            self._setbacks.clear()
+        else:
+            self._count(Failure(Kind.MALFORMED_TOOL_ARGUMENTS, problems[-1]))
+
+    def _recover(self, reply: Reply, failure: Failure) -> None:
+        """Changes the history so that the next request may succeed, or stops. A failed reply's calls never run."""
+        if failure.kind.retry != "after_recovery":
+            raise Stop(failure, reply.attempts)
+        if failure.kind is Kind.CONTEXT_EXCEEDED:
+            attempts = self._count(failure)
+            if not self.compact(keep_recent=attempts == 1):
+                raise Stop(failure, attempts)
+        else:
+            self._keep(reply, Assistant(reply.message.text))
+            self._count(failure)
+            self.history.note(_ADVICE[failure.kind])
+            self.emit(Corrected(failure, _ADVICE[failure.kind]))
+
+    def _count(self, failure: Failure) -> int:
+        """How often in a row this has gone wrong. Stops if it is too often."""
+        self._setbacks.append(failure.kind)
+        attempts = self._setbacks.count(failure.kind)
+        if attempts > RECOVERIES:
+            raise Stop(failure, attempts)
+        return attempts
+
+    def _keep(self, reply: Reply, message: Assistant) -> Assistant:
+        message = self.history.reply(message, reply.context_tokens)
+        self.emit(Replied(message, reply.thinking, reply.usage, self.model.endpoint.label))
+        return message

@@ -1,0 +1,1 @@
+"""Whether a call runs: modes, rules, the hook and the user."""

@@ -1,0 +1,1 @@
+"""Speaks to models: one module for each protocol, over one transport."""

@@ -1,0 +1,147 @@
+"""Chat Completions, as OpenAI, gateways and local servers variously speak it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from umpire.agent.events import Calling, Emit
+from umpire.agent.messages import Assistant, Json, Native, ToolCall, User
+from umpire.agent.providers.endpoint import Endpoint
+from umpire.agent.providers.wire import BaseReader, Request, as_written, inclusive_tokens, string, table, tables
+
+SDK, PATH = "openai", "/chat/completions"
+_CALL_KEYS = ("index", "id", "type", "function")
+
+
+def body(request: Request, endpoint: Endpoint) -> Json:
+    messages: list[Json] = [{"role": "system", "content": request.system}]
+    for message in request.messages:
+        messages += _user(message) if isinstance(message, User) else [_assistant(message, endpoint.label)]
+    is_openrouter, is_openai = endpoint.provider == "openrouter", ".openai." in endpoint.url
+    if endpoint.prompt_caching and request.tools and is_openrouter and "anthropic/" in endpoint.name:
+        for each in (messages[0], messages[-1]):
+            parts = each["content"] if isinstance(each["content"], list) else [_text(each["content"])]
+            each["content"] = [*parts[:-1], parts[-1] | {"cache_control": {"type": "ephemeral"}}]
+    optional = {
+        "tools": [{"type": "function", "function": vars(tool)} for tool in request.tools],
+        "max_completion_tokens" if is_openai else "max_tokens": endpoint.max_output_tokens,
+        "prompt_cache_key": is_openai and endpoint.prompt_caching and request.cache_key,
+        "reasoning": is_openrouter and endpoint.reasoning and {"effort": endpoint.reasoning},
+        "reasoning_effort": not is_openrouter and endpoint.reasoning,
+    }
+    fields = {"model": endpoint.name, "messages": messages, "stream": True, "stream_options": {"include_usage": True}}
+    return fields | {key: value for key, value in optional.items() if value}
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _user(message: User) -> Iterator[Json]:
+    """A tool's message cannot hold an image, so that follows as the user's."""
+    for result in message.results:
+        yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
+    if images := [*(image for result in message.results for image in result.images), *message.images]:
+        parts = [{"type": "image_url", "image_url": {"url": image.url}} for image in images]
+        yield {"role": "user", "content": [*parts, _text(message.text or "[These images come from the tools above.]")]}
+    elif message.text:
+        yield {"role": "user", "content": message.text}
+
+
+def _assistant(message: Assistant, model: str) -> Json:
+    """The native parts are the message's reasoning, and then what else each call came with: Gemini's signature."""
+    reasoning, *extras = message.native_parts(model) or [{}] * (1 + len(message.calls))
+    calls = [
+        extra | {"id": call.id, "type": "function", "function": _function(call)}
+        for call, extra in zip(message.calls, extras, strict=True)
+    ]
+    return {"role": "assistant", "content": message.text or None} | (
+        {"tool_calls": calls, **reasoning} if calls else {}
+    )
+
+
+def _function(call: ToolCall) -> Json:
+    return {"name": call.name, "arguments": json.dumps(call.sendable(), ensure_ascii=False)}
+
+
+@dataclass
+class _Call:
+    index: object
+    id: str
+    name: str = ""
+    written: str = ""
+    extra: Json = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        try:
+            return self.written.rstrip().endswith("}") and isinstance(json.loads(self.written, strict=False), dict)
+        except (ValueError, RecursionError):
+            return False
+
+
+class Reader(BaseReader):
+    def __init__(self, model: str, emit: Emit) -> None:
+        super().__init__(model, emit)
+        self._calls: list[_Call] = []
+        self._reasoning: Json = {}
+
+    def read(self, event: Json) -> None:
+        usage = table(event.get("usage") or table(event.get("x_groq")).get("usage"))
+        self.tokens = inclusive_tokens(usage, "prompt_tokens", "completion_tokens") or self.tokens
+        for choice in tables(event.get("choices"))[:1]:
+            delta = table(choice.get("delta" if "delta" in choice else "message"))
+            self._reason(delta)
+            content = delta.get("content")
+            self.say(string(content) or "".join(string(part.get("text")) for part in tables(content)))
+            self.refusal += string(delta.get("refusal"))
+            for piece in tables(delta.get("tool_calls")):
+                self._extend(piece)
+            self.stop = string(choice.get("finish_reason")) or self.stop
+
+    def message(self) -> Assistant:
+        calls = tuple(ToolCall(each.id, each.name or "unnamed", each.written) for each in self._calls)
+        return Assistant(self.text, calls, Native(self.model, [self._reasoning, *(c.extra for c in self._calls)]))
+
+    def _reason(self, delta: Json) -> None:
+        """It goes back under the name that it came with."""
+        key = "reasoning_content" if isinstance(delta.get("reasoning_content"), str) else "reasoning"
+        if isinstance(thought := delta.get(key), str):
+            self.thinking += thought
+            self._reasoning[key] = self._reasoning.get(key, "") + thought
+        for detail in tables(delta.get("reasoning_details")):
+            details = self._reasoning.setdefault("reasoning_details", [])
+            last = details[-1] if details else {}
+            if "data" in detail or not last or any(last.get(each) != detail.get(each) for each in ("type", "index")):
+                details.append(dict(detail))
+                continue
+            for name, value in detail.items():
+                last[name] = (
+                    string(last.get(name)) + string(value) if name in ("text", "summary") else value or last.get(name)
+                )
+
+    def _extend(self, piece: Json) -> None:
+        function = table(piece.get("function"))
+        id, name, written = string(piece.get("id")), string(function.get("name")), as_written(function.get("arguments"))
+        call = self._continued(piece.get("index"), id, name, written)
+        if call is None:
+            self._calls.append(call := _Call(piece.get("index"), id))
+            self.emit(Calling(name))
+        call.id, call.name = call.id or id, name if name.startswith(call.name) else call.name + name
+        call.written += written
+        call.extra |= {key: value for key, value in piece.items() if key not in _CALL_KEYS and value}
+
+    def _continued(self, index: object, id: str, name: str, written: str) -> _Call | None:
+        """Neither the index nor the id can be trusted: either may be missing, the same for all, or new each time."""
+        same_place = [each for each in self._calls if index is None or each.index == index]
+        call = next((each for each in reversed(same_place) if id and each.id == id), None)
+        call = call or next(reversed(same_place), None)
+        if call and name and call.name:
+            has_new_id = bool(id and call.id and id != call.id)
+            if call.is_whole and (has_new_id or written.strip() or name != call.name):
+                return None
+            if has_new_id and (not call.written or written.lstrip().startswith("{")):
+                return None
+        return call

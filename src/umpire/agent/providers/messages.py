@@ -1,0 +1,149 @@
+"""Anthropic's Messages API."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from umpire.agent.events import Calling, Emit
+from umpire.agent.messages import Assistant, Image, Json, Message, Native, ToolCall, User
+from umpire.agent.providers.endpoint import Endpoint
+from umpire.agent.providers.wire import BaseReader, Request, Tokens, as_written, string, table, tables, whole
+
+SDK, PATH = "anthropic", "/v1/messages"
+_MAX_TOKENS = 32_000
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+_THINKING = ("thinking", "redacted_thinking")
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+# Claude takes an effort from 4.6 on. Earlier ones, and other makers' models, take a budget: a share of the output.
+_TAKES_EFFORT = re.compile(r"claude-[a-z]+-(?:4[-.][6-9]|[5-9]|\d\d)\b")
+_BUDGETS = {"minimal": 0, "low": 1 / 8, "medium": 1 / 4, "high": 1 / 2, "xhigh": 2 / 3, "max": 3 / 4}
+_LEAST_BUDGET = 1024
+
+
+def body(request: Request, endpoint: Endpoint) -> Json:
+    system: list[Json] = [{"type": "text", "text": request.system}]
+    messages = [_message(each, endpoint.label) for each in request.messages]
+    if endpoint.prompt_caching and request.tools:
+        # The earlier mark finds the last request's entry, however many blocks have been added since.
+        for blocks in (system, *(each["content"] for each in messages[-1:-4:-2])):
+            blocks[-1] = blocks[-1] | _CACHED
+    fields = {"model": endpoint.name, "system": system, "messages": messages, "stream": True}
+    tools = [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in request.tools]
+    return fields | _output(endpoint) | ({"tools": tools} if tools else {})
+
+
+def _output(endpoint: Endpoint) -> Json:
+    most, effort = endpoint.max_output_tokens or _MAX_TOKENS, endpoint.reasoning
+    if not effort:
+        return {"max_tokens": most}
+    if effort == "none":
+        return {"max_tokens": most, "thinking": {"type": "disabled"}}
+    if _TAKES_EFFORT.search(endpoint.name):
+        effort = "low" if effort == "minimal" else effort
+        return {"max_tokens": most, "thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
+    budget = max(_LEAST_BUDGET, int(most * _BUDGETS[effort]))
+    return {"max_tokens": max(most, budget + 1), "thinking": {"type": "enabled", "budget_tokens": budget}}
+
+
+def _message(message: Message, model: str) -> Json:
+    if isinstance(message, User):
+        return {"role": "user", "content": list(_user_blocks(message))}
+    blocks: list[Json] = message.native_parts(model) or [
+        {"type": "text", "text": message.text},
+        *[{"type": "tool_use"}] * len(message.calls),
+    ]
+    calls = ({"type": "tool_use", "id": _id(c.id), "name": c.name, "input": c.sendable()} for c in message.calls)
+    content: list[Json] = [next(calls) if block["type"] == "tool_use" else block for block in blocks]
+    return {"role": "assistant", "content": [each for each in content if each.get("text", "-").strip()]}
+
+
+def _user_blocks(message: User) -> Iterator[Json]:
+    for result in message.results:
+        content = [{"type": "text", "text": result.text}, *map(_image, result.images)] if result.images else result.text
+        yield {"type": "tool_result", "tool_use_id": _id(result.call_id), "content": content} | (
+            {"is_error": True} if result.is_error else {}
+        )
+    yield from map(_image, message.images)
+    if message.text:
+        yield {"type": "text", "text": message.text}
+
+
+def _image(image: Image) -> Json:
+    return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
+
+
+def _id(given: str) -> str:
+    """Another provider may have made it, with characters that this one refuses."""
+    return re.sub(r"[^A-Za-z0-9_-]", lambda found: f"_{ord(found[0]):x}_", given)
+
+
+class Reader(BaseReader):
+    def __init__(self, model: str, emit: Emit) -> None:
+        super().__init__(model, emit)
+        self._blocks: list[Json] = []
+        self._open: dict[int, Json] = {}
+        self._counts = [0] * len(_COUNTS)
+
+    def read(self, event: Json) -> None:
+        match event.get("type"):
+            case "message_start":
+                self._count(table(event.get("message")))
+            case "content_block_start":
+                self._open[whole(event.get("index"))] = self._start(table(event.get("content_block")))
+            case "content_block_delta":
+                self._extend(whole(event.get("index")), table(event.get("delta")))
+            case "message_delta":
+                self._end(table(event.get("delta")))
+                self._count(event)
+            case "message_stop":
+                self.is_over = True
+            case "message" | None if "content" in event:
+                for block in tables(event["content"]):
+                    self._start(block)
+                self._end(event)
+                self._count(event)
+
+    def message(self) -> Assistant:
+        calls = tuple(
+            ToolCall(string(each.get("id")), each["name"], each["partial_json"] or as_written(each.get("input")))
+            for each in self._blocks
+            if each["type"] == "tool_use"
+        )
+        kept = [each for each in self._blocks if each["type"] in ("text", "tool_use", *_THINKING)]
+        has_thought = any(each["type"] in _THINKING for each in kept)
+        return Assistant(self.text, calls, Native(self.model, kept, needs_same_past=True) if has_thought else None)
+
+    def _start(self, given: Json) -> Json:
+        block = given | {"type": string(given.get("type"))}
+        if block["type"] == "tool_use":
+            block |= {"name": string(given.get("name")) or "unnamed", "partial_json": ""}
+            self.emit(Calling(block["name"]))
+        elif block["type"] == "text":
+            block = {"type": "text", "text": string(given.get("text"))}
+            self.say(block["text"])
+        self.thinking += string(given.get("thinking"))
+        self._blocks.append(block)
+        return block
+
+    def _extend(self, index: int, delta: Json) -> None:
+        if index not in self._open:
+            self._open[index] = self._start({"type": "text" if "text" in delta else ""})
+        block = self._open[index]
+        for key in ("text", "thinking", "signature", "partial_json"):
+            if more := string(delta.get(key)):
+                block[key] = string(block.get(key)) + more
+        self.thinking += string(delta.get("thinking"))
+        self.say(string(delta.get("text")))
+
+    def _end(self, fields: Json) -> None:
+        self.stop = string(fields.get("stop_reason")) or self.stop
+        if self.stop == "refusal":
+            self.refusal = string(table(fields.get("stop_details")).get("explanation")) or self.text
+
+    def _count(self, holder: Json) -> None:
+        """Counts are totals so far, and a later event may leave some out."""
+        usage = table(holder.get("usage"))
+        self._counts = [whole(usage.get(key)) or known for key, known in zip(_COUNTS, self._counts, strict=True)]
+        self.tokens = Tokens(*self._counts) if any(self._counts) else None

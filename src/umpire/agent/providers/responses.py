@@ -1,0 +1,143 @@
+"""OpenAI's Responses API, with nothing stored at the provider."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from umpire.agent.events import Calling, Emit
+from umpire.agent.messages import Assistant, Json, Native, ToolCall, User
+from umpire.agent.providers.endpoint import Endpoint
+from umpire.agent.providers.wire import BaseReader, Request, as_written, inclusive_tokens, string, table, tables
+
+SDK, PATH = "openai", "/responses"
+_ENDS = ("response.completed", "response.incomplete", "response.failed", "response.cancelled", "response.done")
+
+
+def body(request: Request, endpoint: Endpoint) -> Json:
+    items: list[Json] = []
+    for message in request.messages:
+        items += _user_items(message) if isinstance(message, User) else _assistant_items(message, endpoint.label)
+    tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
+    optional = {
+        "tools": tools,
+        "max_output_tokens": endpoint.max_output_tokens,
+        "prompt_cache_key": endpoint.prompt_caching and request.cache_key,
+        "reasoning": endpoint.reasoning and {"effort": endpoint.reasoning},
+        "include": endpoint.reasoning and ["reasoning.encrypted_content"],
+    }
+    fields = {"model": endpoint.name, "instructions": request.system, "input": items, "stream": True, "store": False}
+    return fields | {key: value for key, value in optional.items() if value}
+
+
+def _user_items(message: User) -> Iterator[Json]:
+    for result in message.results:
+        yield {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
+    images = [*(image for result in message.results for image in result.images), *message.images]
+    content = [{"type": "input_image", "image_url": image.url, "detail": "auto"} for image in images]
+    if content := content + [{"type": "input_text", "text": message.text}] * bool(message.text):
+        yield {"type": "message", "role": "user", "content": content}
+
+
+def _assistant_items(message: Assistant, model: str) -> Iterator[Json]:
+    """Items go back without their ids, which name nothing when nothing is stored."""
+    calls = iter(message.calls)
+    for item in message.native_parts(model) or [
+        {"type": "message", "content": [{"text": message.text}]},
+        *[{"type": "function_call"}] * len(message.calls),
+    ]:
+        if item["type"] == "function_call":
+            call = next(calls)
+            arguments = json.dumps(call.sendable(), ensure_ascii=False)
+            yield {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}
+        elif item["type"] == "message" and (text := _joined(item, "content")):
+            phase = {"phase": item["phase"]} if item.get("phase") else {}
+            yield {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}], **phase}
+        elif item["type"] == "reasoning" and (item.get("encrypted_content") or item.get("content")):
+            kept = ("type", "id", "summary", "content", "encrypted_content")
+            yield {"summary": []} | {key: item[key] for key in kept if item.get(key)}
+
+
+def _joined(item: Json, key: str, field: str = "text") -> str:
+    return "".join(string(part.get(field)) for part in tables(item.get(key)))
+
+
+class Reader(BaseReader):
+    """Servers differ in which of the deltas, the finished items and the final response they fill in."""
+
+    def __init__(self, model: str, emit: Emit) -> None:
+        super().__init__(model, emit)
+        self._items: list[Json] = []
+        self._open: dict[str, Json] = {}
+        self._streamed = ""  # of the message that is open
+
+    def read(self, event: Json) -> None:
+        place, delta = str(event.get("output_index", event.get("item_id"))), string(event.get("delta"))
+        match event.get("type"):
+            case "response.output_item.added":
+                self._open[place] = self._add(table(event.get("item")))
+            case "response.output_item.done":
+                self._finish(self._open.pop(place, None), table(event.get("item")))
+            case "response.output_text.delta":
+                self._streamed += delta
+                self.say(delta)
+            case "response.refusal.delta":
+                self.refusal += delta
+            case "response.refusal.done":
+                self.refusal = string(event.get("refusal")) or self.refusal or "No reason was given."
+            case "response.function_call_arguments.delta" if item := self._open_call(place):
+                item["arguments"] = as_written(item.get("arguments")) + delta
+            case "response.function_call_arguments.done" if item := self._open_call(place):
+                item["arguments"] = event.get("arguments") or item.get("arguments")
+            case str(kind) if kind in _ENDS:
+                self._end(table(event.get("response")), kind.removeprefix("response."))
+            case None if "output" in event:
+                self._end(event, "")
+
+    def message(self) -> Assistant:
+        calls = tuple(
+            ToolCall(
+                string(each.get("call_id")), string(each.get("name")) or "unnamed", as_written(each.get("arguments"))
+            )
+            for each in self._items
+            if each["type"] == "function_call"
+        )
+        is_whole = "".join(_joined(each, "content") for each in self._items if each["type"] == "message") == self.text
+        return Assistant(self.text, calls, Native(self.model, self._items) if is_whole else None)
+
+    def _open_call(self, place: str) -> Json | None:
+        return self._open.get(place) or next(reversed(self._open.values()), None)
+
+    def _add(self, given: Json) -> Json:
+        self._items.append(item := given | {"type": string(given.get("type"))})
+        if item["type"] == "function_call":
+            self.emit(Calling(string(item.get("name"))))
+        return item
+
+    def _finish(self, item: Json | None, given: Json) -> None:
+        item = item or self._add(given)
+        item |= {key: value for key, value in given.items() if value and key != "type"}
+        if item["type"] == "message":
+            self.say("" if self._streamed else _joined(item, "content"))
+            self._streamed = ""
+            self._note_refusal(item)
+        elif item["type"] == "reasoning":
+            self.thinking += _joined(item, "summary") or _joined(item, "content")
+
+    def _note_refusal(self, item: Json) -> None:
+        if any(part.get("type") == "refusal" for part in tables(item.get("content"))):
+            self.refusal = _joined(item, "content", "refusal") or "No reason was given."
+
+    def _end(self, response: Json, event: str) -> None:
+        """Takes from the final response whatever the stream left out, matching items by their order in each type."""
+        unfinished, unmatched = list(self._open.values()), list(self._items)
+        for given in tables(response.get("output")):
+            self._note_refusal(given)
+            item = next((each for each in unmatched if each["type"] == given.get("type")), None)
+            if item is None or any(item is each for each in unfinished):
+                self._finish(item, given)
+            unmatched = [each for each in unmatched if each is not item]
+        self.tokens = inclusive_tokens(table(response.get("usage")), "input_tokens", "output_tokens")
+        status = event if event in ("incomplete", "failed") else string(response.get("status")) or event
+        self.stop = string(table(response.get("incomplete_details")).get("reason")) or status
+        self.is_over = True

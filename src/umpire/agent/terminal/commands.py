@@ -1,0 +1,142 @@
+"""The slash commands."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+
+from rich.text import Text
+
+from umpire.agent import prompt, sessions
+from umpire.agent.conversation import Conversation
+from umpire.agent.images import load_image
+from umpire.agent.messages import Assistant, Image
+from umpire.agent.terminal import render
+from umpire.agent.terminal.view import View
+from umpire.agent.tools import shell
+from umpire.core.errors import UmpireError
+from umpire.core.text import count, flatten
+
+_HELP = {
+    "/model": ("[NAME]", "Show the model, or switch to another or to a profile"),
+    "/mode": ("[MODE]", "Show or change the permission mode"),
+    "/cost": ("", "Show the tokens and the cost so far"),
+    "/compact": ("[FOCUS]", "Replace the conversation with a summary"),
+    "/diff": ("", "Show what the agent has changed"),
+    "/undo": ("", "Take back the last turn's changes to files"),
+    "/image": ("FILE", "Attach an image to the next prompt"),
+    "/jobs": ("[ID]", "List the background jobs, or stop one"),
+    "/resume": ("[ID]", "List this folder's conversations, or go on with one"),
+    "/clear": ("", "Start a new conversation"),
+    "/help": ("", "Show this"),
+    "/exit": ("", "Leave; so does Ctrl-D"),
+}
+_KEYS = "Enter sends. Alt-Enter, or \\ and Enter, starts a new line. Ctrl-C cancels the turn."
+
+
+class Commands:
+    """Each is the method of its name."""
+
+    def __init__(self, conversation: Conversation, view: View, images: list[Image]) -> None:
+        self._talk, self._view, self.images = conversation, view, images
+
+    def run(self, line: str) -> bool:
+        """False if the line is a prompt. One that starts with a path, such as /etc/hosts, is."""
+        word, _, argument = line.strip().partition(" ")
+        if not word.startswith("/") or not word[1:].isalpha():
+            return False
+        if (word := {"/quit": "/exit"}.get(word, word)) not in _HELP:
+            close = get_close_matches(word, _HELP, 1)
+            raise UmpireError(
+                f"There is no {word}. " + (f"Did you mean {close[0]}?" if close else "/help lists the commands.")
+            )
+        getattr(self, word[1:])(argument.strip())
+        return True
+
+    def choices(self, command: str) -> Mapping[str, str]:
+        profiles = self._talk.config.settings["profiles"]
+        return {
+            "": {name: about for name, (_, about) in _HELP.items()},
+            "/mode": dict.fromkeys(prompt.MODES, ""),
+            "/model": {name: profile["model"] for name, profile in profiles.items()},
+        }.get(command, {})
+
+    def model(self, name: str) -> None:
+        if name:
+            self._talk.switch_model(self._talk.config.other_endpoint(name, self._talk.model.endpoint))
+        profiles = "" if name else ", ".join(self.choices("/model"))
+        self._view.say(f"The model is {self._talk.model.endpoint.label}." + f" Profiles: {profiles}." * bool(profiles))
+
+    def mode(self, name: str) -> None:
+        if name and name not in prompt.MODES:
+            raise UmpireError(f"`{flatten(name, 40)}` is not a mode. Use one of: {', '.join(prompt.MODES)}.")
+        if name:
+            self._talk.switch_mode(name)
+        self._view.say(f"The permission mode is {self._talk.gate.mode}.")
+
+    def cost(self, _: str) -> None:
+        meter, window = self._talk.meter, self._talk.model.context_window
+        lines = [f"{model}: {render.spending(usage)}" for model, usage in meter.by_model.items()]
+        lines += [f"In all: {render.spending(meter.usage)}"] * (len(lines) != 1)
+        held = (
+            f"The context holds about {self._talk.agent.history.tokens:,} tokens{f' of {window:,}' if window else ''}."
+        )
+        self._view.say("\n".join([*lines, held]))
+
+    def compact(self, focus: str) -> None:
+        with self._view.working("Compacting"):
+            if not self._talk.agent.compact(focus):
+                raise UmpireError("There is nothing to compact yet.")
+        self._talk.save()
+
+    def diff(self, _: str) -> None:
+        changes = self._talk.workspace.journal.diff()
+        self._view.block(render.diff(changes, names=True) if changes else Text("The agent has changed no file."))
+
+    def undo(self, _: str) -> None:
+        names = ", ".join(self._talk.workspace.journal.undo())
+        self._talk.agent.history.note(f"The user undid your latest changes to: {names}.")
+        self._talk.save()
+        self._view.say(f"Undid the changes to {names}.")
+
+    def image(self, path: str) -> None:
+        if not path:
+            raise UmpireError("Name a file, as in /image screenshot.png.")
+        self.images.append(load_image(Path(path.strip("'\"")).expanduser()))
+        self._view.say(f"{count(len(self.images), 'image')} will go with the next prompt.")
+
+    def jobs(self, id: str) -> None:
+        jobs = self._talk.workspace.processes.jobs
+        if id and id not in jobs:
+            raise UmpireError(f"There is no job `{flatten(id, 40)}`. /jobs lists them.")
+        if id:
+            jobs[id].stop()
+        self._view.say(shell.listing(jobs))
+
+    def resume(self, id: str) -> None:
+        if not id:
+            self._view.say(sessions.listing(self._talk.session.root) or "This folder has no saved conversation.")
+            return
+        self._talk.switch_session(sessions.resume(self._talk.session.root, id))
+        self.recap()
+
+    def clear(self, _: str) -> None:
+        self._talk.switch_session(sessions.Session(self._talk.session.root))
+        self._view.say("This is a new conversation.")
+
+    def help(self, _: str) -> None:
+        rows = [Text.assemble((f"{name} {takes}".ljust(18), "cyan"), about) for name, (takes, about) in _HELP.items()]
+        self._view.block(*rows, Text(), Text(_KEYS, "dim"))
+
+    def exit(self, _: str) -> None:
+        raise EOFError
+
+    def recap(self) -> None:
+        """Where a resumed conversation had got to."""
+        session = self._talk.session
+        self._view.say(f"Resumed {session.id}, after {count(len(session.history.prompts), 'prompt')}.", "dim")
+        for last in session.history.prompts[-1:]:
+            self._view.block(Text.assemble(("> ", "bold cyan"), flatten(last, 400)))
+        if session.history.messages and isinstance(reply := session.history.messages[-1], Assistant):
+            self._view.block(render.Markdown(reply.text))

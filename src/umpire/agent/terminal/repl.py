@@ -1,0 +1,129 @@
+"""The conversation in a terminal."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from rich.text import Text
+
+from umpire import __version__
+from umpire.agent.config import Config
+from umpire.agent.conversation import Conversation
+from umpire.agent.headless import failure_of
+from umpire.agent.limits import Stop
+from umpire.agent.messages import Image
+from umpire.agent.sessions import Session
+from umpire.agent.terminal import modes
+from umpire.agent.terminal.commands import Commands
+from umpire.agent.terminal.entry import Entry
+from umpire.agent.terminal.view import View
+from umpire.agent.text import plain
+from umpire.core.envelope import Envelope
+from umpire.core.errors import UmpireError
+from umpire.core.failures import Failure, Kind
+from umpire.core.interrupts import Interrupted
+
+_TWICE_WITHIN_S = 2
+
+
+class Repl:
+    def __init__(self, config: Config, session: Session, images: list[Image], transcript: Path | None) -> None:
+        self._view = View()
+        self._talk = Conversation(config, session, self._view, transcript)
+        self._commands = Commands(self._talk, self._view, images)
+        self._entry = Entry(self._view, self._commands.choices, self._status)
+
+    def run(self, allow_signals: Callable[[], None]) -> Envelope:
+        """A turn that fails does not end it. Raises only UmpireError, for bad configuration."""
+        try:
+            with modes.silenced():
+                allow_signals()
+                self._greet()
+                self._converse()
+        except UmpireError as error:
+            self._talk.close(failure=Failure(Kind.HARNESS_ERROR, str(error)))
+            raise
+        except Stop as stop:
+            return self._talk.close(failure=stop.failure, attempts=stop.attempts)
+        except (KeyboardInterrupt, Exception) as error:
+            return self._talk.close(failure=failure_of(Interrupted(signal.SIGHUP) if modes.is_gone() else error))
+        return self._talk.close()
+
+    def _greet(self) -> None:
+        talk, home = self._talk, os.path.expanduser("~")
+        root = talk.session.root
+        place = f"~/{root.relative_to(home)}".removesuffix("/.") if root.is_relative_to(home) else str(root)
+        read = f"Read {', '.join(talk.instructions)}. " * bool(talk.instructions)
+        self._view.block(
+            Text.assemble((f"umpire agent {__version__}", "bold"), plain(f" · {talk.model.endpoint.label} · {place}")),
+            Text(plain(f"{read}/help lists the commands."), "dim"),
+        )
+        with self._view.working("Starting"):
+            talk.open(self._entry.consent)
+        if talk.session.history.prompts:
+            self._commands.recap()
+
+    def _converse(self) -> None:
+        last_refusal = 0.0
+        with suppress(EOFError):
+            while True:
+                try:
+                    self._handle(self._entry.prompt())
+                except KeyboardInterrupt as error:
+                    _unless_ctrl_c(error)
+                    if time.monotonic() - last_refusal < _TWICE_WITHIN_S:
+                        break
+                    last_refusal = time.monotonic()
+                    self._view.say("Press Ctrl-C again, or Ctrl-D, to leave.", "dim")
+        if self._talk.session.history.prompts:
+            self._view.console.print(Text(f"To go on later: umpire agent --resume {self._talk.session.id}", "dim"))
+
+    def _handle(self, line: str) -> None:
+        try:
+            if line.strip() and not self._commands.run(line):
+                self._take_turn(line)
+        except Stop as stop:
+            if stop.failure.kind is Kind.AUTHENTICATION:
+                self._talk.model.close()  # `api_key_cmd` may give a fresh key next time
+            self._view.say(f"Stopped ({stop.failure.kind}): {self._talk.keys.scrub(stop.failure.message)}", "red")
+        except UmpireError as error:
+            self._view.say(str(error), "red")
+        except OSError as error:
+            self._view.say(f"{error.filename}: {error.strerror}." if error.filename else str(error), "red")
+        except KeyboardInterrupt as error:
+            _unless_ctrl_c(error)
+            self._view.say("Cancelled.", "yellow")
+
+    def _take_turn(self, prompt: str) -> None:
+        images, self._commands.images = self._commands.images, []
+        self._talk.workspace.journal.begin_turn()
+        try:
+            with self._view.working("Thinking"), self._talk.meter.timing():
+                self._talk.ask(prompt, images)
+        except KeyboardInterrupt:
+            self._talk.agent.history.note("The user interrupted that turn.")
+            raise
+
+    def _status(self) -> str:
+        talk, usage = self._talk, self._talk.meter.usage
+        window = talk.model.context_window if talk.meter.by_model else 0
+        running = sum(job.process.exit_code is None for job in talk.workspace.processes.jobs.values())
+        parts = (
+            talk.model.endpoint.label,
+            f"{talk.gate.mode} mode",
+            f"{talk.agent.history.tokens / window:.0%} of the context" if window else "",
+            f"${usage.cost_usd:.2f}" if usage.cost_usd else "",
+            f"{running} in the background" if running else "",
+        )
+        return " · ".join(filter(None, parts))
+
+
+def _unless_ctrl_c(error: KeyboardInterrupt) -> None:
+    """SIGTERM and SIGHUP end the conversation, not just the turn."""
+    if isinstance(error, Interrupted) and error.signal is not signal.SIGINT:
+        raise error

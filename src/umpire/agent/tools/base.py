@@ -1,0 +1,100 @@
+"""What a tool is, and what all tools work in."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, model_validator
+
+from umpire.agent.journal import Journal
+from umpire.agent.messages import Image, Json
+from umpire.agent.permissions.rules import Effect, Rules, Use
+from umpire.agent.providers.wire import ToolSpec
+from umpire.agent.tools.processes import Processes
+from umpire.core.confine import confine
+from umpire.guard import Guard, Ruling
+
+MAX_OUTPUT = 30_000  # characters of one result
+
+
+class ToolError(Exception):
+    """The call failed. The message tells the model why, and what to do."""
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    is_error: bool = False
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
+class Action:
+    """A call that is ready to run. Planning it has changed nothing."""
+
+    use: Use
+    run: Callable[[], Output]
+    diff: str = ""
+    vet: Callable[[], Ruling] = Ruling  # asks the guard
+
+
+@dataclass
+class Workspace:
+    root: Path
+    guard: Guard
+    rules: Rules
+    processes: Processes
+    journal: Journal
+    todos: str = ""
+
+    def locate(self, tool: str, effect: Effect, given: str) -> tuple[Path, Use]:
+        """The real place of a path that the model named. Raises Outside."""
+        path = confine(self.root, given or ".", writing=effect is Effect.EDIT)
+        return path, Use.of_path(tool, effect, self.root, given, path)
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    plan: Callable[[Json, str], Action] = field(repr=False)  # from the arguments and the call's id
+
+
+class Arguments(BaseModel):
+    """A built-in tool. The class has its name, the docstring its description, and the fields its parameters."""
+
+    def plan(self, workspace: Workspace, call: str) -> Action:
+        raise NotImplementedError
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Mapping[str, object]) -> dict[str, object]:
+        """Models send null for a parameter that they mean to leave out."""
+        return {key: value for key, value in given.items() if value is not None}
+
+    @classmethod
+    def tool(cls, plan: Callable[[Self, str], Action]) -> Tool:
+        schema = cls.model_json_schema()
+        parameters = _portable(schema, schema.get("$defs", {}))
+        del parameters["description"]
+        spec = ToolSpec(cls.__name__, " ".join(inspect.cleandoc(cls.__doc__ or "").split()), parameters)
+        return Tool(spec, lambda arguments, call: plan(cls.model_validate(arguments), call))
+
+    @classmethod
+    def working_in(cls, workspace: Workspace) -> Tool:
+        return cls.tool(lambda arguments, call: arguments.plan(workspace, call))
+
+
+def _portable(schema: Any, definitions: Json) -> Json:
+    """Without the references and titles that some providers refuse, and all charge for."""
+    if reference := schema.get("$ref"):
+        return _portable(definitions[reference.rpartition("/")[2]], definitions)
+    kept = {key: value for key, value in schema.items() if key not in ("title", "$defs", "default")}
+    if "properties" in kept:
+        kept["properties"] = {name: _portable(each, definitions) for name, each in kept["properties"].items()}
+    if "items" in kept:
+        kept["items"] = _portable(kept["items"], definitions)
+    return kept

@@ -1,0 +1,144 @@
+"""Glob and Grep. Both pass over what git ignores, what a rule keeps from Read, and links that lead outside."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from umpire.agent.globs import path_matches
+from umpire.agent.limits import deadline
+from umpire.agent.permissions.rules import Effect, Use
+from umpire.agent.text import lines_of
+from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, ToolError, Workspace
+from umpire.agent.tools.files import is_binary
+from umpire.core.confine import Outside, confine
+from umpire.core.files import read_bytes
+from umpire.core.git import Git, GitError
+from umpire.core.text import decode
+
+TIME_LIMIT_S = 20
+_MAX_FILE = 8 * 1024 * 1024
+_MAX_PATHS = 200
+_LONGEST_LINE = 500
+_NEVER_SEARCHED = {".git", ".umpire", ".hg", ".venv", "node_modules", "__pycache__"}
+_FOLDER = "Where to search. The whole workspace if left out."
+
+
+class Glob(Arguments):
+    """Lists the files whose paths match a pattern, such as `src/**/*.{ts,tsx}`. A pattern with no slash matches names
+    at any depth. Files that git ignores are left out, unless `path` is their folder."""
+
+    pattern: str
+    path: str = Field("", description=_FOLDER)
+
+    def plan(self, workspace: Workspace, call: str) -> Action:
+        folder, use = workspace.locate("Glob", Effect.READ, self.path)
+        pattern = self.pattern.removeprefix(f"{folder}/")
+        if pattern.startswith("/") or ".." in pattern.split("/"):
+            raise ToolError("`pattern` must be relative to `path`, which is inside the workspace.")
+
+        def run() -> Output:
+            with deadline(TIME_LIMIT_S, _too_slow()):
+                return _listing(
+                    (name for name, _ in _files(workspace, folder, pattern)), _MAX_PATHS, "No file matches."
+                )
+
+        return Action(use.titled(f"{self.pattern} in {use.subject}" if self.path else self.pattern), run)
+
+
+class Grep(Arguments):
+    """Searches files, line by line, for a Python regular expression. Binary files and files over 8 MiB are left out,
+    as are those that git ignores, unless `path` names them or their folder."""
+
+    pattern: str
+    path: str = Field("", description=_FOLDER)
+    glob: str = Field("", description="Only files that match this, such as `*.py`.")
+    output_mode: Literal["content", "files_with_matches", "count"] = Field("content", description="Default: content.")
+    ignore_case: bool = Field(False, alias="-i")
+    after: int = Field(0, ge=0, alias="-A", description="Lines to show after a match.")
+    before: int = Field(0, ge=0, alias="-B", description="Lines to show before it.")
+    context: int = Field(0, ge=0, alias="-C", description="Lines to show on both sides.")
+    head_limit: int = Field(200, ge=0, description="The most lines to return. Default: 200.")
+
+    def plan(self, workspace: Workspace, call: str) -> Action:
+        place, use = workspace.locate("Grep", Effect.READ, self.path)
+        try:
+            expression = re.compile(self.pattern, re.IGNORECASE if self.ignore_case else 0)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ToolError(f"`pattern` is no regular expression: {error}. Escape ( [ {{ and + to find them.") from None
+
+        def run() -> Output:
+            files = iter([(use.subject, place)]) if place.is_file() else _files(workspace, place, self.glob or "*")
+            with deadline(TIME_LIMIT_S, _too_slow()):
+                lines = (line for name, path in files for line in self._search(name, path, expression))
+                return _listing(lines, self.head_limit or MAX_OUTPUT, "Nothing matches.")
+
+        return Action(use.titled(f"{self.pattern} in {use.subject}" if self.path else self.pattern), run)
+
+    def _search(self, name: str, path: Path, expression: re.Pattern[str]) -> Iterator[str]:
+        try:
+            data = read_bytes(str(path), _MAX_FILE) or b""
+        except OSError:
+            return
+        lines = [] if is_binary(data) else lines_of(decode(data))
+        hits = {at for at, found in enumerate(map(expression.search, lines)) if found}
+        if hits and self.output_mode != "content":
+            yield name if self.output_mode == "files_with_matches" else f"{name}:{len(hits)}"
+            return
+        before, after, start = self.before or self.context, self.after or self.context, 0
+        for hit in sorted(hits):
+            for at in range(max(start, hit - before), start := min(len(lines), hit + after + 1)):
+                mark = ":" if at in hits else "-"
+                yield f"{name}{mark}{at + 1}{mark}{lines[at][:_LONGEST_LINE]}"
+
+
+def _too_slow() -> ToolError:
+    return ToolError(f"The search took over {TIME_LIMIT_S} s. Give a narrower `path`, or a simpler pattern.")
+
+
+def _listing(lines: Iterator[str], most: int, otherwise: str) -> Output:
+    shown: list[str] = []
+    room = MAX_OUTPUT
+    for line in lines:
+        if len(shown) == most or (room := room - len(line) - 1) < 0:
+            shown.append("[There are more. Narrow the search.]")
+            break
+        shown.append(line)
+    return Output("\n".join(shown) or otherwise)
+
+
+def _files(workspace: Workspace, folder: Path, pattern: str) -> Iterator[tuple[str, Path]]:
+    """Each as its name in the workspace, and its real place."""
+    if not folder.is_dir():
+        raise ToolError(f"{os.path.relpath(folder, workspace.root)} is not a folder.")
+    for name in _names(folder):
+        if path_matches(pattern, name):
+            with suppress(Outside):
+                given = (folder / name).relative_to(workspace.root).as_posix()
+                path = confine(workspace.root, given)
+                if path.is_file() and not workspace.rules.restricts(
+                    Use.of_path("Read", Effect.READ, workspace.root, given, path)
+                ):
+                    yield given, path
+
+
+def _names(folder: Path) -> Iterator[str]:
+    """Git lists a nested repository as one name, and nothing in a folder that it ignores."""
+    try:
+        listed = set(Git(str(folder)).run("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"))
+    except GitError:
+        listed = set()
+    for name in sorted(listed := listed - {"", "./"}):
+        if os.path.exists(inner := os.path.join(folder, name, ".git")) and not os.path.islink(os.path.dirname(inner)):
+            yield from (f"{name.rstrip('/')}/{each}" for each in _names(folder / name))
+        else:
+            yield name
+    for top, folders, names in () if listed else os.walk(folder):
+        folders[:] = sorted(set(folders) - _NEVER_SEARCHED)
+        yield from (Path(top, name).relative_to(folder).as_posix() for name in sorted(names))
