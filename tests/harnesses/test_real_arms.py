@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import claude_code, codex, copilot, gemini, gptme, opencode, real_arms
-from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, WRONG, Calculator, source
+from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, NOTED, WRONG, Calculator, source
 from tests.support.files import bash, write_tree
 from tests.support.model import HttpError
 from tests.support.wire import INPUT_TOKENS
@@ -75,3 +75,16 @@ def test_a_rate_limit_is_typed_and_its_requests_are_counted(calc, name):
     asked = sum(bool(request.body.get("tools")) for request in tried.run.requests)
     assert (tried.envelope.failure.kind, tried.envelope.failure.http_status) == (Kind.RATE_LIMITED, 429)
     assert tried.envelope.attempts == asked == (4 if name in ("copilot", "opencode") else 1)
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_hooks_that_are_installed_too_say_and_record_nothing_twice(calc, home, name):
+    driver = DRIVERS[name]
+    write_tree(home, driver.SETTINGS)
+    calc.init(name)
+    calc.fail("    return a + 1")
+
+    steps = [*edit(driver, calc.file, BUG, "    return a + 7"), driver.bash(CHECK)]
+    heard = last_request(real_arms.try_once(driver, calc.root, steps, home=home))
+
+    assert (heard.count(BRIEFED), heard.count(NOTED), calc.counts()) == (1, 1, (2, 2, 0, 1))

@@ -13,7 +13,7 @@ from umpire.core.text import flatten, printable
 from umpire.core.wait_hints import bucket_wait, stated_wait
 
 _SOON_S = 3600
-_MESSAGE_LENGTH = 500
+_MESSAGE_LENGTH, _MESSAGE_PARTS = 500, 50
 _CATCH_ALLS = (Kind.INVALID_REQUEST, Kind.UNAVAILABLE)
 
 # The kinds that prose may turn a broad code or a status into. A 429 is never an overflow, whatever it says of tokens.
@@ -48,14 +48,16 @@ def classify(status: int | None, headers: Mapping[str, object], body: object, *,
     return _failure(kind, reply, status, now)
 
 
-def classify_message(text: str, *, now: float, details: Mapping[str, object] | None = None) -> Failure | None:
-    """For an error that a harness or an SDK has turned into text. None if it names no kind.
+def classify_message(
+    text: str, *, now: float, details: Mapping[str, object] | None = None, otherwise: Kind | None = None
+) -> Failure | None:
+    """For an error that a harness or an SDK has turned into text. If it names no kind, `otherwise`, or None.
 
     `details` is what else is known of it, under a provider's keys: `status`, `code`, `headers`, `body` and so on.
     """
     reply = read_reply(None, {}, {"error": {"message": text, **(details or {})}})
     own_words = (kind for kind, words in HARNESS_PROSE.items() if not _statuses(reply) and words.search(reply.prose))
-    kind = next(own_words, None) or _kind_of(reply, now)
+    kind = next(own_words, None) or _kind_of(reply, now) or otherwise
     return _failure(kind, reply, None, now) if kind else None
 
 
@@ -110,5 +112,8 @@ def _failure(kind: Kind, reply: Reply, status: int | None, now: float) -> Failur
     wait = stated_wait(reply, now)
     if wait is None and kind in (Kind.RATE_LIMITED, Kind.QUOTA_EXHAUSTED):
         wait = bucket_wait(reply.headers, now)
-    message = redact(printable(": ".join(dict.fromkeys(each.strip(": \n") for each in reply.messages))))
+    parts: list[str] = []
+    for part in (each.strip(": \n") for each in reply.messages[:_MESSAGE_PARTS]):
+        parts += [part] * (not any(part in earlier for earlier in parts))
+    message = redact(printable(": ".join(parts)))
     return Failure(kind, flatten(message, _MESSAGE_LENGTH), next(iter(_statuses(reply)), status), wait)

@@ -51,9 +51,11 @@ def user_folder(name: str, env: Mapping[str, str] = os.environ) -> str:
 
 
 def hook_files(root: str) -> list[str]:
-    return [
+    """The usual user folder counts beside a moved one, since `umpire run` moves Gemini CLI's."""
+    paths = (
         f"{folder}/{file}"
         for name, (_, in_project, for_user) in REGISTRY.items()
-        for folder, files in ((root, in_project), (user_folder(name), for_user))
+        for folder, files in ((root, in_project), (user_folder(name), for_user), (user_folder(name, {}), for_user))
         for file in files.split()
-    ]
+    )
+    return list(dict.fromkeys(paths))

@@ -31,11 +31,15 @@ class BuiltIn(Launch):
         return set(filter(None, named))
 
     def credentials(self) -> set[str]:
-        profile = self.settings["profiles"].get(self.arm.model, {})
-        if named := profile.get("api_key_env") or self.settings["agent.api_key_env"]:
-            return {named}
-        model = profile.get("model") or self.arm.model or self.settings["agent.model"]
-        return keys_of(*[model.partition(":")[0]] if model else ("anthropic", "openai", "openrouter"))
+        """`[agent]` names the key only for a model of its own provider."""
+        settings = self.settings
+        if profile := settings["profiles"].get(self.arm.model or settings["agent.profile"]):
+            provider, named = profile["model"].partition(":")[0], profile.get("api_key_env")
+        else:
+            usual = (settings["agent.model"] or "").partition(":")[0]
+            provider = (self.arm.model or usual).partition(":")[0]
+            named = usual in ("", provider) and settings["agent.api_key_env"]
+        return {named} if named else keys_of(*[provider] if provider else ("anthropic", "openai", "openrouter"))
 
     def plan(self) -> Plan:
         argv = [

@@ -35,7 +35,7 @@ _PROVIDERS = {
 COMMON_PROVIDERS = ("anthropic", "openai", "openrouter", "gemini", "groq", "xai", "deepseek")
 
 _SECRET = re.compile(
-    r"(?i)(?:KEY(?:_ID)?|TOKEN|_PAT|_AUTH_CONTENT|CREDENTIALS?|PASSPHRASE|(?:CUSTOM|PROVIDER)_HEADERS)$"
+    r"(?i)(?:(?<![A-Z])KEY(?:_ID)?|TOKEN|_PAT|_AUTH_CONTENT|CREDENTIALS?|PASSPHRASE|(?:CUSTOM|PROVIDER)_HEADERS)$"
     r"|API_?KEY|SECRET|PASSW(?:OR)?D|BEARER_TOKEN"
 )
 _NEEDED_BY_ALL = re.compile(r"(?i)PATH|HOME|USER|SHELL|TMPDIR|LANG|LC_\w+|XDG_\w+|\w+_PROXY|SSL_CERT_\w+|UMPIRE_HOME")
@@ -55,7 +55,7 @@ def keys_of(*providers: str) -> set[str]:
 
 
 def looks_secret(name: str) -> bool:
-    return bool(_SECRET.search(name)) or name in _AWS.split()
+    return (bool(_SECRET.search(name)) and not name.endswith("_DIR")) or name in _AWS.split()
 
 
 def visible(env: Mapping[str, str], own: Collection[str], others: Collection[str]) -> dict[str, str]:

@@ -103,7 +103,8 @@ class _Watch(threading.Event):
                 self.reason = _CANCELLED
             elif limit is not None and not reader.is_done and (reader.usage.cost_usd or 0) > limit:
                 self.reason = Failure(Kind.TIMEOUT, f"it spent more than its limit of ${limit:g}")
-            is_asleep = reader.is_waiting and reader.patience_s and now - self._failed_at >= reader.patience_s
+            silence = max(now - self._failed_at, (self.trouble and self.trouble.retry_after_s) or 0)
+            is_asleep = reader.is_waiting and reader.patience_s and silence >= reader.patience_s
             return bool(self.reason or is_asleep or self.failures >= reader.most_failures)
 
 

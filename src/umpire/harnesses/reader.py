@@ -124,7 +124,9 @@ class Reader(ABC):
             if found := next(filter(None, map(typed, texts)), None):
                 return found
         how = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited {exit_code} with no result"
-        said = ": " + self._redact(" ".join(streams[0][-3:]))[-400:] if streams else ""
+        said = "".join(
+            f": {lines[-1]}" if len(lines[-1]) > 60 else f": {' '.join(lines[-3:])}" for lines in streams[:1]
+        )
         return Failure(Kind.HARNESS_ERROR, f"it {how}{said}")
 
     def _envelope(self, failure: Failure | None, attempts: int) -> Envelope:
@@ -136,16 +138,16 @@ class Reader(ABC):
     def _redact(self, text: str) -> str:
         for secret in self.scene.secrets:
             text = text.replace(secret, REDACTED)
-        return redact(text)
+        return redact(text.encode(errors="replace").decode())
 
 
-def typed(message: str, **details: object) -> Failure | None:
-    return classify_message(message, now=time.time(), details=details)
+def typed(message: str) -> Failure | None:
+    return classify_message(message, now=time.time())
 
 
 def typed_or(kind: Kind, message: str, **details: object) -> Failure:
     """`kind` is for an error that names none."""
-    return typed(message, **details) or Failure(kind, message)
+    return classify_message(message, now=time.time(), details=details, otherwise=kind) or Failure(kind)
 
 
 def typed_as(kind: Kind, message: str, **details: object) -> Failure:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from datetime import datetime
 
 from umpire.core.failures import Failure, Kind
-from umpire.core.provider_notices import CODEX_REFUSED_EDIT, CODEX_RETRY
+from umpire.core.provider_notices import CODEX_REFUSED_EDIT, CODEX_RESET, CODEX_RETRY
 from umpire.harnesses.node import Node, last_rows
 from umpire.harnesses.reader import Reader, typed_as, typed_or, usage_with_cache
 
@@ -93,6 +94,17 @@ class CodexReader(Reader):
         """A code is a name, or a table of one name that may hold a status."""
         name = self._code.text or next(iter(self._code.table), "")
         if name in _SETTLED:
-            return typed_as(_SETTLED[name], self._error)
+            return typed_as(_SETTLED[name], self._error, resets_at=_reset_time(self._error))
         status = self._code[name]["http_status_code"].count
         return typed_or(_VAGUE.get(name, Kind.HARNESS_ERROR), self._error, status=status, code=name)
+
+
+def _reset_time(message: str) -> float | None:
+    """It words a limit's end in local time, with no date if that is today."""
+    if not (found := CODEX_RESET.search(message)):
+        return None
+    day = f"{found['day']} {found['year']}" if found["day"] else datetime.now().strftime("%b %d %Y")
+    try:
+        return datetime.strptime(f"{day} {found['time']}", "%b %d %Y %I:%M %p").timestamp()
+    except (ValueError, OverflowError):
+        return None

@@ -6,6 +6,7 @@ import re
 
 from umpire.core.envelope import Usage
 from umpire.core.failures import Failure, Kind
+from umpire.core.provider_notices import COPILOT_HOOK_DENIAL
 from umpire.harnesses.node import Node, last_rows
 from umpire.harnesses.reader import Reader, stopped_for, typed_as, typed_or, usage_with_cache
 
@@ -44,8 +45,9 @@ class CopilotReader(Reader):
                     self._changing |= {data["toolCallId"].text}
             case "tool.execution_complete" if data["toolCallId"].text in self._changing:
                 self._worked |= bool(data["success"])
-                if data["error"]["code"].text == "denied" and "hook" not in data["error"]["message"].text[:40]:
-                    self._refusal = data["error"]["message"].text
+                said = data["error"]["message"].text
+                if data["error"]["code"].text == "denied" and not COPILOT_HOOK_DENIAL.match(said):
+                    self._refusal = said
             case "session.error":
                 self._error = data
             case "abort":

@@ -15,13 +15,15 @@ _OWN_EXITS = {41: Kind.AUTHENTICATION, 53: Kind.TIMEOUT}
 _FIELD = re.compile(r"\s+(status|code|reason|quotaId|retryDelayMs): '?([\w.-]+)'?,?")
 _CLASS = re.compile(r"\b[A-Z]\w+Error(?=: )")
 _LONGEST_RESULT = 1 << 20
+_WINDOW = 1_000_000  # tokens
 
 
 class GeminiReader(Reader):
     _last = Node()  # the result
     _complaint = _dumped = _stop_reason = ""
     _fields: tuple[tuple[str, str], ...] = ()  # of the last error on standard error
-    _awaits_model = False
+    _asked_at: str | None = None  # when a tool gave the result that the model has said nothing to
+    _answered_at = ""  # when its last reply came, empty or not
     _changing: frozenset[str] = frozenset()  # the calls that may change something
 
     def _event(self, event: Node) -> None:
@@ -36,7 +38,7 @@ class GeminiReader(Reader):
                 if event["tool_name"].text in _CHANGING:
                     self._changing |= {event["tool_id"].text}
             case "tool_result":
-                self._awaits_model = True
+                self._asked_at = event["timestamp"].text
                 if event["tool_id"].text in self._changing:
                     self._worked |= event["status"].text == "success"
                     if event["error"]["type"].text == "tool_not_registered":
@@ -49,7 +51,7 @@ class GeminiReader(Reader):
 
     def _heard(self) -> None:
         self._recover()
-        self._awaits_model, self._complaint = False, ""
+        self._asked_at, self._complaint = None, ""
 
     def _notice(self, text: str) -> None:
         if retry := GEMINI_RETRY.match(text):
@@ -74,6 +76,7 @@ class GeminiReader(Reader):
         for call in (Node.parse(each + "}")["attributes"] for each in calls):
             if call["event.name"].text == "gemini_cli.api_response" and call["role"].text in ("main", ""):
                 self._stop_reason = next((each.text for each in call["finish_reasons"]), "")
+                self._answered_at = call["event.timestamp"].text
                 break
 
     def _verdict(self, exit_code: int) -> Failure | None:
@@ -81,7 +84,7 @@ class GeminiReader(Reader):
             self._read_summary()
         message = self._last["error"]["message"].text or self._complaint
         if exit_code in _OWN_EXITS:
-            return typed_as(_OWN_EXITS[exit_code], message or " ".join(list(self._errors)[-1:]))
+            return typed_as(_OWN_EXITS[exit_code], message or " ".join(list(self._errors)[-2:]))
         if not self.is_done or exit_code == 130:
             return self._unfinished(exit_code)
         if self._last["error"] and exit_code:
@@ -90,9 +93,17 @@ class GeminiReader(Reader):
             return self._unfinished(exit_code)
         if message or self._last["status"].text != "success":
             return typed_or(Kind.PROTOCOL_ERROR, message or "it reported an error")
-        if self._awaits_model:
+        if self._left_unasked():
             return Failure(Kind.CONTEXT_EXCEEDED, "it stopped without a last reply, as it does when its window is full")
         return stopped_for(self._stop_reason) or self._idle_success()
+
+    def _left_unasked(self) -> bool:
+        """An empty last reply prints the same. Only the record of calls tells the two apart for certain."""
+        if self._asked_at is None:
+            return False
+        if self._answered_at:
+            return self._answered_at < self._asked_at
+        return (self._last["stats"]["input_tokens"].count or 0) >= _WINDOW
 
     def _read_summary(self) -> None:
         """With `-o json` among the arm's arguments, all that it prints is one indented object."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -10,12 +9,10 @@ from pathlib import Path
 from umpire.core.settings import Settings
 from umpire.harnesses import user_folder
 from umpire.harnesses.credentials import COMMON_PROVIDERS, keys_of
-from umpire.harnesses.gptme.reader import STOP_FILE, GptmeReader
+from umpire.harnesses.gptme.reader import GptmeReader
 from umpire.harnesses.gptme.setup import Gptme
-from umpire.harnesses.launch import Launch, Plan, encode, take_option
+from umpire.harnesses.launch import Launch, Plan, take_option
 from umpire.harnesses.node import Node
-
-_PIPE_BYTES = 16 * 1024  # it reads what a pipe holds and may not wait for more, so a longer prompt comes from a file
 
 
 class GptmeLaunch(Launch):
@@ -36,30 +33,26 @@ class GptmeLaunch(Launch):
         return keys | {f"GPTME_{key}" for key in keys}
 
     def plan(self) -> Plan:
-        tool, prompt = self.scratch / "umpire_guard.py", encode(self.job.prompt)
+        tool = self.scratch / "umpire_guard.py"
         given, args = take_option(self.arm.args, "-t", "--tools")
         allowed = "read" if self.job.read_only else ",".join(given) or self._variable("TOOL_ALLOWLIST")
         tools = f"{allowed.replace('read-only', 'read')},{tool}" if allowed else f"+{tool}"
         argv = [*self._program(), "-n", "--output-format", "json", "-w", str(self.cwd), *self._model(), *args]
-        argv += ["--tools", tools, "Do the task in the block below."]
-        env = self._environment({"GPTME_LLM_MAX_RETRIES": "1", "GPTME_DISABLE_PATH_INCLUDE": "1"})
-        if len(prompt) <= _PIPE_BYTES:
-            return Plan(argv, env, prompt, {tool: self._tool()})
-        file = self.scratch / "prompt.txt"
-        argv = ["/bin/sh", "-c", 'exec "$@" < "$0"', str(file), *argv]
-        return Plan(argv, env, files={tool: self._tool(), file: self.job.prompt})
-
-    def _tool(self) -> str:
-        """Its hooks have the names of an installed plugin's, and so replace them."""
-        setup = Gptme(None)
-        ending = files(__package__).joinpath("tool.py").read_text(encoding="utf-8")
-        ending = ending.replace('"STOP_FILE"', json.dumps(str(self.scratch / STOP_FILE)))
-        return f"{setup.plugin_files()[setup.file]}\n\n{ending}"
+        argv += ["--tools", tools, "Do the task above."]
+        laid = {tool: _tool(), self.scratch / "task.txt": self.job.prompt}
+        return Plan(argv, self._environment({"GPTME_LLM_MAX_RETRIES": "1"}), files=laid)
 
     def _variable(self, name: str) -> str:
         configs = [Node.load(self.cwd / "gptme.toml"), *_configs(self.user_folder)]
         values = [self.env.get(f"GPTME_{name}"), self.env.get(name), *(each["env"][name].text for each in configs)]
         return next(filter(None, values), "")
+
+
+def _tool() -> str:
+    """Its hooks have the names of an installed plugin's, and so replace them."""
+    setup = Gptme(None)
+    ending = files(__package__).joinpath("tool.py").read_text(encoding="utf-8")
+    return f"{setup.plugin_files()[setup.file]}\n\n{ending}"
 
 
 def _configs(folder: Path) -> list[Node]:

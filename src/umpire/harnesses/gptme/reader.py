@@ -11,7 +11,6 @@ from umpire.core.provider_notices import GPTME_FATAL, GPTME_GUESSED_PRICE, GPTME
 from umpire.harnesses.node import Node, tail
 from umpire.harnesses.reader import Reader, stopped_for, total, typed_or
 
-STOP_FILE = "stop-reason"
 _CALL = re.compile(r"(?m)^@([\w.-]+)\([^)\n]*\): (.*)$")
 _ASIDE = re.compile(r"(?s)<think(?:ing)?>.*?</think(?:ing)?>|```complete\s*```")
 _LOG = re.compile(r"\S{1,10} (ERROR|WARNING) +(.*)")
@@ -22,6 +21,7 @@ _UNPRICED = ("local/", "gptme/")
 
 class GptmeReader(Reader):
     _fatal = ""
+    _unanswered = ""  # why the last call found no tool; that ends its run
     _expects_fatal = _in_fatal = _is_guess = False
     _is_nudged = False  # after an answer in prose it asks whether the model is done, and the reply is no result
     _stop_reason: str | None = None
@@ -31,16 +31,16 @@ class GptmeReader(Reader):
         if event["role"].text == "assistant":
             self._recover()
             self._count(details)
-            for name, given in _CALL.findall(content):
+            self._unanswered = ""
+            in_markdown = [(name, "") for name in details["timings"]["tool_ms_by_name"].table]
+            for name, given in _CALL.findall(content) or in_markdown:
                 self._use(name, Node.parse(given))
             said = _ASIDE.sub("", _CALL.sub("", content)).strip()
             self.result = self.result if self._is_nudged and self.result else said or self.result
         elif event["role"].text == "user":
             self._is_nudged = bool(self.result)
-        elif name := details["tool"].text:
-            self.is_done = name == "complete"
-            if not event["call_id"]:
-                self._use(name, Node(content.partition("\n")[0]))
+        elif (name := details["tool"].text) or event["call_id"]:
+            self.is_done, self._unanswered = name == "complete", "" if name else content
 
     def _use(self, name: str, given: Node) -> None:
         if name != "complete":
@@ -65,12 +65,12 @@ class GptmeReader(Reader):
             self._fatal, self._in_fatal = entry[2], True
         self._expects_fatal = entry[2] == GPTME_FATAL
         if retry := GPTME_RETRY.search(entry[2]):
-            self._stumble(typed_or(Kind.NETWORK, entry[2], status=retry["status"]))
+            self._stumble(typed_or(Kind.NETWORK, f"it kept retrying after a {retry[0]}", status=retry["status"]))
         elif GPTME_GUESSED_PRICE.match(entry[2]):
             self._is_guess, self.usage = True, replace(self.usage, cost_usd=None)
 
     def _read_side_files(self) -> None:
-        self._stop_reason = tail(self.scene.scratch / STOP_FILE) or None
+        self._stop_reason = tail(self.scene.scratch / "stop-reason") or None  # from `tool.py`
 
     def _verdict(self, exit_code: int) -> Failure | None:
         """Its own classes and exit codes are not used: it finds a 401 in any number that holds those digits."""
@@ -81,6 +81,8 @@ class GptmeReader(Reader):
             return self._unfinished(exit_code)
         if self.is_done:
             return None
+        if self._unanswered:
+            return Failure(Kind.MALFORMED_TOOL_ARGUMENTS, self._unanswered)
         never_ended = self.result and self._stop_reason is None and self.usage.output_tokens is None
         if self._stop_reason == "None" or (never_ended and not self._used_tools):
             return Failure(Kind.PROTOCOL_ERROR, "the stream ended without a stop reason")

@@ -1,27 +1,35 @@
 """Follows `plugin.py` in the file that `umpire run` gives to `gptme --tools`."""
 
 # mypy: ignore-errors
+# ruff: noqa: F821
 import logging
+from contextlib import suppress
+from pathlib import Path
 
 from gptme.tools.base import ToolSpec
 
-STOP_FILE = "STOP_FILE"
+SCRATCH = Path(__file__).parent
+tasks = [(SCRATCH / "task.txt").read_bytes().decode()]
+
+
+def give_task(logdir, workspace=None, initial_msgs=None):
+    """As an argument it could be too long or pass for a command, and gptme garbles UTF-8 on standard input."""
+    while tasks:
+        yield Message("user", tasks.pop())
 
 
 def note_stop_reason(record):
     """gptme tells only its debug log why the model stopped."""
     label, _, reason = str(record.msg).partition(": ")
     if label == "Stop reason":
-        try:
-            with open(STOP_FILE, "w") as file:
-                file.write(reason)
-        except OSError:
-            pass
+        with suppress(OSError):
+            (SCRATCH / "stop-reason").write_text(reason)
     return record.levelno >= log.parent.getEffectiveLevel()
 
 
 def init():
-    register()  # noqa: F821
+    register()
+    register_hook("umpire.task", HookType.SESSION_START, give_task, priority=-PRIORITY)
     return tool
 
 

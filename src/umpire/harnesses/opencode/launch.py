@@ -51,6 +51,9 @@ class OpenCodeLaunch(Launch):
         if not theirs and self.env.get(_INLINE, "").strip("{} \n"):
             raise UmpireError(f"{_INLINE} cannot be read as JSON. Correct it.")
         config = theirs.table | {"plugin": [*(each.value for each in theirs["plugin"]), *map(Path.as_uri, plugins)]}
+        config["experimental"] = {"continue_loop_on_deny": True} | theirs[
+            "experimental"
+        ].table  # else a refusal ends it
         needed = {_INLINE: json.dumps(config)}
         if self.job.read_only:
             args = [*take_option(args, "--agent")[1], "--agent", "plan"]

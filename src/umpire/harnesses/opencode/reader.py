@@ -23,6 +23,7 @@ _SETTLED = {
 class OpenCodeReader(Reader):
     patience_s = 60.0
     _reason = ""  # why the last step ended
+    _logged = ""  # the last other error in its log
     _reply = Node()  # from `watch.js`, to the request that the next line of the log is about
     _in_step = False
     _error: Failure | None = None  # unless a step has ended since
@@ -65,14 +66,18 @@ class OpenCodeReader(Reader):
             return
         entry = {key: Node.parse(value).text or value for key, value in _PAIR.findall(text)}
         is_main = entry.get("small") != "true" and entry.get("mode") != "subagent"
+        said = " ".join(value for key, value in entry.items() if key.startswith("error"))
         if entry.get("message") == OPENCODE_FAILED_REQUEST and is_main:
-            said = " ".join(value for key, value in entry.items() if key.startswith("error"))
-            details = {key: self._reply[key].value for key in ("status", "headers", "body")}
+            details = _details(self._reply["status"], self._reply["headers"], self._reply["body"])
             self._stumble(typed_or(Kind.UNAVAILABLE, said, **details))
+        elif entry.get("level") == "ERROR":
+            self._logged = said
         self._reply = Node()
 
     def _verdict(self, exit_code: int) -> Failure | None:
         """It exits 1 after any error, even one from which it recovered."""
+        if self._error and self._error.kind is Kind.HARNESS_ERROR and self._logged:
+            return typed_or(Kind.HARNESS_ERROR, self._logged)
         if self._error:
             return self._error
         if exit_code not in (0, 1) or self._in_step or not self._reason:
@@ -84,12 +89,13 @@ class OpenCodeReader(Reader):
 
 def _failure(error: Node) -> Failure:
     name, data = error["name"].text, error["data"]
-    details = {
-        "status": data["statusCode"].count,
-        "headers": data["responseHeaders"].table,
-        "body": data["responseBody"].text,
-    }
+    details = _details(data["statusCode"], data["responseHeaders"], data["responseBody"])
     message = data["message"].text or name
     if name in _SETTLED:
         return typed_as(_SETTLED[name], message, **details)
     return typed_or(Kind.UNAVAILABLE if name == "APIError" else Kind.HARNESS_ERROR, message, **details)
+
+
+def _details(status: Node, headers: Node, body: Node) -> dict[str, object]:
+    parsed = Node.parse(body.text).value
+    return {"status": status.count, "headers": headers.table, "body": body.text if parsed is None else parsed}
