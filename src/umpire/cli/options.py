@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
-_NUMBER = r"(\d{1,9}(?:\.\d*)?|\.\d+)"
+from umpire.core.text import parse_duration
 
 
 class Format(StrEnum):
@@ -22,13 +21,13 @@ def seconds(help: str) -> Any:
 
 
 def _parse_seconds(text: str) -> float:
-    if (found := re.fullmatch(_NUMBER + "([smh]?)", text)) and float(found[1]):
-        return float(found[1]) * _UNITS[found[2]]
+    if found := parse_duration(text):
+        return found
     raise typer.BadParameter("give a time above 0, such as 90, 15m or 2h.")
 
 
 def _parse_dollars(text: str) -> float:
-    if (found := re.fullmatch(r"\$?" + _NUMBER, text)) and float(found[1]):
+    if (found := re.fullmatch(r"\$?([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)", text)) and float(found[1]):
         return float(found[1])
     raise typer.BadParameter("give an amount in dollars above 0, such as 2.50.")
 

@@ -94,7 +94,7 @@ def _from_fields(found: dict[str, Any], status: str, failure: dict[str, Any]) ->
     http_status, wait = _whole(failure.get("http_status")), _amount(failure.get("retry_after_s"))
     return Envelope(
         str(found.get("arm") or ""),
-        None if result is None else redact(result if isinstance(result, str) else json.dumps(result)),
+        None if result is None else redact(result if isinstance(result, str) else json.dumps(result), guess=False),
         Failure(kind, message, http_status, wait) if kind else None,
         _whole(failure.get("attempts")) or 1,
         Usage(

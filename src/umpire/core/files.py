@@ -17,14 +17,20 @@ def read_bytes(path: str, limit: int) -> bytes | None:
     return data
 
 
-def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
-    """Readers see the old file or the new one. A link is followed, and an existing file keeps its permissions."""
+def write_atomically(path: str, data: bytes, mode: int = 0o600, *, durable: bool = False) -> None:
+    """Readers see the old file or the new one. A link is followed, and an existing file keeps its permissions.
+
+    With `durable`, the data is on the disk before the name is, so a power cut leaves no empty file.
+    """
     path = os.path.realpath(path)
     os.makedirs(os.path.dirname(path), exist_ok=True)
     scratch = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         if os.path.exists(path):
             os.chmod(scratch, os.stat(path).st_mode & 0o777)
         os.replace(scratch, path)

@@ -23,6 +23,11 @@ class Project:
         own, main = os.path.join(self.root, SETTINGS_FILE), os.path.join(self.main, SETTINGS_FILE)
         return main if not os.path.exists(own) and os.path.exists(main) else own
 
+    @property
+    def is_too_wide(self) -> bool:
+        """A ledger here would claim every folder below."""
+        return not self.in_git and self.root in (os.path.realpath(os.path.expanduser("~")), os.path.abspath(os.sep))
+
     def make_state_folder(self) -> str:
         """Private to its owner, and ignored by git without a change to the project's own files."""
         ignore = os.path.join(self.state, ".gitignore")

@@ -18,7 +18,7 @@ _NAMED = rf"(?i)(?:{'|'.join(_WORDS)})(?:_?(?:key|value|base))?[\"'\]]{{0,2}}[ \
 
 # Each pattern's first group is the secret. It is compiled only if the text holds one of the cues beside it,
 # which keeps `re` off the hook's usual path.
-_EVERYWHERE = (
+_UNMISTAKABLE = (
     (("private key-----",), r"PRIVATE KEY-----(?:\s|\\n)*((?:[A-Za-z0-9+/=:,\s]|\\n|-(?!-)){20,})"),
     (("sk-", "sk_", "rk_"), r"\b((?:sk-|[sr]k_(?:live|test)_)[\w-]{16,})"),
     (("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"), r"\b((?:gh[posur]|github_pat)_\w{20,})"),
@@ -27,6 +27,9 @@ _EVERYWHERE = (
     (("akia", "asia"), r"\b(A[KS]IA[A-Z0-9]{16})\b"),
     (("aiza",), r"\b(AIza[\w-]{30,})"),
     (("eyj",), r"(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
+)
+_EVERYWHERE = (
+    *_UNMISTAKABLE,
     (("bearer ", "basic "), r"(?i)\b(?:bearer|basic) ((?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,})"),
     (("://",), r"://[^\s:/@\"']{0,100}:([^\s/@\"'{$]{1,200})@"),
     (_WORDS, _NAMED + r"(?::[ \t]*\w+[ \t]*=|=>|:=|==|[=:])[ \t]*[bru]?[\"']([^\s\"'\\{$]{6,})[\"']"),
@@ -38,12 +41,16 @@ _UNQUOTED = (
 )
 
 
-def redact(text: str) -> str:
-    """For text that will be shown. It also removes the values of this process's secret variables."""
+def redact(text: str, *, guess: bool = True) -> str:
+    """For text that will be shown. It also removes the values of this process's secret variables.
+
+    Without `guess`, it leaves what only stands where a secret might, such as `token=next_token`. That is for an
+    answer that may be applied as a patch.
+    """
     for name, value in os.environ.items():
         if len(value) >= 8 and value in text and names_a_secret(name):
             text = text.replace(value, REDACTED)
-    return _replace(text, _EVERYWHERE + _UNQUOTED, lambda secret: REDACTED)
+    return _replace(text, _EVERYWHERE + _UNQUOTED if guess else _UNMISTAKABLE, lambda secret: REDACTED)
 
 
 def names_a_secret(name: str) -> bool:

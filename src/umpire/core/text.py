@@ -20,8 +20,24 @@ def encode_like(original: bytes, text: str) -> bytes:
     mark = next((mark for mark in marks if original.startswith(mark)), b"")
     encoding = marks.get(mark, "utf-8")
     if "\r\n".encode(encoding) in original:
-        text = text.replace("\n", "\r\n")
+        text = _with_line_ends(
+            original[len(mark) :].decode(encoding, "replace" if "16" in encoding else "surrogateescape"), text
+        )
     return mark + text.encode(encoding, "surrogateescape")
+
+
+def _with_line_ends(original: str, text: str) -> str:
+    """In a file that mixes them, a line that stays keeps its own, and a new one takes that of the line before."""
+    *old, _ = original.split("\n")
+    ends: dict[str, list[str]] = {}
+    for line in reversed(old):
+        ends.setdefault(line.removesuffix("\r"), []).append("\r\n" if line.endswith("\r") else "\n")
+    *lines, last = text.split("\n")
+    end, parts = "\r\n" if old and old[0].endswith("\r") else "\n", []
+    for line in lines:
+        end = ends[line].pop() if ends.get(line) else end
+        parts += [line, end]
+    return "".join(parts) + last
 
 
 def strip_colours(text: str) -> str:
@@ -61,6 +77,14 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.1f} s".replace(".0", "") if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def parse_duration(text: str) -> float | None:
+    """Seconds, from `90`, `90s`, `15m` or `2h`. None for anything else."""
+    import re
+
+    found = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)([smh]?)", text)
+    return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1) if found else None
 
 
 def fenced(text: str, language: str = "") -> str:

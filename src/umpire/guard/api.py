@@ -199,8 +199,8 @@ class Guard:
         from umpire.core.database import Busy
         from umpire.guard.context import Context
 
-        if not project.in_git and project.root in (os.path.realpath(os.path.expanduser("~")), os.path.abspath(os.sep)):
-            return Ruling()  # a ledger here would claim every folder below
+        if project.is_too_wide:
+            return Ruling()
         settings = settings or cached_settings(project)
         context = Context(project, settings, self._actor, call, self._clock(), command)
         try:

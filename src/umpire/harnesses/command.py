@@ -65,7 +65,7 @@ class CommandReader(Reader):
             return None
         self.usage = printed.usage
         failure = self._envelope(printed.failure, 1).failure if printed.failure else None
-        result = printed.result and self._redact(printed.result)
+        result = printed.result and self._redact(printed.result, guess=False)
         return replace(printed, arm=self.scene.arm, result=result, failure=failure)
 
     def _verdict(self, exit_code: int) -> Failure | None:

@@ -131,14 +131,14 @@ class Reader(ABC):
 
     def _envelope(self, failure: Failure | None, attempts: int) -> Envelope:
         if not failure:
-            return Envelope(self.scene.arm, self._redact(self.result), usage=self.usage)
+            return Envelope(self.scene.arm, self._redact(self.result, guess=False), usage=self.usage)
         failure = replace(failure, message=flatten(self._redact(printable(failure.message)), 500))
         return Envelope(self.scene.arm, None, failure, max(1, attempts), self.usage)
 
-    def _redact(self, text: str) -> str:
+    def _redact(self, text: str, *, guess: bool = True) -> str:
         for secret in self.scene.secrets:
             text = text.replace(secret, REDACTED)
-        return redact(text.encode(errors="replace").decode())
+        return redact(text.encode(errors="replace").decode(), guess=guess)
 
 
 def typed(message: str) -> Failure | None:

@@ -14,6 +14,7 @@ from umpire.changes.roles import holds_secrets, is_generated
 from umpire.changes.source import stamp
 from umpire.core import children
 from umpire.core.errors import UmpireError
+from umpire.core.files import write_atomically
 from umpire.core.git import environment
 from umpire.core.project import Project
 from umpire.core.text import flatten
@@ -95,6 +96,23 @@ class Checkpoints:
             self.git("read-tree", checkpoint.tree, index=index)
             self.git("checkout-index", "--force", "-z", "--stdin", index=index, paths=paths)
 
+    def copy_to(self, checkpoint: Checkpoint, folder: str) -> None:
+        """Makes an empty folder a repository with these files and this history, from which nothing leads back."""
+        objects = os.path.join(self.root, self.git("rev-parse", "--git-path", "objects"))
+        self.git(
+            "init",
+            "--quiet",
+            f"--object-format={'sha1' if len(checkpoint.tree) == 40 else 'sha256'}",
+            folder,
+            elsewhere=True,
+        )
+        write_atomically(os.path.join(folder, ".git/objects/info/alternates"), os.fsencode(objects))
+        with self._scratch_index() as index:
+            self.git("read-tree", checkpoint.tree, index=index)
+            self.git("checkout-index", "--all", f"--prefix={folder}/", index=index)
+        if checkpoint.head:
+            self.git("-C", folder, "reset", "--quiet", checkpoint.head, elsewhere=True)
+
     def keep(self, checkpoint: Checkpoint, ref: str) -> None:
         """As a commit, whose parent holds what was staged."""
         staged = checkpoint.head
@@ -113,8 +131,19 @@ class Checkpoints:
         """A git command for the user to run."""
         return shlex.join([*self._command, *arguments])
 
-    def git(self, *arguments: str, index: str = "", paths: Iterable[str] = (), may_fail: bool = False) -> str:
-        argv = [*self._command, *(word for option in _OPTIONS for word in ("-c", option)), *arguments]
+    def git(
+        self,
+        *arguments: str,
+        index: str = "",
+        paths: Iterable[str] = (),
+        may_fail: bool = False,
+        elsewhere: bool = False,
+    ) -> str:
+        argv = [
+            *(["git"] if elsewhere else self._command),
+            *(word for option in _OPTIONS for word in ("-c", option)),
+            *arguments,
+        ]
         env = environment() | ({"GIT_INDEX_FILE": index} if index else {})
         given = b"".join(os.fsencode(path) + b"\0" for path in paths)
         try:

@@ -10,10 +10,14 @@ from umpire.harnesses.arms import Arm, arm_named, arms_on_path
 from umpire.route.policy import Policy
 from umpire.route.router import Router, history_file
 
-NO_ARMS = (
-    "There are no arms: no harness is on PATH. Install one, pass --arm HARNESS:MODEL, "
+_NO_ARMS = (
+    "There are no arms: no harness is on PATH. Install one, "
     "or name some with `umpire config set --user route.arms '[\"harness:model\"]'`."
 )
+
+
+class NoArms(UmpireError):
+    pass
 
 
 def launchable(names: Sequence[str], settings: Settings) -> dict[str, Arm]:
@@ -22,7 +26,7 @@ def launchable(names: Sequence[str], settings: Settings) -> dict[str, Arm]:
         raise UmpireError("The arms in umpire.toml wait for trust. Read that file, then run `umpire trust`.")
     arms = [arm_named(name, settings) for name in names or settings["route.arms"] or arms_on_path()]
     if not arms:
-        raise UmpireError(NO_ARMS)
+        raise NoArms(_NO_ARMS)
     return {arm.name: arm for arm in arms}
 
 

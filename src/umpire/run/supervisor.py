@@ -15,6 +15,7 @@ from umpire.core.errors import UmpireError
 from umpire.core.failures import Failure, Kind
 from umpire.core.interrupts import deferred, pause
 from umpire.core.project import Project, find_project
+from umpire.core.redact import redact
 from umpire.core.retry import RetryPolicy
 from umpire.core.settings import Settings
 from umpire.core.text import count, duration, flatten
@@ -43,8 +44,6 @@ def supervise(task: Task, cwd: Path, settings: Settings, tell: Tell, stop: threa
     arms, cwd = launchable(task.arms, settings), cwd.resolve()
     category_name(task.category)
     project = find_project(os.fspath(cwd)) or Project(os.fspath(cwd))
-    if not project.in_git and cwd in (Path.home().resolve(), Path(cwd.anchor)):
-        raise UmpireError(f"{cwd} is no project. Start the run from the folder that it should work in.")
     workplace = in_worktree(project, cwd, task.prompt) if task.worktree else in_place(project, cwd)
     with open_router(list(arms), settings, tell) as router, workplace as place:
         report = _Run(task, arms, place, project, router, settings, tell, stop).play()
@@ -81,9 +80,8 @@ class _Run:
         except KeyboardInterrupt as interrupt:
             arm = self.attempts[-1].arm if self.attempts else ""
             ending = Envelope(arm, failure=Failure(Kind.CANCELLED, str(interrupt) or "Stopped."))
-        return Report(
-            replace(ending, usage=total_usage(self.attempts)), self.attempts, self.last_check, advice=self.advice
-        )
+        ending = replace(ending, result=ending.result and redact(ending.result), usage=total_usage(self.attempts))
+        return Report(ending, self.attempts, self.last_check, advice=self.advice)
 
     def _attempt_until_done(self) -> Envelope:
         while arms := decisions.candidates(self.router.standings(category=self.task.category), self.attempts):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from dataclasses import dataclass
@@ -60,7 +61,9 @@ def verify(
     harness, _, model = arm.partition(":")
     guard, started = ManualGuard(cwd, harness=harness or "umpire run", model=model), time.monotonic()
     text = guard.starting(command)
-    ended = children.run(["sh", "-c", command], cwd=cwd, merge=True, timeout=timeout, stop=stop)
+    # Python tells a stale cache by size and whole seconds, so it can miss a quick fix of the same length.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    ended = children.run(["sh", "-c", command], cwd=cwd, env=env, merge=True, timeout=timeout, stop=stop)
     if ended.cause == "stopped":
         raise Interrupted
     seconds, output = time.monotonic() - started, redact(printable(ended.stdout[-2 * _SHOWN :]))[-_SHOWN:].strip()

@@ -21,6 +21,10 @@ from umpire.core.text import flatten
 from umpire.run.checkpoints import Changes, Checkpoint, Checkpoints
 
 
+class Occupied(UmpireError):
+    pass
+
+
 @dataclass
 class Workplace:
     project: Project
@@ -95,12 +99,18 @@ def in_worktree(project: Project, cwd: Path, task: str) -> Iterator[Workplace]:
 @contextmanager
 def exclusive(project: Project) -> Iterator[None]:
     """Two runs in one tree would be graded on each other's work. The lock ends with its process."""
+    require_project(project)
     with open(os.path.join(project.make_state_folder(), f"run-{digest(project.root, size=6)}.lock"), "w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise UmpireError(f"Another run is at work in {project.root}. Wait for it, or use --worktree.") from None
+            raise Occupied(f"Another run is at work in {project.root}. Wait for it, or use --worktree.") from None
         yield
+
+
+def require_project(project: Project) -> None:
+    if project.is_too_wide:
+        raise UmpireError(f"{project.root} is no project. Start from the folder that the work is in.")
 
 
 def _recovery(place: Workplace, end: Checkpoint, ref: str) -> list[str]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from umpire.changes.patches.common import PatchError, occurrences, split_lines
 
-_OPENERS = ("<<<<<<< ORIGINAL", "<<<<<<< SEARCH")
+OPENERS = ("<<<<<<< ORIGINAL", "<<<<<<< SEARCH")
 _DIVIDER = "======="
-_CLOSERS = (">>>>>>> UPDATED", ">>>>>>> REPLACE")
+CLOSERS = (">>>>>>> UPDATED", ">>>>>>> REPLACE")
 _PLACEHOLDERS = ("# ...", "// ...", '" ...')
 
 
@@ -18,7 +18,7 @@ def apply_blocks(patch: str, text: str) -> str:
             raise PatchError("the two halves of a block have different numbers of `...` placeholders")
         for old, new in zip(old_parts, new_parts, strict=True):
             if old != new:
-                text = _replace(text, old, new)
+                text = replace_once(text, old, new)
     return text
 
 
@@ -27,10 +27,10 @@ def _blocks(patch: str) -> list[tuple[list[str], list[str]]]:
     halves: list[list[str]] = []
     for line in split_lines(patch):
         if not halves:
-            halves = [[]] if line.rstrip() in _OPENERS else []
+            halves = [[]] if line.rstrip() in OPENERS else []
         elif line == _DIVIDER:
             halves.append([])
-        elif line.rstrip() in _CLOSERS:
+        elif line.rstrip() in CLOSERS:
             if len(halves) != 2:
                 raise PatchError(f"a block needs exactly one `{_DIVIDER}` line")
             blocks.append((halves[0], halves[1]))
@@ -38,7 +38,7 @@ def _blocks(patch: str) -> list[tuple[list[str], list[str]]]:
         else:
             halves[-1].append(line)
     if halves or not blocks:
-        raise PatchError(f"expected a block from `{_OPENERS[0]}` to `{_CLOSERS[0]}`")
+        raise PatchError(f"expected a block from `{OPENERS[0]}` to `{CLOSERS[0]}`")
     return blocks
 
 
@@ -54,7 +54,7 @@ def _between_placeholders(lines: list[str]) -> list[str]:
     return ["\n".join(part) for part in parts]
 
 
-def _replace(text: str, old: str, new: str) -> str:
+def replace_once(text: str, old: str, new: str) -> str:
     if text.count(old) == 1:
         return text.replace(old, new)
     if old in text:

@@ -1,0 +1,1 @@
+"""Races, their event log and reducer, and seasons."""

@@ -1,0 +1,1 @@
+"""Scenarios, and matrices of trials on them."""

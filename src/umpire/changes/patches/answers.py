@@ -1,0 +1,147 @@
+"""The edits in a model's answer: unified diffs, search/replace blocks or JSON edits, among any prose."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from umpire.changes.patches.blocks import CLOSERS, OPENERS, apply_blocks, replace_once
+from umpire.changes.patches.common import Draft, PatchError
+from umpire.changes.patches.envelope import apply_envelope
+from umpire.changes.patches.unified import apply_unified, modes_in
+
+_FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
+_DIFF = re.compile(r"(?m)^(?:diff --git |--- .*\n\+\+\+ |@@ -\d|\*\*\* Begin Patch)")
+_JSON_STARTS = 200
+
+
+@dataclass(frozen=True)
+class Edits:
+    files: dict[str, str | None]  # each one's new text; None deletes it
+    executable: dict[str, bool] = field(default_factory=dict)  # where the answer sets a mode
+
+
+def edits_in(answer: str, read: Callable[[str], str | None]) -> Edits:
+    """Every edit in it must apply, or it raises PatchError. An empty JSON list says that none is needed."""
+    answer, draft, modes = answer.replace("\r\n", "\n"), Draft(read), dict[str, bool]()
+    pieces = list(_pieces(answer))
+    blocks = list(_blocks(pieces, draft))
+    diffs = [piece for piece in pieces if _DIFF.search(piece) and not any(each in piece for _, each in blocks)]
+    for path, block in blocks:
+        _apply_block(path, block, draft)
+    for diff in diffs:
+        modes |= _apply_diff(diff, draft)
+    if not blocks and not diffs:
+        for edit in _json_edits(answer):
+            _apply_json(edit, draft)
+    return Edits(draft.changed, modes)
+
+
+def json_in(text: str) -> Iterator[Any]:
+    """Each JSON list or object that starts a line."""
+    end = 0
+    for start in list(re.finditer(r"(?m)^[ \t]*(?=[\[{])", text))[:_JSON_STARTS]:
+        if start.end() >= end:
+            try:
+                value, end = json.JSONDecoder().raw_decode(text, start.end())
+            except (ValueError, RecursionError):
+                continue
+            yield value
+
+
+def _pieces(answer: str) -> Iterator[str]:
+    """Prose and code blocks in turn. A fence inside a bare diff or a search/replace block is the file's own."""
+    lines: list[str] = []
+    fence, indent, in_block = "", "", False
+    for line in answer.split("\n"):
+        line = line.removeprefix(indent)
+        in_block = line.rstrip() in OPENERS or (in_block and line.rstrip() not in CLOSERS)
+        found = None if in_block else _FENCE.fullmatch(line.rstrip())
+        if found and not fence and not (found[1] and _DIFF.search("\n".join(lines))):
+            yield "\n".join([*lines, *found[3].split()[1:]])  # as in "```patch calc.py"
+            lines, indent, fence = [], found[1], found[2]
+        elif found and fence and line.startswith(fence) and not found[3]:
+            yield "\n".join(lines)
+            lines, indent, fence = [], "", ""
+        else:
+            lines.append(line)
+    if fence and _DIFF.search("\n".join(lines)):
+        raise PatchError("the answer ends in the middle of a code block")
+    yield "\n".join(lines)
+
+
+def _apply_diff(diff: str, draft: Draft) -> dict[str, bool]:
+    """Returns the modes that it sets. Models miscount a hunk's lines, so the counts are trusted only if they work."""
+    if envelope := re.search(r"(?ms)^\*\*\* Begin Patch.*^\*\*\* End Patch", diff):
+        draft.changed |= apply_envelope(envelope[0], draft.get)
+        return {}
+    try:
+        draft.changed |= apply_unified(diff + "\n", draft.get, unique=True)
+        return modes_in(diff + "\n")
+    except PatchError:
+        draft.changed |= apply_unified(diff, draft.get, unique=True, recount=True)
+        return modes_in(diff, recount=True)
+
+
+def _blocks(pieces: list[str], draft: Draft) -> Iterator[tuple[str, str]]:
+    """A block belongs to the file named on the line before it, or else to the same file as the last."""
+    path, before, block = "", "", list[str]()
+    for line in "\n".join(pieces).split("\n"):
+        if block or line.rstrip() in OPENERS:
+            block.append(line)
+        elif line.strip():
+            before = line
+        if block and line.rstrip() in CLOSERS:
+            if not (path := _named_file(before, draft, is_new=block[1] == "=======") or path):
+                raise PatchError("a search/replace block needs its file's path on the line before it")
+            yield path, "\n".join(block)
+            before, block = "", []
+    if block:
+        raise PatchError(f"a search/replace block has no `{CLOSERS[-1]}` line")
+
+
+def _named_file(line: str, draft: Draft, *, is_new: bool) -> str:
+    bare = re.sub(r"(?i)^\W*(?:file(?:name)?|path)\W*:|^[\s#*>/-]*\s", "", line).strip(" *`:\"'")
+    words = [*re.findall(r"`([^`]+)`", line), bare, *(word.strip("*`:,\"'()").rstrip(".") for word in line.split())]
+    like_paths = [word for word in words if re.fullmatch(r"\S*[./]\w\S*", word)]
+    existing = (word for word in words if not is_new and 0 < len(word) < 250 and draft.get(word) is not None)
+    return next(existing, like_paths[0] if like_paths else bare * is_new)
+
+
+def _apply_block(path: str, block: str, draft: Draft) -> None:
+    if block.split("\n")[1] != "=======":
+        text = draft.require(path)
+        try:
+            draft.changed[path] = apply_blocks(block, text)
+        except PatchError as error:
+            raise PatchError(f"{path}: {error}") from None
+    elif draft.get(path):
+        raise PatchError(f"{path} already exists, so the block needs text to search for")
+    else:
+        draft.changed[path] = "".join(line + "\n" for line in block.split("\n")[2:-1])
+
+
+def _json_edits(answer: str) -> list[Any]:
+    lists = [value.get("edits", [value]) if isinstance(value, dict) else value for value in json_in(answer)]
+    edits = [each for found in lists if isinstance(found, list) for each in found]
+    if not any(isinstance(each, dict) and each.keys() & {"old", "new", "content"} for each in edits):
+        if lists == [[]]:
+            return []
+        raise PatchError("the answer holds no unified diff and no search/replace block")
+    return edits
+
+
+def _apply_json(edit: Any, draft: Draft) -> None:
+    match edit:
+        case {"path": str(path), **rest} | {"file": str(path), **rest}:
+            match rest:
+                case {"content": str(text)} | {"old": "", "new": str(text)} if "content" in rest or not draft.get(path):
+                    draft.changed[path] = text
+                    return
+                case {"old": str(old), "new": str(new)} if old:
+                    draft.changed[path] = replace_once(draft.require(path), old, new)
+                    return
+    raise PatchError("a JSON edit needs `path`, and `old` and `new` or else `content`")

@@ -1,0 +1,70 @@
+"""One try of one configuration at one scenario. This is also the format of `trials/*.json`."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from umpire.core.digest import digest
+
+MAX_TRANSCRIPT = 1_000_000  # characters
+CONTROLS = ("oracle", "nop")  # harnesses that test the scenario, and have no model
+
+Status = Literal["passed", "failed", "unavailable"]
+Name = Annotated[str, Field(min_length=1, max_length=300)]
+Amount = Annotated[float, Field(ge=0, lt=1e15, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=0, lt=10**15)]
+
+
+class Configuration(NamedTuple):
+    """None is unknown, and for `reasoning` not set."""
+
+    harness: str
+    provider: str | None
+    model: str | None
+    reasoning: str | None
+
+
+class Trial(BaseModel):
+    """A trial is its `run_id` and `started_at`. An unknown figure is None."""
+
+    model_config = ConfigDict(frozen=True)
+
+    schema_version: Literal[1] = 1
+    run_id: Name
+    started_at: AwareDatetime
+    attempt: Count = 1
+
+    scenario: Name
+    scenario_version: Name  # a hash of all but its verifier, or a publisher's number
+    verifier_version: Name | None = None
+    scenario_title: str = Field("", max_length=300)
+
+    harness: Name  # as in an arm's name: `umpire`, `codex`, `oracle`
+    harness_version: Name | None = None  # the SHA-256 of its program, or a publisher's word
+    provider: Name | None = None
+    model: Name | None = None  # the id that was served, or else the one asked for
+    reasoning: Name | None = None
+    arm: Name | None = None  # as `umpire run` would name it
+
+    status: Status
+    category: Name | None = None  # why it did not pass: a kind of failure, or what the verifier found
+    message: str = Field("", max_length=2000)
+    verification: dict[Name, bool | None] = {}  # each stage in order, such as `immediate`, `restart` and `reboot`
+    timed_out: bool = False
+
+    duration_s: Amount | None = None  # the agent's own time
+    input_tokens: Count | None = None  # without those read from a cache
+    output_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    cost_usd: Amount | None = None
+    transcript: str | None = Field(None, max_length=MAX_TRANSCRIPT)  # plain text, redacted
+
+    @property
+    def id(self) -> str:
+        return digest(self.run_id, repr(self.started_at.timestamp()), size=8)
+
+    @property
+    def configuration(self) -> Configuration:
+        return Configuration(self.harness, self.provider, self.model, self.reasoning)

@@ -1,0 +1,97 @@
+"""The `cite` step: keeps only the findings whose file, line and quoted code are really in the source."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from umpire.changes.patches.common import split_lines
+from umpire.changes.roles import holds_secrets
+from umpire.core.confine import Outside, confine
+from umpire.core.files import read_bytes
+from umpire.core.text import count, decode, flatten
+from umpire.flow.context import Context
+from umpire.flow.results import Answer, Result
+
+_MAX_BYTES = 16 * 1024 * 1024
+_NEAR = 3  # how many lines off a citation may be, if its quote settles which is meant
+_BULLET = r"[ \t]*(?:[-*•#]+|\d+[.)])?[ \t]*[*`]*"
+_PLACE = r"(?P<path>[^\s:`*()\[\]]+):(?P<line>\d{1,9})(?:[-–](?P<last>\d{1,9}))?"
+_LEADING = re.compile(rf"{_BULLET}(?P<path>[^:`*\n]+):(?P<line>\d{{1,9}})(?:[-–](?P<last>\d{{1,9}}))?[*`]*")
+_ANYWHERE = re.compile(rf"(?<![\w/:.])(?=\S*[./][A-Za-z]){_PLACE}")
+_QUOTE = re.compile(r"[:\s—–-]*(`+)(.+?)\1")
+
+
+class _Unfounded(Exception):
+    pass
+
+
+def cite(source: Result, context: Context) -> Result:
+    places: dict[tuple[str, int, str], list[str]] = {}
+    dropped = 0
+    for answer in source.answers or [Answer(source.output)]:
+        for finding in _findings(answer.text):
+            try:
+                place, claim = _checked(finding, context)
+                places.setdefault(place, []).append(f"- {claim}{f' ({answer.arm})' * bool(answer.arm)}")
+            except _Unfounded as reason:
+                dropped += 1
+                context.tell(f"left out: {reason}")
+    sections = [
+        "\n".join([f"{path}:{line}", f"    {flatten(code, 200)}", *dict.fromkeys(claims)])
+        for (path, line, code), claims in sorted(places.items())
+    ]
+    left_out = [f"Left out, as the source does not bear them out: {count(dropped, 'finding')}."] * bool(dropped)
+    return Result(output="\n\n".join((sections or ["No findings."]) + left_out))
+
+
+def _findings(text: str) -> Iterator[str]:
+    """A finding is a line that cites a place, and the indented lines after it."""
+    for found in re.split(r"\n(?![ \t]+(?![-*•]|\d+[.)])\S)", text):
+        if _LEADING.match(found) or _ANYWHERE.search(found):
+            yield " ".join(line.strip() for line in found.split("\n"))
+
+
+def _checked(finding: str, context: Context) -> tuple[tuple[str, int, str], str]:
+    """Every place that it cites must be there. The first is where it goes in the report."""
+    leading = _LEADING.match(finding)
+    if leading and " " in leading["path"] and not _file(leading["path"], context):
+        leading = None
+    cited = [*filter(None, [leading]), *_ANYWHERE.finditer(finding, leading.end() if leading else 0)]
+    if not cited:
+        raise _Unfounded(f"{flatten(finding, 60)} cites no file")
+    quote = leading and _QUOTE.match(finding, leading.end())
+    first = _line(cited[0], quote[2] if quote else "", context)
+    for other in cited[1:]:
+        _line(other, "", context)
+    return first, finding[(quote or leading).end() if leading else 0 :].strip(" :-—–*")
+
+
+def _line(cited: re.Match[str], quote: str, context: Context) -> tuple[str, int, str]:
+    name, first, last = flatten(cited["path"], 200), int(cited["line"]), int(cited["last"] or cited["line"])
+    try:
+        data = read_bytes(os.fspath(path), _MAX_BYTES) if (path := _file(cited["path"], context)) else None
+    except OSError:
+        data = None
+    if not path or data is None:
+        raise _Unfounded(f"{name} is no source file of this project")
+    lines, wanted = split_lines(decode(data)), "".join(quote.split())
+    if not 1 <= first <= last <= len(lines):
+        raise _Unfounded(f"{name} has no line {last}")
+    near = sorted(range(max(1, first - _NEAR), min(len(lines), last + _NEAR) + 1), key=lambda at: abs(at - first))
+    if not (number := next((at for at in near if wanted in "".join(lines[at - 1].split())), None)):
+        raise _Unfounded(f"{name}:{first} does not hold the code that is quoted")
+    return os.path.relpath(path, context.project.root), number, lines[number - 1]
+
+
+def _file(name: str, context: Context) -> Path | None:
+    root = context.project.root
+    for candidate in (name, os.path.join(context.cwd, name), re.sub(r"^[ab]/", "", name)):
+        try:
+            if (path := confine(root, candidate, writing=True)).is_file() and not holds_secrets(path.name):
+                return path
+        except (Outside, OSError):
+            continue
+    return None

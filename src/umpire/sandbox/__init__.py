@@ -1,0 +1,1 @@
+"""Territories, and the credential proxy that is their only way out."""

@@ -1,0 +1,78 @@
+import pytest
+
+from tests.support.command_line import umpire
+
+GOOD = """\
+name = "é"
+[[steps]]
+name = "one-a"
+type = "shell"
+run = '''
+name = {{ args.path }}
+'''
+[[steps]]
+name = "two"
+type = "shell"
+run = "true"
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (
+            'run = "true"',
+            'run = "true"\ndepends_on = ["one"]',
+            ":12: steps[two].depends_on: `one` is an unknown step. Did",
+        ),
+        ('run = "true"', 'run = "{{ steps.two.output }}"', ":8: steps[two].depends_on: there is a cycle: two -> two"),
+        ('"true"', '"{{ steps.one-a.output }}"', ':11: steps[two].run: `one` is an unknown step. Write steps["one-a"]'),
+        ('"true"', "\"{{ steps['one-a'].outptu }}\"", "Did you mean `output`?"),
+        ('"true"', '"{{ args.a"', ":11: steps[two].run: the template is wrong: unexpected end"),
+        ('"true"', '"{{ item }}"', "`item` is unknown here"),
+        ('"true"', "\"{{ 'now' | strftime('%Y') }}\"", "the filter `strftime` is not supported"),
+        ('"true"', '"{{ env.HOME }}"', "`env` is not supported"),
+        ('"true"', '"true"\nif = "team == 1"', ":12: steps[two].if: `team` is not supported"),
+        ('"true"', '"true"\nif = "1 +"', ":12: steps[two].if: the template is wrong"),
+        (
+            '"true"',
+            '"true"\ndepend_on = []',
+            ":12: steps[two].depend_on: there is no such key. Did you mean `depends_on`?",
+        ),
+        ('"true"', '"true"\ntimeout = "soon"', ":12: steps[two].timeout: it should be a whole number of milliseconds"),
+        ('"true"', '"true"\nretries = "2"', "steps[two].retries: it should be a whole number"),
+        ('"true"', '"true"\nverify = "x"', "steps[two].verify: it has no meaning in a step of type `shell`"),
+        (
+            '"true"',
+            '"true"\n[steps.output_schema]\ntype = "object"',
+            ":12: steps[two].output_schema: `output_schema` is not",
+        ),
+        ('"shell"\nrun = "true"', '"store"', ":10: steps[two].type: `store` steps are not supported"),
+        ('"shell"\nrun = "true"', '"apply"', ":8: steps[two]: a step of type `apply` needs `source`"),
+        ('"shell"\nrun = "true"', '"query"\nprompt = "a"\n[roles.default]\narms = ["x"]', "`x` is not an arm"),
+        ('"two"', '"one-a"', ":3: steps[one-a].name: a later step has the same name"),
+        ('"true"', '"true', "cannot be read as TOML"),
+    ],
+)
+def test_a_problem_is_named_with_its_place(tmp_path, old, new, said):
+    (tmp_path / "w.toml").write_text(GOOD.replace(old, new))
+    assert said in umpire("flow", "validate", "w.toml", cwd=tmp_path, code=2).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_is_read_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / "é w.toml").write_text(GOOD, encoding, newline="\r\n")
+    assert umpire("flow", "validate", "é w.toml", cwd=tmp_path).stdout == "é is valid: 2 steps.\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "said"), [([], "Add: path=..."), (["pth=1"], "Did you mean `path`"), (["x"], "key=value")]
+)
+def test_arguments_are_checked_before_any_step_runs(tmp_path, words, said):
+    (tmp_path / "w.toml").write_text(GOOD)
+    assert said in umpire("flow", "run", "w.toml", *words, cwd=tmp_path, code=2).stderr
+
+
+def test_a_bare_name_never_runs_a_projects_file(tmp_path):
+    (tmp_path / "mine.toml").write_text(GOOD)
+    assert "name its file: mine.toml" in umpire("flow", "run", "mine", cwd=tmp_path, code=2).stderr
