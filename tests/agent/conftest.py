@@ -1,6 +1,7 @@
 import os
 import signal
 import threading
+import uuid
 
 import pytest
 
@@ -32,3 +33,9 @@ def provider(request):
 def interrupt():
     """Presses Ctrl-C on an agent that runs in this process. It is for the scripted model's thread."""
     return lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+
+@pytest.fixture
+def nap():
+    """A long command that no other process has for its arguments."""
+    return f"sleep 300.{uuid.uuid4().int % 10**12}"

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +44,14 @@ def address(model, provider):
 def is_running(marker):
     """Whether a process has this among its arguments."""
     return marker in subprocess.run(["ps", "-Aww", "-o", "args"], capture_output=True, text=True).stdout
+
+
+def until(condition, explain=str):
+    for _ in range(1500):
+        if condition():
+            return
+        time.sleep(0.02)
+    raise AssertionError(f"it never happened\n{explain()}")
 
 
 @dataclass

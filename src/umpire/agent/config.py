@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from umpire.agent.permissions.rules import Rule, Rules
@@ -12,6 +12,8 @@ from umpire.core import home
 from umpire.core.errors import UmpireError
 from umpire.core.settings import Settings, read_file
 from umpire.core.settings_schema import option
+
+_ADDRESS = ("base_url", "api_key_env")
 
 
 @dataclass(frozen=True)
@@ -31,21 +33,31 @@ class Config:
         stored = self.settings[f"agent.{key}"]
         return stored + self.flags.get(key, []) if isinstance(stored, list) else self.flags.get(key, stored)
 
-    def endpoint(self, otherwise: Mapping[str, str] | None = None) -> Endpoint:
-        """`otherwise` names the model or the profile to use if the flags name neither."""
-        flags = self.flags if self.flags.keys() & {"model", "profile"} else {**self.flags, **(otherwise or {})}
-        return choose(self.settings, flags, flags.get("profile", ""))
+    def resuming(self, choice: Mapping[str, str]) -> Config:
+        """A conversation goes on where it was held, unless the flags name a model."""
+        return self if self.flags.keys() & {"model", "profile"} else replace(self, flags={**choice, **self.flags})
+
+    def choice(self, endpoint: Endpoint) -> dict[str, str]:
+        """The flags that lead back to an endpoint."""
+        given = {key: self.flags[key] for key in _ADDRESS if self.flags.get(key) == getattr(endpoint, key)}
+        return {"model": endpoint.label, "profile": endpoint.profile, **given}
+
+    def endpoint(self) -> Endpoint:
+        return choose(self.settings, self.flags, self.flags.get("profile", ""))
 
     def other_endpoint(self, name: str, current: Endpoint) -> Endpoint:
-        """A profile, a model, or the bare name of another model at the current address."""
+        """A profile, or a model. That stays at the current address, or the first, if it is of the same provider."""
         if name in self.settings["profiles"]:
             return choose(self.settings, {}, name)
-        provider = name.partition(":")[0]
-        if provider != current.provider and provider in PRESETS and ":" in name:
-            return choose(self.settings, {"model": name})
         if not name.isprintable() or " " in name or name.endswith(":"):
             raise UmpireError("Write a profile's name, or PROVIDER:NAME.")
-        return current.renamed(name.removeprefix(f"{current.provider}:"))
+        provider, _, bare = name.partition(":")
+        if provider not in PRESETS or not bare:
+            provider, bare = current.provider, name
+        for known in (current, self.endpoint()):
+            if known.preset.base_url == PRESETS[provider].base_url:
+                return known.renamed(provider, bare)
+        return choose(self.settings, {"model": name})
 
     def rules(self) -> Rules:
         return Rules(*([Rule.parse(text) for text in self[key]] for key in ("allow", "ask", "deny")))

@@ -46,7 +46,7 @@ class Conversation:
         self.keys = Keys(config.key_variables(), config["key_timeout_s"])
         self.meter = Meter(self.emit, config["max_turns"], config["timeout_s"], config["max_cost"])
         self.gate = Gate(config["permission_mode"], config.rules())
-        self.model = self._model_at(config.endpoint(session.choice))
+        self.model = self._model_at(config.endpoint())
         self.instructions = prompt.project_instructions(session.root, self.gate.rules)
         self._transcript = transcript and Transcript(transcript, session.id, self.model.endpoint.label, self.keys.scrub)
         self._owned, self._warned = ExitStack(), set[str]()
@@ -117,11 +117,7 @@ class Conversation:
         self._listener(event)
 
     def save(self) -> None:
-        endpoint = self.model.endpoint
-        self.session.choice, self.session.todos = (
-            {"model": endpoint.label, "profile": endpoint.profile},
-            self.workspace.todos,
-        )
+        self.session.choice, self.session.todos = self.config.choice(self.model.endpoint), self.workspace.todos
         try:
             with deferred():
                 self.session.save(self.keys.scrub)

@@ -34,6 +34,13 @@ class Version:
     mark: tuple[int, int] = (0, 0)
 
 
+@dataclass(frozen=True)
+class _Snapshot:
+    commit: str
+    files: dict[str, Version | None]  # those that differ from it
+    ignored: set[str]
+
+
 @dataclass
 class Turn:
     before: dict[str, Version | None] = field(default_factory=dict)
@@ -78,7 +85,7 @@ class Journal:
         finally:
             if start:
                 with suppress(GitError), deferred():
-                    self._compare(*start)
+                    self._compare(start)
 
     def diff(self) -> str:
         """From before the conversation first changed each file, to now."""
@@ -121,31 +128,44 @@ class Journal:
             return None
         return Version(None, status.st_mode, (status.st_size, status.st_mtime_ns))
 
-    def _snapshot(self) -> tuple[str, dict[str, Version | None], set[str]]:
-        """A commit, the files that differ from it, and the names that are ignored."""
-        try:
-            base = self._git.run("rev-parse", "--verify", "HEAD").strip()
-        except GitError:
-            base = self._git.run("hash-object", "-t", "tree", os.devnull).strip()
+    def _snapshot(self) -> _Snapshot:
+        differing, ignored = self._status()
         files, room = {}, _MAX_KEPT
-        for name in self._differing(base):
+        for name in differing:
             files[name] = version = self._look(name, room)
             room -= len(version.data or b"") if version else 0
-        return base, files, self._names("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        return _Snapshot(self._head(), files, ignored)
 
-    def _compare(self, base: str, files: dict[str, Version | None], ignored: set[str]) -> None:
+    def _compare(self, start: _Snapshot) -> None:
         """A file that a change to .gitignore brings to light is not a new file."""
-        hidden = tuple(name for name in ignored if name.endswith("/"))
-        for name in files.keys() | self._differing(base):
-            if name not in ignored and not name.startswith(hidden):
+        names = start.files.keys() | self._status()[0]
+        if (head := self._head()) != start.commit:
+            names |= set(
+                self._git.run("diff-tree", "-r", "-z", "--name-only", "--relative", start.commit, head).split("\0")
+            )
+        folders = tuple(name for name in start.ignored if name.endswith("/"))
+        for name in names - start.ignored:
+            if name and not name.startswith(folders) and not (self._root / name / ".git").exists():
                 new = self._look(name)
-                old = files[name] if name in files else self._committed(base, name, new)
+                old = start.files[name] if name in start.files else self._committed(start.commit, name, new)
                 if old != (self._look(name, room=-1) if old and old.data is None else new):
                     self._turns[-1].add(name, old, new)
 
-    def _differing(self, base: str) -> set[str]:
-        changed = self._names("diff", "--name-only", "--no-renames", "--relative", "--ignore-submodules", base)
-        return changed | self._names("ls-files", "--others", "--exclude-standard")
+    def _head(self) -> str:
+        try:
+            return self._git.run("rev-parse", "--verify", "HEAD").strip()
+        except GitError:
+            return self._git.run("hash-object", "-t", "tree", os.devnull).strip()
+
+    def _status(self) -> tuple[set[str], set[str]]:
+        """The names that differ from HEAD, and those that are ignored."""
+        start = len("?? ") + len(self._git.run("rev-parse", "--show-prefix").removesuffix("\n"))
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
+        entries = self._git.run("status", *options, "--ignore-submodules", ".").split("\0")[:-1]
+        ignored = {entry[start:] for entry in entries if entry.startswith("!!")}
+        if "" in ignored:
+            raise GitError("the workspace itself is ignored")
+        return {entry[start:] for entry in entries} - ignored, ignored
 
     def _committed(self, base: str, name: str, now: Version | None) -> Version | None:
         """As a checkout would write it. Git keeps only whether a file is executable."""
@@ -155,9 +175,6 @@ class Journal:
             return Version(None, 0)
         data, mode = os.fsencode(self._git.run("cat-file", "--filters", f"{base}:./{name}")), int(entry[0][3:], 8)
         return Version(data, now.mode if now and now.data is not None and now.mode & 0o100 == mode & 0o100 else mode)
-
-    def _names(self, command: str, *options: str) -> set[str]:
-        return set(self._git.run(command, "-z", *options).split("\0")) - {""}
 
 
 def _diff(name: str, old: Version | None, new: Version | None) -> str:

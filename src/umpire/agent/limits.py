@@ -43,7 +43,7 @@ class Meter:
     @property
     def usage(self) -> Usage:
         if not self.by_model:
-            return Usage(0, 0, 0, 0.0)
+            return Usage(0, 0, 0)
         total = sum(self.by_model.values(), Usage())
         return replace(total, cost_usd=None if self._unpriced else round(self.known_cost, 8))
 

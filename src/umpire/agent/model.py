@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -12,7 +13,7 @@ from umpire.agent.keys import Keys
 from umpire.agent.limits import Meter
 from umpire.agent.providers import prices
 from umpire.agent.providers.endpoint import Endpoint
-from umpire.agent.providers.transport import Transport
+from umpire.agent.providers.transport import Transport, preload
 from umpire.agent.providers.wire import Reply, Request
 from umpire.core.envelope import Usage
 from umpire.core.interrupts import pause
@@ -35,6 +36,10 @@ class Model:
         """Raises Stop if there is none."""
         self._key = self._key or self._keys.key_for(self.endpoint)
         return self._key
+
+    def warm_up(self) -> None:
+        """Loads the SDK, which takes seconds, while the user is typing."""
+        threading.Thread(target=preload, args=(self.endpoint,), daemon=True).start()
 
     def ask(self, request: Request, emit: Emit) -> Reply:
         """Retries a transient failure, unless the model had begun to call a tool: that request is never sent again.
@@ -64,9 +69,9 @@ class Model:
         reader = transport.wire.Reader(self.endpoint.label, emit)
         try:
             failure = transport.send(replace(request, cache_key=self._session), reader)
-        finally:  # a reply that was cut short has been paid for too
+        finally:  # a reply that was cut short is paid for too, as far as it was counted
             usage = prices.usage(self.endpoint, reader.tokens) if reader.tokens else Usage()
-            if reader.has_begun:
+            if reader.tokens or reader.stop:
                 self.meter.charge(self.endpoint.label, usage)
         failure = failure and replace(failure, message=self._keys.scrub(failure.message))
         return Reply(reader.message(), reader.thinking, usage, failure)

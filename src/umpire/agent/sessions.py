@@ -33,7 +33,7 @@ class Session:
     root: Path
     id: str = field(default_factory=_new_id)
     history: History = field(default_factory=History)
-    choice: dict[str, str] = field(default_factory=dict)  # its model, and its profile if it had one
+    choice: dict[str, str] = field(default_factory=dict)  # the flags that chose its model
     todos: str = ""
 
     def save(self, scrub: Callable[[Any], Any]) -> None:
@@ -42,7 +42,7 @@ class Session:
             "prompts": self.history.prompts,
             "messages": list(map(_fields, self.history.messages)),
         }
-        document = {"version": VERSION, "choice": self.choice} | scrub(stored)
+        document = {"version": VERSION} | scrub({"choice": self.choice} | stored)
         os.makedirs(_folder(), 0o700, exist_ok=True)
         write_atomically(str(_folder() / f"{digest(str(self.root))}-{self.id}.json"), json.dumps(document).encode())
 

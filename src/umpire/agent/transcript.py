@@ -64,7 +64,7 @@ class Trajectory:
 
     def _reply(self, event: Replied) -> None:
         """Each call has a result from the start, so that a checkpoint is whole at any moment."""
-        calls = event.message.calls
+        calls, self._is_delegating = event.message.calls, False
         results = [{"source_call_id": each.id, "content": UNFINISHED} for each in calls]
         self.step(
             "agent",

@@ -20,7 +20,7 @@ def _flag(panel: str, metavar: str, help: str) -> Any:
 
 def agent(
     session: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="With --resume, the conversation.", show_default=False)
+        str | None, typer.Argument(metavar="ID", help="With --resume, the conversation.", show_default=False)
     ] = None,
     prompt: Annotated[
         str | None, typer.Option("-p", "--prompt", help="Do this and exit. With -, read it from stdin.")

@@ -50,7 +50,7 @@ class Start:
         root = Path.cwd().resolve()
         config = Config.checked(here.settings(find_project(".")), flags)
         session = sessions.Session(root) if resume is None else sessions.resume(root, resume)
-        return cls(config, session, list(map(load_image, images)), transcript, allow_signals)
+        return cls(config.resuming(session.choice), session, list(map(load_image, images)), transcript, allow_signals)
 
     def once(self, prompt: str, as_json: bool, shows_progress: bool) -> int:
         def read_prompt() -> str:

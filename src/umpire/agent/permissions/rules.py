@@ -144,7 +144,7 @@ class Rules:
 
     def restricts(self, use: Use) -> bool:
         """For what a call meets on its way, where nobody can be asked: a file in a search, a redirect."""
-        return any(rule.catches(use) for rule in (*self.deny, *self.ask))
+        return any(rule.catches(use) for rule in (*self.deny, *(each for each in self.ask if each.pattern)))
 
     def _allows(self, use: Use) -> bool:
         """A command line is allowed if it is plain and each command in it is, or if a rule spells it out whole."""

@@ -74,6 +74,9 @@ class _Call:
     written: str = ""
     extra: Json = field(default_factory=dict)
 
+    def is_repeated_by(self, *fields: object) -> bool:
+        return (self.index, self.id, self.name, self.written) == fields and self.is_whole
+
     @property
     def is_whole(self) -> bool:
         try:
@@ -92,7 +95,7 @@ class Reader(BaseReader):
         usage = table(event.get("usage") or table(event.get("x_groq")).get("usage"))
         self.tokens = inclusive_tokens(usage, "prompt_tokens", "completion_tokens") or self.tokens
         for choice in tables(event.get("choices"))[:1]:
-            delta = table(choice.get("delta" if "delta" in choice else "message"))
+            delta = table(choice.get("delta") or (not self.text and not self._calls and choice.get("message")))
             self._reason(delta)
             content = delta.get("content")
             self.say(string(content) or "".join(string(part.get("text")) for part in tables(content)))
@@ -125,6 +128,8 @@ class Reader(BaseReader):
     def _extend(self, piece: Json) -> None:
         function = table(piece.get("function"))
         id, name, written = string(piece.get("id")), string(function.get("name")), as_written(function.get("arguments"))
+        if any(each.is_repeated_by(piece.get("index"), id, name, written) for each in self._calls):
+            return  # some servers send a finished call once more
         call = self._continued(piece.get("index"), id, name, written)
         if call is None:
             self._calls.append(call := _Call(piece.get("index"), id))

@@ -50,11 +50,11 @@ class Endpoint:
     cache_read_price: float | None = None
     profile: str = ""
 
-    def renamed(self, name: str) -> Endpoint:
+    def renamed(self, provider: str, name: str) -> Endpoint:
         """Another model at the same address, where this one's window and prices do not apply."""
-        if name == self.name:
+        if (provider, name) == (self.provider, self.name):
             return self
-        return Endpoint(self.provider, name, **_only(vars(self), (*_OF_THE_PROVIDER, *_OF_ANY_MODEL, "profile")))
+        return Endpoint(provider, name, **_only(vars(self), (*_OF_THE_PROVIDER, *_OF_ANY_MODEL, "profile")))
 
     @property
     def label(self) -> str:

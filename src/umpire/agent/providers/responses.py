@@ -76,7 +76,7 @@ class Reader(BaseReader):
         match event.get("type"):
             case "response.output_item.added":
                 self._open[place] = self._add(table(event.get("item")))
-            case "response.output_item.done":
+            case "response.output_item.done" if place in self._open or event.get("item") not in self._items:
                 self._finish(self._open.pop(place, None), table(event.get("item")))
             case "response.output_text.delta":
                 self._streamed += delta

@@ -67,7 +67,7 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
     """Only CR and LF end a line: U+2028 and its kin may stand unescaped in JSON."""
     decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
     pending, size, after_return = "", 0, False
-    for chunk in chunks:
+    for chunk in filter(None, chunks):
         if (size := size + len(chunk)) > MAX_BYTES:
             raise NotTheProtocol(f"more than {MAX_BYTES >> 20} MiB")
         text = decoder.decode(chunk)

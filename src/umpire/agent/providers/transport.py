@@ -34,9 +34,17 @@ _MEANINGS = {
 }
 
 
+def preload(endpoint: Endpoint) -> None:
+    import_module(_wire(endpoint).SDK)
+
+
+def _wire(endpoint: Endpoint) -> Wire:
+    return cast(Wire, import_module(f"{__package__}.{endpoint.preset.wire}"))
+
+
 class Transport:
     def __init__(self, endpoint: Endpoint, key: str) -> None:
-        self.wire = cast(Wire, import_module(f"{__package__}.{endpoint.preset.wire}"))
+        self.wire = _wire(endpoint)
         self._endpoint, self._sdk = endpoint, import_module(self.wire.SDK)
         self._host = urlsplit(endpoint.url).netloc.rpartition("@")[2]
         self._connection_errors = (self._sdk.APIConnectionError, httpx2.RequestError)

@@ -73,10 +73,6 @@ class BaseReader(ABC):
     def message(self) -> Assistant:
         """So far. It holds every tool call that has begun."""
 
-    @property
-    def has_begun(self) -> bool:
-        return bool(self.tokens or self.stop or self.text or self.thinking or self.message().calls)
-
     def say(self, text: str) -> None:
         if text:
             self.text += text

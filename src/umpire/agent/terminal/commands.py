@@ -47,9 +47,10 @@ class Commands:
         if not word.startswith("/") or not word[1:].isalpha():
             return False
         if (word := {"/quit": "/exit"}.get(word, word)) not in _HELP:
-            close = get_close_matches(word, _HELP, 1)
+            close = get_close_matches(word, _HELP, 2)
             raise UmpireError(
-                f"There is no {word}. " + (f"Did you mean {close[0]}?" if close else "/help lists the commands.")
+                f"There is no {word}. "
+                + (f"Did you mean {' or '.join(close)}?" if close else "/help lists the commands.")
             )
         getattr(self, word[1:])(argument.strip())
         return True
@@ -65,8 +66,10 @@ class Commands:
     def model(self, name: str) -> None:
         if name:
             self._talk.switch_model(self._talk.config.other_endpoint(name, self._talk.model.endpoint))
-        profiles = "" if name else ", ".join(self.choices("/model"))
-        self._view.say(f"The model is {self._talk.model.endpoint.label}." + f" Profiles: {profiles}." * bool(profiles))
+            self._talk.model.warm_up()
+        endpoint, profiles = self._talk.model.endpoint, "" if name else ", ".join(self.choices("/model"))
+        place = self._talk.keys.scrub(endpoint.url)
+        self._view.say(f"The model is {endpoint.label}, at {place}." + f" Profiles: {profiles}." * bool(profiles))
 
     def mode(self, name: str) -> None:
         if name and name not in prompt.MODES:
@@ -78,15 +81,15 @@ class Commands:
     def cost(self, _: str) -> None:
         meter, window = self._talk.meter, self._talk.model.context_window
         lines = [f"{model}: {render.spending(usage)}" for model, usage in meter.by_model.items()]
-        lines += [f"In all: {render.spending(meter.usage)}"] * (len(lines) != 1)
+        lines += [f"In all: {render.spending(meter.usage)}"] * (len(lines) > 1)
         held = (
             f"The context holds about {self._talk.agent.history.tokens:,} tokens{f' of {window:,}' if window else ''}."
         )
-        self._view.say("\n".join([*lines, held]))
+        self._view.say("\n".join([*(lines or ["Nothing is spent yet."]), held]))
 
     def compact(self, focus: str) -> None:
         with self._view.working("Compacting"):
-            if not self._talk.agent.compact(focus):
+            if not self._talk.agent.compact(focus, keep_recent=False):
                 raise UmpireError("There is nothing to compact yet.")
         self._talk.save()
 

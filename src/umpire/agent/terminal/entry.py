@@ -46,10 +46,10 @@ class Entry:
     def consent(self, question: Question) -> Consent:
         """It takes a whole line, so that a key meant for something else approves nothing."""
         with self._view.paused():
-            self._show(question)
             answers: PromptSession[str] = PromptSession([("class:mark", "Allow? ")], style=_STYLE)
             modes.discard_input()
             clear_typeahead(answers.input)
+            self._show(question)
             answer = ""
             try:
                 while not answer or (answer.lower() in ("a", "always") and not question.always):

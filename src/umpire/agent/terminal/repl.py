@@ -65,6 +65,7 @@ class Repl:
         )
         with self._view.working("Starting"):
             talk.open(self._entry.consent)
+        talk.model.warm_up()
         if talk.session.history.prompts:
             self._commands.recap()
 
@@ -104,7 +105,8 @@ class Repl:
         self._talk.workspace.journal.begin_turn()
         try:
             with self._view.working("Thinking"), self._talk.meter.timing():
-                self._talk.ask(prompt, images)
+                if not self._talk.ask(prompt, images).strip():
+                    self._view.say("The model ended its turn without a word.", "dim")
         except KeyboardInterrupt:
             self._talk.agent.history.note("The user interrupted that turn.")
             raise

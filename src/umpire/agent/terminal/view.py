@@ -31,6 +31,7 @@ class View:
         self._live: Live | None = None
         self._spinner = Spinner("dots")
         self._doing, self._since = "", 0.0
+        self._running = ""  # the call that has started and not finished
         self._unsettled, self._parsed_at = "", 0.0  # the end of the reply, which more text may still change
 
     @contextmanager
@@ -43,6 +44,9 @@ class View:
             with deferred():
                 self._hide_live()
                 self._settle(len(self._unsettled))
+                if self._running:
+                    self.console.print(_line(f"○ {self._running}", "yellow"))
+                self._running = ""
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -72,19 +76,23 @@ class View:
             case events.Replied():
                 self._settle(len(self._unsettled))
             case events.Started(_, title):
+                self._running = title
                 self._do(title)
             case events.Finished():
+                self._running = ""
                 self.block(*_outcome(event))
             case events.Waiting(failure, seconds):
                 self._settle(len(self._unsettled))
-                self.say(f"{failure.kind}: {failure.message}", "yellow")
-                self._do(f"Trying again in {seconds:.0f} s")
+                self.say(f"Retrying in {seconds:.0f} s ({failure.kind}): {failure.message}", "yellow")
+                self._do("Waiting to retry")
             case events.Corrected(failure):
                 self.say(f"{failure.message} Asking the model to go on.", "yellow")
             case events.Compacted(_, before, after):
                 self.say(f"Compacted the conversation from about {before:,} tokens to {after:,}.", "dim")
             case events.Warned(text):
                 self.say(text, "yellow")
+            case events.Nested(events.Asked()):
+                self.console.print(_line(f"○ {self._doing}", "dim"))
             case events.Nested(events.Finished(_, title, result)):
                 self.console.print(_line(f"  ↳ {title}", "red" if result.is_error else "dim"))
             case events.Nested(events.Started(_, doing) | events.Requested(_, doing)):

@@ -86,6 +86,13 @@ class Edit(Arguments):
 
     def plan(self, workspace: Workspace, call: str) -> Action:
         path, use = workspace.locate("Edit", Effect.EDIT, self.file_path)
+        try:
+            return self._plan(workspace, call, path, use)
+        except ToolError as error:  # it tells what the file holds, so it waits until the rules have been consulted
+            refusal = guard.Ruling(denied=True, message=str(error))
+            return Action(use, lambda: Output(refusal.message, is_error=True), vet=lambda: refusal)
+
+    def _plan(self, workspace: Workspace, call: str, path: Path, use: Use) -> Action:
         old, name = _current(path, use.subject), use.subject
         wanted, given = (well_formed(each).replace("\r\n", "\n") for each in (self.old_string, self.new_string))
         if not wanted and not old:

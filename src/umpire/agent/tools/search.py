@@ -1,4 +1,4 @@
-"""Glob and Grep. Both pass over what git ignores, what a rule keeps from Read, and links that lead outside."""
+"""Glob and Grep. Both pass over what git ignores, what a rule restricts, and links that lead outside."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Glob(Arguments):
         def run() -> Output:
             with deadline(TIME_LIMIT_S, _too_slow()):
                 return _listing(
-                    (name for name, _ in _files(workspace, folder, pattern)), _MAX_PATHS, "No file matches."
+                    (name for name, _ in _files(workspace, "Glob", folder, pattern)), _MAX_PATHS, "No file matches."
                 )
 
         return Action(use.titled(f"{self.pattern} in {use.subject}" if self.path else self.pattern), run)
@@ -74,7 +74,9 @@ class Grep(Arguments):
             raise ToolError(f"`pattern` is no regular expression: {error}. Escape ( [ {{ and + to find them.") from None
 
         def run() -> Output:
-            files = iter([(use.subject, place)]) if place.is_file() else _files(workspace, place, self.glob or "*")
+            files = (
+                iter([(use.subject, place)]) if place.is_file() else _files(workspace, "Grep", place, self.glob or "*")
+            )
             with deadline(TIME_LIMIT_S, _too_slow()):
                 lines = (line for name, path in files for line in self._search(name, path, expression))
                 return _listing(lines, self.head_limit or MAX_OUTPUT, "Nothing matches.")
@@ -113,7 +115,7 @@ def _listing(lines: Iterator[str], most: int, otherwise: str) -> Output:
     return Output("\n".join(shown) or otherwise)
 
 
-def _files(workspace: Workspace, folder: Path, pattern: str) -> Iterator[tuple[str, Path]]:
+def _files(workspace: Workspace, tool: str, folder: Path, pattern: str) -> Iterator[tuple[str, Path]]:
     """Each as its name in the workspace, and its real place."""
     if not folder.is_dir():
         raise ToolError(f"{os.path.relpath(folder, workspace.root)} is not a folder.")
@@ -122,9 +124,8 @@ def _files(workspace: Workspace, folder: Path, pattern: str) -> Iterator[tuple[s
             with suppress(Outside):
                 given = (folder / name).relative_to(workspace.root).as_posix()
                 path = confine(workspace.root, given)
-                if path.is_file() and not workspace.rules.restricts(
-                    Use.of_path("Read", Effect.READ, workspace.root, given, path)
-                ):
+                use = Use.of_path(tool, Effect.READ, workspace.root, given, path)
+                if path.is_file() and not workspace.rules.restricts(use):
                     yield given, path
 
 
