@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from umpire import __version__
-from umpire.cli import agent, checks, classify, config, demo, flow, ledger, route, run, setup, sharing
+from umpire.cli import agent, checks, classify, config, demo, evidence, flow, ledger, route, run, setup, sharing, site
 from umpire.cli.output import complain
 from umpire.core.errors import UmpireError
 
@@ -37,6 +37,8 @@ for _panel, _commands in _PANELS.items():
         _parsing = {"allow_interspersed_args": _command is not checks.check}
         app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel, context_settings=_parsing)(_command)
 app.add_typer(config.app, name="config", rich_help_panel="Set up")
+app.add_typer(evidence.app, name="evidence", rich_help_panel="Trials")
+app.add_typer(site.app, name="site", rich_help_panel="Trials")
 app.add_typer(flow.app, name="flow", rich_help_panel="Failures and routing")
 app.add_typer(route.app, name="route", rich_help_panel="Failures and routing")
 

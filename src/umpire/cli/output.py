@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
@@ -38,6 +39,15 @@ def warn(message: str) -> None:
 
 def show_json(fields: dict[str, Any]) -> None:
     print(json.dumps({"schema_version": SCHEMA_VERSION} | fields, indent=2))
+
+
+def show_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(heads, *rows, strict=True)]
+    for row in (heads, *rows):
+        cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        say(("  ".join(cells).rstrip(), "bold" if row is heads else ""))
 
 
 def shown(path: str | os.PathLike[str]) -> str:

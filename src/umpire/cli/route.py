@@ -1,4 +1,4 @@
-"""`route pick`, `record`, `status`, `explain` and `reset`."""
+"""`route pick`, `record`, `status`, `explain`, `learn` and `reset`."""
 
 from __future__ import annotations
 
@@ -84,9 +84,11 @@ def status(category: Category = None, as_json: Json = False) -> None:
 
     with _router(adopt=True) as router:
         router.verify()
+        usual, informed = [each.arm for each in router.standings()], router.informed_arms()
+    with _router(usual + informed) as router:
         standings = sorted(router.standings(category=category), key=lambda each: -each.belief.mean)
     configured = here.settings(find_project("."))["route.arms"]
-    in_use = [each for each in standings if each.arm in configured or not configured]
+    in_use = [each for each in standings if each.arm in (configured or usual)]
     best = chances_of_being_best(in_use, Random(0))
     if as_json:
         arms = [
@@ -117,6 +119,36 @@ def explain(category: Category = None, arms: Arms = None, seed: Seed = None, as_
         show_json(report.choice_fields(choice) | {"category": category, "arms": rows})
     else:
         report.show_explanation(choice, standings, chances, category)
+
+
+@app.command()
+def learn(
+    arms: Annotated[list[str] | None, typer.Option("--arm", help="Learn only of these. May be repeated.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Turn the evidence of trials into priors for the arms that it matches."""
+    from umpire.evidence.body import load
+    from umpire.evidence.priors import lessons
+    from umpire.evidence.store import Store
+    from umpire.run.decisions import grade
+
+    with Store() as store:
+        evidence = load(store)
+    with _router(arms, adopt=not arms) as router:
+        known = [each.arm for each in router.standings()]
+        rows = []
+        for lesson in lessons(evidence, known, and_those_tried=not arms):
+            miss = grade(False, router.policy.floor)
+            router.set_prior(lesson.arm, mean := miss + (1 - miss) * lesson.passed / lesson.evaluated, lesson.weight)
+            rows.append(lesson._asdict() | {"grade": round(mean, 4), "weight": lesson.weight})
+    unmatched = [arm for arm in known if all(row["arm"] != arm for row in rows)]
+    if as_json:
+        show_json({"priors": rows, "unmatched": unmatched})
+        return
+    for row in rows:
+        say("{arm}: {passed} of {evaluated} passed; a prior of {grade:.2f}, worth {weight:g} grades.".format_map(row))
+    if unmatched or not rows:
+        say(f"No evaluated trial has the harness and model of {', '.join(unmatched) or 'any arm'}.")
 
 
 @app.command()

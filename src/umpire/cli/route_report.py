@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rich.cells import cell_len
-
-from umpire.cli.output import say
+from umpire.cli.output import say, show_table
 from umpire.core.failures import Kind
 from umpire.core.text import count, duration
 from umpire.route.choice import Choice, Standing
@@ -26,6 +24,7 @@ def standing_fields(standing: Standing) -> dict[str, Any]:
             "weight": round(evidence.weight, 2),
             "mean": round(evidence.mean, 4) if evidence.grades else None,
         },
+        "prior": belief.learned and {"grade": round(belief.learned.mean, 4), "weight": round(belief.learned.weight, 2)},
         "runs": standing.runs,
         "streak": standing.streak,
         "benched": standing.rest is not None,
@@ -84,7 +83,7 @@ def show_status(standings: Sequence[Standing], best: Mapping[str, float]) -> Non
         )
         for each in standings
     ]
-    _table(("Arm", "Belief (90%)", "Best", "Grades", "Streak", "Cost", "State"), rows)
+    show_table(("Arm", "Belief (90%)", "Best", "Grades", "Streak", "Cost", "State"), rows)
     for cooldown in dict.fromkeys(each.cooldown for each in standings):
         if cooldown and cooldown.message:
             say((f"{cooldown.source} said: {cooldown.message}", "dim"))
@@ -110,7 +109,7 @@ def show_explanation(
         )
         for each in sorted(standings, key=lambda each: (each.arm != choice.arm, -chances[each.arm]))
     ]
-    _table(("Arm", "Belief (90%)", "Grades", "For cost", "Draw", "Picked", "State"), rows)
+    show_table(("Arm", "Belief (90%)", "Grades", "For cost", "Draw", "Picked", "State"), rows)
 
 
 def _belief(standing: Standing) -> str:
@@ -124,11 +123,5 @@ def _condition(standing: Standing) -> str:
         return f"cooling for {duration(standing.wait_s)} ({cooldown.cause}{through})"
     if standing.rest is not None:
         return f"benched for {count(standing.rest, 'update')}" if standing.rest else "benched, may be probed"
-    return "ready" if standing.belief.evidence.grades else "no grades yet"
-
-
-def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(cell_len, column)) for column in zip(heads, *rows, strict=True)]
-    for row in (heads, *rows):
-        cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-        say(("  ".join(cells).rstrip(), "bold" if row is heads else ""))
+    state = "ready" if standing.belief.evidence.grades else "no grades yet"
+    return f"{state}; prior from trials" if standing.belief.learned else state

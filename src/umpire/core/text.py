@@ -76,6 +76,8 @@ def ago(seconds: float) -> str:
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.1f} s".replace(".0", "") if seconds < 10 else f"{seconds:.0f} s"
+    if seconds < 600:
+        return f"{seconds / 60:.1f} min".replace(".0", "")
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 

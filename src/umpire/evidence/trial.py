@@ -55,7 +55,7 @@ class Trial(BaseModel):
     timed_out: bool = False
 
     duration_s: Amount | None = None  # the agent's own time
-    input_tokens: Count | None = None  # without those read from a cache
+    input_tokens: Count | None = None  # in our own, without those read from a cache
     output_tokens: Count | None = None
     cache_read_tokens: Count | None = None
     cost_usd: Amount | None = None

@@ -26,6 +26,7 @@ class Belief(NamedTuple):
     mean: float
     spread: float  # the standard deviation of that mean
     evidence: Evidence
+    learned: Evidence | None = None  # what trials said of it
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -34,11 +35,15 @@ class Belief(NamedTuple):
 
 
 def believe(state: State, arms: Collection[str], category: str, policy: Policy) -> dict[str, Belief]:
-    """An arm's prior is the typical arm. Within a category, it is that arm's own belief over all tasks."""
+    """An arm's prior is the typical arm, and what trials said of it.
+
+    Within a category, it is that arm's own belief over all tasks."""
     evidence = _evidence(state, OVERALL, policy)
     noise = _pooled_variance(evidence.values())
     prior = min(1.0, _typical_grade(evidence.values()) + _OPTIMISM * sqrt(noise))
     overall = _posteriors(dict.fromkeys(arms, prior), evidence, noise)
+    for name in state.priors.keys() & overall.keys():
+        overall[name] = _informed(overall[name], state.priors[name].faded(state.tick(), policy.decay))
     if category == OVERALL:
         return overall
     evidence = _evidence(state, category, policy)
@@ -64,6 +69,13 @@ def _typical_grade(evidence: Iterable[Evidence]) -> float:
     votes = [(each.weight / (each.weight + _PRIOR_WEIGHT), each.mean) for each in evidence]
     votes.append((_ANCHOR_WEIGHT, _ANCHOR_GRADE))
     return sum(vote * mean for vote, mean in votes) / sum(vote for vote, _ in votes)
+
+
+def _informed(belief: Belief, learned: Evidence) -> Belief:
+    own = belief.evidence.weight + _PRIOR_WEIGHT
+    weight = own + learned.weight
+    mean = (own * belief.mean + learned.weight * learned.mean) / weight
+    return Belief(mean, belief.spread * sqrt(own / weight), belief.evidence, learned)
 
 
 def _posteriors(priors: Mapping[str, float], evidence: Mapping[str, Evidence], noise: float) -> dict[str, Belief]:

@@ -16,6 +16,7 @@ OVERALL = ""  # the category of every task
 _MAX_NAME = 200
 _MAX_MESSAGE = 300
 _MAX_COST = 1e6
+_GRADE = "A grade must be a number from 0 to 1"
 
 
 class Observation(NamedTuple):
@@ -35,7 +36,16 @@ class Reset(NamedTuple):
     forget: bool  # also take the arm off the list of those recorded
 
 
-Event = Observation | Reset
+class Prior(NamedTuple):
+    """From evidence. It replaces the arm's last one."""
+
+    at: float
+    arm: str
+    grade: float
+    weight: float  # the number of grades that it is worth
+
+
+Event = Observation | Reset | Prior
 
 
 def observe(
@@ -47,13 +57,17 @@ def observe(
     return Observation(
         at,
         arm_name(arm),
-        _number(grade, 1, "A grade must be a number from 0 to 1"),
+        _number(grade, 1, _GRADE),
         None if kind is None else kind_named(kind),
         category_name(category),
         None if cost is None else _number(cost, _MAX_COST, "A cost must be a number of dollars from 0 to a million"),
         None if wait is None else _number(wait, sys.float_info.max, "A wait must be a number of seconds from 0"),
         _clean(given.message, _MAX_MESSAGE) if given else "",
     )
+
+
+def presume(at: float, arm: str, grade: float, weight: float) -> Prior:
+    return Prior(at, arm_name(arm), _number(grade, 1, _GRADE), _number(weight, 100, "A weight must be from 0 to 100"))
 
 
 def arm_name(name: object) -> str:

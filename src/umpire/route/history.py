@@ -14,7 +14,7 @@ from typing import Any
 from umpire.core.database import IN_MEMORY, Busy, Database
 from umpire.core.digest import digest
 from umpire.core.failures import KINDS
-from umpire.route.events import Event, Observation, Reset
+from umpire.route.events import Event, Observation, Prior, Reset
 from umpire.route.policy import Policy
 from umpire.route.state import State, Verdict, apply
 
@@ -39,8 +39,9 @@ MIGRATIONS = (
         checksum TEXT NOT NULL
     )
     """,
+    "ALTER TABLE events ADD COLUMN weight REAL  /* of the action `prior` */",
 )
-_RULES = 1  # raise it when State or `apply` changes, so that checkpoints are rebuilt
+_RULES = 2  # raise it when State or `apply` changes, so that checkpoints are rebuilt
 _PATIENCE_S = 30
 _BATCH = 10_000
 _CHECKPOINT_EVERY = 200
@@ -68,6 +69,11 @@ class History:
         self._database.write([insertion(event)])
         return self._catch_up(state, self._database.read("SELECT last_insert_rowid()")[0][0])
 
+    def events(self) -> Iterator[Event]:
+        """All of them, the earliest first."""
+        self.state()
+        return (_event(*row) for _, *row in self._rows_after(0))
+
     def verify(self) -> None:
         self._open()
         self._database.verify()
@@ -88,7 +94,7 @@ class History:
     def _catch_up(self, state: State, wanted: int = 0) -> Verdict:
         """Returns the verdict on the event whose id is `wanted`."""
         found = Verdict.SKIP
-        for position, *row in self._unread_rows():
+        for position, *row in self._rows_after(self._position):
             try:
                 verdict = apply(state, _event(*row), self._policy)
             except (TypeError, ValueError, KeyError):
@@ -100,12 +106,13 @@ class History:
             self._save_checkpoint(state)
         return found
 
-    def _unread_rows(self) -> Iterator[Any]:
+    def _rows_after(self, position: int) -> Iterator[Any]:
         while True:
-            rows = self._database.read("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", self._position, _BATCH)
+            rows = self._database.read("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", position, _BATCH)
             yield from rows
             if len(rows) < _BATCH:
                 return
+            position = rows[-1][0]
 
     def _load_checkpoint(self) -> tuple[int, State]:
         """One that is missing or wrong loses nothing: the events are read again."""
@@ -133,12 +140,17 @@ def insertion(event: Event) -> tuple[str, tuple[object, ...]]:
     if isinstance(event, Reset):
         action = "forget" if event.forget else "reset"
         return "INSERT INTO events (action, at, arm) VALUES (?, ?, ?)", (action, event.at, event.arm)
-    return "INSERT INTO events VALUES (NULL, 'record', ?, ?, ?, ?, ?, ?, ?, ?)", event
+    if isinstance(event, Prior):
+        return "INSERT INTO events (action, at, arm, grade, weight) VALUES ('prior', ?, ?, ?, ?)", event
+    return "INSERT INTO events VALUES (NULL, 'record', ?, ?, ?, ?, ?, ?, ?, ?, NULL)", event
 
 
 def _event(action: str, at: float, arm: str, grade: float, failure: str | None, *rest: Any) -> Event:
     if action in ("reset", "forget"):
         return Reset(at, arm, forget=action == "forget")
-    if action != "record" or not isinstance(arm, str) or not 0 <= grade <= 1:
+    if action not in ("record", "prior") or not isinstance(arm, str) or not 0 <= grade <= 1:
         raise ValueError(action)
-    return Observation(at, arm, grade, KINDS[failure] if failure else None, *rest)
+    *details, weight = rest
+    if action == "prior":
+        return Prior(at, arm, grade, float(weight))
+    return Observation(at, arm, grade, KINDS[failure] if failure else None, *details)

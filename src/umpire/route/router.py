@@ -14,7 +14,7 @@ from umpire.core.database import IN_MEMORY, Damaged
 from umpire.core.errors import BadValue, UmpireError
 from umpire.core.failures import Failure
 from umpire.route.choice import Choice, Standing, choose, standings
-from umpire.route.events import Reset, arm_name, category_name, observe
+from umpire.route.events import Reset, arm_name, category_name, observe, presume
 from umpire.route.history import History
 from umpire.route.policy import Policy
 from umpire.route.state import State, Verdict
@@ -86,12 +86,21 @@ class Router:
 
     def reset(self, arm: str, *, forget: bool = False) -> None:
         """Starts the arm afresh, and ends its credential's cooldown. Its observations stay in the history."""
-        if arm_name(arm) not in (known := dict.fromkeys([*self._arms, *self._state().arms])):
+        state = self._state()
+        if arm_name(arm) not in (known := dict.fromkeys([*self._arms, *state.arms, *state.priors])):
             raise BadValue(
                 f"`{arm}` is not an arm. "
                 + (f"Use one of: {', '.join(known)}." if known else "No arm has been recorded.")
             )
         self._surviving_damage(lambda: self._history.append(Reset(self._clock(), arm, forget)))
+
+    def set_prior(self, arm: str, grade: float, weight: float) -> None:
+        """Counts as `weight` grades from elsewhere, which fade like the arm's own. It replaces the last prior."""
+        prior = presume(self._clock(), arm, grade, weight)
+        self._surviving_damage(lambda: self._history.append(prior))
+
+    def informed_arms(self) -> list[str]:
+        return list(self._state().priors)
 
     def verify(self) -> None:
         """Looks for damage in the whole file. Other calls find it only in the pages that they read."""

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from umpire.route.cooldowns import Cooldown, cool
-from umpire.route.events import OVERALL, Event, Observation, Reset
+from umpire.route.events import OVERALL, Event, Observation, Prior, Reset
 from umpire.route.evidence import Evidence
 from umpire.route.policy import Policy
 
@@ -39,6 +39,7 @@ class State:
     arms: dict[str, Arm] = field(default_factory=dict)
     ticks: dict[str, int] = field(default_factory=dict)  # the number of updates, by category
     credentials: dict[str, Cooldown] = field(default_factory=dict)
+    priors: dict[str, Evidence] = field(default_factory=dict)  # by arm
 
     def arm(self, name: str) -> Arm:
         return self.arms.get(name) or Arm()
@@ -60,13 +61,17 @@ class State:
         for arm in arms.values():
             arm.evidence = {category: Evidence(*each) for category, each in arm.evidence.items()}
             arm.cooldown = arm.cooldown and Cooldown(*arm.cooldown)
-        return cls(arms, data["ticks"], {name: Cooldown(*each) for name, each in data["credentials"].items()})
+        credentials = {name: Cooldown(*each) for name, each in data["credentials"].items()}
+        return cls(arms, data["ticks"], credentials, {name: Evidence(*each) for name, each in data["priors"].items()})
 
 
 def apply(state: State, event: Event, policy: Policy) -> Verdict:
     """Advances the state by one event."""
     if isinstance(event, Reset):
         _reset(state, event, policy)
+        return Verdict.SKIP
+    if isinstance(event, Prior):
+        state.priors[event.arm] = Evidence(event.weight, event.grade, tick=state.tick())
         return Verdict.SKIP
     arm = state.arms[event.arm] = state.arm(event.arm)
     arm.runs += 1
@@ -123,6 +128,7 @@ def _price(arm: Arm, cost: float) -> None:
 
 def _reset(state: State, event: Reset, policy: Policy) -> None:
     state.credentials.pop(policy.credential(event.arm), None)
+    state.priors.pop(event.arm, None)
     state.arms[event.arm] = Arm()
     if event.forget:
         del state.arms[event.arm]

@@ -1,0 +1,188 @@
+"""`evidence import`, `summary`, `export`, `correct`, `alias` and `log`."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from umpire.cli.output import Json, say, show_json, show_table, shown, warn
+from umpire.core.errors import UmpireError
+from umpire.core.files import write_atomically
+from umpire.core.redact import redact
+from umpire.core.text import count, duration, flatten
+
+if TYPE_CHECKING:
+    from umpire.evidence.body import Evidence
+
+app = typer.Typer(no_args_is_help=True, help="Import, sum up and correct the results of trials.")
+
+Status = StrEnum("Status", ["passed", "failed", "unavailable"])
+Field = StrEnum("Field", ["model", "provider", "harness"])
+Reason = Annotated[str, typer.Option(help="Why. It is recorded, and published with the evidence.")]
+
+
+@app.command("import")
+def import_(
+    files: Annotated[list[Path], typer.Argument(metavar="FILES...", help="Replaybook releases, or matrices' folders.")],
+    as_json: Json = False,
+) -> None:
+    """Add trials to the evidence. A trial counts once, however often it is imported."""
+    from umpire.evidence.importing import import_paths
+
+    imported = import_paths(files)
+    for each in imported:
+        for line in each.warnings[:10]:
+            warn(f"{each.source}: {line}")
+        if not as_json:
+            say(f"{each.source}: {count(each.trials, 'trial')}, {each.new} new")
+    if as_json:
+        show_json({"sources": [asdict(each) for each in imported], "new": sum(each.new for each in imported)})
+
+
+@app.command()
+def summary(
+    latest: Annotated[
+        bool, typer.Option("--latest", help="Only the last version that each configuration tried.")
+    ] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print a row for each configuration, as CSV.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show the counts, and each configuration's pass rate, time and cost per repair."""
+    from umpire.evidence.summary import latest_only, summarise
+    from umpire.evidence.tables import configurations_csv
+
+    trials = _load().trials.values()
+    fields = summarise(latest_only(trials) if latest else trials)
+    if as_json:
+        show_json(fields)
+    elif as_csv:
+        sys.stdout.write(configurations_csv(fields["results"]))
+    elif not trials:
+        say("There is no evidence yet. Run `umpire bench run`, or `umpire evidence import FILES...`.")
+    else:
+        _show_summary(fields)
+
+
+@app.command()
+def export(
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it here, and not to standard output.")] = None,
+) -> None:
+    """Write every trial as CSV."""
+    from umpire.evidence.tables import trials_csv
+
+    text = trials_csv(evidence := _load())
+    if out:
+        write_atomically(str(out), text.encode("utf-8-sig"), 0o644)  # Excel needs the BOM
+        say(f"Wrote {count(len(evidence.trials), 'trial')} to {shown(out)}.")
+    else:
+        sys.stdout.write(text)
+
+
+@app.command()
+def correct(
+    trial: Annotated[str, typer.Argument(help="Its id, or its `run_id` if no other trial has that.")],
+    reason: Reason,
+    status: Annotated[Status | None, typer.Option(help="What it should count as.")] = None,
+    category: Annotated[str | None, typer.Option(help="Why it did not pass.")] = None,
+    withhold: Annotated[
+        bool, typer.Option("--withhold", help="Publish neither its message nor its transcript.")
+    ] = False,
+) -> None:
+    """Record a correction to a trial. The original stays, and both are shown."""
+    from umpire.evidence.body import label
+    from umpire.evidence.records import Correction
+    from umpire.evidence.store import Store
+
+    if not (status or category or withhold) or not reason.strip():
+        raise UmpireError("A correction needs a --reason, and --status, --category or --withhold.")
+    id = (evidence := _load()).find(trial)
+    changes = {"status": status and status.value, "category": _word(category or "") or None, "withhold": withhold}
+    fields = {"trial": id, "reason": _word(reason, 2000), "was": label(evidence.trials[id]), **changes}
+    with Store() as store:
+        store.declare(Correction.model_validate(fields))
+    say(f"Recorded. The trial {id} was {fields['was']}, and is {label(_load().trials[id])}.")
+
+
+@app.command()
+def alias(
+    id: Annotated[str, typer.Argument(help="An id that trials have.")],
+    same_as: Annotated[str, typer.Argument(help="The id to count it under. The same id ends its alias.")],
+    field: Annotated[Field, typer.Option(help="What they are ids of.")] = Field.model,
+    reason: Reason = "",
+) -> None:
+    """Declare that two ids name the same thing. Nothing else merges them."""
+    from umpire.evidence.records import Alias
+    from umpire.evidence.store import Store
+
+    if not (id and _word(same_as)):
+        raise UmpireError("An alias needs two ids.")
+    declared = Alias.model_validate(
+        {"field": field.value, "id": id[:300], "same_as": _word(same_as), "reason": _word(reason, 2000)}
+    )
+    _load().check_alias(declared)
+    with Store() as store:
+        store.declare(declared)
+    say(f"Recorded. The {field} {id} counts as {'itself' if id == same_as else same_as}.")
+
+
+@app.command()
+def log(as_json: Json = False) -> None:
+    """List the corrections, the publishers' and yours, and the aliases."""
+    evidence = _load()
+    aliases = [entry.what for entry in evidence.entries if entry.what.kind == "alias"]
+    if as_json:
+        corrections = [each.model_dump() for each in evidence.corrections]
+        show_json({"corrections": corrections, "aliases": [each.model_dump() for each in aliases]})
+        return
+    for each in evidence.corrections:
+        say((each.trial, "bold"), f" {each.was} -> {each.describe()}, by {each.by or 'you'}: {each.reason}")
+    for one in aliases:
+        say((one.field, "bold"), f" {one.id} -> {one.same_as}", f": {one.reason}" * bool(one.reason))
+    if not (evidence.corrections or aliases):
+        say("There is no correction and no alias.")
+
+
+def _load() -> Evidence:
+    from umpire.evidence.body import load
+    from umpire.evidence.store import Store
+
+    with Store() as store:
+        return load(store)
+
+
+def _word(text: str, limit: int = 300) -> str:
+    return flatten(redact(text), limit)
+
+
+def _show_summary(fields: dict[str, Any]) -> None:
+    counts = (
+        f"{fields[name]:,} {name}"
+        for name in ("trials", "evaluated", "unavailable", "passed", "models", "configurations")
+    )
+    say(", ".join(counts), "\n")
+    heads = "Harness", "Provider", "Model", "Reasoning", "Passed", "Rate (95%)", "Unavailable", "Time", "Per repair"
+    show_table(heads, [_row(each) for each in fields["results"]])
+    if any(each["pooled_versions"] for each in fields["results"]):
+        say("\n* pools versions of a scenario or of its verifier. --latest keeps one; --json gives each.")
+    say("~ leaves out trials of unknown cost. Time is a median. Configurations may have met different scenarios.")
+
+
+def _row(each: dict[str, Any]) -> list[str]:
+    cost, time = each["cost_per_repair_usd"], each["median_duration_s"]
+    rate = "{:.0%} ({:.0%}-{:.0%})".format(each["pass_rate"], *each["interval"]) if each["evaluated"] else "-"
+    return [
+        *(
+            flatten(each[name] or ("unknown" if name == "provider" and each["model"] else "-"), 50)
+            for name in ("harness", "provider", "model", "reasoning")
+        ),
+        f"{each['passed']}/{each['evaluated']}",
+        rate + "*" * bool(each["pooled_versions"]),
+        str(each["unavailable"]),
+        "-" if time is None else duration(time),
+        "-" if cost is None else f"{'~' * (each['priced'] < each['evaluated'])}${cost:.3f}",
+    ]

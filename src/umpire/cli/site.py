@@ -1,0 +1,57 @@
+"""`site build` and `site serve`."""
+
+from __future__ import annotations
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from umpire.cli.output import Json, say, show_json, shown
+from umpire.core.errors import UmpireError
+from umpire.core.text import count
+
+app = typer.Typer(no_args_is_help=True, help="Publish the evidence as a static site.")
+
+
+@app.command()
+def build(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to build it in.")] = Path("umpire-site"),
+    as_json: Json = False,
+) -> None:
+    """Check all the evidence, and write a site that works offline."""
+    from umpire.core import interrupts
+    from umpire.site.build import build
+
+    with interrupts.raising():
+        built = build(out)
+    if as_json:
+        show_json({"out": str(out.resolve()), **vars(built)})
+    else:
+        say(f"Built {shown(out.absolute() / 'index.html')} from {count(built.trials, 'trial')}.")
+
+
+@app.command()
+def serve(
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Serve this build, and not a fresh one.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+) -> None:
+    """Show the site on this machine, until Ctrl-C."""
+    from umpire.core import interrupts
+    from umpire.site.build import build
+    from umpire.site.serve import server
+
+    if out and not (out / "index.html").is_file():
+        raise UmpireError(f"{out} holds no site. Run `umpire site build --out {out}`, or leave out --out.")
+    with (
+        interrupts.raising(),
+        suppress(KeyboardInterrupt),
+        tempfile.TemporaryDirectory(prefix="umpire-site-") as scratch,
+        server(out or Path(scratch), port) as listening,
+    ):
+        if not out:
+            build(Path(scratch))
+        say(f"Serving at http://127.0.0.1:{listening.server_port}/ (Ctrl-C stops it).")
+        listening.serve_forever()

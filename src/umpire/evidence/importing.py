@@ -1,0 +1,107 @@
+"""Takes matrices and releases into the store. Importing the same again changes nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from umpire.core.errors import UmpireError
+from umpire.core.files import read_bytes
+from umpire.core.redact import REDACTED, redact
+from umpire.core.text import decode, flatten
+from umpire.evidence.records import OURS, Source
+from umpire.evidence.replaybook import Release
+from umpire.evidence.store import Store
+from umpire.evidence.trial import MAX_TRANSCRIPT, Trial
+
+MAX_BYTES = 256 * 1024 * 1024
+_NAMES = (
+    "run_id scenario scenario_version verifier_version harness harness_version provider model reasoning arm category"
+)
+
+
+@dataclass(frozen=True)
+class Imported:
+    source: str
+    trials: int
+    new: int
+    warnings: list[str]
+
+
+def import_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Imported]:
+    """A path is a release, a trial, a matrix's folder or a folder of those. All are read before any is stored."""
+    batches: dict[str, tuple[Source, list[Trial], list[str]]] = {}
+    clean = lru_cache(maxsize=4096)(redact)
+    for file in (file for path in paths for file in _files(Path(path))):
+        source, trials, warnings = _read(file)
+        source = Source.model_validate_json(json.dumps(_redacted(source.model_dump())))
+        _, all_trials, all_warnings = batches.setdefault(source.name, (source, [], []))
+        for trial in trials:
+            names = [getattr(trial, name) or "" for name in _NAMES.split()] + [*trial.verification]
+            if any(clean(name) != name for name in names):
+                raise UmpireError(f"{file}: a name in the trial {trial.id} holds a secret. Take it out of the file.")
+            texts = {"message": clean(trial.message)[:2000], "scenario_title": clean(trial.scenario_title)[:300]}
+            transcript = trial.transcript and redact(trial.transcript)[:MAX_TRANSCRIPT]
+            all_trials.append(trial.model_copy(update=texts | {"transcript": transcript}))
+            if texts["message"].count(REDACTED) > trial.message.count(REDACTED) or transcript != trial.transcript:
+                warnings.append(f"A secret was taken out of the trial {trial.id}. It is still in {file}.")
+        all_warnings += warnings
+    with Store() as store:
+        return [
+            Imported(name, len({trial.id for trial in trials}), store.add(source, trials), warnings)
+            for name, (source, trials, warnings) in batches.items()
+        ]
+
+
+def _files(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    elif (path / "trials").is_dir():
+        yield from sorted((path / "trials").glob("*.json"))
+    elif inside := sorted([*path.glob("*.json"), *(each.parent for each in path.glob("*/trials"))]):
+        yield from (file for each in inside for file in _files(each))
+    else:
+        raise UmpireError(f"{path} holds no release and no trials. Name a JSON file, or a matrix's folder.")
+
+
+def _read(file: Path) -> tuple[Source, list[Trial], list[str]]:
+    try:
+        if (data := read_bytes(os.fspath(file), MAX_BYTES)) is None:
+            raise UmpireError(f"{file} does not exist. Check its name.")
+        document = json.loads(decode(data).encode())
+    except (ValueError, RecursionError) as error:
+        raise UmpireError(f"{file} is not whole, UTF-8 JSON: {flatten(str(error), 200)}. Fetch it again.") from None
+    if not isinstance(document, dict) or not document.keys() & {"runs", "run_id"}:
+        raise UmpireError(f"{file} is neither a Replaybook release nor a trial. Name one of those.")
+    if type(version := document.get("schema_version")) is int and version > 1:
+        raise UmpireError(f"{file} has format {version}, and this Umpire reads format 1. Upgrade Umpire.")
+    try:
+        if "runs" in document:
+            trials = (release := Release.model_validate(document)).trials()
+            return release.source(trials), trials, release.oddities()
+        folder = file.resolve().parent
+        name = f"{OURS} {(folder.parent if folder.name == 'trials' else folder).name}"
+        return Source(publisher=OURS, name=flatten(name, 200)), [Trial.model_validate(document)], []
+    except ValidationError as error:
+        raise UmpireError("\n".join(_problems(file, error.errors()[:5]))) from None
+
+
+def _problems(file: Path, errors: Sequence[Any]) -> Iterator[str]:
+    for each in errors:
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in each["loc"]).lstrip(".")
+        yield f"{file}: {flatten(redact(place), 120)}: {each['msg']}. Correct it, or fetch the file again."
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {redact(key): _redacted(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_redacted(each) for each in value]
+    return redact(value) if isinstance(value, str) else value

@@ -1,0 +1,60 @@
+"""What stands around trials: where they came from, and what has been said of them since."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from umpire.evidence.trial import Name, Status
+
+Text = Annotated[str, Field(max_length=5000)]
+Aliased = Literal["model", "provider", "harness"]
+OURS, REPLAYBOOK = "Umpire", "Replaybook"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Source(_Record):
+    """A published release, or a matrix of our own, which has no version."""
+
+    publisher: Name
+    name: Name
+    version: str = ""
+    title: Text = ""
+    description: Text = ""
+    notes: list[Text] = []  # its publisher's, and what was found odd in it
+    model_labels: dict[Name, Name] = {}
+    corrections: list[Correction] = []  # already made in its trials
+
+
+class Correction(_Record):
+    kind: Literal["correction"] = "correction"
+    trial: Name  # its id
+    reason: Text
+    status: Status | None = None
+    category: Name | None = None
+    withhold: bool = False  # its message and transcript are not to be shown
+    was: Text = ""  # its status and category before
+    by: Text = ""  # the release that made it; empty for the user
+
+    def describe(self) -> str:
+        return ", ".join(filter(None, [self.status, self.category, "text withheld" * self.withhold]))
+
+
+class Alias(_Record):
+    kind: Literal["alias"] = "alias"
+    field: Aliased
+    id: Name
+    same_as: Name  # itself, to end an alias
+    reason: Text = ""
+
+
+class Entry(_Record):
+    at: float
+    what: Correction | Alias = Field(discriminator="kind")
+
+
+Source.model_rebuild()

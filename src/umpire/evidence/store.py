@@ -1,0 +1,109 @@
+"""The evidence on disk. It only grows: nothing here changes or deletes a row."""
+
+from __future__ import annotations
+
+import os
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Self, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from umpire.core import home
+from umpire.core.database import Database
+from umpire.core.digest import digest
+from umpire.core.errors import UmpireError
+from umpire.evidence.records import Alias, Correction, Entry, Source
+from umpire.evidence.trial import Trial
+
+MIGRATIONS = (
+    """
+    CREATE TABLE sources (name TEXT PRIMARY KEY, record TEXT NOT NULL, seal TEXT NOT NULL);
+    CREATE TABLE trials (
+        id TEXT NOT NULL, source TEXT NOT NULL, record TEXT NOT NULL, seal TEXT NOT NULL, PRIMARY KEY (id, source));
+    CREATE TABLE transcripts (id TEXT PRIMARY KEY, text BLOB NOT NULL);
+    CREATE TABLE entries (record TEXT NOT NULL, seal TEXT NOT NULL)
+    """,
+)
+R = TypeVar("R", bound=BaseModel)
+
+
+class Store:
+    """A trial has one row for each source that holds it. Each row is sealed with its hash, and checked when read."""
+
+    def __init__(self, path: str | None = None) -> None:
+        self.path = path or os.path.join(home.state_folder(), "evidence.db")
+        os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+        self._database = Database(self.path, MIGRATIONS, patience=60)
+
+    def add(self, source: Source, trials: Sequence[Trial]) -> int:
+        """All or none. Returns how many no source held before."""
+        statements: list[tuple[str, Sequence[object]]] = []
+        seals, new = dict[str, str](), 0
+        for trial in trials:
+            id, (record, seal) = trial.id, _sealed(trial.model_copy(update={"transcript": None}))
+            known = dict(self._database.read("SELECT source, seal FROM trials WHERE id = ?", id))
+            if seals.get(id, known.get(source.name, seal)) != seal:
+                raise UmpireError(
+                    f"{source.name} already has the trial {id} ({trial.run_id}), with other contents. Evidence is not "
+                    "edited: restore the file, and record the change with `umpire evidence correct`."
+                )
+            new += not known and id not in seals
+            seals[id] = seal
+            statements.append(("INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?)", (id, source.name, record, seal)))
+            if trial.transcript:
+                text = zlib.compress(trial.transcript.encode(errors="replace"))
+                statements.append(("INSERT OR IGNORE INTO transcripts VALUES (?, ?)", (id, text)))
+        self._database.write(
+            [("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (source.name, *_sealed(source))), *statements]
+        )
+        return new
+
+    def declare(self, what: Correction | Alias) -> None:
+        self._database.write([("INSERT INTO entries VALUES (?, ?)", _sealed(Entry(at=time.time(), what=what)))])
+
+    def sources(self) -> list[Source]:
+        rows = self._database.read("SELECT name, record, seal FROM sources")
+        return [self._opened(Source, record, seal, name) for name, record, seal in rows]
+
+    def trials(self) -> Iterator[tuple[str, str, Trial]]:
+        """Each with its id and its source's name, and without its transcript."""
+        for id, source, record, seal in self._database.read("SELECT id, source, record, seal FROM trials"):
+            yield id, source, self._opened(Trial, record, seal, f"the trial {id} of {source}")
+
+    def entries(self) -> list[Entry]:
+        rows = self._database.read("SELECT rowid, record, seal FROM entries ORDER BY rowid")
+        return [self._opened(Entry, record, seal, f"entry {number}") for number, record, seal in rows]
+
+    def transcribed(self) -> set[str]:
+        return {id for (id,) in self._database.read("SELECT id FROM transcripts")}
+
+    def transcript(self, id: str) -> str | None:
+        rows = self._database.read("SELECT text FROM transcripts WHERE id = ?", id)
+        try:
+            return zlib.decompress(rows[0][0]).decode() if rows else None
+        except (zlib.error, TypeError, ValueError):
+            raise self._edited(f"the transcript of {id}") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+    def _opened(self, kind: type[R], record: str, seal: str, what: str) -> R:
+        try:
+            if isinstance(record, str) and digest(record) == seal:
+                return kind.model_validate_json(record)
+        except ValidationError:
+            pass
+        raise self._edited(what)
+
+    def _edited(self, what: str) -> UmpireError:
+        return UmpireError(f"{self.path}: {what} has been edited or damaged. Move that file aside, and import again.")
+
+
+def _sealed(record: BaseModel) -> tuple[str, str]:
+    text = record.model_dump_json(exclude_none=True)
+    return text, digest(text)

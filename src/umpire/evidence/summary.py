@@ -1,0 +1,85 @@
+"""What trials add up to. An unavailable trial is counted, and enters no rate, time or cost."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from math import sqrt
+from statistics import median
+from typing import Any
+
+from umpire.evidence.trial import Configuration, Trial
+
+_Z_95 = 1.959964
+
+
+def wilson(passed: int, evaluated: int) -> tuple[float, float]:
+    """A 95% interval for a pass rate."""
+    rate, pull = passed / evaluated, _Z_95**2 / evaluated
+    reach = _Z_95 * sqrt(rate * (1 - rate) / evaluated + pull / (4 * evaluated))
+    return max(0.0, (rate + pull / 2 - reach) / (1 + pull)), min(1.0, (rate + pull / 2 + reach) / (1 + pull))
+
+
+def version_of(trial: Trial) -> tuple[str, str | None]:
+    return trial.scenario_version, trial.verifier_version
+
+
+def latest_only(trials: Collection[Trial]) -> list[Trial]:
+    """For each configuration and scenario, those of the version that was tried last. They come earliest first."""
+    latest = {(trial.configuration, trial.scenario): version_of(trial) for trial in trials}
+    return [trial for trial in trials if latest[trial.configuration, trial.scenario] == version_of(trial)]
+
+
+def by_configuration(trials: Iterable[Trial]) -> dict[Configuration, list[Trial]]:
+    groups: dict[Configuration, list[Trial]] = {}
+    for trial in trials:
+        groups.setdefault(trial.configuration, []).append(trial)
+    return groups
+
+
+def summarise(trials: Collection[Trial]) -> dict[str, Any]:
+    """`results` has each configuration, the highest lower bound first."""
+    rows = [key._asdict() | figures(group) for key, group in by_configuration(trials).items()]
+    rows.sort(key=lambda row: (-(row["interval"] or [-1])[0], *(row[name] or "" for name in Configuration._fields)))
+    return _counts(trials) | {
+        "models": len({trial.model for trial in trials} - {None}),
+        "configurations": len(rows),
+        "results": rows,
+    }
+
+
+def figures(trials: Collection[Trial]) -> dict[str, Any]:
+    """Cost per repair is what the evaluated trials with a known cost spent, over the repairs among them."""
+    counts, evaluated = _counts(trials), [trial for trial in trials if trial.status != "unavailable"]
+    times = [trial.duration_s for trial in evaluated if trial.duration_s is not None]
+    priced = [trial for trial in evaluated if trial.cost_usd is not None]
+    spent, repairs = sum(trial.cost_usd or 0 for trial in priced), _counts(priced)["passed"]
+    versions: dict[tuple[str, str, str | None], list[Trial]] = {}
+    for trial in trials:
+        versions.setdefault((trial.scenario, *version_of(trial)), []).append(trial)
+    scenarios = Counter(scenario for scenario, *_ in versions)
+    return counts | {
+        "pass_rate": counts["passed"] / len(evaluated) if evaluated else None,
+        "interval": wilson(counts["passed"], len(evaluated)) if evaluated else None,
+        "median_duration_s": median(times) if times else None,
+        "cost_per_repair_usd": spent / repairs if repairs else None,
+        "known_cost_usd": spent if priced else None,
+        "priced": len(priced),
+        "scenarios": len(scenarios),
+        "pooled_versions": sorted(name for name, number in scenarios.items() if number > 1),
+        "by_version": [
+            dict(zip(("scenario", "scenario_version", "verifier_version"), key, strict=True)) | _counts(group)
+            for key, group in versions.items()
+        ],
+    }
+
+
+def _counts(trials: Collection[Trial]) -> dict[str, int]:
+    statuses = Counter(trial.status for trial in trials)
+    evaluated = statuses["passed"] + statuses["failed"]
+    return {
+        "trials": len(trials),
+        "evaluated": evaluated,
+        "unavailable": statuses["unavailable"],
+        "passed": statuses["passed"],
+    }

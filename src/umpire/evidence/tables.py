@@ -1,0 +1,61 @@
+"""Evidence as CSV. A cell that a spreadsheet would take for a formula gets a quote before it."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from umpire.core.redact import redact
+from umpire.core.text import printable
+from umpire.evidence.body import Evidence
+
+FORMAT = 1
+_TRIAL = (
+    "id run_id started_at attempt scenario scenario_version verifier_version harness provider model served_as "
+    "reasoning status category message duration_s input_tokens output_tokens cache_read_tokens cost_usd "
+    "sources corrected"
+).split()
+_CONFIGURATION = (
+    "harness provider model reasoning trials evaluated unavailable passed pass_rate interval_low interval_high "
+    "median_duration_s cost_per_repair_usd priced scenarios pooled_versions"
+).split()
+
+
+def trials_csv(evidence: Evidence) -> str:
+    corrected = {each.trial for each in evidence.corrections}
+    rows = (
+        vars(trial)
+        | {
+            "id": id,
+            "started_at": trial.started_at.isoformat(),
+            "served_as": evidence.served_as.get(id, trial.model),
+            "sources": evidence.held_by[id],
+            "corrected": int(id in corrected),
+        }
+        for id, trial in evidence.trials.items()
+    )
+    return _csv(_TRIAL, rows)
+
+
+def configurations_csv(results: Iterable[dict[str, Any]]) -> str:
+    ends = "interval_low", "interval_high"
+    return _csv(
+        _CONFIGURATION, (row | dict(zip(ends, row["interval"] or (None, None), strict=True)) for row in results)
+    )
+
+
+def _csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow([*columns, "schema_version"])
+    writer.writerows([*(_cell(row[name]) for name in columns), FORMAT] for row in rows)
+    return redact(text.getvalue(), guess=False)
+
+
+def _cell(value: object) -> object:
+    value = "; ".join(value) if isinstance(value, list) else value
+    if not isinstance(value, str):
+        return round(value, 8) if isinstance(value, float) else value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

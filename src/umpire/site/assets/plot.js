@@ -1,0 +1,144 @@
+// Cost per repair against pass rate. The cost axis is logarithmic, with a place of its own for what was free.
+"use strict";
+umpire.plot = {
+  MOST: 300,
+
+  view(app) {
+    const { h, figures, parts, plot } = umpire;
+    const priced = app.rows.filter((row) => row.figures.cost !== null);
+    const points = priced.slice(0, plot.MOST);
+    const [listed, pager] = parts.paged(app, app.rows, 50, "page", "Configurations");
+    const notes = [
+      "Up and to the left is better. A line through a point is its 95% interval. A point is filled if no cheaper one has as high a lower bound.",
+      app.rows.length > priced.length &&
+        `Not plotted, for want of a known cost or a repair: ${figures.count(app.rows.length - priced.length, "configuration")}.`,
+      priced.length > points.length && `Only the first ${plot.MOST} are plotted; filter to see others.`,
+    ];
+    const row = ({ configuration, figures: own }) =>
+      h(
+        "tr",
+        {},
+        h("th", { scope: "row" }, h("label", {}, parts.picker(app, configuration), parts.name(configuration))),
+        h("td", {}, parts.rate(own)),
+        [figures.costPerRepair(own), figures.time(own.time), own.scenarios].map((value) => h("td.figure", {}, value)),
+      );
+    const heads = ["Per repair", "Median time", "Scenarios"].map((text) => h("th.figure", { scope: "col" }, text));
+    const head = h(
+      "tr",
+      {},
+      ["Configuration", "Pass rate, 95% interval"].map((text) => h("th", { scope: "col" }, text)),
+      heads,
+    );
+    return [
+      h(
+        "figure.plot",
+        {},
+        points.length > 0 && plot.draw(app, points),
+        h("figcaption.quiet", {}, notes.filter(Boolean).join(" ")),
+      ),
+      h("div.scroll", {}, h("table.list", {}, h("thead", {}, head), h("tbody", {}, listed.map(row)))),
+      pager,
+    ];
+  },
+
+  draw(app, points) {
+    const { h, figures, parts } = umpire;
+    const width = Math.max(300, document.getElementById("view").clientWidth - 26);
+    const [height, left, right, top, bottom] = [width < 600 ? 380 : 500, 46, 22, 28, 46];
+    const costs = points.map((row) => row.figures.cost).filter(Boolean);
+    const first = Math.floor(Math.log10(Math.min(...costs, 1)) * 2 - 0.2) / 2;
+    const last = Math.max(first + 1, Math.ceil(Math.log10(Math.max(...costs, 0.001)) * 2 + 0.2) / 2);
+    const start = left + (costs.length < points.length ? 52 : 0);
+    const x = (cost) =>
+      cost ? start + ((Math.log10(cost) - first) / (last - first)) * (width - right - start) : left + 18;
+    const lowest = Math.min(0.8, Math.floor(Math.min(...points.map((row) => row.figures.interval[0])) * 10) / 10);
+    const y = (rate) => top + ((1 - rate) / (1 - lowest)) * (height - top - bottom);
+    const line = (kind, x1, y1, x2, y2) => h(`svg:line.${kind}`, { x1, y1, x2, y2 });
+    const text = (kind, at, anchor, words) =>
+      h(`svg:text.${kind}`, { x: at[0], y: at[1], "text-anchor": anchor }, words);
+
+    const axes = [
+      text("axis", [(left + width) / 2, height - 6], "middle", "Cost per repair"),
+      text("axis", [4, 12], "start", "Pass rate"),
+    ];
+    for (let tenth = Math.round(lowest * 10); tenth <= 10; tenth++) {
+      axes.push(
+        line("grid", left, y(tenth / 10), width - right, y(tenth / 10)),
+        text("axis", [left - 8, y(tenth / 10) + 4], "end", `${tenth * 10}%`),
+      );
+    }
+    for (let half = first * 2; half <= last * 2; half++) {
+      const cost = Number((10 ** Math.floor(half / 2) * (half % 2 ? 3 : 1)).toPrecision(1));
+      if (x(cost) >= start && (width >= 600 || half % 2 === 0)) {
+        axes.push(
+          line("grid", x(cost), top, x(cost), height - bottom),
+          text(
+            "axis",
+            [x(cost), height - bottom + 18],
+            "middle",
+            cost >= 0.1 && cost < 1 ? `$${cost.toFixed(2)}` : `$${cost}`,
+          ),
+        );
+      }
+    }
+    if (start > left) axes.push(text("axis", [x(0), height - bottom + 18], "middle", "free"));
+
+    const isUnbeaten = ({ figures: own }) =>
+      !points.some(({ figures: other }) => other.cost < own.cost && other.interval[0] >= own.interval[0]);
+    const taken = points.map(({ figures: own }) => [x(own.cost) - 7, y(own.rate) - 7, 14, 14]);
+    const label = ({ configuration, figures: own }) => {
+      const words = configuration.family.slice(0, 28);
+      const long = words.length * 6.6;
+      const spots = [
+        [9, -7],
+        [-9 - long, -7],
+        [5, -21],
+        [-5 - long, -21],
+        [5, 7],
+        [-5 - long, 7],
+      ];
+      const box = spots
+        .map(([dx, dy]) => [x(own.cost) + dx, y(own.rate) + dy, long, 14])
+        .find(
+          ([a, b, w, t]) =>
+            a > left &&
+            a + w < width &&
+            !taken.some(([c, d, u, v]) => a < c + u && c < a + w && b < d + v && d < b + t),
+        );
+      return box && taken.push(box) && text("label", [box[0], box[1] + 11], "start", words);
+    };
+    const dot = (row) => {
+      const { configuration, figures: own } = row;
+      const isPicked = app.picks().includes(configuration.id);
+      const words = `${parts.spoken(configuration)}: ${own.passed} of ${own.evaluated} passed, ${figures.costPerRepair(own)} a repair`;
+      const pick = () => app.togglePick(configuration.id);
+      const onkeydown = (event) => [" ", "Enter"].includes(event.key) && (event.preventDefault(), pick());
+      return h(
+        `svg:g.point.${isUnbeaten(row) ? "best" : ""}`,
+        {
+          id: `point-${configuration.id}`,
+          tabindex: 0,
+          role: "checkbox",
+          "aria-checked": String(isPicked),
+          "aria-label": words,
+          onclick: pick,
+          onkeydown,
+        },
+        h("svg:title", {}, words),
+        line("interval", x(own.cost), y(own.interval[0]), x(own.cost), y(own.interval[1])),
+        h("svg:circle", { cx: x(own.cost), cy: y(own.rate), r: isPicked ? 8 : 5.5 }),
+      );
+    };
+    const labels = [...points]
+      .sort((a, b) => isUnbeaten(b) - isUnbeaten(a))
+      .slice(0, 60)
+      .map(label);
+    return h(
+      "svg:svg",
+      { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Cost per repair against pass rate" },
+      axes,
+      points.map(dot),
+      labels,
+    );
+  },
+};

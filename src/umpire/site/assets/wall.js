@@ -1,0 +1,96 @@
+// The attempt wall: configurations by scenarios. It is one tab stop, and the arrow keys move inside it.
+"use strict";
+umpire.wall = {
+  MARKS: { green: "✓", yellow: "◐", red: "✕", gray: "?" },
+
+  view(app) {
+    const { h, parts, wall } = umpire;
+    const [rows, rowPager] = parts.paged(app, app.rows, 50, "page", "Configurations");
+    const [columns, columnPager] = parts.paged(app, app.columns, 40, "columns", "Scenarios");
+    const head = columns.map((each) => h("th.slant", { scope: "col", title: each.id }, h("span", {}, each.title)));
+    const body = rows.map((row) =>
+      h(
+        "tr",
+        {},
+        h("th", { scope: "row" }, h("label", {}, parts.picker(app, row.configuration), parts.name(row.configuration))),
+        h("td", {}, parts.rate(row.figures)),
+        columns.map((scenario) => h("td.spot", {}, wall.cell(app, row, scenario))),
+        h("td.filler"),
+      ),
+    );
+    const table = h(
+      "table.wall",
+      { onkeydown: wall.move, onfocusin: (event) => wall.rove(event.currentTarget, event.target) },
+      h("caption.unseen", {}, "Attempts passed, by configuration and scenario. The arrow keys move between cells."),
+      h(
+        "thead",
+        {},
+        h(
+          "tr",
+          {},
+          h("th", { scope: "col" }, "Configuration"),
+          h("th", { scope: "col" }, "Pass rate, 95% interval"),
+          head,
+          h("td.filler"),
+        ),
+      ),
+      h("tbody", {}, body),
+    );
+    wall.rove(table, table.querySelector("button") ?? table.querySelector("input"));
+    return [wall.legend(), columnPager, h("div.scroll", { id: "wall" }, table), rowPager];
+  },
+
+  cell(app, { configuration, byScenario }, scenario) {
+    const { h, figures, parts } = umpire;
+    const groups = byScenario.get(scenario);
+    if (!groups) return h("span.untried", { title: "Not tried" }, h("span.unseen", {}, "not tried"));
+    const sum = figures.of(groups);
+    const grade = figures.grade(sum);
+    const hasOthers = configuration.versions.get(scenario) > 1;
+    const words = [
+      `${sum.passed} of ${sum.evaluated} passed`,
+      sum.unavailable && `${sum.unavailable} unavailable`,
+      grade === "gray" && "incomplete",
+      hasOthers && (sum.isPooled ? "pools versions" : "has other versions"),
+    ];
+    const label = `${parts.spoken(configuration)}, ${scenario.title}: ${words.filter(Boolean).join(", ")}`;
+    const key = `${configuration.id}:${scenario.id}`;
+    return h(
+      `button.cell.${grade}.${hasOthers ? "versions" : ""}`,
+      { type: "button", id: `cell-${key}`, title: label, "aria-label": label, onclick: () => app.set({ cell: key }) },
+      h("i", {}, umpire.wall.MARKS[grade]),
+      sum.evaluated ? `${sum.passed}/${sum.evaluated}` : "n/a",
+    );
+  },
+
+  legend() {
+    const { h, wall } = umpire;
+    const meanings = { green: "3 of 3", yellow: "2 of 3", red: "0 or 1 of 3", gray: "incomplete or unavailable" };
+    const keys = Object.entries(meanings).map(([grade, text]) =>
+      h("li", {}, h(`span.cell.${grade}`, {}, wall.MARKS[grade]), text),
+    );
+    return h(
+      "ul.legend",
+      {},
+      keys,
+      h("li", {}, h("span.cell.versions"), "has other versions"),
+      h("li", {}, h("span.untried"), "not tried"),
+    );
+  },
+
+  rove(table, current) {
+    for (const each of table.querySelectorAll("button, input")) each.tabIndex = each === current ? 0 : -1;
+  },
+
+  move(event) {
+    const step = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] }[event.key];
+    const from = event.target.closest("td, th");
+    if (!step || !from || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    let [row, column] = [from.parentElement.rowIndex, from.cellIndex];
+    for (let cell; (cell = event.currentTarget.rows[(row += step[0])]?.cells[(column += step[1])]);) {
+      const target = cell.querySelector("button, input");
+      if (target) return target.focus();
+    }
+  },
+};

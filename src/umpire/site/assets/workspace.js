@@ -1,0 +1,230 @@
+// The workspace. Its whole state is the address's query, and every change draws it again from that.
+"use strict";
+umpire.Workspace = class {
+  static VIEWS = {
+    wall: ["Wall", umpire.wall],
+    models: ["Models", umpire.cards],
+    cost: ["Cost", umpire.plot],
+    compare: ["Compare", umpire.comparison],
+  };
+  static FILTERS = ["q", "harness", "provider", "reasoning", "model", "scenario", "versions"];
+  static ORDERS = {
+    "": ["Surest", (row) => -(row.figures.interval?.[0] ?? -1)],
+    rate: ["Pass rate", (row) => -(row.figures.rate ?? -1)],
+    cost: ["Cost per repair", (row) => row.figures.cost ?? Number.MAX_VALUE],
+    time: ["Time", (row) => row.figures.time ?? Number.MAX_VALUE],
+    name: ["Name", () => 0],
+  };
+
+  constructor({ configurations, scenarios, groups, shard }) {
+    Object.assign(this, { scenarios, shard, trials: 0, verifiers: new Set(), drawn: null });
+    this.configurations = new Map(
+      configurations.map((each) => [each.id, Object.assign(each, { groups: [], versions: new Map() })]),
+    );
+    for (const [owner, place, version, verifier, isLatest, start, letters, times, costs] of groups) {
+      const [{ groups: own, versions }, scenario] = [configurations[owner], scenarios[place]];
+      own.push({ scenario, version, verifier, isLatest, start, letters, times, costs });
+      versions.set(scenario, (versions.get(scenario) ?? 0) + 1);
+      this.trials += letters.length;
+      if (verifier) this.verifiers.add(verifier);
+    }
+    this.dialog = document.getElementById("cell");
+    this.dialog.addEventListener("close", () => !this.dialog.open && this.get("cell") && this.set({ cell: "" }));
+    this.dialog.addEventListener("click", (event) => event.target === this.dialog && this.dialog.close());
+    document.getElementById("filters").append(...this.filters());
+    document.getElementById("filters").addEventListener("submit", (event) => event.preventDefault());
+    document.getElementById("workspace").hidden = false;
+    addEventListener("popstate", () => this.draw());
+    addEventListener("resize", () => this.draw());
+    this.draw();
+  }
+
+  get(name) {
+    return new URLSearchParams(location.search).get(name) ?? "";
+  }
+
+  address(changes) {
+    const address = new URL(location.href);
+    for (const [name, value] of Object.entries(changes)) {
+      address.searchParams.delete(name);
+      for (const each of [value].flat().filter(Boolean)) address.searchParams.append(name, each);
+    }
+    return address;
+  }
+
+  set(changes, { isTyping = false } = {}) {
+    history[isTyping ? "replaceState" : "pushState"](null, "", this.address(changes));
+    this.draw();
+  }
+
+  picks() {
+    return [...new Set(new URLSearchParams(location.search).getAll("pick"))].filter((id) =>
+      this.configurations.has(id),
+    );
+  }
+
+  togglePick(id) {
+    const picks = this.picks();
+    this.set({ pick: picks.includes(id) ? picks.filter((each) => each !== id) : [...picks, id] });
+  }
+
+  filters() {
+    const { h, Workspace } = umpire;
+    const change = (name) => (event) =>
+      this.set({ [name]: event.target.value, page: "", columns: "" }, { isTyping: name === "q" });
+    const select = (name, title, options) =>
+      h(
+        "label",
+        {},
+        title,
+        h(
+          "select",
+          { name, onchange: change(name) },
+          options.map(([value, text]) => h("option", { value }, text)),
+        ),
+      );
+    const inOrder = (values) => [...new Set(values)].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+    const field = (name, title) => {
+      const values = inOrder([...this.configurations.values()].map((each) => this.valueOf(each, name)));
+      return select(name, title, [["", "All"], ...values.map((value) => [value, value])]);
+    };
+    const verifiers = inOrder(this.verifiers).map((each) => [`verifier:${each}`, `Verifier ${each.slice(0, 8)}`]);
+    return [
+      h(
+        "label.search",
+        {},
+        "Search",
+        h("input", { name: "q", type: "search", placeholder: "Model, harness or provider", oninput: change("q") }),
+      ),
+      field("harness", "Harness"),
+      field("provider", "Provider"),
+      field("reasoning", "Reasoning"),
+      select("scenario", "Scenario", [["", "All"], ...this.scenarios.map((each) => [each.id, each.title])]),
+      select("versions", "Versions", [["", "Latest"], ["all", "Pool all"], ...verifiers]),
+      select(
+        "sort",
+        "Order",
+        Object.entries(Workspace.ORDERS).map(([value, [text]]) => [value, text]),
+      ),
+    ];
+  }
+
+  valueOf(configuration, name) {
+    return configuration[name] ?? (name === "provider" ? "unknown" : "not set");
+  }
+
+  rowOf(id, scenario = this.get("scenario"), versions = this.get("versions")) {
+    const configuration = this.configurations.get(id);
+    const isOfVerifier = (group) => !versions.startsWith("verifier:") || versions === `verifier:${group.verifier}`;
+    const everyVersion = configuration.groups.filter(
+      (group) => (!scenario || group.scenario.id === scenario) && isOfVerifier(group),
+    );
+    const groups =
+      versions === "all" || versions.startsWith("verifier:")
+        ? everyVersion
+        : everyVersion.filter((group) => group.isLatest);
+    const byScenario = new Map();
+    for (const group of groups) byScenario.set(group.scenario, [...(byScenario.get(group.scenario) ?? []), group]);
+    return { configuration, everyVersion, byScenario, figures: umpire.figures.of(groups) };
+  }
+
+  select() {
+    const { ORDERS } = umpire.Workspace;
+    const words = this.get("q").toLowerCase().split(/\s+/);
+    const wanted = ["harness", "provider", "reasoning", "model"]
+      .map((name) => [name, this.get(name)])
+      .filter(([, value]) => value);
+    const matches = (each) =>
+      wanted.every(([name, value]) => this.valueOf(each, name) === value) &&
+      words.every((word) => `${each.family} ${umpire.parts.spoken(each)}`.toLowerCase().includes(word));
+    const [scenario, versions, sort] = ["scenario", "versions", "sort"].map((name) => this.get(name));
+    const [, order] = ORDERS[Object.hasOwn(ORDERS, sort) ? sort : ""];
+    this.rows = [...this.configurations.values()]
+      .filter(matches)
+      .map((each) => this.rowOf(each.id, scenario, versions))
+      .filter((row) => row.figures.trials)
+      .sort((a, b) => order(a) - order(b) || a.configuration.family.localeCompare(b.configuration.family));
+    this.columns = this.scenarios.filter((each) => this.rows.some((row) => row.byScenario.has(each)));
+  }
+
+  draw() {
+    const state = `${this.address({ cell: "" }).search} ${this.get("view") === "cost" && innerWidth}`;
+    if (state !== this.drawn) this.drawView();
+    this.drawn = state;
+    const [, id, name] = this.get("cell").match(/^(\w+):(.*)$/s) ?? [];
+    const [configuration, scenario] = [this.configurations.get(id), this.scenarios.find((each) => each.id === name)];
+    if (!configuration?.versions.has(scenario)) return this.dialog.close();
+    if (this.dialog.open && this.dialog.dataset.cell === this.get("cell")) return;
+    this.dialog.dataset.cell = this.get("cell");
+    umpire.attempts.fill(this.dialog, this, configuration, scenario);
+    if (!this.dialog.open) this.dialog.showModal();
+  }
+
+  drawView() {
+    const { h, Workspace } = umpire;
+    const name = Object.hasOwn(Workspace.VIEWS, this.get("view")) ? this.get("view") : "wall";
+    const [focused, across] = [document.activeElement?.id, document.getElementById("wall")?.scrollLeft];
+    for (const control of document.getElementById("filters").elements) {
+      if (control.value !== this.get(control.name)) control.value = this.get(control.name);
+    }
+    this.select();
+    const tabs = Object.entries(Workspace.VIEWS).map(([view, [title]]) => {
+      const picked = view === "compare" && this.picks().length > 0 && h("span.badge", {}, this.picks().length);
+      return this.link(
+        { view: view === "wall" ? "" : view, page: "", columns: "" },
+        { id: `tab-${view}`, "aria-current": view === name && "page" },
+        title,
+        picked,
+      );
+    });
+    const content =
+      this.rows.length || name === "compare"
+        ? Workspace.VIEWS[name][1].view(this)
+        : [h("p.empty", {}, "No trial matches these filters.")];
+    document.getElementById("views").replaceChildren(...tabs);
+    document.getElementById("showing").replaceChildren(...this.showing().filter(Boolean));
+    document.getElementById("view").replaceChildren(...content.filter(Boolean));
+    if (across) document.getElementById("wall")?.scrollTo(across, 0);
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  showing() {
+    const { figures, Workspace } = umpire;
+    const shown = this.rows.reduce((sum, row) => sum + row.figures.trials, 0);
+    const hasOthers =
+      !this.get("versions") && this.rows.some((row) => row.everyVersion.some((group) => !group.isLatest));
+    const isFiltered = Workspace.FILTERS.some((name) => this.get(name));
+    return [
+      `Showing ${figures.number(shown)} of ${figures.count(this.trials, "trial")}, in ${figures.count(this.rows.length, "configuration")}. `,
+      hasOthers && "Each cell holds only the version of its scenario and verifier that was tried last. ",
+      hasOthers && this.link({ versions: "all" }, {}, "Pool all versions"),
+      this.rows.some((row) => row.figures.isPooled) &&
+        "A rate with * pools versions of a scenario or of its verifier. ",
+      " ",
+      isFiltered &&
+        this.link(
+          Object.fromEntries([...Workspace.FILTERS, "page"].map((name) => [name, ""])),
+          {},
+          "Clear the filters",
+        ),
+    ];
+  }
+
+  link(changes, attributes, ...children) {
+    const onclick = (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      this.set(changes);
+    };
+    return umpire.h(
+      "a",
+      { ...attributes, href: this.address({ ...changes, cell: "" }).search || "?", onclick },
+      children,
+    );
+  }
+};
+
+umpire.load("data/index.js").then(
+  (index) => new umpire.Workspace(index),
+  (error) => document.getElementById("main").append(umpire.h("p.empty", { role: "alert" }, error.message)),
+);
