@@ -51,6 +51,7 @@ def test_a_rule_allows_a_line_whose_commands_all_match(command):
         *(f"git log {redirect}" for redirect in ("> x", ">> x", "&> x", ">& x", "<> x", "<<EOF\n$(rm x)\nEOF")),
         "git log $['a[$(rm x)]']",
         'git log "$\\\n(rm x)"',
+        "git log 2>&1\\",
         "gitx status",
         "./git status",
         "'git x'/../evil",
@@ -71,7 +72,7 @@ def test_a_rule_does_not_allow_a_line_that_does_more(command):
     [
         *("rm x", "ls; rm x", "echo $(rm x)", "echo `rm x`", "(cd a && rm x)", "if true; then rm x; fi", "A=1 rm x"),
         *("/bin/rm x", "\\rm x", "'r'm x", "sudo -u me rm x", "timeout 5 env A=1 rm x", "bash -c 'rm x'", "eval rm x"),
-        *("ls | xargs -n1 rm", "find . -exec rm {} +", "find . -exec sh -c 'rm $0' {} +", "X=rm; $X x"),
+        *("ls | xargs -n1 rm", "find . -exec rm {} +", "find . -exec sh -c 'rm $0' {} +", "X=rm; $X x", "${a}rm x"),
         *(
             "echo ${a:-$(rm x)}",
             "echo 'rm x' | sh",

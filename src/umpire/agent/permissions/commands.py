@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from umpire.core.options import git_subcommand
-from umpire.core.shell import parse
+from umpire.core.shell import Unknown, parse
 from umpire.core.shell_lexer import Lexer, Piece, ShellSyntaxError, Token
 from umpire.core.wrappers import inline_script, program_name
 
@@ -14,8 +14,8 @@ _JOINERS = ("&&", "||", ";", "|", "|&", "&", "\n")
 _RUN_THEIR_ARGUMENTS = ("xargs", "find", "parallel", "watch", "setsid", "doas", "builtin", "coproc", "flock", "busybox")
 _MOST_WORDS = 200  # that are tried as the start of a command
 
-# Where bash and the lexer might disagree: control characters, `$[…]`, and a `$` that a line break parts from `(`.
-_DOUBTFUL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|\$\[|\$\\\n")
+# Where bash and the lexer might disagree: control characters, `$[…]`, a line break inside `$(`, a last backslash.
+_DOUBTFUL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|\$\[|\$\\\n|\\\Z")
 # Places from which bash runs commands, and the reader does not look into.
 _OPAQUE = re.compile(
     r"(?s)(?:\$\{|\$\(\(|\$\[).*(?:\$\(|`)|\|\s*(?:\S*/)?(?:ba|z|da|k)?sh\b|sh\s*<<|\btrap\b|\bfunction\b"
@@ -60,7 +60,8 @@ def every_command(line: str) -> Iterator[str]:
         if command.program == "git":
             yield " ".join(["git", *git_subcommand(command).argv])
     yield from plain_commands(line) or ()  # the reader puts a script's commands in place of its `bash -c`
-    if not commands or _OPAQUE.search(line) or _DOUBTFUL.search(line):
+    is_computed = any(isinstance(word, Unknown) for command in commands for word in command.argv[:1])
+    if not commands or is_computed or _OPAQUE.search(line) or _DOUBTFUL.search(line):
         for fragment in re.split(r"[;&|(){}`\n]", re.sub(r"\\\n|[\\'\"]", "", line)):
             words = fragment.split()
             for at in range(min(len(words), _MOST_WORDS)):
