@@ -17,7 +17,8 @@ MCP_SERVER = str(Path(__file__).with_name("mcp_server.py"))
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=lambda each: each.name)
-def test_a_signal_leaves_a_transcript_a_session_and_no_process(project, nap, number):
+def test_a_signal_leaves_a_transcript_a_session_and_no_process(project, nap, number, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # SIGKILL leaves the sandbox's /tmp behind
     if number != signal.SIGHUP:
         project.configure(f"mcp.calc.command = {json.dumps([sys.executable, MCP_SERVER, nap])}")
     steps = [bash(nap, run_in_background=True), bash(f"setsid {nap} & touch started; {nap}")]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.agent.rig import KEY, read
 from tests.support.model import Answer, Call, HttpError, Raw
-from tests.support.wire import anthropic, chat, responses
+from tests.support.wire import OUTPUT_TOKENS, anthropic, chat, responses
 from umpire.agent.providers.stream import documents
 
 WIRES = {"anthropic": anthropic, "openai": responses, "chat": chat}
@@ -271,3 +271,19 @@ def test_a_silent_provider_is_a_network_failure(project):
     project.configure("agent.stall_s = 0.2\nretry.times = 0")
     run = project.run([Answer("So", cut="hang")])
     assert run.code == 12 and "nothing came for 0.2 s" in run.failure["message"]
+
+
+def test_tool_schemas_use_only_keywords_that_local_servers_take(project):
+    def keywords(schema):
+        inner = [*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])]
+        return set(schema).union(*map(keywords, inner))
+
+    schemas = [each["function"]["parameters"] for each in project.run([]).requests[0].body["tools"]]
+    assert set().union(*map(keywords, schemas)) == {"type", "description", "enum", "items", "properties", "required"}
+
+
+@pytest.mark.parametrize(("limit", "exit_code"), [(OUTPUT_TOKENS, 18), (OUTPUT_TOKENS + 1, 0)])
+def test_a_response_that_used_every_token_is_cut_off_whatever_its_status(project, limit, exit_code):
+    project.configure(f"agent.max_output_tokens = {limit}")
+    run = project.run([], provider="openai")
+    assert (run.code, run.requests[0].body["max_output_tokens"]) == (exit_code, limit)

@@ -72,7 +72,7 @@ class Transport:
         except self._connection_errors as error:
             return self._disconnected(error)
         with closing(stream.response) as response:
-            return self._read(response, reader) or _by_stop_reason(reader)
+            return self._read(response, reader) or _by_stop_reason(reader, self._endpoint.max_output_tokens)
 
     def close(self) -> None:
         self._client.close()
@@ -111,7 +111,7 @@ class Transport:
         return Failure(Kind.NETWORK, flatten(f"The connection to {self._host} failed: {cause}", 300))
 
 
-def _by_stop_reason(reader: BaseReader) -> Failure | None:
+def _by_stop_reason(reader: BaseReader, most_tokens: int) -> Failure | None:
     """A reply is complete only if the provider says so."""
     stop, has_calls = flatten(reader.stop, 60), bool(reader.message().calls)
     if reader.refusal:
@@ -121,6 +121,8 @@ def _by_stop_reason(reader: BaseReader) -> Failure | None:
         return Failure(Kind.PROTOCOL_ERROR, f"The reply ended without a stop reason.{unrun}")
     if failure := classify(200, {}, {"stop_reason": stop}, now=time.time()):
         return Failure(failure.kind, f"{_MEANINGS.get(failure.kind, 'The reply failed')} (stop reason {stop}).")
+    if stop == "completed" and reader.tokens and 0 < most_tokens <= reader.tokens.output:  # as llama.cpp has it
+        return Failure(Kind.OUTPUT_LIMIT, f"{_MEANINGS[Kind.OUTPUT_LIMIT]} of {most_tokens} tokens.")
     if squash(stop) in _EXPECTS_CALLS and not has_calls:
         return Failure(Kind.MALFORMED_TOOL_ARGUMENTS, "The model stopped to call a tool, but no call arrived.")
     if squash(stop) not in _FINISHED | _EXPECTS_CALLS:

@@ -19,6 +19,7 @@ from umpire.core.confine import confine
 from umpire.guard import Guard, Ruling
 
 MAX_OUTPUT = 30_000  # characters of one result
+_KEYWORDS = ("type", "description", "enum", "items", "properties", "required")
 
 
 class ToolError(Exception):
@@ -89,10 +90,10 @@ class Arguments(BaseModel):
 
 
 def _portable(schema: Any, definitions: Json) -> Json:
-    """Without the references and titles that some providers refuse, and all charge for."""
+    """Only the keywords that every server takes: llama.cpp refuses most patterns, and Gemini references."""
     if reference := schema.get("$ref"):
         return _portable(definitions[reference.rpartition("/")[2]], definitions)
-    kept = {key: value for key, value in schema.items() if key not in ("title", "$defs", "default")}
+    kept = {key: value for key, value in schema.items() if key in _KEYWORDS}
     if "properties" in kept:
         kept["properties"] = {name: _portable(each, definitions) for name, each in kept["properties"].items()}
     if "items" in kept:
