@@ -62,6 +62,7 @@ def follow(plan: Plan, reader: Reader, job: Job, stop: threading.Event | None = 
         ended = process.wait(timeout=job.timeout_s, idle=job.idle_s, stop=watch)
     with watch.lock:
         if ended.cause == "exited":
+            reader.exit_code = ended.exit_code
             return reader.ended(ended.exit_code)
         if watch.reason:
             return reader.cut_short(watch.reason)

@@ -48,6 +48,7 @@ class Reader(ABC):
         self.failures = 0
         self.is_waiting = False  # to send a failed request again
         self.is_done = False  # whether it has given its result, so that to end it would save nothing
+        self.exit_code: int | None = None  # once it has ended by itself
         self._plain: deque[str] = deque(maxlen=_KEPT_LINES)
         self._errors: deque[str] = deque(maxlen=_KEPT_LINES)
         self._used_tools = self._worked = False

@@ -1,0 +1,125 @@
+"""The disk of a territory on bubblewrap: what it starts with, and what is mounted over it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from umpire.core import home
+from umpire.sandbox import scratch
+from umpire.sandbox.territory import HOME, SERVICES, USER, USER_ID, Layout, TerritoryError
+
+PACKAGE = Path(__file__).parents[1]
+SECRET_PACKAGES = ("bench", "arena")  # they hold the shipped verifiers and oracles
+
+_FOLDERS = (SERVICES, HOME, "/opt", "/srv", "/var/lib", "/var/log", "/var/tmp", "/var/cache")
+_BESIDE_USR = ("/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_SHARED = ("/usr", "/etc/alternatives", "/etc/ssl/certs")
+_COPIED = ("ld.so.cache", "os-release", "services", "protocols", "mime.types")
+_FRESH = ("/proc", "/dev", "/run", "/tmp")
+_DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
+
+
+def format_disk(disk: Path, hostname: str) -> None:
+    for folder in _FOLDERS:
+        (disk / folder[1:]).mkdir(parents=True, exist_ok=True)
+    (disk / "var/run").symlink_to("../run")
+    for name in filter(os.path.islink, _BESIDE_USR):
+        (disk / name[1:]).symlink_to(os.readlink(name))
+    for name in _COPIED:
+        with suppress(OSError):
+            shutil.copyfile(f"/etc/{name}", disk / "etc" / name)
+    files = {
+        "passwd": f"{USER}:x:{USER_ID}:{USER_ID}::{HOME}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n",
+        "group": f"{USER}:x:{USER_ID}:\nnogroup:x:65534:\n",
+        "hosts": f"127.0.0.1 localhost {hostname}\n",
+        "hostname": f"{hostname}\n",
+        "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+    }
+    for name, text in files.items():
+        (disk / "etc" / name).write_text(text)
+
+
+def forget_locks(disk: Path) -> None:
+    """Process ids repeat after a boot, and PostgreSQL takes a live id in its old lock for another server."""
+    with suppress(RecursionError):
+        for top, folders, files in os.walk(disk):
+            folders[:] = [name for name in folders if name not in (".git", "node_modules", ".cache")]
+            if "postmaster.pid" in files:
+                with suppress(OSError):
+                    os.unlink(os.path.join(top, "postmaster.pid"))
+
+
+def mount_options(disk: Path, layout: Layout) -> list[str]:
+    """For a territory that is down, so that nothing changes the disk meanwhile."""
+    system = (each for each in (*_SHARED, *_BESIDE_USR) if os.path.isdir(each) and not _is_beside_usr(each))
+    mounts = _outermost({name: Path(name) for name in system} | dict(layout.mounts))
+    for place in (*_FRESH, *mounts):
+        _refuse_links(disk, place)
+    steps = [(place, ["--ro-bind", str(source), place]) for place, source in mounts.items()]
+    covers = sorted(set(_covers(mounts, [*layout.hidden, *_always_hidden()])))
+    steps += [(place, ["--tmpfs", place]) for place in covers]
+    steps += [
+        (place, ["--ro-bind", str(source), place])
+        for place, source in layout.mounts.items()
+        if any(Path(place).is_relative_to(cover) and place != cover for cover in covers)
+    ]
+    return [
+        *("--bind", str(disk), "/", "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"),
+        *_own_devices(disk.parent),
+        *("--tmpfs", "/run", "--perms", "1777", "--tmpfs", "/tmp"),
+        *(word for _, words in sorted(steps, key=lambda step: Path(step[0]).parts) for word in words),
+    ]
+
+
+def _is_beside_usr(name: str) -> bool:
+    return name in _BESIDE_USR and os.path.islink(name)
+
+
+def _outermost(mounts: dict[str, Path]) -> dict[str, Path]:
+    """Without those that another already shows."""
+    shown = [Path(place) for place, source in mounts.items() if Path(place) == source]
+    shown += map(Path, filter(_is_beside_usr, _BESIDE_USR))
+    return {
+        place: source
+        for place, source in mounts.items()
+        if Path(place) != source or not any(each in source.parents or _is_beside_usr(place) for each in shown)
+    }
+
+
+def _always_hidden() -> Iterator[Path]:
+    """Umpire may be installed under /usr, or in an environment that an arm needs."""
+    yield from (Path.home(), Path(home.state_folder()), Path(home.config_file()).parent, scratch.root())
+    sites = [*map(Path, filter(None, sys.path)), *Path("/usr/local/lib").glob("python3*/*-packages")]
+    for package in (PACKAGE, *(site / PACKAGE.name for site in sites)):
+        yield from (package / name for name in SECRET_PACKAGES)
+
+
+def _covers(mounts: dict[str, Path], hidden: list[Path]) -> Iterator[str]:
+    folders = {Path(os.path.realpath(each)) for each in hidden if os.path.isdir(each)}
+    for place, source in mounts.items():
+        real = source.resolve()
+        yield from (str(place / each.relative_to(real)) for each in folders if each.is_relative_to(real))
+
+
+def _refuse_links(disk: Path, place: str) -> None:
+    """Bubblewrap would follow one, to wherever the agent had pointed it."""
+    for part in reversed((Path(place), *Path(place).parents)):
+        if os.path.islink(disk / part.relative_to("/")):
+            raise TerritoryError(f"it cannot boot: {part} has been replaced by a link")
+
+
+def _own_devices(folder: Path) -> Iterator[str]:
+    """Root owns the host's devices, so a `chmod` inside would reach them."""
+    if os.geteuid() or os.statvfs(folder).f_flag & os.ST_NODEV:
+        return
+    for name in _DEVICES:
+        with suppress(OSError):
+            (node := folder / name).unlink(missing_ok=True)
+            os.mknod(node, stat.S_IFCHR | 0o600, os.stat(f"/dev/{name}").st_rdev)
+            yield from ("--dev-bind", str(node), f"/dev/{name}")

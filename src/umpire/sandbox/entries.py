@@ -1,0 +1,148 @@
+"""Turns the name of an arm, and the user's settings, into an `Entrant`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from umpire.agent.providers.endpoint import PRESETS, Preset
+from umpire.core.errors import UmpireError
+from umpire.core.manifests import suggestion
+from umpire.core.redact import redact
+from umpire.core.settings import Settings
+from umpire.core.settings_agent import ENDPOINT
+from umpire.core.text import flatten
+from umpire.evidence.trial import CONTROLS
+from umpire.harnesses import REGISTRY
+from umpire.harnesses.arms import BUILT_IN, DEFAULT, arm_named
+from umpire.harnesses.credentials import looks_secret
+from umpire.harnesses.setup import setup_for
+from umpire.sandbox.entrant import Entrant
+from umpire.sandbox.programs import find_program
+from umpire.sandbox.upstream import Wire
+from umpire.sandbox.wiring import SPEAKS, TAKES_EFFORT
+
+_GOOGLE = "https://generativelanguage.googleapis.com"
+PROVIDERS = PRESETS | {"google": Preset("gemini", "GEMINI_API_KEY", _GOOGLE, "GOOGLE_GEMINI_BASE_URL")}
+# The first that a harness speaks is used. Any other provider is taken for a gateway that serves them all.
+_SERVES: dict[str, tuple[Wire, ...]] = {
+    "anthropic": ("messages",),
+    "openai": ("responses", "chat"),
+    "chat": ("chat",),
+    "google": ("gemini",),
+    "openrouter": ("chat", "responses", "messages"),
+    "ollama": ("chat", "responses", "messages"),
+}
+_ANY: tuple[Wire, ...] = ("chat", "responses", "messages", "gemini")
+_PRICES = ("input_price", "output_price", "cache_read_price")
+OPTIONS = ("reasoning", "base_url", "api_key_env", *_PRICES)
+_TUNING = (*_PRICES, "max_output_tokens", "context_window", "stall_s", "prompt_caching")
+_SLASHED = ("gptme", "opencode")  # they spell a model as PROVIDER/MODEL
+
+
+def entrant_named(name: str, settings: Settings, defaults: Mapping[str, str] = {}) -> Entrant:
+    """`HARNESS:PROVIDER:MODEL` or `HARNESS:PROFILE`, then any `,option=value`. Those outrank `defaults`."""
+    head, *pairs = name.split(",")
+    harness, _, rest = head.partition(":")
+    try:
+        if harness in CONTROLS:
+            if name != harness:
+                raise UmpireError(f"a control has no model and no options. Write `{harness}`.")
+            return Entrant(harness=harness, arm=harness)
+        if harness not in SPEAKS:
+            raise UmpireError(f"no such harness runs in a territory. {suggestion(harness, [*CONTROLS, *SPEAKS])}")
+        return _entrant(harness, rest, {**defaults, **dict(map(_option, pairs))}, settings)
+    except UmpireError as error:
+        raise UmpireError(f"`{flatten(redact(head), 100)}` cannot be an arm here: {error}") from None
+
+
+def _option(pair: str) -> tuple[str, Any]:
+    key, _, value = pair.partition("=")
+    if (key := key.strip().replace("-", "_")) not in OPTIONS:
+        raise UmpireError(f"it has an unknown option. {suggestion(key, OPTIONS)}")
+    return key, float(value) if key in _PRICES and re.fullmatch(r"\d+\.?\d*|\.\d+", value) else value
+
+
+def _entrant(harness: str, rest: str, given: dict[str, Any], settings: Settings) -> Entrant:
+    for key, value in given.items():
+        ENDPOINT[key].check(key, value)
+    profile = rest if rest in settings["profiles"] else ""
+    stored = dict(settings["profiles"][profile]) if profile else {}
+    provider, model = _split(harness, stored.get("model", rest))
+    if not profile and settings["agent.model"].partition(":")[0] == provider:
+        keys = ("base_url", "api_key_env", "api_key_cmd", *_TUNING * (settings["agent.model"] == rest))
+        stored = {key: settings.values[f"agent.{key}"] for key in keys if f"agent.{key}" in settings.values}
+    values, preset = stored | given, PROVIDERS.get(provider)
+    if values.get("reasoning") and harness not in TAKES_EFFORT:
+        raise UmpireError(f"{harness} takes no reasoning effort. Leave it out.")
+    url = _address(values.get("base_url"), provider, preset)
+    spelt = f"{provider}:{model}" if harness == BUILT_IN else f"{provider}/{model}" if harness in _SLASHED else model
+    is_commanded = stored.get("api_key_cmd") and "api_key_env" not in given
+    usual_key = preset.key_variable if preset else f"{provider.upper().replace('-', '_')}_API_KEY"
+    return Entrant(
+        harness=harness,
+        arm=f"{harness}:{profile if profile and harness == BUILT_IN else spelt}",
+        provider=provider,
+        model=model,
+        reasoning=values.get("reasoning") or None,
+        wire=_wire(harness, provider),
+        base_url=url,
+        api_key_env=values.get("api_key_env") or usual_key,
+        key_setting=(f"profiles.{profile}" if profile else "agent") if is_commanded else "",
+        needs_key=bool(values.get("api_key_env") or (preset and url == preset.base_url and provider != "ollama")),
+        tuning={key: values[key] for key in _TUNING if key in values},
+        retry={key: settings[f"retry.{key}"] for key in ("times", "first_wait_s", "max_wait_s")},
+        **(_pinned(harness, spelt, settings) if harness in REGISTRY else {}),
+    )
+
+
+def _split(harness: str, text: str) -> tuple[str, str]:
+    provider, model = (*re.split("[:/]" if harness in _SLASHED else ":", text, maxsplit=1), "")[:2]
+    if not re.fullmatch(r"[a-z][a-z0-9-]{0,40}", provider) or not model:
+        raise UmpireError(f"every arm must name its provider. Write {harness}:PROVIDER:MODEL, or {harness}:PROFILE.")
+    if model in (DEFAULT, "latest") or not re.fullmatch(r"\w[\w.:/@+\[\]-]{0,150}", model):
+        raise UmpireError("it names no exact model. Give the provider's id for one.")
+    return "google" if provider == "gemini" else provider, model
+
+
+def _address(given: str | None, provider: str, preset: Preset | None) -> str:
+    url = given or (preset and (os.environ.get(preset.url_variable) or preset.base_url))
+    if not url:
+        raise UmpireError(
+            f"Umpire has no address for `{provider}`. Add `,base_url=URL`. {suggestion(provider, PROVIDERS)}"
+        )
+    if "@" in url or "?" in url:
+        raise UmpireError("its base URL has a login or a query, and would be stored. Put the key in a variable.")
+    ENDPOINT["base_url"].check("base_url", url)
+    return urlsplit(url)._replace(fragment="").geturl().rstrip("/")
+
+
+def _wire(harness: str, provider: str) -> Wire:
+    if found := next((wire for wire in _SERVES.get(provider, _ANY) if wire in SPEAKS[harness]), None):
+        return found
+    fitting = [name for name, wires in _SERVES.items() if set(wires) & set(SPEAKS[harness])]
+    raise UmpireError(
+        f"{harness} does not speak {provider}'s API. Use {', '.join(fitting)}, or a gateway's name and URL."
+    )
+
+
+def _pinned(harness: str, model: str, settings: Settings) -> dict[str, Any]:
+    """Its `pass_env` and the secrets among its `env` stay behind."""
+    arm = arm_named(f"{harness}:{model}", settings)
+    if any(redact(word) != word for word in (*arm.command, *arm.args)):
+        raise UmpireError(f"its settings under [arms.{harness}] hold a secret, which would be stored. Take it out.")
+    try:
+        program = find_program(arm.command or [setup_for(harness, None).program])
+    except UmpireError as error:
+        raise UmpireError(f"{error}. Install it, or name its file as `command` under [arms.{harness}].") from None
+    env = {name: value for name, value in arm.env.items() if not looks_secret(name) and redact(value) == value}
+    return {
+        "command": program.command,
+        "args": arm.args,
+        "env": env,
+        "pins": program.pins(),
+        "version": program.version(),
+    }

@@ -1,0 +1,53 @@
+"""What territories need from the host, and how to get what is missing."""
+
+from __future__ import annotations
+
+import glob
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+
+from umpire.core import bubblewrap as probe
+from umpire.core.errors import UmpireError
+from umpire.sandbox.territory import SYSTEM_PATH
+
+NEEDS = {"runsvdir": "runit", "sv": "runit", "bash": "bash", "tar": "tar"}  # each program, and its Debian package
+NAMESPACES_FIX = (
+    "Allow user namespaces: on Ubuntu, `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; "
+    "on Debian, `sudo sysctl kernel.unprivileged_userns_clone=1`; in Docker, run with --privileged."
+)
+
+
+def bubblewrap() -> str:
+    """The program. There is no running without it."""
+    platform: str = sys.platform
+    if platform != "linux":
+        raise UmpireError("Territories need Linux. Use a Linux virtual machine, or `--cluster` with Linux workers.")
+    if not (found := shutil.which("bwrap")):
+        raise UmpireError(f"Territories need bubblewrap, and nothing runs without one. {install_step(['bubblewrap'])}")
+    if packages := missing(NEEDS):
+        raise UmpireError(f"Territories need {' and '.join(packages)}. {install_step(packages)}")
+    return found
+
+
+def require() -> None:
+    """Also tries bubblewrap, which may be installed and still be refused its namespaces."""
+    bubblewrap()
+    if not probe.works():
+        raise UmpireError(f"Bubblewrap is installed, but it cannot make a sandbox here. {NAMESPACES_FIX}")
+
+
+def missing(needs: Mapping[str, str]) -> list[str]:
+    """The packages of those programs that a territory would not find. A program may be a path with `*`."""
+    return list(dict.fromkeys(package for program, package in needs.items() if not locate(program)))
+
+
+def locate(program: str) -> str | None:
+    if os.path.isabs(program):
+        return max(glob.glob(program), default=None)
+    return shutil.which(program, path=SYSTEM_PATH)
+
+
+def install_step(packages: list[str]) -> str:
+    return f"On Debian or Ubuntu, run: sudo apt-get install --no-install-recommends {' '.join(packages)}"

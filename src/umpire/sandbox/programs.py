@@ -1,0 +1,128 @@
+"""A program of the host: the least that a territory must be shown to run it, and the hashes that pin it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from umpire.core.errors import UmpireError
+from umpire.sandbox.territory import Layout
+from umpire.sandbox.trees import file_hash, sha256, tree_hash
+
+_FETCHERS = ("npx", "bunx", "uvx", "pnpx", "pipx", "pnpm", "yarn", "npm", "uv")
+_INTERPRETER = re.compile(r"node(?:js)?|bun|deno|ruby[\d.]*|perl|(?:ba|da)?sh")
+_LONG_SHEBANG = re.compile(r"""(?m)^'{3}exec' ["']?([^"'\n]+?)["']? "[$]0""")  # as pip and uv write it
+
+
+@dataclass(frozen=True)
+class Program:
+    command: tuple[str, ...]  # with full paths, which hold in a territory too
+    shown: tuple[Path, ...]
+    parts: tuple[Path, ...]  # its own files and packages. An interpreter is none of them
+
+    @property
+    def layout(self) -> Layout:
+        return Layout({str(path): path for path in self.shown})
+
+    def pins(self) -> dict[str, str]:
+        """The SHA-256 of each part, under a name that is the same on every host."""
+        names = (path.name if path.is_dir() else "program" for path in self.parts)
+        return {f"{n} {name}": tree_hash(path) for n, (name, path) in enumerate(zip(names, self.parts, strict=True), 1)}
+
+    def version(self) -> str:
+        """The SHA-256 of a binary, or else one over all its parts."""
+        first = Path(self.command[0])
+        return file_hash(first) if self.parts[:1] == (first,) else sha256(*self.pins().values())
+
+
+def find_program(command: Sequence[str]) -> Program:
+    """Nothing is run: a harness phones home."""
+    if not (found := shutil.which(os.path.expanduser(command[0]))):
+        raise UmpireError(f"`{command[0]}` was not found")
+    first = Path(found).absolute()
+    if first.name in _FETCHERS:
+        raise UmpireError(f"`{first.name}` fetches a program as it starts, and that cannot be pinned")
+    if first.parent.name == "shims":
+        raise UmpireError(f"{first} is a version manager's shim, and the program behind it cannot be pinned")
+    rest = [os.path.realpath(word) if os.sep in word and os.path.isfile(word) else word for word in command[1:]]
+    if not _is_python(first) and not _INTERPRETER.fullmatch((first := first.resolve()).name):
+        first, rest = (named, [str(first), *rest]) if (named := _interpreter_of(first)) else (first, rest)
+    files = [Path(word) for word in rest if os.path.isabs(word) and os.path.isfile(word)]
+    if _is_python(first):
+        shown, parts = python_files(first), [part for file in files for part in _imported_by(file, first) or [file]]
+    else:
+        own = files if files and _INTERPRETER.fullmatch(first.name) else [first, *files]
+        shown, parts = [first], [part for file in own for part in (file, *_npm_packages(file))]
+    return Program((str(first), *rest), tuple(dict.fromkeys([*shown, *files, *parts])), tuple(dict.fromkeys(parts)))
+
+
+def python_files(interpreter: Path) -> list[Path]:
+    """Its libraries, and each link on the way to it, but no other folder of a prefix such as `~/.local`."""
+    shown, hop = [], interpreter
+    while True:
+        prefix = hop.parents[1]
+        if (prefix / "pyvenv.cfg").is_file() or not hop.is_symlink():
+            names = ("bin", "lib", "lib64", "pyvenv.cfg")
+            shown += [top / name for top in (prefix, prefix.resolve()) for name in names if (top / name).exists()]
+        else:
+            shown.append(hop.parent)
+        if not hop.is_symlink():
+            return list(dict.fromkeys(shown))
+        hop = Path(os.path.normpath(hop.parent / hop.readlink()))
+
+
+def own_libraries() -> list[Path]:
+    return [Path(each) for each in sys.path if each.endswith("-packages") and os.path.isdir(each)]
+
+
+def _is_python(path: Path) -> bool:
+    return bool(re.fullmatch(r"python[\d.]*", path.name))
+
+
+def _start_of(file: Path) -> str:
+    with file.open("rb") as opened:
+        return opened.read(2048).decode(errors="replace")
+
+
+def _interpreter_of(script: Path) -> Path | None:
+    start = _start_of(script)
+    words = start[2:].partition("\n")[0].split() if start.startswith("#!") else []
+    if long_way := _LONG_SHEBANG.search(start):
+        words = [long_way[1]]
+    if not (name := next((word for word in words if not word.endswith("/env") and word[0] != "-"), None)):
+        return None
+    if not (found := shutil.which(name)):
+        raise UmpireError(f"{script} needs `{name}`, which was not found")
+    return Path(found).absolute() if _is_python(Path(found)) else Path(found).resolve()
+
+
+def _imported_by(script: Path, python: Path) -> list[Path]:
+    """The script that pip writes differs between hosts, and only names the package."""
+    names = re.findall(r"(?m)^from (\w+)[\w.]* import", _start_of(script))
+    return [path for name in names for path in python.parents[1].glob(f"lib/python*/*-packages/{name}")]
+
+
+def _npm_packages(file: Path) -> list[Path]:
+    """The package that holds a file, and those that it depends on and that are not inside it."""
+    holders = [
+        each for each in file.parents if "node_modules" in each.parts[-3:-1] and (each / "package.json").is_file()
+    ]
+    found = holders[:1]
+    for package in found:
+        found += (each for each in _dependencies(package) if each not in found)
+    return [each for each in found if not any(other in each.parents for other in found)]
+
+
+def _dependencies(package: Path) -> Iterator[Path]:
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        listed = json.loads((package / "package.json").read_bytes())
+        for name in {**listed.get("dependencies", {}), **listed.get("optionalDependencies", {})}:
+            places = (folder / "node_modules" / name for folder in (package, *package.parents))
+            yield from [place for place in places if place.is_dir()][:1]

@@ -1,0 +1,90 @@
+"""Private folders that do not outlast their owner. One left by a killed process goes when the next is made."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from umpire.core import children
+from umpire.core.errors import UmpireError
+
+
+class Scratch:
+    """Its owner holds a lock on it, which the kernel drops however the owner ends."""
+
+    def __init__(self, prefix: str) -> None:
+        sweep()
+        with _alone() as top:
+            self.path = Path(tempfile.mkdtemp(prefix=f"{prefix}-", dir=top))
+            self._lock = _claim(self.path)
+
+    def close(self) -> None:
+        if (lock := self._lock) is not None:
+            self._lock = None
+            _remove(self.path, lock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def root() -> Path:
+    path = Path(tempfile.gettempdir(), f"umpire-territories-{os.geteuid()}").absolute()
+    path.mkdir(mode=0o700, exist_ok=True)
+    status = path.lstat()
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.geteuid() or status.st_mode & 0o077:
+        raise UmpireError(f"{path} is not a private folder of yours. Remove it, or set TMPDIR to another folder.")
+    return path.resolve()
+
+
+def sweep() -> int:
+    """Removes the folders that nobody holds, and says how many there were."""
+    with _alone() as top:
+        abandoned = [(path, lock) for path in top.iterdir() if (lock := _claim(path)) is not None]
+    for path, lock in abandoned:
+        _remove(path, lock)
+    return len(abandoned)
+
+
+@contextmanager
+def _alone() -> Iterator[Path]:
+    """So that no sweep finds a new folder before its owner has locked it."""
+    lock = os.open(top := root(), os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield top
+    finally:
+        os.close(lock)
+
+
+def _claim(path: Path) -> int | None:
+    try:
+        lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    except OSError:
+        return None
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(lock)
+        return None
+    return lock
+
+
+def _remove(path: Path, lock: int) -> None:
+    """An agent may leave folders that are unreadable, or deeper than Python can recurse."""
+    try:
+        with suppress(RecursionError):
+            shutil.rmtree(path, ignore_errors=True)
+        if path.exists():
+            children.run(["/bin/sh", "-c", 'chmod -R u+rwX "$0"; rm -rf "$0"', str(path)], cwd="/", timeout=300)
+    finally:
+        os.close(lock)

@@ -1,0 +1,226 @@
+"""One arm in one territory: gives it a task, and says how it ended from what the proxy witnessed."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from umpire.core.envelope import Envelope, Usage
+from umpire.core.failures import Failure, Kind
+from umpire.core.settings import Settings
+from umpire.harnesses.arms import Arm
+from umpire.harnesses.headless import follow
+from umpire.harnesses.launch import Job, encode, launch_for
+from umpire.sandbox import wiring
+from umpire.sandbox.disk import PACKAGE
+from umpire.sandbox.entrant import NOP, Entrant
+from umpire.sandbox.programs import Program, own_libraries, python_files
+from umpire.sandbox.proxy import Proxy
+from umpire.sandbox.territory import HOME, Layout, Territory, TerritoryError, last_words
+from umpire.sandbox.transcript import Transcript
+from umpire.sandbox.witness import Budget, Witness
+
+REBOOTED = "The referee rebooted this machine while you worked. Your files are as you left them. Carry on."
+_OURS = "/opt/umpire"
+_STOPPED = Failure(Kind.CANCELLED, "it was stopped")
+_ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
+
+
+@dataclass(frozen=True)
+class Task:
+    prompt: str
+    timeout_s: float
+    cwd: str = HOME
+    budget: Budget = field(default_factory=Budget)
+    images: Sequence[str] = ()  # their places in the territory
+    oracle: str = ""  # Bash, which only the `oracle` control is given
+    oracle_files: Mapping[str, bytes | Path] = field(default_factory=dict)
+    oracle_env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Work:
+    """`failure` is None if the arm finished, or gave a reason that nothing bears out. The work is still unverified."""
+
+    failure: Failure | None = None
+    timed_out: bool = False
+    duration_s: float = 0.0
+    usage: Usage = field(default_factory=Usage)
+    model: str | None = None  # the id that was served
+    note: str = ""  # a claim that was not believed, or how the arm was killed
+    transcript: Transcript = field(default_factory=Transcript)
+
+
+class Seat:
+    """Make the territory with its `layout`. Raises UmpireError if this machine lacks the arm's key or program."""
+
+    def __init__(self, entrant: Entrant, program: Program | None = None) -> None:
+        """`program` is a harness whose pins have just been checked."""
+        self.entrant, self._program = entrant, program or entrant.program()
+        self._upstream = None if entrant.is_control else entrant.upstream()
+
+    @property
+    def layout(self) -> Layout:
+        """Umpire goes in too: it is the built-in agent, and the guard of every other."""
+        if self.entrant.is_control:
+            return Layout()
+        shown = {str(path): path for path in (*python_files(Path(sys.executable)), *own_libraries())}
+        ours = Layout(shown | {f"{_OURS}/code/{PACKAGE.name}": PACKAGE})
+        return ours | self._program.layout if self._program else ours
+
+    def play(
+        self,
+        territory: Territory,
+        task: Task,
+        *,
+        stop: threading.Event | None = None,
+        on_progress: Callable[[str], None] = lambda line: None,
+    ) -> Work:
+        """Blocks until the arm ends. If another thread reboots the territory, the arm starts again with the time left.
+
+        Setting `stop` gives `cancelled`. Raises TerritoryError only if the territory was broken beforehand.
+        """
+        stop, started = stop or threading.Event(), time.monotonic()
+        if self._upstream is None:
+            return self._control(territory, task, stop)
+        with Proxy(self._upstream, territory.listen(wiring.PORT), task.budget) as proxy:
+            witness, halt = proxy.witness, _Halt(stop, proxy.witness)
+
+            def once(seconds: float, is_again: bool) -> tuple[Envelope, int | None]:
+                prompt = f"{task.prompt}\n\n{REBOOTED}" if is_again else task.prompt
+                witness.transcript.add("referee" if is_again else "task", REBOOTED if is_again else prompt)
+                return self._launch(
+                    territory, replace(task, prompt=prompt, timeout_s=seconds), proxy, halt, on_progress
+                )
+
+            envelope, exit_code = _across_reboots(territory, task.timeout_s, halt, once)
+            spent = time.monotonic() - started
+            stall = witness.stall()
+            witness.settle(0.5)
+        timed_out = envelope.status != "completed" and spent >= task.timeout_s
+        failure, note = _believed(envelope, exit_code, witness)
+        if stop.is_set() and envelope.failure:
+            failure = _STOPPED
+        elif timed_out and witness.requests and not witness.overspent:
+            last = witness.trouble(asides=False)
+            failure = last if last and last.kind.counts_as == "unavailable" else stall or _out_of_time(task)
+        if failure:
+            failure = replace(failure, message=witness.transcript.clean(failure.message))
+            witness.transcript.add("referee", f"{failure.kind}: {failure.message}")
+        elif note:
+            witness.transcript.add("referee", note)
+        return Work(
+            failure, timed_out, spent, witness.usage, witness.model, "" if failure else note, witness.transcript
+        )
+
+    def _control(self, territory: Territory, task: Task, stop: threading.Event) -> Work:
+        transcript, started = Transcript(), time.monotonic()
+        transcript.add("task", task.prompt)
+        if self.entrant.harness == NOP:
+            return Work(transcript=transcript)
+
+        def once(seconds: float, is_again: bool) -> tuple[Envelope, int | None]:
+            if task.oracle_files:
+                territory.put(task.oracle_files)
+            ended = territory.shell(task.oracle, cwd=task.cwd, env=task.oracle_env, timeout=seconds, stop=stop)
+            transcript.add("oracle", ended.stdout)
+            kinds = {"timeout": _out_of_time(task), "stopped": _STOPPED}
+            said = f"The oracle exited {ended.exit_code}: {last_words(ended)}" if ended.exit_code else None
+            return Envelope(self.entrant.arm, said, kinds.get(ended.cause), missed=bool(said)), ended.exit_code
+
+        envelope = _across_reboots(territory, task.timeout_s, stop, once)[0]
+        timed_out = bool(envelope.failure and envelope.failure.kind is Kind.TIMEOUT)
+        note = "" if envelope.failure else transcript.clean(envelope.result or "")
+        return Work(envelope.failure, timed_out, time.monotonic() - started, note=note, transcript=transcript)
+
+    def _launch(
+        self, territory: Territory, task: Task, proxy: Proxy, stop: threading.Event, on_progress: Callable[[str], None]
+    ) -> tuple[Envelope, int | None]:
+        """The launcher is given folders that the host lacks, so it reads none of the user's settings, and the reader
+        opens no file that an agent could have written."""
+        entrant, wired = self.entrant, wiring.wire(self.entrant, proxy.token, task.images)
+        command = self._program.command if self._program else (f"{_OURS}/bin/umpire", "agent")
+        arm = Arm(
+            entrant.arm, entrant.harness, wired.model, command, (*wired.args, *entrant.args), entrant.env | wired.env
+        )
+        job = Job(task.prompt, Path(task.cwd), task.timeout_s, None)
+        launch = launch_for(arm, job, Settings(), Path(_OURS, "arm"), {"HOME": f"{_OURS}/no-home"})
+        plan, reader = launch.plan(), launch.reader(on_progress)
+        files = {
+            str(path): json.dumps(json.loads(text) | wired.settings) if path.name == "settings.json" else text
+            for path, text in plan.files.items()
+        }
+        territory.put({place: encode(text) for place, text in (files | wired.files | _launchers()).items()})
+        env = {**territory.env, **plan.env, "HOME": HOME}
+        entered = replace(plan, argv=territory.inside(plan.argv, task.cwd), env=env)
+        reader.most_failures = int(entrant.retry.get("times", 0)) + reader.most_failures
+        return follow(entered, reader, replace(job, cwd=Path("/")), stop), reader.exit_code
+
+
+class _Halt(threading.Event):
+    """Also counts as set once the proxy has refused a request for the budget."""
+
+    def __init__(self, stop: threading.Event, witness: Witness) -> None:
+        super().__init__()
+        self._stop, self._witness = stop, witness
+
+    def is_set(self) -> bool:
+        return self._stop.is_set() or self._witness.overspent is not None
+
+
+def _across_reboots(
+    territory: Territory,
+    seconds: float,
+    stop: threading.Event,
+    once: Callable[[float, bool], tuple[Envelope, int | None]],
+) -> tuple[Envelope, int | None]:
+    deadline, is_again = time.monotonic() + seconds, False
+    while True:
+        boots = territory.boots
+        try:
+            ending = once(deadline - time.monotonic(), is_again)
+        except TerritoryError as error:
+            if territory.boots == boots and not is_again:
+                raise
+            ending = Envelope("", str(error), missed=True), None
+        if ending[0].status == "completed" or territory.boots == boots or stop.is_set() or not territory.is_up():
+            return ending
+        if time.monotonic() >= deadline:
+            return Envelope("", failure=Failure(Kind.TIMEOUT, "its time ran out during a reboot")), None
+        is_again = True
+
+
+def _believed(envelope: Envelope, exit_code: int | None, witness: Witness) -> tuple[Failure | None, str]:
+    claim = envelope.failure
+    if seen := witness.overspent or witness.trouble(asides=claim is not None):
+        return seen, ""
+    if not witness.requests and (witness.refusal or (claim and claim.kind in (Kind.HARNESS_ERROR, Kind.TIMEOUT))):
+        why = f"the proxy refused {witness.refusal}" if witness.refusal else claim and claim.message
+        return Failure(Kind.HARNESS_ERROR, f"The harness never reached the model: {why}"), ""
+    if not claim or claim.kind.counts_as == "failed":
+        return claim, ""
+    if claim.kind is Kind.CANCELLED or any(exit_code in (-number, 128 + number) for number in _ENDINGS):
+        return None, "The harness was killed from inside its territory."
+    if claim.kind is Kind.HARNESS_ERROR:
+        return claim, ""
+    return None, f"The harness claimed `{claim.kind}`, which the proxy did not see."
+
+
+def _out_of_time(task: Task) -> Failure:
+    return Failure(Kind.TIMEOUT, f"it did not finish in {task.timeout_s:g} s")
+
+
+def _launchers() -> dict[str, str]:
+    folders = [f"{_OURS}/code", *map(str, own_libraries())]
+    code = f"import sys; sys.path += {folders!a}; from umpire.__main__ import main; main()"
+    return {
+        f"{_OURS}/bin/umpire": f'#!/bin/sh\nexec {shlex.join([sys.executable, "-I", "-S", "-c", code])} "$@"\n',
+        f"{HOME}/.local/share/umpire/hook": f'#!/bin/sh\nexec {_OURS}/bin/umpire hook "$1"\n',
+    }

@@ -1,0 +1,89 @@
+"""A conversation as plain text, taken from the wire, so that it reads the same for every harness."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections.abc import Iterable, Iterator
+
+from umpire.agent.messages import Assistant, Json, ToolCall
+from umpire.agent.providers.wire import string, table, tables
+from umpire.core.capture import Capture
+from umpire.core.digest import digest
+from umpire.core.redact import REDACTED, redact
+from umpire.core.text import printable
+
+_KEPT_BYTES = 200_000  # from each end
+_LONGEST_ENTRY = 16_000
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self._text, self._lock = Capture(_KEPT_BYTES), threading.Lock()
+        self._seen: set[str] = set()
+        self._secrets: list[str] = []
+
+    def conceal(self, *secrets: str) -> None:
+        self._secrets += (each for each in secrets if len(each) >= 8)
+
+    def clean(self, text: str) -> str:
+        text = printable(text.encode(errors="replace").decode().expandtabs(4))
+        for secret in self._secrets:
+            text = text.replace(secret, REDACTED)
+        return redact(text)
+
+    def add(self, speaker: str, text: str) -> None:
+        """It is redacted before it is cut, since half a secret is not recognised."""
+        text, half = self.clean(text).strip("\n"), _LONGEST_ENTRY // 2
+        if len(text) > _LONGEST_ENTRY:
+            text = f"{text[:half]}\n[{len(text) - _LONGEST_ENTRY:,} characters left out]\n{text[-half:]}"
+        self._text.add(f"[{self.clean(speaker)[:100]}]\n{text}\n\n".encode())
+
+    def reply(self, message: Assistant) -> None:
+        if message.text.strip():
+            self.add("agent", message.text)
+        for call in message.calls:
+            self.add(f"call {call.name}", "\n".join(_arguments(call)))
+
+    def results(self, request: Json) -> None:
+        """Each request repeats the results before it."""
+        for mark, speaker, content in _results(request):
+            text = _plain(content)
+            with self._lock:
+                is_new = (key := digest(speaker, mark or text)) not in self._seen
+                self._seen.add(key)
+            if is_new:
+                self.add(speaker, text)
+
+    def text(self) -> str:
+        return self._text.text().rstrip("\n")
+
+
+def _results(request: Json) -> Iterator[tuple[str, str, object]]:
+    """Also Codex's free-form calls, which no reader of replies keeps."""
+    for item in (each for key in ("messages", "input", "contents") for each in tables(request.get(key))):
+        kind = string(item.get("type"))
+        if item.get("role") == "tool":
+            yield string(item.get("tool_call_id")), "result", item.get("content")
+        elif kind.endswith("_output"):
+            yield string(item.get("call_id")), "result", item.get("output")
+        elif kind == "custom_tool_call":
+            yield string(item.get("call_id")), f"call {string(item.get('name'))}", item.get("input")
+        for part in (*tables(item.get("content")), *tables(item.get("parts"))):
+            if part.get("type") == "tool_result":
+                yield string(part.get("tool_use_id")), "result", part.get("content")
+            elif answer := table(part.get("functionResponse")):
+                yield string(answer.get("id")), "result", table(answer.get("response")).get("output", answer)
+
+
+def _plain(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join(string(part.get("text")) or f"({string(part.get('type'))})" for part in tables(content))
+    return content if isinstance(content, str) else "" if content is None else json.dumps(content, ensure_ascii=False)
+
+
+def _arguments(call: ToolCall) -> Iterable[str]:
+    lines = [
+        f"{key}: {value if isinstance(value, str) else json.dumps(value)}" for key, value in call.sendable().items()
+    ]
+    return lines or [call.written]

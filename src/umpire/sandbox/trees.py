@@ -1,0 +1,70 @@
+"""Lists, hashes and copies folders in one way, so that a copy has the hash of its original."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+Wanted = Callable[[str], bool]
+
+
+def entries(folder: Path, wanted: Wanted = lambda name: True, prefix: str = "") -> Iterator[tuple[str, Path]]:
+    """Files, links and folders in a fixed order, without bytecode. An unwanted folder is not entered."""
+    for path in sorted(folder.iterdir()):
+        name = prefix + path.name
+        if path.name != "__pycache__" and wanted(name) and (path.is_symlink() or path.is_file() or path.is_dir()):
+            yield name, path
+            if path.is_dir() and not path.is_symlink():
+                yield from entries(path, wanted, f"{name}/")
+
+
+def is_program(file: Path) -> bool:
+    """A wheel or an archive may have lost the executable bit of a script."""
+    with file.open("rb") as opened:
+        return opened.read(2) == b"#!" or bool(file.stat().st_mode & 0o100)
+
+
+def hashes(folder: Path, wanted: Wanted = lambda name: True) -> dict[str, str]:
+    """The SHA-256 of each file, or of a link's target."""
+    return {
+        name: sha256(f"link {path.readlink()}") if path.is_symlink() else file_hash(path)
+        for name, path in entries(folder, wanted)
+        if path.is_symlink() or path.is_file()
+    }
+
+
+def tree_hash(path: Path, wanted: Wanted = lambda name: True) -> str:
+    """Of a folder, or of one file."""
+    if not path.is_dir():
+        return file_hash(path)
+    return sha256(*(f"{digest}  {name}" for name, digest in hashes(path, wanted).items()))
+
+
+def sha256(*lines: str) -> str:
+    return hashlib.sha256(os.fsencode("".join(f"{line}\n" for line in lines))).hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    status = path.stat()
+    return _file_hash(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def copy(source: Path, target: Path, wanted: Wanted = lambda name: True) -> None:
+    """Links stay links."""
+    target.mkdir(parents=True, exist_ok=True)
+    for name, path in entries(source, wanted):
+        if path.is_dir() and not path.is_symlink():
+            (target / name).mkdir(exist_ok=True)
+        else:
+            shutil.copy2(path, target / name, follow_symlinks=False)
+
+
+@lru_cache(maxsize=1 << 16)
+def _file_hash(path: Path, identity: tuple[int, ...]) -> str:
+    """A harness weighs hundreds of megabytes, and is checked before every trial."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
