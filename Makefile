@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench pins
+.PHONY: demo test lint bench dist pins
 
 demo: $(READY)
 	@$(BIN)/umpire demo
@@ -23,6 +23,12 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.route_speed
 	$(BIN)/python -m benchmarks.site_time
 	$(BIN)/python -m benchmarks.agent_costs
+
+# The wheel is built from the sdist, which proves that the sdist is whole.
+dist: $(READY)
+	rm -rf dist
+	$(BIN)/python -m build --no-isolation
+	cd dist && shasum -a 256 *.whl *.tar.gz > SHA256SUMS
 
 # Needs uv.
 pins:

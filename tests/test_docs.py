@@ -9,7 +9,7 @@ import typer.main
 
 from tests.support.programs import REPOSITORY
 from tests.support.shop import BUG, CHECK, WRONG, code
-from umpire.cli.app import app
+from umpire.cli.app import build
 from umpire.core.settings_schema import options
 from umpire.core.settings_tables import Tables
 
@@ -27,7 +27,7 @@ def settings():
 
 
 def commands(command=None, path="umpire"):
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(build())
     for name, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, f"{path} {name}")
     if hasattr(command, "commands"):

@@ -1,17 +1,22 @@
-"""The `umpire` command."""
+"""The `umpire` command. The hook and the help start without the command line's libraries."""
 
 import sys
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["hook"] and len(sys.argv) == 3 and not sys.argv[2].startswith("-"):
+    words = sys.argv[1:]
+    if len(words) == 2 and words[0] == "hook" and not words[1].startswith("-"):
         from umpire import hook
 
-        hook.main(sys.argv[2])
-    else:
-        from umpire.cli.app import main as run_command
+        hook.main(words[1])
+    elif words in (["--help"], ["-h"], ["help"]):
+        from umpire.cli import menu
 
-        run_command()
+        menu.show_help()
+    else:
+        from umpire.cli import app
+
+        app.main()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from tests.support.files import write_tree
 from tests.support.model import Call, Model
 from tests.support.shop import BIN, BUG, TEST, code
-from umpire.cli.app import app
+from umpire.cli.app import build
 from umpire.core import home
 from umpire.core.errors import UmpireError
 
@@ -147,7 +147,7 @@ class Project:
         """In this process. Every request that it makes must hold a valid history."""
         flags = ("-p", "-", "--output-format", "json", *["--sandbox", sandbox] * bool(sandbox), *flags)
         with Model(steps, routes) as model:
-            done = CliRunner().invoke(app, self.arguments(model, *flags, **choices), input=prompt)
+            done = CliRunner().invoke(build(["agent"]), self.arguments(model, *flags, **choices), input=prompt)
         if isinstance(done.exception, UmpireError | OSError):
             return Run(2, done.stdout, str(done.exception), model.requests)
         assert isinstance(done.exception, SystemExit | None), done.exc_info

@@ -14,7 +14,7 @@ from tests.agent.rig import bash, edit, read, write
 from tests.support.model import Answer, Call, HttpError
 from tests.support.programs import need
 from umpire.agent.permissions.rules import Effect, Rule, Rules, Use
-from umpire.cli.app import app
+from umpire.cli.app import build
 
 
 def rules(**lists):
@@ -234,7 +234,7 @@ command = ["touch", "served"]
     assert (denied(run.results), marks()) == ([True, True], [])
     for key in ("permission_mode", "allow", "max_turns", "sandbox", "writable", "pre_tool_hook", "api_key_cmd"):
         assert f"agent.{key}" in run.stderr
-    assert CliRunner().invoke(app, ["trust"]).exit_code == 0
+    assert CliRunner().invoke(build(["agent"]), ["trust"]).exit_code == 0
     assert denied(project.use(*calls, mode=None)) == [False, True]
     assert marks() == ["ran", "hooked", "keyed", "served"]
 

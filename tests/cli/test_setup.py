@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from tests.support.calculator import Calculator
 from tests.support.files import write_tree
 from umpire.changes.roles import INERT, role_of
-from umpire.cli.app import app
+from umpire.cli.app import build
 from umpire.core import jsonc
 from umpire.core.text import decode
 from umpire.harnesses import REGISTRY, hook_files
@@ -56,7 +56,7 @@ def root(tmp_path, monkeypatch, home):
 
 
 def umpire(*arguments, code=0):
-    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    result = CliRunner().invoke(build(), arguments, catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result.output
 

@@ -5,13 +5,18 @@ from __future__ import annotations
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from umpire.cli import here
 from umpire.cli.output import Json, say, show_json, shown
 from umpire.core.errors import UmpireError
+from umpire.core.project import find_project
 from umpire.core.text import count
+
+if TYPE_CHECKING:
+    from umpire.site.build import Local
 
 app = typer.Typer(no_args_is_help=True, help="Publish the evidence as a static site.")
 
@@ -19,6 +24,9 @@ app = typer.Typer(no_args_is_help=True, help="Publish the evidence as a static s
 @app.command()
 def build(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to build it in.")] = Path("umpire-site"),
+    local: Annotated[
+        bool, typer.Option("--local", help="Also publish your router's history and this project's ledger.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Check all the evidence, and write a site that works offline."""
@@ -26,11 +34,12 @@ def build(
     from umpire.site.build import build
 
     with interrupts.raising():
-        built = build(out)
+        built = build(out, _own() if local else None)
     if as_json:
         show_json({"out": str(out.resolve()), **vars(built)})
     else:
-        say(f"Built {shown(out.absolute() / 'index.html')} from {count(built.trials, 'trial')}.")
+        contents = f"{count(built.trials, 'trial')} and {count(built.matches, 'match')}"
+        say(f"Built {shown(out.absolute() / 'index.html')} from {contents}.")
 
 
 @app.command()
@@ -38,7 +47,7 @@ def serve(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Serve this build, and not a fresh one.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
 ) -> None:
-    """Show the site on this machine, until Ctrl-C."""
+    """Show the site on this machine until Ctrl-C, with your router's history and this project's ledger."""
     from umpire.core import interrupts
     from umpire.site.build import build
     from umpire.site.serve import server
@@ -52,6 +61,13 @@ def serve(
         server(out or Path(scratch), port) as listening,
     ):
         if not out:
-            build(Path(scratch))
+            build(Path(scratch), _own())
         say(f"Serving at http://127.0.0.1:{listening.server_port}/ (Ctrl-C stops it).")
         listening.serve_forever()
+
+
+def _own() -> Local:
+    from umpire.route.policy import Policy
+    from umpire.site.build import Local
+
+    return Local(project := find_project("."), Policy.from_settings(here.settings(project)))

@@ -63,7 +63,7 @@ def flatten(text: str, limit: int) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}{'es' if noun.endswith('x') else 's'}"
+    return f"{number} {noun}" if number == 1 else f"{number:,} {noun}{'es' if noun.endswith(('x', 'ch')) else 's'}"
 
 
 def ago(seconds: float) -> str:

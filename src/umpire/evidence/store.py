@@ -6,6 +6,7 @@ import os
 import time
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -29,11 +30,23 @@ MIGRATIONS = (
 R = TypeVar("R", bound=BaseModel)
 
 
+def size() -> int:
+    """The number of trials. It creates no store."""
+    if not os.path.exists(_file()):
+        return 0
+    with closing(Database(_file(), MIGRATIONS, patience=60)) as database:
+        return int(database.read("SELECT count(DISTINCT id) FROM trials")[0][0])
+
+
+def _file() -> str:
+    return os.path.join(home.state_folder(), "evidence.db")
+
+
 class Store:
     """A trial has one row for each source that holds it. Each row is sealed with its hash, and checked when read."""
 
-    def __init__(self, path: str | None = None) -> None:
-        self.path = path or os.path.join(home.state_folder(), "evidence.db")
+    def __init__(self) -> None:
+        self.path = _file()
         os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
         self._database = Database(self.path, MIGRATIONS, patience=60)
 

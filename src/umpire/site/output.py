@@ -56,7 +56,7 @@ class Output:
         if has_secret(value):
             raise Secret(path)
         body = json.dumps(value, separators=(",", ":"), allow_nan=False)
-        self.file(path, f"umpire.receive({json.dumps(path)},JSON.parse({json.dumps(body)}));\n", is_checked=True)
+        self.file(path, f"umpire.receive(JSON.parse({json.dumps(body)}));\n", is_checked=True)
 
     def file(self, path: str, text: str, *, is_checked: bool = False) -> None:
         if not is_checked and redact(text, guess=False) != text:

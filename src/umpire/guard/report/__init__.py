@@ -42,8 +42,8 @@ def gather(ledger: Ledger, project: str, now: float) -> Report:
     return Report(project, now, totals, walls, files, blocks, sum(totals["attempts"].values()) - len(attempts))
 
 
-def render(report: Report, kind: str) -> str:
-    """`kind` is "md" or "html". Stored text stays text in both."""
+def render(report: Report, kind: str, *, back: str = "") -> str:
+    """`kind` is "md" or "html". Stored text stays text in both. `back` is the address of the site around a page."""
     environment = SandboxedEnvironment(
         loader=PackageLoader(__name__, "."),
         autoescape=select_autoescape(["html.jinja"]),
@@ -62,7 +62,7 @@ def render(report: Report, kind: str) -> str:
         who=messages.recorder,
         where=messages.where,
     )
-    return environment.get_template(f"report.{kind}.jinja").render(vars(report))
+    return environment.get_template(f"report.{kind}.jinja").render(vars(report), back=back)
 
 
 def _fixes(attempts: list[Attempt]) -> int:

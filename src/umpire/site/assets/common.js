@@ -36,8 +36,8 @@ const umpire = {
     return umpire.files.get(path).promise;
   },
 
-  receive(path, value) {
-    umpire.files.get(path).resolve(value);
+  receive(value) {
+    umpire.files.get(document.currentScript.getAttribute("src")).resolve(value);
   },
 };
 

@@ -1,0 +1,164 @@
+"""What can happen in a match. Each event is one line of its log."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from umpire.core.failures import Kind
+from umpire.evidence.trial import Amount, Count, Name
+
+Text = Annotated[str, Field(max_length=2000)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Goal(_Record):
+    """A milestone, as the log knows it."""
+
+    id: Name
+    title: Text = ""
+    points: Count
+
+
+class Entrant(_Record):
+    agent: Name
+    harness: Name | None = None
+    provider: Name | None = None
+    model: Name | None = None
+    reasoning: Name | None = None
+
+
+class Occasion(_Record):
+    """The place of a match in a season."""
+
+    draw_sha256: Name
+    heat: Name
+    attempt: Count
+
+
+class _Event(_Record):
+    at_ms: Count = 0  # since the seats started
+
+
+class _SeatEvent(_Event):
+    agent: Name
+
+
+class MatchStarted(_Event):
+    kind: Literal["match_started"] = "match_started"
+    arena: Name
+    title: Text = ""
+    arena_sha256: Name | None = None
+    started_at: Amount | None = None
+    milestones: list[Goal]
+    seats: list[Entrant]
+    occasion: Occasion | None = None
+    publisher: Name | None = None  # of a log that is not ours
+
+
+class MilestonePassed(_SeatEvent):
+    kind: Literal["milestone_passed"] = "milestone_passed"
+    milestone: Name
+
+
+class MilestoneFailed(_SeatEvent):
+    """It is logged when its reason changes. One that had passed is lost."""
+
+    kind: Literal["milestone_failed"] = "milestone_failed"
+    milestone: Name
+    detail: Text = ""
+
+
+class Progress(_SeatEvent):
+    kind: Literal["progress"] = "progress"
+    detail: Text
+
+
+class RefereeActed(_SeatEvent):
+    kind: Literal["referee_acted"] = "referee_acted"
+    action: Literal["restart", "reboot"]
+
+
+class Interrupted(_SeatEvent):
+    """By the referee's reboot. It is no failure, and the agent is started again."""
+
+    kind: Literal["agent_interrupted"] = "agent_interrupted"
+
+
+class Resumed(_SeatEvent):
+    kind: Literal["agent_resumed"] = "agent_resumed"
+
+
+class Spent(_SeatEvent):
+    """The totals so far."""
+
+    kind: Literal["usage"] = "usage"
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cost_usd: Amount | None = None
+
+
+class Finished(_SeatEvent):
+    """The agent ended, or cannot go on. `blame` is empty if nothing went wrong."""
+
+    kind: Literal["agent_finished"] = "agent_finished"
+    blame: Literal["", "agent", "provider", "harness", "transport", "arena"] = ""
+    failure: Kind | None = None
+    detail: Text = ""
+
+
+class Stopped(_SeatEvent):
+    """It was still working when the race, or the drain after it, was over."""
+
+    kind: Literal["agent_stopped"] = "agent_stopped"
+
+
+class Killed(_SeatEvent):
+    """By the controller, for any reason but the end of the race."""
+
+    kind: Literal["agent_killed"] = "agent_killed"
+    detail: Text = ""
+
+
+class Durable(_SeatEvent):
+    kind: Literal["durable"] = "durable"
+
+
+class Frozen(_Event):
+    """With no durable seat: the deadline came, or every agent had ended."""
+
+    kind: Literal["match_frozen"] = "match_frozen"
+    reason: Literal["deadline", "settled"]
+
+
+class MatchEnded(_Event):
+    kind: Literal["match_ended"] = "match_ended"
+
+
+SeatEvent = (
+    MilestonePassed
+    | MilestoneFailed
+    | Progress
+    | RefereeActed
+    | Interrupted
+    | Resumed
+    | Spent
+    | Finished
+    | Stopped
+    | Killed
+    | Durable
+)
+Event = MatchStarted | SeatEvent | Frozen | MatchEnded
+EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
+
+
+def blame_for(kind: Kind) -> Literal["agent", "provider", "harness", "transport"]:
+    if kind.counts_as == "failed":
+        return "agent"
+    if kind in (Kind.HARNESS_ERROR, Kind.CANCELLED):
+        return "harness"
+    return "transport" if kind is Kind.NETWORK else "provider"

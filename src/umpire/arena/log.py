@@ -1,0 +1,113 @@
+"""A match's log: lines of JSON that are only ever appended. Each line's seal covers it and all before it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from umpire.arena import empires
+from umpire.arena.events import EVENTS, Event
+from umpire.arena.reducer import Inconsistent, Match, step
+from umpire.core.errors import UmpireError
+from umpire.core.files import read_bytes
+from umpire.core.text import decode, flatten
+
+VERSION = 1
+MAX_BYTES = 128 * 1024 * 1024
+
+
+def canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+class Writer:
+    """Any thread may append. `watch` sees each event in order, with the match as it then stands."""
+
+    def __init__(self, path: Path, watch: Callable[[Event, Match], None]) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file, self._watch = path.open("x", encoding="ascii"), watch
+        self._lock, self._seal = threading.RLock(), ""
+        self.match: Match | None = None
+
+    def append(self, event: Event) -> None:
+        with self._lock:
+            self.match = step(self.match, event)
+            line = {"schema_version": VERSION, **event.model_dump(mode="json", exclude_none=True)}
+            self._seal = _seal(self._seal, line)
+            self._file.write(json.dumps(line | {"seal": self._seal}) + "\n")
+            self._file.flush()
+            self._watch(event, self.match)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.fsync(self._file.fileno())
+        self._file.close()
+
+
+@dataclass(frozen=True)
+class Log:
+    events: list[Event]
+    match: Match
+    seal: str  # of its last line, and so of it all
+
+
+def read(path: Path) -> Log:
+    """Ours, or Agents of Empires'. A last line that a crash tore is left out."""
+    if (data := read_bytes(os.fspath(path), MAX_BYTES)) is None:
+        raise UmpireError(f"{path} does not exist. Name a match's log.")
+    lines, events, match, seal, number = _lines(path, decode(data)), list[Event](), None, "", 0
+    try:
+        if empires.is_theirs(lines[0][1]):
+            numbered, seal = empires.translate(lines, path.stem), sha256(decode(data))
+        else:
+            numbered = []
+            for number, line in lines:
+                if line.pop("seal", None) != (seal := _seal(seal, line)):
+                    raise Inconsistent("it has been changed, or a line before it has been taken out")
+                numbered.append((number, EVENTS.validate_python(line)))
+        for number, event in numbered:  # noqa: B007
+            match = step(match, event)
+            events.append(event)
+    except empires.Unreadable as error:
+        raise UmpireError(f"{path}:{error.line}: {flatten(str(error), 200)}. Restore the log.") from None
+    except ValueError as error:
+        cause = "it is not an event" if isinstance(error, ValidationError) else flatten(str(error), 200)
+        raise UmpireError(f"{path}:{number}: {cause}. Restore the log.") from None
+    assert match
+    return Log(events, match, seal)
+
+
+def _lines(path: Path, text: str) -> list[tuple[int, dict[str, Any]]]:
+    found, texts = list[tuple[int, dict[str, Any]]](), text.split("\n")
+    for number, each in enumerate(texts, 1):
+        try:
+            line = json.loads(each) if each.strip() else None
+        except (ValueError, RecursionError):
+            line = None if number == len(texts) and found else each
+        if isinstance(line, dict) and type(version := line.get("schema_version")) is int and "kind" in line:
+            if version > VERSION:
+                raise UmpireError(f"{path} has format {version}, and this Umpire reads format {VERSION}. Upgrade it.")
+            found.append((number, line))
+        elif line is not None:
+            raise UmpireError(f"{path}:{number} is not an event of a match. Name a log that is whole.")
+    if not found:
+        raise UmpireError(f"{path} is empty. Name a match's log.")
+    return found
+
+
+def _seal(previous: str, line: dict[str, Any]) -> str:
+    return sha256(previous + canonical(line))[:32]

@@ -1,0 +1,194 @@
+"""A week's folder: `draw.json`, the logs, and `week.json`. Reading one checks it all."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from umpire.arena import log
+from umpire.arena.bracket import HeatState, Week, standings, week_of
+from umpire.arena.draw import BOUND, Draw
+from umpire.arena.events import Occasion
+from umpire.arena.log import Log, sha256
+from umpire.core.errors import UmpireError
+from umpire.core.files import read_bytes, write_atomically
+from umpire.core.text import decode, flatten
+
+DRAW, WEEK, LOGS = "draw.json", "week.json", "logs"
+_VERSION = 1
+_MAX_BYTES = 64 * 1024 * 1024
+_LOG_NAME = re.compile(r"(r[0-9]+h[0-9]+)-([0-9])(-interrupted-[0-9]+)?\.jsonl")
+
+
+class Tampered(UmpireError):
+    """The message names the place."""
+
+
+@dataclass(frozen=True)
+class Played:
+    """A draw and its logs, by their names: `r1h2-1.jsonl`, or `r1h2-1-interrupted-1.jsonl` for one that was cut off."""
+
+    folder: Path
+    draw: Draw
+    logs: dict[str, Log]
+    seed: str | None = None  # once it has been revealed
+
+    @cached_property
+    def week(self) -> Week:
+        attempts = {heat.id: self.attempts(heat.id) for each in self.draw.rounds for heat in each.heats}
+        return week_of(self.draw, {id: [self.logs[name].match for name in names] for id, names in attempts.items()})
+
+    def attempts(self, heat: str) -> list[str]:
+        return [name for number in (1, 2) if (name := log_name(heat, number)) in self.logs]
+
+    def interrupted(self, heat: str) -> list[str]:
+        return sorted(name for name in self.logs if name.startswith(f"{heat}-") and "interrupted" in name)
+
+    def with_log(self, name: str) -> Played:
+        """The log must be the one that the bracket calls for next."""
+        path, found = self.folder / LOGS / name, _LOG_NAME.fullmatch(name)
+        heat = next((each for each in self.week.pending if found and each.id == found[1]), None)
+        if not found or not heat or int(found[2]) != len(heat.attempts) + 1:
+            raise Tampered(f"{path}: the bracket has no place for this log.")
+        start = (read := _read_log(path)).match.start
+        if not found[3] and not (read.match.has_ended and read.match.frozen):
+            raise Tampered(f"{path}: the log stops before the end of its match.")
+        arena = next(each for each in self.draw.arenas if each.id == heat.arena)
+        expected = {"occasion": self.occasion(heat), "arena": arena.id, "arena_sha256": arena.sha256}
+        wrong = [key for key, value in expected.items() if getattr(start, key) != value]
+        if wrong := wrong + ["seats"] * ([each.agent for each in start.seats] != heat.seats):
+            raise Tampered(f"{path}:1: `{wrong[0]}` is not what the draw gives for {heat.id}.")
+        return Played(self.folder, self.draw, self.logs | {name: read}, self.seed)
+
+    def occasion(self, heat: HeatState) -> Occasion:
+        """Of its next attempt."""
+        return Occasion(draw_sha256=self.draw.sha256, heat=heat.id, attempt=len(heat.attempts) + 1)
+
+    def checkpoint(self, seed: str) -> Played:
+        played = Played(self.folder, self.draw, self.logs, None if self.week.pending else seed)
+        write_json(self.folder / WEEK, played.fields())
+        return played
+
+    def fields(self) -> dict[str, Any]:
+        week = self.week
+        rounds = [vars(each) | {"heats": [self._heat_fields(heat) for heat in each.heats]} for each in week.rounds]
+        return {
+            "schema_version": _VERSION,
+            "season": self.draw.season,
+            "week": self.draw.week,
+            "draw_sha256": self.draw.sha256,
+            "status": week.status,
+            "champion": week.champion,
+            "seed": self.seed,
+            "rounds": rounds,
+            "standings": standings([(week, [each.match for each in self.logs.values()])]),
+            "logs": {name: each.seal for name, each in self.logs.items()},
+        }
+
+    def _heat_fields(self, heat: HeatState) -> dict[str, Any]:
+        def described(name: str) -> dict[str, Any]:
+            return {"log": f"{LOGS}/{name}", **self.logs[name].match.fields()}
+
+        return {
+            "id": heat.id,
+            "seats": heat.seats,
+            "winner": heat.winner,
+            "results": [seat.fields() for seat in heat.results],
+            "attempts": [described(name) for name in self.attempts(heat.id)],
+            "interrupted": [described(name) for name in self.interrupted(heat.id)],
+        }
+
+
+def log_name(heat: str, attempt: int) -> str:
+    return f"{heat}-{attempt}.jsonl"
+
+
+def write_json(path: Path, fields: dict[str, Any]) -> None:
+    write_atomically(os.fspath(path), (json.dumps(fields, indent=2) + "\n").encode(), 0o644, durable=True)
+
+
+def read_draw(folder: Path) -> Draw:
+    """Derives it again."""
+    if (given := _read_json(path := folder / DRAW)) is None:
+        raise UmpireError(f"{folder} holds no {DRAW}. Make one with `umpire season draw`.")
+    try:
+        again = Draw.model_validate(given).derived_again().fields()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Tampered(f"{path}: {flatten('.'.join(map(str, first['loc'])), 100)}: {first['msg']}.") from None
+    for name in BOUND:  # a changed field first, since the rounds may differ because of it
+        if name != "rounds" and given["hashes"].get(name) != again["hashes"][name]:
+            raise Tampered(f"{path}: `{name}` is not what was drawn: its hash differs.")
+    _compare(path, given, again, "the derivation gives")
+    return Draw.model_validate(given)
+
+
+def read_week(folder: Path) -> Played:
+    """As its last checkpoint has it. Raises Tampered unless the draw, the logs, the results and the seed all agree."""
+    played, given = Played(folder, read_draw(folder), {}), _read_json(path := folder / WEEK)
+    on_disk = sorted(each.name for each in (folder / LOGS).glob("*.jsonl"))
+    if given is None:
+        if on_disk:
+            raise Tampered(f"{path} is missing, though matches have been played.")
+        return played
+    if given.get("draw_sha256") != played.draw.sha256:
+        raise Tampered(f"{path}: `draw_sha256` is not the hash of {DRAW}. One of the two has been changed.")
+    for name in sorted(given["logs"] if isinstance(given.get("logs"), dict) else (), key=playing_order):
+        played = played.with_log(name)
+        if played.logs[name].seal != given["logs"][name]:
+            raise Tampered(f"{folder / LOGS / name} is not the log that {WEEK} recorded: its last seal differs.")
+    if not played.week.pending:
+        if sha256(str(given.get("seed"))) != played.draw.seed_sha256:
+            raise Tampered(f"{path}: `seed` is not the seed whose hash the draw holds.")
+        played = Played(folder, played.draw, played.logs, given["seed"])
+        if extra := [name for name in on_disk if name not in played.logs]:
+            raise Tampered(f"{folder / LOGS / extra[0]}: the bracket has no place for this log.")
+    _compare(path, given, json.loads(json.dumps(played.fields())), "the logs give")
+    return played
+
+
+def playing_order(name: str) -> tuple[list[int], bool]:
+    return [int(each) for each in re.findall(r"[0-9]{1,9}", name)[:3]], "interrupted" not in name
+
+
+def _read_log(path: Path) -> Log:
+    try:
+        return log.read(path)
+    except UmpireError as error:
+        raise Tampered(str(error)) from None
+
+
+def _read_json(path: Path) -> dict[str, Any] | None:
+    if (data := read_bytes(os.fspath(path), _MAX_BYTES)) is None:
+        return None
+    try:
+        fields = json.loads(decode(data))
+    except (ValueError, RecursionError) as error:
+        raise Tampered(f"{path} is not JSON: {flatten(str(error), 100)}.") from None
+    if not isinstance(fields, dict):
+        raise Tampered(f"{path} is not a JSON object.")
+    if type(version := fields.get("schema_version")) is int and version > _VERSION:
+        raise UmpireError(f"{path} has format {version}, and this Umpire reads format {_VERSION}. Upgrade it.")
+    return fields
+
+
+def _compare(path: Path, given: Any, expected: Any, source: str, place: str = "") -> None:
+    if isinstance(given, dict) and isinstance(expected, dict) and given.keys() == expected.keys():
+        for key in expected:
+            _compare(path, given[key], expected[key], source, f"{place}.{key}")
+    elif isinstance(given, list) and isinstance(expected, list) and len(given) == len(expected):
+        for at, pair in enumerate(zip(given, expected, strict=True)):
+            _compare(path, pair[0], pair[1], source, f"{place}[{at}]")
+    elif isinstance(given, dict) and isinstance(expected, dict):
+        key = flatten(min(given.keys() ^ expected.keys()), 60)
+        raise Tampered(f"{path}: `{f'{place}.{key}'[1:]}` has been added or taken out.")
+    elif given != expected:
+        found, wanted = (flatten(json.dumps(each), 80) for each in (given, expected))
+        raise Tampered(f"{path}: `{place[1:]}` is {found}, and {source} {wanted}.")

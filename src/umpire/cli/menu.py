@@ -1,0 +1,67 @@
+"""Every command, by the scale that it works at. `umpire --help` prints this without importing any of them."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TAGLINE = "Umpire says why a coding agent failed, remembers it, and acts on it."
+
+# Each command's place in `umpire.cli`, as `module.attribute`, and its line in the help.
+MENU = {
+    "An edit: did this fix already fail?": {
+        "demo": ("demo.demo", "Watch a repeated fix be denied"),
+        "init": ("setup.init", "Install the guard's hooks for your agents"),
+        "doctor": ("setup.doctor", "Prove that the hooks work"),
+        "uninstall": ("setup.uninstall", "Remove the hooks"),
+        "why": ("ledger.why", "Show what was tried on a file"),
+        "unblock": ("ledger.unblock", "Overrule the guard"),
+        "log": ("ledger.log", "List the attempts"),
+        "stats": ("ledger.stats", "Count checks, attempts and blocks"),
+        "clear": ("ledger.clear", "Forget what was tried"),
+        "report": ("sharing.report", "Write the ledger as a document"),
+        "export": ("sharing.export", "Write dead ends for another clone"),
+        "import": ("sharing.import_", "Take in another clone's dead ends"),
+        "check": ("checks.check", "Run a check and record it, with no hook"),
+        "explain": ("checks.explain", "Show how a command's output is read"),
+        "audit": ("checks.audit", "List commits that break the commit policy"),
+    },
+    "A run: why did it fail, and who gets the next one?": {
+        "run": ("run.run", "Give a task to the best arm, verify it, fail over"),
+        "route": ("route.app", "Pick a harness and model, and learn from grades"),
+        "agent": ("agent.agent", "The built-in coding agent"),
+        "flow": ("flow.app", "Run workflows of commands, queries and edits"),
+        "classify": ("classify.classify", "Type a provider's error"),
+    },
+    "A fleet: which harness and model really repair things?": {
+        "evidence": ("evidence.app", "Import, sum up and correct trials"),
+        "site": ("site.app", "Publish the evidence as a static site"),
+    },
+    "Settings": {
+        "config": ("config.app", "Show or change settings"),
+        "trust": ("config.trust", "Approve a project's umpire.toml"),
+    },
+}
+COMMANDS = {name: place for section in MENU.values() for name, (place, _) in section.items()}
+_OPTIONS = {
+    "--version": "Show the version",
+    "--install-completion": "Set up tab completion in your shell",
+    "--show-completion": "Print the completion script",
+    "-h, --help": "Show this. Each command has its own",
+}
+
+
+def show_help() -> None:
+    is_styled = (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR")
+    bold, plain = ("\x1b[1m", "\x1b[0m") if is_styled and os.environ.get("TERM") != "dumb" else ("", "")
+    sections = {title: {name: about for name, (_, about) in section.items()} for title, section in MENU.items()}
+    lines = [
+        f"{bold}Usage:{plain} umpire [COMMAND] [ARGS]...",
+        "",
+        TAGLINE,
+        "With no command, it shows what is set up here.",
+    ]
+    for title, entries in (sections | {"Options": _OPTIONS}).items():
+        width = max(9, *map(len, entries))
+        lines += ["", f"{bold}{title}{plain}", *(f"  {name:<{width}}  {about}" for name, about in entries.items())]
+    print("\n".join(lines))
