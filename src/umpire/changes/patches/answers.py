@@ -14,7 +14,11 @@ from umpire.changes.patches.envelope import apply_envelope
 from umpire.changes.patches.unified import apply_unified, modes_in
 
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
-_DIFF = re.compile(r"(?m)^(?:diff --git |--- .*\n\+\+\+ |@@ -\d|\*\*\* Begin Patch)")
+_DIFF = re.compile(r"(?m)^(?:diff --git |--- .*\n\+\+\+ |@@(?: |$)|\*\*\* Begin Patch)")
+_HUNK = re.compile(r"(?m)^@@.*\n(?:(?!@@|diff |-- $|--- .*\n\+\+\+ ).*\n)*")
+_ELISION = re.compile(r"(?:\.\.\.|…)\s*")
+_THINKING = re.compile(r"(?s)\A\s*<(think(?:ing)?)>.*?</\1>")
+_MARKERS = {r"(?m)^[<-]{5,9} SEARCH>? *$": OPENERS[-1], r"(?m)^[>+]{5,9} REPLACE *$": CLOSERS[-1]}
 _JSON_STARTS = 200
 
 
@@ -25,11 +29,16 @@ class Edits:
 
 
 def edits_in(answer: str, read: Callable[[str], str | None]) -> Edits:
-    """Every edit in it must apply, or it raises PatchError. An empty JSON list says that none is needed."""
-    answer, draft, modes = answer.replace("\r\n", "\n"), Draft(read), dict[str, bool]()
+    """Every edit in it must apply, or it raises PatchError. An empty JSON list says that none is needed.
+
+    An edit that is shown twice counts once, and drafts in the model's thinking not at all.
+    """
+    answer, draft, modes = _THINKING.sub("", answer.replace("\r\n", "\n")), Draft(read), dict[str, bool]()
+    for spelling, marker in _MARKERS.items():
+        answer = re.sub(spelling, marker, answer)
     pieces = list(_pieces(answer))
-    blocks = list(_blocks(pieces, draft))
-    diffs = [piece for piece in pieces if _DIFF.search(piece) and not any(each in piece for _, each in blocks)]
+    blocks = list(dict.fromkeys(_blocks(pieces, draft)))
+    diffs = _diffs(pieces, [block for _, block in blocks])
     for path, block in blocks:
         _apply_block(path, block, draft)
     for diff in diffs:
@@ -61,7 +70,8 @@ def _pieces(answer: str) -> Iterator[str]:
         in_block = line.rstrip() in OPENERS or (in_block and line.rstrip() not in CLOSERS)
         found = None if in_block else _FENCE.fullmatch(line.rstrip())
         if found and not fence and not (found[1] and _DIFF.search("\n".join(lines))):
-            yield "\n".join([*lines, *found[3].split()[1:]])  # as in "```patch calc.py"
+            language, *rest = re.split(r"[\s:=]+", found[3].strip())  # as in "```python:calc.py"
+            yield "\n".join([*lines, *(rest or [language] * ("." in language))])
             lines, indent, fence = [], found[1], found[2]
         elif found and fence and line.startswith(fence) and not found[3]:
             yield "\n".join(lines)
@@ -71,6 +81,39 @@ def _pieces(answer: str) -> Iterator[str]:
     if fence and _DIFF.search("\n".join(lines)):
         raise PatchError("the answer ends in the middle of a code block")
     yield "\n".join(lines)
+
+
+def _diffs(pieces: list[str], blocks: list[str]) -> list[str]:
+    """A code block that starts with a hunk goes on with the file before it."""
+    diffs: dict[str, str] = {}
+    for at, piece in enumerate(pieces):
+        if _DIFF.search(piece) and not any(block in piece for block in blocks):
+            diffs.setdefault(piece, piece if "*** Begin Patch" in piece else _mended(piece, is_code=bool(at % 2)))
+    joined: list[str] = []
+    for diff in diffs.values():
+        if joined and diff.startswith("@@"):
+            joined[-1] += f"\n{diff}"
+        else:
+            joined.append(diff)
+    return joined
+
+
+def _mended(diff: str, *, is_code: bool) -> str:
+    """Supplies the marks that models leave out, so that no change after such a line is passed over."""
+    if not _HUNK.search(diff + "\n"):
+        diff = re.sub(r"(?m)^--- .*\n\+\+\+ .*$", r"\g<0>\n@@", diff)
+
+    def mend(hunk: re.Match[str]) -> str:
+        lines, is_new = hunk[0].split("\n"), hunk[0].startswith("@@ -0,0 ")
+        last_change = max((at for at, line in enumerate(lines) if line.startswith(("+", "-"))), default=0)
+        for at, line in enumerate(lines[1:last_change], 1):
+            if _ELISION.fullmatch(line):
+                lines[at] = "@@"
+            elif is_code and not line.startswith((" ", "+", "-", "\\")):
+                lines[at] = ("+" if is_new and not line else " ") + line
+        return "\n".join(lines)
+
+    return _HUNK.sub(mend, diff + "\n").removesuffix("\n")
 
 
 def _apply_diff(diff: str, draft: Draft) -> dict[str, bool]:
