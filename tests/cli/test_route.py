@@ -131,3 +131,14 @@ def test_damage_is_reported_on_stderr_and_the_grade_is_kept(umpire, tmp_path):
     assert umpire("route record b:y --grade 0.9").startswith("UPDATE ")
     assert "was damaged" in umpire.errors
     assert status(umpire).keys() == {"b:y"}
+
+
+def test_a_harness_alone_is_its_default_arm_as_in_run(umpire):
+    umpire("config set --user route.arms", '["codex", "gemini"]')
+    assert umpire("route record codex --grade 0 --failure quota_exhausted").startswith("SKIP codex:default: ")
+    assert {arm: each["in_use"] for arm, each in status(umpire).items()} == {
+        "codex:default": True,
+        "gemini:default": True,
+    }
+    assert umpire("route pick") == "gemini:default\n"
+    assert umpire("route reset codex") == "Reset codex:default.\n"

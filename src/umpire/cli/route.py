@@ -58,6 +58,7 @@ def record(
     """Record how a run went. The first word of the output is UPDATE, SKIP or PENALIZE."""
     from umpire.cli import route_report as report
     from umpire.core.failures import Failure, kind_named
+    from umpire.harnesses.arms import full_name
 
     if failure is None and (message or retry_after is not None):
         raise UmpireError("--retry-after and --message describe a failure. Add --failure KIND.")
@@ -67,7 +68,7 @@ def record(
     except ValueError:
         raise UmpireError(f"A grade must be a number from 0 to 1, not `{flatten(redact(grade), 40)}`.") from None
     failed = kind and Failure(kind, message, retry_after_s=retry_after)
-    with _router([arm]) as router:
+    with _router([arm := full_name(arm)]) as router:
         verdict = router.record(arm, number, failed, category=category, cost=cost)
         [standing] = router.standings(category=category)
     if as_json:
@@ -80,6 +81,7 @@ def record(
 def status(category: Category = None, as_json: Json = False) -> None:
     """Show each arm's belief, chance of being best, streak and cooldown."""
     from umpire.cli import route_report as report
+    from umpire.harnesses.arms import full_name
     from umpire.route.choice import chances_of_being_best
 
     with _router(adopt=True) as router:
@@ -87,7 +89,7 @@ def status(category: Category = None, as_json: Json = False) -> None:
         usual, informed = [each.arm for each in router.standings()], router.informed_arms()
     with _router(usual + informed) as router:
         standings = sorted(router.standings(category=category), key=lambda each: -each.belief.mean)
-    configured = here.settings(find_project("."))["route.arms"]
+    configured = [full_name(each) for each in here.settings(find_project("."))["route.arms"]]
     in_use = [each for each in standings if each.arm in (configured or usual)]
     best = chances_of_being_best(in_use, Random(0))
     if as_json:
@@ -157,8 +159,10 @@ def reset(
     forget: Annotated[bool, typer.Option("--forget", help="Also take it off the list of recorded arms.")] = False,
 ) -> None:
     """Clear an arm's belief, streak and cooldown."""
+    from umpire.harnesses.arms import full_name
+
     with _router() as router:
-        router.reset(arm, forget=forget)
+        router.reset(arm := full_name(arm), forget=forget)
     say(f"{'Forgot' if forget else 'Reset'} {arm}.")
 
 

@@ -55,6 +55,11 @@ def arm_named(name: str, settings: Settings) -> Arm:
     )
 
 
+def full_name(name: str) -> str:
+    """A harness's name alone stands for its default model."""
+    return f"{name}:{DEFAULT}" if name in (*REGISTRY, BUILT_IN) else name
+
+
 def arms_on_path() -> list[str]:
     return [f"{name}:{DEFAULT}" for name in REGISTRY if shutil.which(setup_for(name, None).program)]
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 
 from umpire.core.errors import UmpireError
 from umpire.core.settings import Settings
-from umpire.harnesses.arms import Arm, arm_named, arms_on_path
+from umpire.harnesses.arms import Arm, arm_named, arms_on_path, full_name
 from umpire.route.policy import Policy
 from umpire.route.router import Router, history_file
 
 _NO_ARMS = (
-    "There are no arms: no harness is on PATH. Install one, "
+    "There are no arms: no harness is on PATH. Install one, give --arm to `umpire run`, "
     "or name some with `umpire config set --user route.arms '[\"harness:model\"]'`."
 )
 
@@ -33,4 +33,5 @@ def launchable(names: Sequence[str], settings: Settings) -> dict[str, Arm]:
 def open_router(
     arms: Sequence[str], settings: Settings, warn: Callable[[str], object], *, adopt: bool = False
 ) -> Router:
-    return Router(history_file(), arms, policy=Policy.from_settings(settings), adopt=adopt, on_damage=warn)
+    names = list(dict.fromkeys(map(full_name, arms)))
+    return Router(history_file(), names, policy=Policy.from_settings(settings), adopt=adopt, on_damage=warn)
