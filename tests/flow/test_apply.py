@@ -132,3 +132,17 @@ def test_any_apply_and_its_rollback_leave_the_tree_as_it_was(files, edits, after
             assert {path: path.read_bytes() if path.is_file() else None for path in wanted} == wanted
             Journal(Project(folder)).roll_back(after_crash=after_crash)
         assert tree(root) == before
+
+
+def test_a_run_does_not_build_on_an_apply_that_crashed(shop):
+    Journal(Project(str(shop.root))).apply({shop.root / "calc.py": b"half"}, {})
+    assert "Restored" in shop.umpire("run", "x", "--arm", "command:true").stderr
+    assert (shop.root / "calc.py").read_text() == code(BUG)
+
+
+def test_an_apply_first_undoes_one_that_crashed_since_the_start(shop, flow, tmp_path):
+    journal = Journal(Project(str(shop.root)))
+    journal.apply({shop.root / "half": b"half"}, {})
+    journal.path.rename(tmp_path / "aside")
+    flow(shell("ask", f"mv '{tmp_path}/aside' '{journal.path}'; {says(diff(RIGHT))}"), apply())
+    assert not (shop.root / "half").exists()

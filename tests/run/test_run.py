@@ -1,8 +1,11 @@
 """`umpire run` with `command` arms: real processes, real git and a real test runner."""
 
 import json
+import os
+import shlex
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -199,3 +202,24 @@ def test_a_projects_arms_wait_for_trust(shop):
     assert (shop.root / "calc.py").read_text() == code(BUG)
     shop.umpire("trust")
     assert shop.json("run", "x", "--check", CHECK)["arm"] == "command:mine"
+
+
+def test_a_run_that_nobody_listens_to_still_ends_with_its_verdict(shop):
+    good = Script("good", writes(RIGHT), "echo Done.")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "umpire", "run", "x", "--arm", good.arm, "--check", "grep -q + calc.py"]
+    with open(writer, "w") as closed:
+        assert subprocess.run(command, cwd=shop.root, stdout=closed, stderr=closed, timeout=60).returncode == 0
+
+
+def test_the_advice_to_end_a_cooldown_can_be_pasted(shop, run):
+    broke = Script("broke", reports("authentication"))
+    run(broke, check=None, code=13)
+    [note] = run(broke, check=None, code=13)["notes"]
+    assert shlex.split(note.partition("cooldown: ")[2]) == ["umpire", "route", "reset", broke.arm]
+
+
+def test_a_check_that_fails_after_its_tests_pass_is_not_summed_up_as_ok(run):
+    done = run(Script("good", writes(RIGHT)), options=["--check", "false", "--max-attempts", "1"], code=1)
+    assert done["check"]["summary"] == "exit code 1"

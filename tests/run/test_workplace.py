@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.support import command_line
 from tests.support.arms import Script, reports, writes
 from tests.support.files import write_tree
 from tests.support.shop import BIN, BUG, RIGHT, WRONG, code
@@ -80,3 +81,11 @@ def test_a_worktree_in_which_nothing_changed_leaves_no_branch(shop, run):
 def test_a_second_run_in_the_same_tree_is_refused(run):
     nested = Script("nested", f"{BIN}/umpire run again --arm command:true 2>&1", "true")
     assert "use --worktree" in run(nested, check=None)["result"]
+
+
+def test_a_branch_is_taken_whole_from_a_subfolder_whatever_the_diff_settings(dirty):
+    dirty.sh("git config diff.noprefix true")
+    good = Script("good", "cd ..", "sed -i 's/a - b/a + b/' calc.py")
+    done = command_line.umpire("run", "x", "--arm", good.arm, "--worktree", cwd=dirty.root / "é notes")
+    assert dirty.sh("cd 'é notes'; " + done.stderr.partition("To take them: ")[2]).returncode == 0
+    assert (dirty.root / "calc.py").read_text() == code(RIGHT) + "# mine\n"

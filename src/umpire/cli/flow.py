@@ -31,13 +31,14 @@ def run(
 ) -> None:
     """Run a workflow. Naming its file is your consent to run its commands."""
     from umpire.cli import flow_report
+    from umpire.cli.run import tell
     from umpire.core import interrupts
-    from umpire.flow import engine
+    from umpire.flow import engine, journal
     from umpire.flow.plan import Plan, locate
 
     project, as_json = find_project(".") or Project("."), as_json or output_format is Format.JSON
     if not dry_run:
-        engine.recover(project, warn)
+        journal.recover(project, warn)
     plan, settings = Plan(locate(workflow)), here.settings(project)
     here.mention_waiting(settings, "route", "retry", "run", "arms", "roles", "profiles", "flow")
     args = plan.arguments(words or [])
@@ -55,9 +56,9 @@ def run(
         steps = [{"name": name} | result.fields() for name, result in flow.results.items()]
         show_json(fields | {"workflow": plan.name, "steps": steps})
     elif envelope.result:
-        say(redact(envelope.result))
+        tell(redact(envelope.result), error=False)
     if left := [name for name, result in flow.results.items() if result.status == "not_run"]:
-        say(f"Not run: {', '.join(left)}", error=True)
+        tell(f"Not run: {', '.join(left)}")
     raise typer.Exit(envelope.exit_code)
 
 

@@ -11,6 +11,7 @@ from rich import progress
 from rich.console import Console
 
 from umpire.cli.output import say, show_json
+from umpire.cli.run import tell
 from umpire.core.errors import UmpireError
 from umpire.core.redact import redact
 from umpire.core.settings import Settings
@@ -51,7 +52,7 @@ class Progress:
     def said(self, step: str, line: str) -> None:
         if not self._quiet:
             with self._lock:
-                say((f"{step}: ", "bold"), (redact(line), "dim"), error=True)
+                tell((f"{step}: ", "bold"), (redact(line), "dim"))
 
     def ended(self, step: str, result: Result) -> None:
         self._spinners.remove_task(self._tasks[step])
@@ -59,7 +60,7 @@ class Progress:
         detail += f": {redact(result.error)}".replace("\n", "\n    ") * result.failed
         if result.failed or not self._quiet:
             with self._lock:
-                say((f"{step}: ", "bold"), (result.status, _STYLES[result.status]), detail, error=True)
+                tell((f"{step}: ", "bold"), (result.status, _STYLES[result.status]), detail)
 
 
 def show_plan(plan: Plan, args: dict[str, str], settings: Settings, as_json: bool) -> None:

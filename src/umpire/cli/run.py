@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,9 +12,9 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.options import Dollars, Format, OutputFormat, seconds
-from umpire.cli.output import Json, say, show_json
+from umpire.cli.output import Json, Piece, say, show_json, warn
 from umpire.core.errors import UmpireError
-from umpire.core.project import find_project
+from umpire.core.project import Project, find_project
 from umpire.core.text import count, decode, flatten
 
 if TYPE_CHECKING:
@@ -45,6 +47,7 @@ def run(
 ) -> None:
     """Give a task to the best arm, verify its work, learn from it, and fail over."""
     from umpire.core import interrupts
+    from umpire.flow.journal import recover
     from umpire.run.records import Task
     from umpire.run.supervisor import supervise
 
@@ -65,20 +68,32 @@ def run(
         max_cost=max_cost,
         seed=seed,
     )
+    recover(find_project(".") or Project("."), warn)
     with interrupts.raising():
         report = supervise(wanted, Path.cwd(), settings, (lambda line: None) if quiet else _progress)
     if as_json or output_format is Format.JSON:
         show_json(report.fields())
     elif report.envelope.status == "completed" and report.envelope.result:
-        say(report.envelope.result.rstrip())
+        tell(report.envelope.result.rstrip(), error=False)
     _summarise(report)
     raise typer.Exit(report.envelope.exit_code)
+
+
+def tell(*pieces: Piece, error: bool = True) -> None:
+    """A closed pipe or a lost terminal must not abandon work halfway, or change its exit code."""
+    try:
+        say(*pieces, error=error)
+    except OSError as problem:
+        if problem.errno not in (errno.EPIPE, errno.EIO):
+            raise
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), (sys.stderr if error else sys.stdout).fileno())
 
 
 def _read_task(given: str) -> str:
     if given == "-":
         if sys.stdin.isatty():
-            say("Type the task, then press Ctrl-D.", error=True)
+            tell("Type the task, then press Ctrl-D.")
         if len(data := sys.stdin.buffer.read(_MAX_TASK_BYTES + 1)) > _MAX_TASK_BYTES:
             raise UmpireError(f"The task is over {_MAX_TASK_BYTES >> 20} MiB. Put the bulk in a file, and name that.")
         given = decode(data)
@@ -88,13 +103,14 @@ def _read_task(given: str) -> str:
 
 
 def _progress(line: str) -> None:
-    say((line, "dim" if line.startswith("    ") else "bold" if line.startswith("Attempt") else ""), error=True)
+    tell((line, "dim" if line.startswith("    ") else "bold" if line.startswith("Attempt") else ""))
 
 
 def _summarise(report: Report) -> None:
     envelope, check = report.envelope, report.check
     if failure := envelope.failure:
-        verdict, detail = (f"{envelope.status.capitalize()} ({failure.kind})", "bold red"), failure.message
+        why = f" ({failure.kind})" * (failure.kind != envelope.status)
+        verdict, detail = (envelope.status.capitalize() + why, "bold red"), failure.message
     elif envelope.missed:
         verdict = "Not verified", "bold red"
         detail = f"the check {check.describe()}" if check and not check.passed else f"{envelope.arm} gave up"
@@ -103,10 +119,10 @@ def _summarise(report: Report) -> None:
     else:
         why = "the check passed before, and no file changed" if check else "there is no --check, and none in the ledger"
         verdict, detail = ("Unverified", "bold yellow"), f"{envelope.arm} finished, but {why}. Nothing was learned"
-    say(verdict, f": {detail.rstrip('.')}." if detail else "", error=True)
+    tell(verdict, f": {detail.rstrip('.')}." if detail else "")
     if report.changes:
-        say(f"Changed {count(len(report.changes), 'file')}: {flatten(', '.join(report.changes), 300)}", error=True)
+        tell(f"Changed {count(len(report.changes), 'file')}: {flatten(', '.join(report.changes), 300)}")
     if cost := envelope.usage.cost_usd:
-        say(f"Cost: ${cost:.4g}", error=True)
+        tell(f"Cost: ${cost:.4g}")
     for line in report.advice:
-        say(line, error=True)
+        tell(line)

@@ -71,9 +71,10 @@ class _Retry:
 
 def _try(step: Step, answer: Answer, context: Context, stays_if_wrong: bool) -> Result:
     command = templates.render_command(step.verify, context.scope)[0]
+    journal, is_kept = Journal(context.project), False
+    journal.recover(context.tell)  # another workflow may have died since this one started
     files, executable = _planned(answer, context)
     names = ", ".join(os.path.relpath(path, context.cwd) for path in files) or "no file"
-    journal, is_kept = Journal(context.project), False
     try:
         journal.apply(files, executable)
     except OSError as error:

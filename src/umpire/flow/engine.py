@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
@@ -18,12 +17,11 @@ from umpire.core.project import Project
 from umpire.core.settings import Settings
 from umpire.flow.asking import Cast, cast
 from umpire.flow.context import Context
-from umpire.flow.journal import Journal
 from umpire.flow.plan import Plan
 from umpire.flow.results import Result
 from umpire.flow.steps import Runner
 from umpire.run.routing import NoArms
-from umpire.run.workplace import Occupied, exclusive, require_project
+from umpire.run.workplace import require_project
 
 STEPS_AT_ONCE = 16
 
@@ -32,18 +30,6 @@ class Watcher(Protocol):
     def started(self, step: str) -> None: ...
     def said(self, step: str, line: str) -> None: ...
     def ended(self, step: str, result: Result) -> None: ...
-
-
-def recover(project: Project, tell: Callable[[str], None]) -> None:
-    """Undoes an apply whose process died. One that holds the lock is still at work."""
-    if (journal := Journal(project)).path.exists():
-        try:
-            with exclusive(project), deferred():
-                notes = journal.roll_back(after_crash=True) if journal.path.exists() else []
-        except Occupied:
-            return
-        for line in notes:
-            tell(line)
 
 
 def casts(plan: Plan, settings: Settings, *, may_be_empty: bool = False) -> dict[str, Cast]:

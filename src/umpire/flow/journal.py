@@ -11,7 +11,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,9 +20,18 @@ from umpire.core.confine import confine
 from umpire.core.digest import digest
 from umpire.core.errors import UmpireError
 from umpire.core.files import remove, write_atomically
+from umpire.core.interrupts import deferred
 from umpire.core.project import Project
+from umpire.run.workplace import Occupied, exclusive
 
 _VERSION = 1
+
+
+def recover(project: Project, tell: Callable[[str], None]) -> None:
+    """Undoes an apply whose process died. One that holds the lock is still at work."""
+    if (journal := Journal(project)).path.exists():
+        with suppress(Occupied), exclusive(project):
+            journal.recover(tell)
 
 
 class Journal:
@@ -53,6 +62,12 @@ class Journal:
         except OSError:
             self.roll_back()
             raise
+
+    def recover(self, tell: Callable[[str], None]) -> None:
+        with deferred():
+            notes = self.roll_back(after_crash=True) if self.path.exists() else []
+        for line in notes:
+            tell(line)
 
     def keep(self) -> None:
         self.path.unlink()

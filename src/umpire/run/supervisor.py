@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import threading
 import time
 from collections.abc import Callable
@@ -93,7 +94,8 @@ class _Run:
                 if self.attempts:
                     break
                 soonest = min(arms, key=lambda each: each.wait_s)
-                self.advice.append(f"If the cause is mended, end the cooldown: umpire route reset {soonest.arm}")
+                reset = shlex.join(["umpire", "route", "reset", soonest.arm])
+                self.advice.append(f"If the cause is mended, end the cooldown: {reset}")
                 return Envelope(soonest.arm, failure=decisions.cause_of_cooling(soonest), attempts=0)
             if choice.wait_s:
                 cause = next(each.cooldown.cause for each in arms if each.arm == choice.arm and each.cooldown)

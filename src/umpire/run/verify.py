@@ -75,7 +75,9 @@ def verify(
     check = guard.judge(text, code, ended.stdout, cut=ended.cut)
     verdict = _verdict(code, check)
     said = check and (check.reason if verdict == INCONCLUSIVE else check.error)
-    summary = "" if verdict == PASS else said or output.rpartition("\n")[2] or f"exit code {code}"
+    # After tests that passed, the last line is their "OK", and says nothing of what then failed.
+    last_line = "" if check and check.passed_count and not check.failed_count else output.rpartition("\n")[2]
+    summary = "" if verdict == PASS else said or last_line or f"exit code {code}"
     counted = check and (check.passed_count is not None or check.failed_count is not None)
     tests = (check.passed_count or 0) + (check.failed_count or 0) if check and counted and not check.stopped else None
     return Verification(command, verdict, code, flatten(redact(summary), 200), output, seconds, tests)

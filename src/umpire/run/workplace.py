@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import re
+import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -89,9 +90,10 @@ def in_worktree(project: Project, cwd: Path, task: str) -> Iterator[Workplace]:
             if tip == base and not end.uncopied:
                 own.git("update-ref", "-d", f"refs/heads/{branch}")
             else:
-                take = (
-                    f"git merge {branch}" if base == now.head else f"git diff --binary {base[:12]} {branch} | git apply"
-                )
+                # In a subfolder, `git apply` would pass over the files outside it, and say nothing.
+                git = "git" if cwd == Path(project.root) else f"git -C {shlex.quote(project.root)}"
+                patch = f"git diff-tree -p --binary {base[:12]} {branch} | {git} apply"
+                take = f"git merge {branch}" if base == now.head else patch
                 place.branch = branch
                 place.advice.append(f"The changes are on the branch {branch}. To take them: {take}")
 
