@@ -34,6 +34,9 @@ MENU = {
         "classify": ("classify.classify", "Type a provider's error"),
     },
     "A fleet: which harness and model really repair things?": {
+        "bench": ("bench.app", "Run arms against broken systems, and verify the repairs"),
+        "arena": ("arena.app", "Race agents to a durable deployment"),
+        "season": ("season.app", "Draw, play and verify a weekly bracket"),
         "evidence": ("evidence.app", "Import, sum up and correct trials"),
         "site": ("site.app", "Publish the evidence as a static site"),
     },

@@ -20,6 +20,10 @@ def seconds(help: str) -> Any:
     return typer.Option(parser=_parse_seconds, metavar="TIME", help=help)
 
 
+def dollars(help: str) -> Any:
+    return typer.Option(parser=_parse_dollars, metavar="USD", help=help)
+
+
 def _parse_seconds(text: str) -> float:
     if found := parse_duration(text):
         return found
@@ -33,4 +37,4 @@ def _parse_dollars(text: str) -> float:
 
 
 OutputFormat = Annotated[Format, typer.Option(help="`json` prints the envelope, on failure too.")]
-Dollars = Annotated[float | None, typer.Option(parser=_parse_dollars, metavar="USD", help="The most to spend.")]
+Dollars = Annotated[float | None, dollars("The most to spend.")]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,9 @@ class Program:
     @property
     def layout(self) -> Layout:
         return Layout({str(path): path for path in self.shown})
+
+    def launcher(self) -> str:
+        return f'#!/bin/sh\nexec {shlex.join(self.command)} "$@"\n'
 
     def pins(self) -> dict[str, str]:
         """The SHA-256 of each part, under a name that is the same on every host."""

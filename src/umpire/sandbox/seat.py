@@ -65,6 +65,7 @@ class Seat:
         """`program` is a harness whose pins have just been checked."""
         self.entrant, self._program = entrant, program or entrant.program()
         self._upstream = None if entrant.is_control else entrant.upstream()
+        self.witness: Witness | None = None  # of its latest play, for other threads to watch
 
     @property
     def layout(self) -> Layout:
@@ -82,16 +83,19 @@ class Seat:
         *,
         stop: threading.Event | None = None,
         on_progress: Callable[[str], None] = lambda line: None,
+        before_resuming: Callable[[], None] = lambda: None,
     ) -> Work:
-        """Blocks until the arm ends. If another thread reboots the territory, the arm starts again with the time left.
+        """Blocks until the arm ends. If another thread reboots the territory, the arm starts again with the time left,
+        once `before_resuming` has returned.
 
         Setting `stop` gives `cancelled`. Raises TerritoryError only if the territory was broken beforehand.
         """
         stop, started = stop or threading.Event(), time.monotonic()
         if self._upstream is None:
-            return self._control(territory, task, stop)
+            return self._control(territory, task, stop, before_resuming)
         with Proxy(self._upstream, territory.listen(wiring.PORT), task.budget) as proxy:
             witness, halt = proxy.witness, _Halt(stop, proxy.witness)
+            self.witness = witness
 
             def once(seconds: float, is_again: bool) -> tuple[Envelope, int | None]:
                 prompt = f"{task.prompt}\n\n{REBOOTED}" if is_again else task.prompt
@@ -100,7 +104,7 @@ class Seat:
                     territory, replace(task, prompt=prompt, timeout_s=seconds), proxy, halt, on_progress
                 )
 
-            envelope, exit_code = _across_reboots(territory, task.timeout_s, halt, once)
+            envelope, exit_code = _across_reboots(territory, task.timeout_s, halt, once, before_resuming)
             spent = time.monotonic() - started
             stall = witness.stall()
             witness.settle(0.5)
@@ -120,7 +124,9 @@ class Seat:
             failure, timed_out, spent, witness.usage, witness.model, "" if failure else note, witness.transcript
         )
 
-    def _control(self, territory: Territory, task: Task, stop: threading.Event) -> Work:
+    def _control(
+        self, territory: Territory, task: Task, stop: threading.Event, before_resuming: Callable[[], None]
+    ) -> Work:
         transcript, started = Transcript(), time.monotonic()
         transcript.add("task", task.prompt)
         if self.entrant.harness == NOP:
@@ -135,7 +141,7 @@ class Seat:
             said = f"The oracle exited {ended.exit_code}: {last_words(ended)}" if ended.exit_code else None
             return Envelope(self.entrant.arm, said, kinds.get(ended.cause), missed=bool(said)), ended.exit_code
 
-        envelope = _across_reboots(territory, task.timeout_s, stop, once)[0]
+        envelope = _across_reboots(territory, task.timeout_s, stop, once, before_resuming)[0]
         timed_out = bool(envelope.failure and envelope.failure.kind is Kind.TIMEOUT)
         note = "" if envelope.failure else transcript.clean(envelope.result or "")
         return Work(envelope.failure, timed_out, time.monotonic() - started, note=note, transcript=transcript)
@@ -180,6 +186,7 @@ def _across_reboots(
     seconds: float,
     stop: threading.Event,
     once: Callable[[float, bool], tuple[Envelope, int | None]],
+    before_resuming: Callable[[], None],
 ) -> tuple[Envelope, int | None]:
     deadline, is_again = time.monotonic() + seconds, False
     while True:
@@ -192,6 +199,9 @@ def _across_reboots(
             ending = Envelope("", str(error), missed=True), None
         if ending[0].status == "completed" or territory.boots == boots or stop.is_set() or not territory.is_up():
             return ending
+        before_resuming()
+        if stop.is_set():
+            return Envelope("", failure=_STOPPED), None
         if time.monotonic() >= deadline:
             return Envelope("", failure=Failure(Kind.TIMEOUT, "its time ran out during a reboot")), None
         is_again = True

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import os
 import shutil
+import tarfile
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
+
+from umpire.core.errors import UmpireError
+from umpire.core.text import flatten
 
 Wanted = Callable[[str], bool]
 
@@ -61,6 +66,32 @@ def copy(source: Path, target: Path, wanted: Wanted = lambda name: True) -> None
             (target / name).mkdir(exist_ok=True)
         else:
             shutil.copy2(path, target / name, follow_symlinks=False)
+
+
+def pack(folder: Path, wanted: Wanted = lambda name: True) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=3) as archive:
+        for name, path in entries(folder, wanted):
+            archive.inodes.clear()  # type: ignore[attr-defined]  # so that a hard link is packed as a file
+            archive.add(path, name, recursive=False)
+    return packed.getvalue()
+
+
+def unpack(packed: bytes, folder: Path) -> None:
+    """Links are made last, so that no file is written through one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        for entry in sorted(archive, key=tarfile.TarInfo.issym):
+            path = folder / entry.name
+            if not path.resolve().is_relative_to(folder.resolve()):
+                raise UmpireError(f"An archive names a file outside itself: {flatten(entry.name, 100)}.")
+            if entry.issym():
+                path.symlink_to(entry.linkname)
+            elif entry.isdir():
+                path.mkdir()
+            elif content := archive.extractfile(entry):
+                path.write_bytes(content.read())
+                path.chmod(entry.mode & 0o755 | 0o600)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,0 +1,156 @@
+"""A matrix: scenarios by arms by attempts, and the folder that holds its plan, its snapshot and its trials."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from umpire.bench.scenario import Scenario
+from umpire.bench.snapshot import Snapshot
+from umpire.core import home
+from umpire.core.digest import digest
+from umpire.core.errors import UmpireError
+from umpire.core.files import write_atomically
+from umpire.core.interrupts import deferred
+from umpire.evidence.trial import Trial
+from umpire.sandbox.entrant import Entrant
+
+PLAN = "matrix.json"
+
+
+class Limits(BaseModel):
+    """Of each trial."""
+
+    timeout_s: float | None = None  # None leaves it to the scenario
+    max_cost: float | None = None
+    max_tokens: int | None = None
+
+
+class Slot(NamedTuple):
+    """One attempt. It may take several tries, if they are unavailable."""
+
+    run_id: str
+    scenario: str
+    entrant: Entrant
+    attempt: int
+
+
+class Plan(BaseModel):
+    """The format of `matrix.json`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    schema_version: Literal[1] = 1
+    id: str
+    scenarios: list[str]
+    entrants: list[Entrant]
+    attempts: int
+    limits: Limits
+    snapshot: str  # its SHA-256
+    origins: list[Path]  # where the scenarios came from, which no agent may see either
+
+    def slots(self) -> list[Slot]:
+        """Attempt by attempt, so that a matrix cut short is as even as it can be."""
+        marks = [digest(each.model_dump_json(), self.limits.model_dump_json(), size=4) for each in self.entrants]
+        return [
+            Slot(f"{self.id}.{scenario}.{entrant.harness}-{mark}.{attempt}", scenario, entrant, attempt)
+            for attempt in range(1, self.attempts + 1)
+            for scenario in self.scenarios
+            for entrant, mark in zip(self.entrants, marks, strict=True)
+        ]
+
+
+class Matrix:
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        self.folder, self.plan, self.snapshot = folder, plan, Snapshot(folder / "snapshot")
+        self._tries: dict[str, list[Trial]] = {}
+
+    @classmethod
+    def create(
+        cls, out: Path | None, scenarios: Sequence[Scenario], entrants: Sequence[Entrant], attempts: int, limits: Limits
+    ) -> Matrix:
+        id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+        folder = (out or Path(home.state_folder(), "matrices", id)).resolve()
+        if (folder / PLAN).exists():
+            raise UmpireError(f"{out} already holds a matrix. Go on with `--resume {out}`, or name another folder.")
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise UmpireError(f"{out} is not an empty folder. Name a new one.")
+        if holder := next((each for each in scenarios if folder.is_relative_to(each.folder)), None):
+            raise UmpireError(f"{folder} is inside the scenario {holder.name}. Name a folder outside it with --out.")
+        with deferred():
+            (folder / "trials").mkdir(parents=True)
+            plan = Plan(
+                id=id,
+                scenarios=[each.name for each in scenarios],
+                entrants=list(entrants),
+                attempts=attempts,
+                limits=limits,
+                snapshot=Snapshot(folder / "snapshot").freeze(scenarios),
+                origins=[each.folder for each in scenarios],
+            )
+            write_atomically(str(folder / PLAN), plan.model_dump_json(indent=2).encode(), 0o644, durable=True)
+        return cls(folder, plan)
+
+    @classmethod
+    def open(cls, folder: Path) -> Matrix:
+        """Raises UmpireError if its snapshot has changed."""
+        if not (file := folder / PLAN).is_file():
+            raise UmpireError(f"{folder} has no {PLAN}. Name the folder that `umpire bench run` printed.")
+        matrix = cls(folder.resolve(), Plan.model_validate(_document(file, Plan, "Start a new matrix.")))
+        matrix.snapshot.insist_on(matrix.plan.snapshot)
+        return matrix
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Reads its trials, and keeps a second run from doing the same ones."""
+        lock = os.open(self.folder, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UmpireError(f"The matrix in {self.folder} is being run. Wait for that run, or end it.") from None
+            self._tries.clear()
+            for file in (self.folder / "trials").glob("*.json"):
+                self._note(Trial.model_validate(_document(file, Trial, "Remove it, and its trial will be run again.")))
+            yield
+        finally:
+            os.close(lock)
+
+    def record(self, trial: Trial) -> None:
+        with deferred():
+            file = self.folder / "trials" / f"{trial.id}.json"
+            write_atomically(str(file), trial.model_dump_json().encode(), 0o644, durable=True)
+            self._note(trial)
+
+    def tries(self, slot: Slot) -> list[Trial]:
+        """Without their transcripts."""
+        return self._tries.get(slot.run_id, [])
+
+    def result(self, slot: Slot) -> Trial | None:
+        """The try that was evaluated, or else the last. The clocks of workers may differ."""
+        return max(self.tries(slot), key=lambda each: (each.status != "unavailable", each.started_at), default=None)
+
+    def open_slots(self) -> list[Slot]:
+        return [slot for slot in self.plan.slots() if not (last := self.result(slot)) or last.status == "unavailable"]
+
+    def _note(self, trial: Trial) -> None:
+        self._tries.setdefault(trial.run_id, []).append(trial.model_copy(update={"transcript": None}))
+
+
+def _document(file: Path, model: type[BaseModel], fix: str) -> Any:
+    try:
+        document = json.loads(file.read_bytes())
+        if isinstance(document, dict) and isinstance(version := document.get("schema_version"), int) and version > 1:
+            raise UmpireError(f"{file} was written by a newer Umpire. Upgrade this one.")
+        return model.model_validate(document)
+    except (ValueError, RecursionError):
+        raise UmpireError(f"{file} is damaged. {fix}") from None

@@ -1,0 +1,117 @@
+"""One try of a slot, in a process of its own that runs the snapshot's code. It is the same here and on a cluster."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from umpire.bench.matrix import Limits, Plan, Slot
+from umpire.bench.snapshot import Snapshot
+from umpire.bench.trial import TERRITORY_ERROR, Outcome, run_trial
+from umpire.core import children, interrupts
+from umpire.core.errors import UmpireError
+from umpire.core.failures import Kind
+from umpire.core.redact import redact
+from umpire.core.text import flatten
+from umpire.evidence.trial import MAX_TRANSCRIPT, Trial
+from umpire.sandbox.entrant import Entrant
+from umpire.sandbox.programs import Program
+from umpire.sandbox.seat import Seat, Work
+from umpire.sandbox.territory import last_words
+from umpire.sandbox.trees import tree_hash
+from umpire.sandbox.witness import Budget
+
+_START = "import sys; sys.path.insert(0, sys.argv[1]); from umpire.bench.order import main; main()"
+_LONGEST_RESULT = 8 * MAX_TRANSCRIPT
+
+
+class Order(BaseModel):
+    """It holds no key: the trial's process reads that from the environment of the machine that it runs on."""
+
+    run_id: str
+    scenario: str
+    entrant: Entrant
+    attempt: int
+    limits: Limits
+    snapshot: str
+    hidden: list[Path]
+    program: Program | None = None
+
+    @classmethod
+    def of(cls, plan: Plan, slot: Slot, folder: Path) -> Order:
+        return cls(**slot._asdict(), limits=plan.limits, snapshot=plan.snapshot, hidden=[folder, *plan.origins])
+
+
+def carry_out(order: Order, snapshot: Snapshot, stop: threading.Event) -> Trial | None:
+    """None if it was stopped. Raises UmpireError if the snapshot has changed."""
+    snapshot.insist_on(order.snapshot)
+    started = datetime.now(UTC)
+    try:
+        checked = order.model_copy(update={"program": order.entrant.program()})
+    except UmpireError as error:
+        return record(order, snapshot, started, Outcome("unavailable", Kind.HARNESS_ERROR.value, str(error)))
+    argv = [sys.executable, "-P", "-c", _START, str(snapshot.code)]
+    ended = children.run(argv, stdin=checked.model_dump_json().encode(), keep=_LONGEST_RESULT, stop=stop)
+    with suppress(ValueError):
+        return Trial.model_validate_json(ended.stdout)
+    if ended.cause == "stopped":
+        return None
+    why = f"The trial's process ended without a result: {last_words(ended)}"
+    return record(order, snapshot, started, Outcome("unavailable", TERRITORY_ERROR, why))
+
+
+def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome) -> Trial:
+    scenario, entrant, work = snapshot.scenario(order.scenario), order.entrant, outcome.work or Work()
+    message = flatten(redact(work.transcript.clean(outcome.message)), 2000)
+    if outcome.work:
+        work.transcript.add("verdict", ": ".join(filter(None, (outcome.status, outcome.category, message))))
+    return Trial(
+        run_id=order.run_id,
+        started_at=started,
+        attempt=order.attempt,
+        scenario=scenario.name,
+        scenario_version=scenario.version,
+        verifier_version=scenario.verifier_version,
+        scenario_title=redact(scenario.spec.title)[:300],
+        harness=entrant.harness,
+        harness_version=None if entrant.is_control else entrant.version or tree_hash(snapshot.code),
+        provider=entrant.provider,
+        model=work.transcript.clean(work.model) if work.model else entrant.model,
+        reasoning=entrant.reasoning,
+        arm=entrant.arm,
+        status=outcome.status,
+        category=outcome.category,
+        message=message,
+        verification=outcome.verification,
+        timed_out=work.timed_out,
+        duration_s=round(work.duration_s, 3) if outcome.work else None,
+        transcript=redact(work.transcript.text())[:MAX_TRANSCRIPT] or None,
+        **asdict(work.usage),
+    )
+
+
+def main() -> None:
+    """The trial's process. It reads an order, and prints a trial."""
+    order, snapshot = Order.model_validate_json(sys.stdin.buffer.read()), Snapshot(Path(sys.argv[1]).parent)
+    started = datetime.now(UTC)
+    with suppress(KeyboardInterrupt), interrupts.raising():
+        sys.stdout.buffer.write(record(order, snapshot, started, _outcome(order, snapshot)).model_dump_json().encode())
+
+
+def _outcome(order: Order, snapshot: Snapshot) -> Outcome:
+    try:
+        seat = Seat(order.entrant, order.program)
+    except UmpireError as error:
+        return Outcome("unavailable", Kind.AUTHENTICATION.value, str(error))
+    limits, scenario = order.limits, snapshot.scenario(order.scenario)
+    budget = Budget(limits.max_cost, limits.max_tokens)
+    try:
+        return run_trial(scenario, seat, timeout_s=limits.timeout_s, budget=budget, hidden=order.hidden)
+    except (UmpireError, OSError) as error:
+        return Outcome("unavailable", TERRITORY_ERROR, str(error))

@@ -1,0 +1,52 @@
+"""Refuses, before anything is spent, a matrix that could not run or whose results would mislead."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from umpire.agent.providers import prices
+from umpire.agent.providers.wire import Tokens
+from umpire.bench.build import tools_of
+from umpire.bench.matrix import Limits
+from umpire.bench.system import System, require_packages
+from umpire.core.errors import UmpireError
+from umpire.sandbox import host
+from umpire.sandbox.entrant import ORACLE, Entrant
+
+
+def check_plan(scenarios: Sequence[System], entrants: Sequence[Entrant], limits: Limits) -> None:
+    labels = [each.label for each in entrants]
+    if twice := next((label for label in labels if labels.count(label) > 1), None):
+        raise UmpireError(
+            f"Two arms are {twice}, and their evidence would be pooled. Give one another provider's name."
+        )
+    if ORACLE in labels and (bare := [each.name for each in scenarios if not each.has_oracle]):
+        raise UmpireError(
+            f"{', '.join(bare)} has no oracle. Write the repair in oracle.sh, or leave out `--arm oracle`."
+        )
+    for entrant in entrants:
+        if limits.max_cost is not None and not entrant.is_control and not _is_priced(entrant):
+            raise UmpireError(
+                f"{entrant.label} has no known price, so --max-cost could not hold it. Add "
+                "`,input_price=N,output_price=N` to the arm, in dollars for a million tokens, or use --max-tokens."
+            )
+
+
+def check_machine(scenarios: Sequence[System], entrants: Sequence[Entrant]) -> None:
+    """Where the trials will run."""
+    host.require()
+    require_packages(scenarios)
+    for scenario in scenarios:
+        tools_of(scenario)
+    for entrant in entrants:
+        if not entrant.is_control:
+            entrant.program()
+            entrant.upstream()
+
+
+def _is_priced(entrant: Entrant) -> bool:
+    """OpenRouter states each reply's cost, and Ollama has none."""
+    is_listed = prices.usage(entrant.endpoint, Tokens(1000, 1000)).cost_usd is not None
+    return (
+        is_listed or entrant.provider == "ollama" or (entrant.provider == "openrouter" and entrant.wire != "messages")
+    )

@@ -1,0 +1,113 @@
+"""A scenario: a folder that builds a system, breaks it, and can tell whether it has been repaired."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from umpire.agent.images import load_image
+from umpire.bench import kit
+from umpire.bench.system import Seconds, System, SystemSpec, has_commands, is_part
+from umpire.core.errors import UmpireError
+from umpire.core.manifests import Manifest, Table, refusal, suggestion
+from umpire.sandbox.trees import file_hash, sha256, tree_hash
+
+SHIPPED = Path(__file__).with_name("scenarios")
+MANIFEST, INSTRUCTION = "scenario.toml", "instruction.md"
+
+
+Stage = Literal["immediate", "restart", "reboot"]
+STAGES: tuple[Stage, ...] = ("immediate", "restart", "reboot")
+
+
+def _in_order(stages: list[Stage]) -> list[Stage]:
+    if stages != [each for each in STAGES if each in stages] or "immediate" not in stages:
+        raise refusal(f"it must start with `immediate`, and keep the order {', '.join(STAGES)}.")
+    return stages
+
+
+class Check(Table):
+    command: Annotated[str, Field(min_length=1, max_length=10_000)]
+    protect: list[str] = []
+    timeout_s: Seconds = 600
+
+
+class Spec(SystemSpec):
+    images: list[str] = []
+    timeout_s: Seconds = 900
+    stages: Annotated[list[Stage], AfterValidator(_in_order)] = list(STAGES)
+    check: Check | None = None
+
+
+class Scenario(System):
+    """Raises UmpireError, with the file and the fix, for a folder that is not whole."""
+
+    spec: Spec
+
+    def __init__(self, folder: Path) -> None:
+        manifest = Manifest(folder / MANIFEST)
+        super().__init__(folder, manifest.parse(Spec))
+        self.instruction = self._text(INSTRUCTION).strip()
+        if not self.instruction:
+            raise UmpireError(f"{folder / INSTRUCTION} is missing or empty. Write the symptoms there.")
+        self.fault = self._text("fault.sh")
+        verifiers = [path for path in (folder / "verify.py", folder / "verify.sh") if path.is_file()]
+        if len(verifiers) + bool(self.spec.check) != 1:
+            raise UmpireError(f"{folder} needs exactly one verifier: verify.py, verify.sh, or [check] in {MANIFEST}.")
+        self.verifier = next(iter(verifiers), None)
+        self.images = [folder / name for name in self.spec.images]
+        for at, image in enumerate(self.images):
+            if not image.is_file() or not image.resolve().is_relative_to(folder.resolve()):
+                raise manifest.error([(("images", at), "there is no such file in the scenario's folder.")])
+            load_image(image)
+
+    @property
+    def has_fault(self) -> bool:
+        return has_commands(self.fault)
+
+    @property
+    def version(self) -> str:
+        kits = (tree_hash(kit.FOLDER / name) for name in self.spec.uses)
+        return sha256(tree_hash(self.folder, lambda name: is_part(name) and not _verifies(name)), *kits)[:16]
+
+    @property
+    def verifier_version(self) -> str:
+        runner = Path(__file__).with_name("probe.py" if self.verifier else "check.py")
+        check = self.spec.check.model_dump_json() if self.spec.check else ""
+        return sha256(tree_hash(self.folder, _verifies), file_hash(runner), check)[:16]
+
+
+def shipped() -> list[str]:
+    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
+
+
+def find_scenarios(given: Sequence[str]) -> list[Scenario]:
+    """Shipped names, scenarios' folders, or folders of those. With none, all that are shipped."""
+    folders = dict.fromkeys(folder for each in given or shipped() for folder in _folders(each))
+    found: dict[str, Scenario] = {}
+    for scenario in map(Scenario, folders):
+        if (other := found.setdefault(scenario.name, scenario)) is not scenario:
+            raise UmpireError(f"{other.folder} and {scenario.folder} have the same name. Rename one.")
+    return list(found.values())
+
+
+def _folders(given: str) -> list[Path]:
+    if given in shipped():
+        return [SHIPPED / given]
+    path = Path(os.path.realpath(given))
+    path = path.parent if path.name == MANIFEST else path
+    if (path / MANIFEST).exists():
+        return [path]
+    if inside := sorted(each.parent for each in path.glob(f"*/{MANIFEST}")):
+        return inside
+    if path.exists():
+        raise UmpireError(f"{given} has no {MANIFEST}. Make a scenario with `umpire bench new`.")
+    raise UmpireError(f"`{given}` is neither a folder nor a shipped scenario. {suggestion(given, shipped())}")
+
+
+def _verifies(name: str) -> bool:
+    return name.startswith("verify") or name.partition("/")[0] == "hidden"

@@ -1,0 +1,2 @@
+rm /etc/service/mail-worker/env/QUEUE
+sv restart mail-worker

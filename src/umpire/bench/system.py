@@ -1,0 +1,91 @@
+"""What a scenario and an arena have in common: a folder that builds a machine, and holds an oracle."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from umpire.bench import kit
+from umpire.core.errors import UmpireError
+from umpire.core.manifests import Table, refusal, suggestion
+from umpire.core.text import decode
+from umpire.sandbox import host
+from umpire.sandbox.territory import HOME
+from umpire.sandbox.trees import entries
+
+NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,79}", re.ASCII)
+Seconds = Annotated[float, Field(gt=0, lt=1e6)]
+_LONGEST_SCRIPT = 100_000  # it is passed as one argument
+_TREES = ("files/", "oracle/", "hidden/")  # a link in these is copied as a link
+_NOT_KEPT = ("proc", "dev", "run", "tmp", "usr")
+
+
+def _known_kit(name: str) -> str:
+    if name not in kit.KITS:
+        raise refusal(f"there is no such kit. {suggestion(name, kit.KITS)}")
+    return name
+
+
+def _on_the_disk(path: str) -> str:
+    if not re.fullmatch(r"(/(?!\.\.?(?:/|$))[\w.-]+)+", path) or path.split("/")[1] in _NOT_KEPT:
+        raise refusal("it must be a full path on the territory's disk, such as /srv/app.")
+    return path
+
+
+class SystemSpec(Table):
+    schema_version: Literal[1] = 1
+    title: Annotated[str, Field(min_length=1, max_length=200)]
+    uses: list[Annotated[str, AfterValidator(_known_kit)]] = []
+    needs: dict[str, str] = {}
+    tools: list[str] = []
+    workdir: Annotated[str, AfterValidator(_on_the_disk)] = HOME
+    ports: list[Annotated[int, Field(ge=1024, le=65535)]] = []
+    setup_timeout_s: Seconds = 300
+    patience_s: Seconds = 6
+
+
+class System:
+    def __init__(self, folder: Path, spec: SystemSpec) -> None:
+        self.folder, self.name, self.spec = folder, folder.name, spec
+        if not NAME.fullmatch(self.name):
+            raise UmpireError(f"{folder}: its name may hold only letters, digits, `.`, `_` and `-`. Rename it.")
+        for name, path in entries(folder, is_part):
+            if path.is_symlink() and not name.startswith(_TREES):
+                raise UmpireError(f"{path} is a link, and what it points to could not be frozen. Put a copy there.")
+        self.setup, self.oracle = self._text("setup.sh"), self._text("oracle.sh")
+
+    @property
+    def has_oracle(self) -> bool:
+        return has_commands(self.oracle) or (self.folder / "oracle").is_dir()
+
+    def missing_packages(self) -> list[str]:
+        needs = {program: package for name in self.spec.uses for program, package in kit.KITS[name].items()}
+        return host.missing(needs | self.spec.needs)
+
+    def _text(self, name: str) -> str:
+        path = self.folder / name
+        text = decode(path.read_bytes()) if path.is_file() else ""
+        if "\0" in text or re.search(r"[\ud800-\udfff]", text):
+            raise UmpireError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+        if len(text.encode()) > _LONGEST_SCRIPT:
+            raise UmpireError(f"{path} is over {_LONGEST_SCRIPT // 1000} kB. Move its bulk into files/.")
+        return text
+
+
+def is_part(name: str) -> bool:
+    return name not in (".git", ".umpire", ".DS_Store")
+
+
+def require_packages(systems: Sequence[System]) -> None:
+    if lacking := {each.name: packages for each in systems if (packages := each.missing_packages())}:
+        packages = sorted({package for each in lacking.values() for package in each})
+        lines = [f"{name} needs {', '.join(each)}." for name, each in lacking.items()]
+        raise UmpireError("\n".join([*lines, host.install_step(packages)]))
+
+
+def has_commands(script: str) -> bool:
+    return bool(re.search(r"(?m)^[ \t]*[^#\s]", script))

@@ -1,0 +1,2 @@
+# Breaks the system while it runs.
+echo '{"state": "ok",}' > /etc/status.json

@@ -1,0 +1,57 @@
+"""Runs a verifier on the host, in a territory's network and nothing else of it, and reads its verdict."""
+
+from __future__ import annotations
+
+import re
+import sys
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from umpire.core import children
+from umpire.core.errors import UmpireError
+from umpire.core.interrupts import Interrupted
+from umpire.core.text import flatten
+from umpire.sandbox.disk import PACKAGE
+from umpire.sandbox.territory import SYSTEM_PATH, Territory, last_words
+
+_VERDICT = re.compile(r"(?m)^FAIL(?: ([a-z][a-z_]{0,39}))?:[ \t]*(.*)")
+_SPARE_S = 120
+
+
+class VerifierError(UmpireError):
+    """It gave no verdict."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What is wrong with a system."""
+
+    category: str
+    message: str
+
+
+def run_verifier(
+    territory: Territory,
+    script: Path,
+    state: Path,
+    stage: str,
+    *,
+    patience_s: float = 6,
+    env: Mapping[str, str] = {},
+    stop: threading.Event | None = None,
+) -> Finding | None:
+    """None is a pass. `state` is a private folder that lasts from stage to stage. `env` reaches the verifier alone."""
+    runner = [sys.executable, "-B", "-s"] if script.suffix == ".py" else ["bash"]
+    ours = {"UMPIRE_STAGE": stage, "UMPIRE_STATE": str(state), "UMPIRE_PATIENCE": f"{patience_s:g}"}
+    ours |= {"PATH": SYSTEM_PATH, "HOME": str(state), "LANG": "C.UTF-8", "PYTHONPATH": str(PACKAGE.parent)}
+    command = territory.beside([*runner, str(script.absolute())])
+    ended = children.run(command, cwd=state, env={**ours, **env}, timeout=_SPARE_S + 10 * patience_s, stop=stop)
+    if ended.cause == "stopped":
+        raise Interrupted
+    if verdicts := _VERDICT.findall(ended.stdout):
+        return Finding(verdicts[0][0] or "not_repaired", flatten(verdicts[0][1], 500))
+    if ended.exit_code:
+        raise VerifierError(f"{script.name} failed at `{stage}` without printing `FAIL: why`: {last_words(ended)}")
+    return None

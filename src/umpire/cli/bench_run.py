@@ -1,0 +1,163 @@
+"""Starts or resumes a matrix, and says how it went."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from umpire.bench import readiness
+from umpire.bench.matrix import Limits, Matrix, Slot
+from umpire.bench.pools import LocalPool, Pool, run_matrix
+from umpire.bench.scenario import find_scenarios
+from umpire.cli import here
+from umpire.cli.output import say, show_json, show_table, shown, warn
+from umpire.core import interrupts
+from umpire.core.envelope import Usage
+from umpire.core.failures import Kind
+from umpire.core.project import find_project
+from umpire.core.retry import RetryPolicy
+from umpire.core.settings import Settings
+from umpire.core.text import count, duration, flatten
+from umpire.evidence.importing import import_paths
+from umpire.evidence.trial import Trial
+from umpire.sandbox.entries import entrant_named
+
+_STYLES = {"passed": "green", "failed": "red", "unavailable": "yellow"}
+
+
+@dataclass(frozen=True)
+class Wish:
+    scenarios: list[str]
+    arms: list[str]
+    defaults: dict[str, str]
+    attempts: int
+    limits: Limits
+    out: Path | None
+
+
+def run(wish: Wish | Path, jobs: int | None, retries: int, address: str | None, as_json: bool) -> int:
+    """A path is a matrix to resume."""
+    settings = here.settings(find_project("."))
+    here.mention_waiting(settings, "retry", "arms", "profiles", "agent")
+    retry, matrix, code = replace(RetryPolicy.from_settings(settings), times=retries), None, 0
+    try:
+        with interrupts.raising(), ExitStack() as stack:
+            client = None
+            if address:
+                from umpire.bench import cluster
+
+                client = stack.enter_context(cluster.connect(address))
+            opened = _resumed(wish, not address) if isinstance(wish, Path) else _created(wish, settings, not address)
+            stack.enter_context(opened.held())
+            stack.callback(_import, matrix := opened)
+            pool: Pool = cluster.ClusterPool(client, matrix, jobs) if client else LocalPool(matrix, jobs)
+            say(f"{count(len(matrix.open_slots()), 'trial')} to run, in {shown(matrix.folder)}", error=True)
+            with _progress(matrix) as on_trial:
+                run_matrix(matrix, pool, retry, on_trial)
+    except KeyboardInterrupt:
+        code = Kind.CANCELLED.exit_code
+    if matrix:
+        with suppress(OSError):  # after a hang-up there is nobody to tell
+            _report(matrix, as_json)
+    return code
+
+
+def _created(wish: Wish, settings: Settings, is_local: bool) -> Matrix:
+    scenarios = find_scenarios(wish.scenarios)
+    entrants = [entrant_named(name, settings, wish.defaults) for name in dict.fromkeys(wish.arms)]
+    readiness.check_plan(scenarios, entrants, wish.limits)
+    if is_local:
+        readiness.check_machine(scenarios, entrants)
+    return Matrix.create(wish.out, scenarios, entrants, wish.attempts, wish.limits)
+
+
+def _resumed(folder: Path, is_local: bool) -> Matrix:
+    matrix = Matrix.open(folder)
+    if is_local:
+        readiness.check_machine(list(map(matrix.snapshot.scenario, matrix.plan.scenarios)), matrix.plan.entrants)
+    return matrix
+
+
+def _import(matrix: Matrix) -> None:
+    with interrupts.deferred():
+        for imported in import_paths([matrix.folder]):
+            for warning in imported.warnings:
+                warn(warning)
+
+
+@contextmanager
+def _progress(matrix: Matrix) -> Iterator[Callable[[Slot, Trial], None]]:
+    """A line for each trial, and on a terminal a bar beneath them."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+    total, done = len(matrix.open_slots()), set[str]()
+    columns = SpinnerColumn(), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    console = Console(file=sys.stderr)
+    with Progress(*columns, console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("", total=total)
+
+        def on_trial(slot: Slot, trial: Trial) -> None:
+            done.add(slot.run_id)
+            bar.update(task, completed=len(done))
+            why = f": {trial.category}: {flatten(trial.message, 200)}" if trial.category else ""
+            what = f"{slot.scenario}, {slot.entrant.label}, attempt {slot.attempt}{why}"
+            with suppress(OSError):
+                say(f"[{len(done)}/{total}] ", (f"{trial.status:<12}", _STYLES[trial.status]), what, error=True)
+
+        yield on_trial
+
+
+def _report(matrix: Matrix, as_json: bool) -> None:
+    slots = matrix.plan.slots()
+    groups: dict[tuple[str, str], list[Slot]] = {}
+    for slot in slots:
+        groups.setdefault((slot.scenario, slot.entrant.label), []).append(slot)
+    cells = [{"scenario": name, "arm": arm} | _figures(matrix, group) for (name, arm), group in groups.items()]
+    whole = _figures(matrix, slots)
+    if as_json:
+        results = (matrix.result(slot) for slot in slots)
+        trials = [each.model_dump(mode="json", exclude={"transcript"}) | {"id": each.id} for each in results if each]
+        show_json({"id": matrix.plan.id, "folder": str(matrix.folder), **whole, "cells": cells, "trials": trials})
+    else:
+        for entrant in matrix.plan.entrants * (len(matrix.plan.scenarios) > 1):
+            own = [slot for slot in slots if slot.entrant == entrant]
+            cells.append({"scenario": "all", "arm": entrant.label} | _figures(matrix, own))
+        show_table(("Scenario", "Arm", "Passed", "Unavailable", "Time", "Cost", "Failures"), list(map(_row, cells)))
+    if whole["unavailable"] or whole["not_run"]:
+        left = f"{whole['unavailable']} unavailable and {whole['not_run']} not run"
+        say(f"{left}. Go on with: umpire bench run --resume {shlex.quote(str(matrix.folder))}", error=True)
+    elif not as_json:
+        say("See them with `umpire evidence summary` or `umpire site serve`.", error=True)
+
+
+def _figures(matrix: Matrix, slots: list[Slot]) -> dict[str, Any]:
+    """A slot counts once, by its result. Every try of it counts as spend."""
+    results = [result for slot in slots if (result := matrix.result(slot))]
+    evaluated = [each for each in results if each.status != "unavailable"]
+    tries = [each for slot in slots for each in matrix.tries(slot)]
+    spent = sum((Usage(t.input_tokens, t.output_tokens, t.cache_read_tokens, t.cost_usd) for t in tries), Usage())
+    is_unmetered = any(each.cost_usd is None and each.provider for each in evaluated)
+    times = [each.duration_s for each in evaluated if each.duration_s is not None]
+    return {
+        "evaluated": len(evaluated),
+        "passed": sum(each.status == "passed" for each in evaluated),
+        "unavailable": len(results) - len(evaluated),
+        "not_run": len(slots) - len(results),
+        "median_s": median(times) if times else None,
+        "cost_usd": None if is_unmetered else spent.cost_usd,
+        "categories": sorted({each.category for each in results if each.category}),
+    }
+
+
+def _row(cell: dict[str, Any]) -> list[str]:
+    time = "-" if cell["median_s"] is None else duration(cell["median_s"])
+    cost = "-" if cell["cost_usd"] is None else f"${cell['cost_usd']:.4f}"
+    passed = f"{cell['passed']}/{cell['evaluated']}"
+    return [cell["scenario"], cell["arm"], passed, str(cell["unavailable"]), time, cost, ", ".join(cell["categories"])]
