@@ -1,3 +1,4 @@
+import io
 import os
 import signal
 import subprocess
@@ -7,6 +8,7 @@ import pytest
 from tests.flow.steps import apply, query, role, says, shell
 from tests.support.arms import Script, reports, writes
 from tests.support.shop import BIN, BUG, CHECK, RIGHT, code
+from umpire.cli.flow_report import Progress
 
 
 def statuses(done):
@@ -125,3 +127,17 @@ def test_a_signal_cancels_every_step(shop, flow):
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 17
     assert not os.path.exists(f"/proc/{pid}")
+
+
+def test_on_a_terminal_a_line_clears_the_spinners_first(monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("sys.stderr", screen := Terminal())
+    with Progress(quiet=False) as progress:
+        progress.started("one")
+        progress.said("one", "hello")
+    before = screen.getvalue().partition("one: ")[0]
+    assert "0:00:00" in before and "0:00:00" not in before.rpartition("\x1b[2K")[2]

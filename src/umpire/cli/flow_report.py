@@ -9,13 +9,14 @@ from typing import Any, Self
 
 from rich import progress
 from rich.console import Console
+from rich.text import Text
 
 from umpire.cli.output import say, show_json
 from umpire.cli.run import tell
 from umpire.core.errors import UmpireError
 from umpire.core.redact import redact
 from umpire.core.settings import Settings
-from umpire.core.text import duration, flatten
+from umpire.core.text import duration, flatten, printable
 from umpire.flow import templates
 from umpire.flow.engine import casts
 from umpire.flow.plan import Plan
@@ -42,7 +43,8 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         if self._is_live:
-            self._spinners.stop()
+            with suppress(OSError):  # the terminal is gone
+                self._spinners.stop()
 
     def started(self, step: str) -> None:
         self._tasks[step] = self._spinners.add_task(flatten(step, 60), total=None)
@@ -51,16 +53,24 @@ class Progress:
 
     def said(self, step: str, line: str) -> None:
         if not self._quiet:
-            with self._lock:
-                tell((f"{step}: ", "bold"), (redact(line), "dim"))
+            self._line((f"{step}: ", "bold"), (redact(line), "dim"))
 
     def ended(self, step: str, result: Result) -> None:
         self._spinners.remove_task(self._tasks[step])
         detail = f" in {duration(result.seconds)}" * (result.status != "skipped")
         detail += f": {redact(result.error)}".replace("\n", "\n    ") * result.failed
         if result.failed or not self._quiet:
-            with self._lock:
-                tell((f"{step}: ", "bold"), (result.status, _STYLES[result.status]), detail)
+            self._line((f"{step}: ", "bold"), (result.status, _STYLES[result.status]), (detail, ""))
+
+    def _line(self, *pieces: tuple[str, str]) -> None:
+        """Only the spinners' own console knows to clear them first."""
+        with self._lock:
+            if not self._is_live:
+                tell(*pieces)
+                return
+            with suppress(OSError):
+                text = Text.assemble(*((printable(words), style) for words, style in pieces))
+                self._spinners.console.print(text, soft_wrap=True)
 
 
 def show_plan(plan: Plan, args: dict[str, str], settings: Settings, as_json: bool) -> None:
