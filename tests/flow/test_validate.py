@@ -1,5 +1,6 @@
 import pytest
 
+from tests.flow.steps import query
 from tests.support.command_line import umpire
 
 GOOD = """\
@@ -76,3 +77,8 @@ def test_arguments_are_checked_before_any_step_runs(tmp_path, words, said):
 def test_a_bare_name_never_runs_a_projects_file(tmp_path):
     (tmp_path / "mine.toml").write_text(GOOD)
     assert "name its file: mine.toml" in umpire("flow", "run", "mine", cwd=tmp_path, code=2).stderr
+
+
+def test_a_misspelt_role_does_not_send_the_prompt_to_other_arms(flow):
+    said = flow(query(role="helpr"), roles={"helper": {"arms": ["command:true"]}}, code=2)["stderr"]
+    assert "steps[ask].role: there is no role `helpr`. Did you mean `helper`?" in said

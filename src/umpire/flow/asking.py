@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from random import Random
 
@@ -47,6 +48,8 @@ def cast(step: Step, workflow: Workflow, settings: Settings) -> Cast:
         role = workflow.roles[step.role]
     elif step.role in settings.waiting.get("roles", {}):
         raise UmpireError(f"The role `{step.role}` in umpire.toml waits for trust. Read it, then run `umpire trust`.")
+    elif step.role not in settings["roles"] and (close := get_close_matches(step.role, _unused(workflow), 1)):
+        raise UmpireError(f"there is no role `{step.role}`. Did you mean `{close[0]}`?")
     else:
         role = Role.model_validate(settings["roles"].get(step.role, {"execution": "routed"}))
     arms = launchable([_LLM_MUX_NAMES.get(name, name) for name in role.arms + role.backends], settings)
@@ -54,6 +57,10 @@ def cast(step: Step, workflow: Workflow, settings: Settings) -> Cast:
     if chosen.execution == "parallel" and chosen.min_success > len(arms):
         raise UmpireError(f"{chosen.min_success} arms must answer, and the role `{step.role}` has {len(arms)}.")
     return chosen
+
+
+def _unused(workflow: Workflow) -> list[str]:
+    return sorted(workflow.roles.keys() - {step.role for step in workflow.steps})
 
 
 def query(step: Step, who: Cast, prompt: str, context: Context, *, is_applied: bool) -> Result:
