@@ -41,6 +41,7 @@ def test_json_output(text, kind, wait):
         ("", "nothing on stdin"),
         ("{", "not JSON"),
         ("[]", "neither `status` nor `body`"),
+        ('{"status_code": 429, "body": "x"}', "has `status_code` and no `status`"),
         ('{"status": true}', "`status` must be"),
         ('{"status": 429, "headers": "x"}', "`headers` must be"),
     ],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 import time
+from difflib import get_close_matches
 from typing import Any
 
 from umpire.cli.output import Json, say, show_json
@@ -12,6 +13,7 @@ from umpire.core.errors import UmpireError
 from umpire.core.text import decode
 
 _MAX_BYTES = 16 << 20
+_KEYS = {"status", "headers", "body"}
 _EXAMPLE = 'Pipe in one object, such as {"status": 429, "headers": {"retry-after": "20"}, "body": "..."}.'
 
 
@@ -54,6 +56,9 @@ def _read_input() -> dict[str, Any]:
         raise UmpireError(f"The input is not JSON: {error}. {_EXAMPLE}") from None
     if not isinstance(given, dict) or not given.keys() & {"status", "body"}:
         raise UmpireError(f"The input has neither `status` nor `body`. {_EXAMPLE}")
+    for key in sorted(_KEYS - given.keys()):
+        if close := get_close_matches(key, given.keys() - _KEYS, 1, 0.65):
+            raise UmpireError(f"The input has `{close[0]}` and no `{key}`. {_EXAMPLE}")
     return given
 
 

@@ -94,7 +94,9 @@ STATUSES = {
 # Prose is matched in lower case, with spaces for underscores.
 STATUS_IN_PROSE = re.compile(r"(?:^|\b(?:error|status|code|http(?:/[\d.]+)?)[\s:='\"(]{1,4})([45]\d\d)\b(?![.,]\d)")
 SHORT_WINDOW = _any_of(r"per[ -]?(?:min|sec)", r"\b[rt]pm\b", r"\bqps\b", r"concurren", r"requests per base model")
-LONG_WINDOW = _any_of(r"per[ -]?(?:day|week|month)", r"daily|weekly|monthly")
+LONG_WINDOW = _any_of(
+    r"per[ -]?(?:day|week|month|86400s)", r"(?:calls|requests|tokens) ?/ ?(?:day|week|month)", r"daily|weekly|monthly"
+)
 # An allowance is a quota, unless it comes back soon.
 ALLOWANCE = _any_of(
     LONG_WINDOW.pattern,

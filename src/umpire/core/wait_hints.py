@@ -24,7 +24,15 @@ _IN_PROSE = (
     rf"(?:about |~)?(?P<wait>{_DURATION})"
 )
 _DATE_IN_PROSE = r"\b(?:access on|resets? at|again at) (\d{4}-\d\d-\d\d)(?: at |t| )(\d\d:\d\d(?::\d\d)?) ?(?:utc|z)\b"
-_DELAY_KEYS = ("retrydelay", "quotaresetdelay", "retryafter", "retryafterseconds", "retryafters", "resetsinseconds")
+_DELAY_KEYS = (
+    "retrydelay",
+    "quotaresetdelay",
+    "retryafter",
+    "retryafterseconds",
+    "retryafters",
+    "resetsinseconds",
+    "estimatedtime",
+)
 _MOMENT_KEYS = ("resetsat", "resetat", "quotaresettimestamp")
 _EPOCH_S, _EPOCH_MS = 1e9, 1e12  # a number this large is a moment, not a delay
 
