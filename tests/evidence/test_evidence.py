@@ -38,7 +38,7 @@ def test_unavailable_trials_enter_no_rate_time_or_cost_and_an_unknown_cost_is_no
     one, two = sorted(summary()["results"], key=lambda row: row["model"])
     assert (one["pass_rate"], one["median_duration_s"], one["cost_per_repair_usd"], one["priced"]) == (2 / 3, 10, 1, 2)
     assert (two["provider"], two["cost_per_repair_usd"]) == (None, None)
-    assert "~$1.000" in umpire("evidence", "summary").stdout
+    assert "~$1.00" in umpire("evidence", "summary").stdout
 
 
 def test_the_interval_is_wilsons():

@@ -96,7 +96,8 @@ def step(match: Match | None, event: e.Event) -> Match:
         return match if match.frozen else _freeze(match, event.reason)
     if event.agent not in match.seats:
         raise Inconsistent(f"no seat is called {event.agent}")
-    seat = replace(match.seats[event.agent], doing=describe(event) or match.seats[event.agent].doing)
+    seat = match.seats[event.agent]
+    seat = seat if seat.trouble or not describe(event) else replace(seat, doing=describe(event))
     seat = replace(seat, spent=event) if isinstance(event, e.Spent) else seat
     match = replace(match, seats=match.seats | {event.agent: seat if match.frozen else _score(seat, event, match)})
     return _freeze(match, "durable", event.agent) if isinstance(event, e.Durable) and not match.frozen else match

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import secrets
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from umpire.arena.week import DRAW, Tampered
 from umpire.core import home
 from umpire.core.errors import UmpireError
 from umpire.core.files import write_atomically
+from umpire.core.redact import REDACTED
 
 VARIABLES = ("UMPIRE_SCENARIO_SEED", "AOE_SCENARIO_SEED")
 
@@ -51,3 +53,12 @@ def _record(draw: Draw) -> dict[str, str]:
         return dict(json.loads(place_of(draw).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
+
+
+def scrub(text: str, seed: str) -> str:
+    """A verifier's message may quote the seed, or be cut off in the middle of it."""
+    return re.sub(r"[0-9a-f]{8,}", lambda found: REDACTED if _overlaps(found[0], seed) else found[0], text)
+
+
+def _overlaps(digits: str, seed: str) -> bool:
+    return any(digits[at : at + 8] in seed for at in range(len(digits) - 7))

@@ -58,7 +58,7 @@ class Played:
         if not found or not heat or int(found[2]) != len(heat.attempts) + 1:
             raise Tampered(f"{path}: the bracket has no place for this log.")
         start = (read := _read_log(path)).match.start
-        if not found[3] and not (read.match.has_ended and read.match.frozen):
+        if not found[3] and not read.match.frozen:
             raise Tampered(f"{path}: the log stops before the end of its match.")
         arena = next(each for each in self.draw.arenas if each.id == heat.arena)
         expected = {"occasion": self.occasion(heat), "arena": arena.id, "arena_sha256": arena.sha256}

@@ -14,7 +14,7 @@ from umpire.cli.output import Json, say, show_json, show_table, shown, warn
 from umpire.core.errors import UmpireError
 from umpire.core.files import write_atomically
 from umpire.core.redact import redact
-from umpire.core.text import count, duration, flatten
+from umpire.core.text import count, dollars, duration, flatten
 
 if TYPE_CHECKING:
     from umpire.evidence.body import Evidence
@@ -184,5 +184,5 @@ def _row(each: dict[str, Any]) -> list[str]:
         rate + "*" * bool(each["pooled_versions"]),
         str(each["unavailable"]),
         "-" if time is None else duration(time),
-        "-" if cost is None else f"{'~' * (each['priced'] < each['evaluated'])}${cost:.3f}",
+        "-" if cost is None else f"{'~' * (each['priced'] < each['evaluated'])}{dollars(cost)}",
     ]

@@ -9,7 +9,7 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.options import Format, OutputFormat
-from umpire.cli.output import Json, say, show_json, shown, warn
+from umpire.cli.output import Json, say, show_json, shown, tell, warn
 from umpire.core.errors import UmpireError
 from umpire.core.project import Project, find_project
 from umpire.core.redact import redact
@@ -31,7 +31,6 @@ def run(
 ) -> None:
     """Run a workflow. Naming its file is your consent to run its commands."""
     from umpire.cli import flow_report
-    from umpire.cli.run import tell
     from umpire.core import interrupts
     from umpire.flow import engine, journal
     from umpire.flow.plan import Plan, locate
@@ -56,7 +55,7 @@ def run(
         steps = [{"name": name} | result.fields() for name, result in flow.results.items()]
         show_json(fields | {"workflow": plan.name, "steps": steps})
     elif envelope.result:
-        tell(redact(envelope.result), error=False)
+        say(redact(envelope.result))
     if left := [name for name, result in flow.results.items() if result.status == "not_run"]:
         tell(f"Not run: {', '.join(left)}")
     raise typer.Exit(envelope.exit_code)

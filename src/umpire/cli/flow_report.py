@@ -11,8 +11,7 @@ from rich import progress
 from rich.console import Console
 from rich.text import Text
 
-from umpire.cli.output import say, show_json
-from umpire.cli.run import tell
+from umpire.cli.output import say, show_json, tell
 from umpire.core.errors import UmpireError
 from umpire.core.redact import redact
 from umpire.core.settings import Settings

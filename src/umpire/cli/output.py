@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import sys
-from collections.abc import Sequence
-from typing import Annotated, Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -20,13 +22,19 @@ SCHEMA_VERSION = 1
 def say(*pieces: Piece, error: bool = False) -> None:
     stream = sys.stderr if error else sys.stdout
     styled = [(printable(each), "") if isinstance(each, str) else (printable(each[0]), each[1]) for each in pieces]
-    if not stream.isatty() and not os.environ.get("FORCE_COLOR"):
-        print("".join(text for text, _ in styled), file=stream, flush=True)
-        return
-    from rich.console import Console
-    from rich.text import Text
+    with _outlasting(stream):
+        if not stream.isatty() and not os.environ.get("FORCE_COLOR"):
+            print("".join(text for text, _ in styled), file=stream, flush=True)
+            return
+        from rich.console import Console
+        from rich.text import Text
 
-    Console(file=stream, soft_wrap=True).print(Text.assemble(*styled))
+        Console(file=stream, soft_wrap=True).print(Text.assemble(*styled))
+
+
+def tell(*pieces: Piece) -> None:
+    """Progress and advice, which go to stderr."""
+    say(*pieces, error=True)
 
 
 def complain(message: str) -> None:
@@ -37,8 +45,23 @@ def warn(message: str) -> None:
     say(("warning: ", "yellow"), message, error=True)
 
 
+@contextmanager
+def cancellable(advice: str = "") -> Iterator[None]:
+    """Ctrl-C, SIGTERM and SIGHUP end the command with the exit code of `cancelled`."""
+    from umpire.core import interrupts
+    from umpire.core.failures import Kind
+
+    try:
+        with interrupts.raising():
+            yield
+    except KeyboardInterrupt:
+        say(f"Cancelled. {advice}".strip(), error=True)
+        raise typer.Exit(Kind.CANCELLED.exit_code) from None
+
+
 def show_json(fields: dict[str, Any]) -> None:
-    print(json.dumps({"schema_version": SCHEMA_VERSION} | fields, indent=2))
+    with _outlasting(sys.stdout):
+        print(json.dumps({"schema_version": SCHEMA_VERSION} | fields, indent=2), flush=True)
 
 
 def show_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -57,3 +80,15 @@ def shown(path: str | os.PathLike[str]) -> str:
         if text.startswith(os.path.join(base, "")):
             return prefix + text[len(os.path.join(base, "")) :]
     return text
+
+
+@contextmanager
+def _outlasting(stream: TextIO) -> Iterator[None]:
+    """A closed pipe or a lost terminal must not abandon work halfway, or change its exit code."""
+    try:
+        yield
+    except OSError as problem:
+        if problem.errno not in (errno.EPIPE, errno.EIO):
+            raise
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())

@@ -48,8 +48,8 @@ def show(as_json: bool) -> None:
 
 
 def _hooks(project: Project | None) -> list[str]:
-    found = []
-    for setup in (setup_for(name, root) for name in REGISTRY for root in {None, project and Path(project.root)}):
+    found, roots = [], [None, Path(project.root)] if project else [None]
+    for setup in (setup_for(name, root) for name in REGISTRY for root in roots):
         try:
             found += [setup.name] * setup.is_installed()
         except UmpireError as error:

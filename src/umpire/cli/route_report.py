@@ -7,7 +7,7 @@ from typing import Any
 
 from umpire.cli.output import say, show_table
 from umpire.core.failures import Kind
-from umpire.core.text import count, duration
+from umpire.core.text import count, dollars, duration
 from umpire.route.choice import Choice, Standing
 from umpire.route.policy import Policy
 from umpire.route.state import Verdict
@@ -78,7 +78,7 @@ def show_status(standings: Sequence[Standing], best: Mapping[str, float]) -> Non
             f"{best[each.arm]:.0%}" if each.arm in best else "-",
             str(each.belief.evidence.grades),
             str(each.streak),
-            "-" if each.cost is None else f"${each.cost:.3f}",
+            dollars(each.cost),
             _condition(each) if each.arm in best else f"{_condition(each)}; not in route.arms",
         )
         for each in standings

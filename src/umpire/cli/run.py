@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import errno
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,10 +10,10 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.options import Dollars, Format, OutputFormat, seconds
-from umpire.cli.output import Json, Piece, say, show_json, warn
+from umpire.cli.output import Json, say, show_json, tell, warn
 from umpire.core.errors import UmpireError
 from umpire.core.project import Project, find_project
-from umpire.core.text import count, decode, flatten
+from umpire.core.text import count, decode, dollars, flatten
 
 if TYPE_CHECKING:
     from umpire.run.records import Report
@@ -74,20 +72,9 @@ def run(
     if as_json or output_format is Format.JSON:
         show_json(report.fields())
     elif report.envelope.status == "completed" and report.envelope.result:
-        tell(report.envelope.result.rstrip(), error=False)
+        say(report.envelope.result.rstrip())
     _summarise(report)
     raise typer.Exit(report.envelope.exit_code)
-
-
-def tell(*pieces: Piece, error: bool = True) -> None:
-    """A closed pipe or a lost terminal must not abandon work halfway, or change its exit code."""
-    try:
-        say(*pieces, error=error)
-    except OSError as problem:
-        if problem.errno not in (errno.EPIPE, errno.EIO):
-            raise
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), (sys.stderr if error else sys.stdout).fileno())
 
 
 def _read_task(given: str) -> str:
@@ -123,6 +110,6 @@ def _summarise(report: Report) -> None:
     if report.changes:
         tell(f"Changed {count(len(report.changes), 'file')}: {flatten(', '.join(report.changes), 300)}")
     if cost := envelope.usage.cost_usd:
-        tell(f"Cost: ${cost:.4g}")
+        tell(f"Cost: {dollars(cost)}")
     for line in report.advice:
         tell(line)

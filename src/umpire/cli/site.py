@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from umpire.cli import here
-from umpire.cli.output import Json, say, show_json, shown
+from umpire.cli.output import Json, cancellable, say, show_json, shown
 from umpire.core.errors import UmpireError
 from umpire.core.project import find_project
 from umpire.core.text import count
@@ -30,10 +30,9 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Check all the evidence, and write a site that works offline."""
-    from umpire.core import interrupts
     from umpire.site.build import build
 
-    with interrupts.raising():
+    with cancellable("Nothing was published."):
         built = build(out, _own() if local else None)
     if as_json:
         show_json({"out": str(out.resolve()), **vars(built)})

@@ -81,6 +81,12 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "-"
+    return f"${amount:.2f}" if amount >= 1 or not amount else f"${amount:.3f}" if amount >= 0.01 else f"${amount:.4f}"
+
+
 def parse_duration(text: str) -> float | None:
     """Seconds, from `90`, `90s`, `15m` or `2h`. None for anything else."""
     import re

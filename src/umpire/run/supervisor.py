@@ -19,7 +19,7 @@ from umpire.core.project import Project, find_project
 from umpire.core.redact import redact
 from umpire.core.retry import RetryPolicy
 from umpire.core.settings import Settings
-from umpire.core.text import count, duration, flatten
+from umpire.core.text import count, dollars, duration, flatten
 from umpire.guard.api import Guard
 from umpire.guard.usual_check import usual_check
 from umpire.harnesses.arms import COMMAND, Arm
@@ -226,7 +226,7 @@ class _Run:
 def _ending(attempt: Attempt) -> str:
     failure, cost = attempt.envelope.failure, attempt.envelope.usage.cost_usd
     facts = [duration(attempt.seconds), f"{count(len(attempt.changes), 'file')} changed"]
-    facts += [] if cost is None else [f"${cost:.4g}"]
+    facts += [] if cost is None else [dollars(cost)]
     said = f": {failure.message}" if failure and failure.message else ""
     return (
         f"{failure.kind if failure else 'gave up' if attempt.envelope.missed else 'ended'} ({', '.join(facts)}){said}"

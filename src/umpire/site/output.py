@@ -18,7 +18,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from umpire.core.errors import UmpireError
 from umpire.core.interrupts import deferred
 from umpire.core.redact import redact
-from umpire.core.text import count, duration, printable
+from umpire.core.text import count, dollars, duration, printable
 
 MARKER = ".umpire-site.json"  # lists what a build owns in its folder
 _ASSETS = Path(__file__).with_name("assets")
@@ -43,7 +43,9 @@ class Output:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        self._templates.filters.update(count=count, duration=duration, when=_when, number="{:,}".format)
+        self._templates.filters.update(
+            count=count, dollars=dollars, duration=duration, when=_when, number="{:,}".format
+        )
         shutil.copytree(_ASSETS, folder / "assets", copy_function=shutil.copyfile)
 
     def page(self, path: str, template: str, **context: Any) -> None:

@@ -15,7 +15,7 @@
     }
     part("outcome").hidden = !outcome;
     part("points").textContent = `${points} point${points === 1 ? "" : "s"}`;
-    part("cost").textContent = cost === null ? "" : `$${cost.toFixed(3)}`;
+    part("cost").textContent = cost === null ? "" : `$${cost.toFixed(cost >= 0.01 ? 3 : 4)}`;
     part("doing").textContent = doing;
   };
 
@@ -25,8 +25,15 @@
     lanes.forEach((lane, at) => showSeat(lane, seats[at]));
     clock.textContent = `${seconds(slider.valueAsNumber)} of ${seconds(slider.max)}`;
     slider.setAttribute("aria-valuetext", clock.textContent);
-    const line = ({ at, kind, agent, text }) => h(`li.${kind}`, {}, h("time", {}, seconds(at)), h("b", {}, agent), h("span", {}, text));
-    list.replaceChildren(...past.filter((frame) => frame.text).slice(-200).reverse().map(line));
+    const line = ({ at, kind, agent, text }) =>
+      h(`li.${kind}`, {}, h("time", {}, seconds(at)), h("b", {}, agent), h("span", {}, text));
+    list.replaceChildren(
+      ...past
+        .filter((frame) => frame.text)
+        .slice(-200)
+        .reverse()
+        .map(line),
+    );
   };
 
   const pause = () => {
@@ -54,7 +61,7 @@
       remember();
     });
     play.addEventListener("click", () => {
-      if (timer) return pause(), remember();
+      if (timer) return (pause(), remember());
       if (slider.value === slider.max) go(0);
       play.textContent = "Pause";
       timer = setInterval(() => {

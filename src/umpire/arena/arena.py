@@ -1,0 +1,97 @@
+"""An arena: a folder with a contract, the machine that each seat starts from, milestones and an oracle."""
+
+from __future__ import annotations
+
+import os
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from umpire.arena.season import Id
+from umpire.bench.system import Seconds, System, SystemSpec, is_part
+from umpire.core.errors import UmpireError
+from umpire.core.manifests import Manifest, Problem, Table, suggestion
+from umpire.sandbox.trees import tree_hash
+
+SHIPPED, TEMPLATE = Path(__file__).with_name("arenas"), Path(__file__).with_name("template")
+MANIFEST, CONTRACT = "arena.toml", "contract.md"
+
+
+class Milestone(Table):
+    id: Id
+    title: Annotated[str, Field(max_length=200)] = ""
+    points: Annotated[int, Field(ge=1, le=1_000_000)]
+    depends_on: list[str] = []
+    verifier: str = "verify.py"
+    after: Literal["restart", "reboot"] | None = None  # what the referee does first
+
+
+class Spec(SystemSpec):
+    territories: Annotated[int, Field(ge=2, le=16)] = 3
+    deadline_s: Seconds = 900
+    milestones: list[Milestone] = Field(min_length=1, max_length=50)
+
+
+class Arena(System):
+    """Raises UmpireError, with the file and the fix, for a folder that is not whole."""
+
+    spec: Spec
+
+    def __init__(self, folder: Path) -> None:
+        manifest = Manifest(folder / MANIFEST)
+        super().__init__(folder, manifest.parse(Spec))
+        self.contract = self._text(CONTRACT).strip()
+        if not self.contract or not self.has_oracle:
+            lacking = CONTRACT if not self.contract else "oracle.sh"
+            raise UmpireError(f"{folder / lacking} is missing or empty. `umpire arena new` shows what goes there.")
+        by_id = {each.id: each for each in self.spec.milestones}
+        problems = self._problems(by_id)
+        try:
+            order = TopologicalSorter({id: each.depends_on for id, each in by_id.items()}).static_order()
+            self.milestones = [by_id[id] for id in order if id in by_id]
+        except CycleError as error:
+            problems.append((("milestones",), f"there is a cycle: {' -> '.join(error.args[1][::-1])}. Break it."))
+        if problems:
+            raise manifest.error(problems)
+
+    @property
+    def sha256(self) -> str:
+        return tree_hash(self.folder, is_part)
+
+    def _problems(self, by_id: dict[str, Milestone]) -> list[Problem]:
+        problems: list[Problem] = []
+        for at, each in enumerate(self.spec.milestones):
+            if by_id[each.id] is not each:
+                problems.append((("milestones", at, "id"), "a later milestone has the same id. Rename one."))
+            for name in (name for name in each.depends_on if name not in by_id):
+                problems.append((("milestones", at, "depends_on"), f"`{name}` is unknown. {suggestion(name, by_id)}"))
+            if each.after and not each.depends_on:
+                problems.append((("milestones", at, "after"), "it would disturb an agent at once. Add `depends_on`."))
+            script = (self.folder / each.verifier).resolve()
+            shown = ("files", "oracle")  # these go into the territory
+            is_private = script.is_relative_to(self.folder.resolve()) and Path(each.verifier).parts[0] not in shown
+            if not (script.is_file() and is_private and script.suffix in (".py", ".sh")):
+                problems.append(
+                    (("milestones", at, "verifier"), "name a .py or .sh file of the arena, outside files/.")
+                )
+        for action in {"restart", "reboot"} - {each.after for each in self.spec.milestones}:
+            problems.append((("milestones",), f'nothing proves durability. Give one milestone `after = "{action}"`.'))
+        return problems
+
+
+def shipped() -> list[str]:
+    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
+
+
+def find_arena(given: str, base: Path = Path()) -> Arena:
+    """A shipped name, or a path from `base`."""
+    if given in shipped():
+        return Arena(SHIPPED / given)
+    path = Path(os.path.realpath(base / os.path.expanduser(given.replace("\\", "/"))))
+    if (folder := path.parent if path.name == MANIFEST else path).joinpath(MANIFEST).exists():
+        return Arena(folder)
+    raise UmpireError(
+        f"`{given}` is neither a shipped arena nor a folder with {MANIFEST}. {suggestion(given, shipped())}"
+    )

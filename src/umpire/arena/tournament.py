@@ -1,0 +1,151 @@
+"""Draws a week, and plays the heats that its bracket calls for."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from umpire.arena import archive, draw, log, seeds
+from umpire.arena.arena import Arena, find_arena, shipped
+from umpire.arena.bracket import HeatState
+from umpire.arena.draw import Draw, Ground
+from umpire.arena.race import Contender, Fixture
+from umpire.arena.season import Season, iso_week
+from umpire.arena.week import DRAW, LOGS, WEEK, Played, Tampered, log_name, playing_order, read_week, write_json
+from umpire.core.errors import UmpireError
+from umpire.core.interrupts import deferred
+from umpire.core.manifests import Manifest
+from umpire.core.redact import redact
+from umpire.core.settings import Settings
+from umpire.sandbox.entries import entrant_named
+
+Play = Callable[[Arena, Fixture, Path, threading.Event], object]  # writes a match's log at that path
+
+
+def draw_week(manifest_file: Path, week: str, salt: str, folder: Path) -> Draw:
+    manifest = Manifest(manifest_file)
+    season, grounds = manifest.parse(Season), dict[str, Ground]()
+    if not salt.isprintable() or len(salt) > 200 or redact(salt) != salt:
+        raise UmpireError("The salt is published. Give up to 200 printable characters that hold no secret.")
+    for at, given in enumerate(season.arenas):
+        try:
+            arena = find_arena(given, manifest_file.parent)
+            source = given if given in shipped() else os.path.join(".", os.path.relpath(arena.folder, folder.resolve()))
+            ground = Ground(id=arena.name, source=source, territories=arena.spec.territories, sha256=arena.sha256)
+            if grounds.setdefault(arena.name, ground) is not ground:
+                raise UmpireError(f"two arenas are called `{arena.name}`. Remove or rename one.")
+        except UmpireError as error:
+            raise manifest.error([(("arenas", at), str(error))]) from None
+    seed = seeds.new_seed()
+    made = draw.make(season.id, iso_week(week), salt, season.fleet, season.rules, [*grounds.values()], log.sha256(seed))
+    folder.mkdir(parents=True, exist_ok=True)
+    with _alone_in(folder), deferred():
+        if taken := [name for name in (DRAW, WEEK, LOGS) if os.path.lexists(folder / name)]:
+            raise UmpireError(f"{folder / taken[0]} exists, and a draw is never overwritten. Give another --out.")
+        seeds.keep(made, seed)
+        write_json(folder / DRAW, made.fields())
+    return made
+
+
+def arenas_of(played: Played) -> dict[str, Arena]:
+    """Raises Tampered unless each is the one that was drawn."""
+    return {ground.id: _unchanged(ground, played.folder) for ground in played.draw.arenas}
+
+
+def contenders_of(drawn: Draw, settings: Settings) -> dict[str, Contender]:
+    return {each.id: Contender(each.id, entrant_named(each.arm, settings), each.delay_s or 0) for each in drawn.fleet}
+
+
+def verify(folder: Path) -> tuple[Played, list[str]]:
+    """Also gives what could not be checked. A shipped arena may have changed since with Umpire itself."""
+    played, notes = read_week(folder), []
+    seeds.check_origin(played.draw, folder)
+    for ground in played.draw.arenas:
+        try:
+            _unchanged(ground, folder)
+        except UmpireError as error:
+            if isinstance(error, Tampered) and ground.source not in shipped():
+                raise
+            notes.append(f"The arena {ground.id} is not here as it was drawn, so its files were not checked.")
+    return played, notes
+
+
+def play_week(
+    folder: Path, contenders: dict[str, Contender], play: Play, jobs: int, on_attempt: Callable[[HeatState], None]
+) -> Played:
+    """Each attempt is checkpointed as it ends. One that an earlier run left undecided is kept, and played again."""
+    with _alone_in(folder):
+        played, stop = read_week(folder), threading.Event()
+        seeds.check_origin(played.draw, folder)
+        seed, running = played.seed or seeds.recall(played.draw), dict[Future[object], HeatState]()
+
+        def take_in_logs() -> None:
+            nonlocal played
+            with deferred():
+                played = _with_new_logs(played, skipping={heat.id for heat in running.values()}).checkpoint(seed)
+                archive.add_week(played)
+
+        take_in_logs()
+        try:
+            with ThreadPoolExecutor(jobs) as pool:
+                try:
+                    while pending := played.week.pending:
+                        waiting = [heat for heat in pending if all(heat.id != each.id for each in running.values())]
+                        for heat in waiting[: jobs - len(running)]:
+                            entered = [contenders[id] for id in heat.seats]
+                            fixture = Fixture(entered, played.draw.rules, seed, played.occasion(heat))
+                            path = folder / LOGS / log_name(heat.id, len(heat.attempts) + 1)
+                            running[pool.submit(play, arenas_of(played)[heat.arena], fixture, path, stop)] = heat
+                        for future in wait(running, return_when=FIRST_COMPLETED).done:
+                            id = running.pop(future).id
+                            future.result()
+                            take_in_logs()
+                            on_attempt(next(heat for heat in played.week.heats if heat.id == id))
+                finally:
+                    stop.set()
+        finally:
+            running.clear()
+            take_in_logs()
+        return played
+
+
+def _with_new_logs(played: Played, skipping: set[str]) -> Played:
+    folder = played.folder / LOGS
+    for name in sorted({each.name for each in folder.glob("*.jsonl")} - played.logs.keys(), key=playing_order):
+        if name.partition("-")[0] in skipping:
+            continue
+        if b"\n" not in (path := folder / name).read_bytes():  # it was killed before its first line
+            path.unlink()
+            continue
+        if "interrupted" not in name and not log.read(path).match.frozen:
+            names = (f"{path.stem}-interrupted-{number}.jsonl" for number in count(1))
+            name = next(each for each in names if not (folder / each).exists())
+            for each in [*folder.glob(f"{path.stem}.*.txt"), path]:
+                each.rename(folder / each.name.replace(path.stem, name.removesuffix(".jsonl"), 1))
+        played = played.with_log(name)
+    return played
+
+
+def _unchanged(ground: Ground, folder: Path) -> Arena:
+    if (arena := find_arena(ground.source, folder)).sha256 != ground.sha256:
+        raise Tampered(f"{arena.folder} is not the arena that {DRAW} binds: its hash differs. Restore it.")
+    return arena
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UmpireError(f"Another process is at work in {folder}. Wait for it to end.") from None
+        yield
+    finally:
+        os.close(descriptor)

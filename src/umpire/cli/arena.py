@@ -1,0 +1,194 @@
+"""`arena list`, `new`, `validate`, `run`, `replay` and `import`."""
+
+from __future__ import annotations
+
+import re
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from umpire.cli import here
+from umpire.cli.options import dollars, seconds
+from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
+from umpire.core.errors import UmpireError
+from umpire.core.project import find_project
+from umpire.core.text import count
+
+if TYPE_CHECKING:
+    from umpire.arena.race import Contender
+    from umpire.arena.reducer import Match
+
+app = typer.Typer(no_args_is_help=True, help="Race agents to a durable deployment.")
+
+
+@app.command("list")
+def list_(as_json: Json = False) -> None:
+    """List the shipped arenas."""
+    from umpire.arena.arena import find_arena, shipped
+
+    arenas = list(map(find_arena, shipped()))
+    if as_json:
+        rows = [
+            {"name": each.name, "path": str(each.folder), "sha256": each.sha256} | each.spec.model_dump()
+            for each in arenas
+        ]
+        show_json({"arenas": rows})
+    else:
+        cells = [
+            (each.name, each.spec.title, str(each.spec.territories), " ".join(each.missing_packages()) or "-")
+            for each in arenas
+        ]
+        show_table(("Arena", "Title", "Seats", "To install"), cells)
+
+
+@app.command()
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to make it. Its name is the arena's.")],
+    as_json: Json = False,
+) -> None:
+    """Make an arena: a small example to change."""
+    from umpire.arena.arena import TEMPLATE, Arena
+    from umpire.bench.scaffold import creating
+    from umpire.sandbox import trees
+
+    with creating(folder.absolute(), Arena):
+        trees.copy(TEMPLATE, folder)
+    if as_json:
+        show_json({"name": folder.name, "path": str(folder.absolute())})
+    else:
+        say(f"Made {shown(folder)}. Write its contract.md, and run: umpire arena validate {shown(folder)}")
+
+
+@app.command()
+def validate(
+    arenas: Annotated[list[str] | None, typer.Argument(metavar="[ARENA]...", help="Shipped names or folders.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Prove that doing nothing scores nothing and that the oracle becomes durable. Exits 1 if not."""
+    from umpire.arena.arena import find_arena, shipped
+    from umpire.arena.validate import problems_of
+    from umpire.bench.readiness import check_machine
+
+    check_machine(found := list(map(find_arena, arenas or shipped())), [])
+    rows = []
+    for arena in found:
+        with cancellable():
+            problems = problems_of(arena)
+        rows.append({"arena": arena.name, "valid": not problems, "problems": problems})
+        proved = " ".join(problems) or "doing nothing scores nothing, and the oracle becomes durable"
+        say(("invalid ", "bold red") if problems else ("valid   ", "green"), f"{arena.name}: {proved}", error=as_json)
+    is_valid = all(row["valid"] for row in rows)
+    if as_json:
+        show_json({"valid": is_valid, "arenas": rows})
+    raise typer.Exit(int(not is_valid))
+
+
+@app.command()
+def run(
+    arena: Annotated[str, typer.Argument(help="A shipped name, or a folder.")],
+    arms: Annotated[
+        list[str],
+        typer.Option("--arm", metavar="ARM", help="A seat, as for `bench run`, or `oracle,delay_s=N`. Repeat it."),
+    ],
+    timeout: Annotated[float | None, seconds("The deadline, in place of the arena's.")] = None,
+    drain: Annotated[
+        float, typer.Option(min=0, max=600, metavar="SECONDS", help="For the rest, once one has won.")
+    ] = 10,
+    max_cost: Annotated[float | None, dollars("The most that each seat may spend.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="The log to write. It must be new.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Play one match, show the race, and add it to the site. Exits 1 if no seat becomes durable."""
+    from umpire.arena import archive, seeds
+    from umpire.arena.arena import find_arena
+    from umpire.arena.race import Fixture, race
+    from umpire.arena.season import Rules
+    from umpire.bench.readiness import check_machine
+    from umpire.cli.race_view import watching
+    from umpire.core import home
+
+    ground = find_arena(arena)
+    if len(arms) > ground.spec.territories:
+        raise UmpireError(
+            f"{ground.name} has {ground.spec.territories} territories. Give --arm that many times at most."
+        )
+    path = out or Path(
+        home.state_folder(), "matches", f"{ground.name}-{time.strftime('%Y%m%d-%H%M%S')}-{seeds.new_seed()[:4]}.jsonl"
+    )
+    if path.exists():
+        raise UmpireError(f"{path} exists, and a log is never overwritten. Give another --out.")
+    contenders = _contenders(arms)
+    check_machine([ground], [each.entrant for each in contenders])
+    rules = Rules.model_construct(deadline_s=timeout, drain_s=drain, max_cost_usd=max_cost)
+    with cancellable(f"What was played is in {shown(path)}."), watching() as watch:
+        match = race(ground, Fixture(contenders, rules, seeds.new_seed()), path.absolute(), watch)
+    archive.add_match(path)
+    _show(match, path, as_json)
+    say(f"The log is {shown(path)}.", error=True)
+    raise typer.Exit(int(match.frozen != "durable"))
+
+
+@app.command()
+def replay(
+    log: Annotated[Path, typer.Argument(help="A match's log: ours, or Agents of Empires'.")],
+    events: Annotated[bool, typer.Option("--events", help="Also list what happened.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Work out a match's result from its log."""
+    from umpire.arena.log import read
+    from umpire.cli.race_view import watching
+
+    found = read(log)
+    with watching(live=False) as watch:
+        for event in found.events * events:
+            watch(event, found.match)
+    if not found.match.frozen:
+        warn("The log ends before the match was decided, so no seat has an outcome.")
+    _show(found.match, log, as_json)
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATHS...", help="Matches' logs, or weeks' folders.")],
+    as_json: Json = False,
+) -> None:
+    """Add matches and weeks that were played elsewhere to the site. The files stay as they are."""
+    from umpire.arena import archive, log, week
+
+    weeks = [week.read_week(path) for path in paths if (path / week.DRAW).exists()]
+    others = [path for path in paths if not (path / week.DRAW).exists()]
+    logs = [each for path in others for each in sorted(path.glob("*.jsonl")) or [path]]
+    for path in logs:
+        log.read(path)
+    for played in weeks:
+        archive.add_week(played)
+    for path in logs:
+        archive.add_match(path)
+    if as_json:
+        show_json({"weeks": len(weeks), "matches": len(logs)})
+    else:
+        say(f"Added {count(len(weeks), 'week')} and {count(len(logs), 'match')}. `umpire site serve` shows them.")
+
+
+def _contenders(arms: list[str]) -> list[Contender]:
+    from umpire.arena.race import Contender
+    from umpire.sandbox.entries import entrant_named
+
+    settings, found, labels = here.settings(find_project(".")), [], list[str]()
+    for arm in arms:
+        slowed = re.fullmatch(r"(oracle),delay_s=([0-9]{1,5}(?:\.[0-9]+)?)", arm)
+        labels.append(label := (entrant := entrant_named(slowed[1] if slowed else arm, settings)).label)
+        name = f"{label}-{labels.count(label)}" if labels.count(label) > 1 else label
+        found.append(Contender(name, entrant, float(slowed[2]) if slowed else 0))
+    return found
+
+
+def _show(match: Match, log: Path, as_json: bool) -> None:
+    from umpire.cli.race_view import show_seats
+
+    if as_json:
+        show_json(match.fields() | {"log": str(log.absolute())})
+    else:
+        show_seats(match.standings, len(match.start.milestones))

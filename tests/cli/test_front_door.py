@@ -1,0 +1,57 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import typer.main
+
+from tests.support.command_line import umpire
+from umpire.cli.app import build
+from umpire.cli.menu import COMMANDS
+
+
+def leaves(command, words=()):
+    if not hasattr(command, "commands"):
+        return [(" ".join(words), command)]
+    return [leaf for name, inner in command.commands.items() for leaf in leaves(inner, (*words, name))]
+
+
+LEAVES = dict(leaves(typer.main.get_command(build())))
+
+
+def test_the_help_lists_every_command_and_loads_no_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "umpire", "--help"], capture_output=True, text=True
+    )
+    assert all(f"\n  {name} " in done.stdout for name in COMMANDS)
+    assert [line for line in done.stdout.splitlines() if line.startswith(("An ", "A "))] == [
+        "An edit: did this fix already fail?",
+        "A run: why did it fail, and who gets the next one?",
+        "A fleet: which harness and model really repair things?",
+    ]
+    assert not {"typer", "rich", "pydantic"} & set(done.stderr.split())
+
+
+@pytest.mark.parametrize("name", LEAVES)
+def test_a_command_has_help_and_its_flags_agree_with_the_others(name):
+    assert LEAVES[name].help.split()[0] in umpire(*name.split(), "--help").stdout
+    flags = {flag for each in LEAVES[name].params for flag in each.opts}
+    assert "--json" in flags or "--output-format" not in flags
+
+
+def test_bare_umpire_gives_the_next_step_and_creates_nothing(tmp_path, home):
+    def next_step():
+        return json.loads(umpire("--json", cwd=tmp_path).stdout)["next"]
+
+    assert next_step() == "umpire demo"
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    assert next_step() == "umpire init"
+    (tmp_path / "umpire.toml").write_text('mode = "warn"')
+    assert next_step() == "umpire trust"
+    assert sorted(each.name for each in (*tmp_path.iterdir(), *home.iterdir())) == [".git", ".gitconfig", "umpire.toml"]
+
+
+def test_bare_umpire_shows_what_it_has_caught(shop):
+    assert "Next: umpire doctor" in shop.umpire().stdout
+    shown = shop.fail().umpire().stdout
+    assert all(each in shown for each in ("hooks for claude-code", "1 dead end", "Next: umpire why calc.py"))
