@@ -36,8 +36,10 @@ def connect(address: str) -> Iterator[Any]:
         distributed = import_module("distributed")
     except ImportError:
         raise UmpireError("--cluster needs Dask. Install Umpire with its extra: pip install '.[cluster]'") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):  # they log tracebacks of what is reported here in one line
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
+        distributed.comm.get_address_host_port(address)  # a client with a bad address hangs as it is collected
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         cause = flatten(str(error), 200)

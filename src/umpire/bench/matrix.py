@@ -60,7 +60,7 @@ class Plan(BaseModel):
 
     def slots(self) -> list[Slot]:
         """Attempt by attempt, so that a matrix cut short is as even as it can be."""
-        marks = [digest(each.model_dump_json(), self.limits.model_dump_json(), size=4) for each in self.entrants]
+        marks = [digest(each.label, size=4) for each in self.entrants]
         return [
             Slot(f"{self.id}.{scenario}.{entrant.harness}-{mark}.{attempt}", scenario, entrant, attempt)
             for attempt in range(1, self.attempts + 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from contextlib import suppress
@@ -57,7 +58,8 @@ def carry_out(order: Order, snapshot: Snapshot, stop: threading.Event) -> Trial 
     except UmpireError as error:
         return record(order, snapshot, started, Outcome("unavailable", Kind.HARNESS_ERROR.value, str(error)))
     argv = [sys.executable, "-P", "-c", _START, str(snapshot.code)]
-    ended = children.run(argv, stdin=checked.model_dump_json().encode(), keep=_LONGEST_RESULT, stop=stop)
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    ended = children.run(argv, env=env, stdin=checked.model_dump_json().encode(), keep=_LONGEST_RESULT, stop=stop)
     with suppress(ValueError):
         return Trial.model_validate_json(ended.stdout)
     if ended.cause == "stopped":

@@ -29,7 +29,7 @@ class Pool(Protocol):
 
 
 def usual_jobs() -> int:
-    return max(2, min(8, os.cpu_count() or 2))
+    return max(4, min(8, os.cpu_count() or 1))  # a trial mostly waits
 
 
 class LocalPool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
@@ -19,6 +20,7 @@ from umpire.core.errors import UmpireError
 from umpire.core.git import Git, GitError
 from umpire.core.text import fenced, flatten
 from umpire.sandbox import trees
+from umpire.sandbox.territory import SYSTEM_PATH
 
 _TEMPLATE = Path(__file__).with_name("template")
 _WORKDIR = "/srv/repo"
@@ -43,6 +45,10 @@ _ORACLE = "# A known repair, for `umpire bench validate`. Files under oracle/ ar
 def new_scenario(folder: Path) -> None:
     with creating(folder, Scenario):
         trees.copy(_TEMPLATE, folder)
+
+
+def name_for(repository: Path) -> str:
+    return "repair-" + re.sub(r"[^A-Za-z0-9._-]+", "-", repository.resolve().name)[:60]
 
 
 def from_repository(folder: Path, repository: Path, check: str, fix: str | None = None) -> list[str]:
@@ -120,7 +126,7 @@ def _words(check: str) -> list[str]:
 
 
 def _with_tools(check: str, repository: Path) -> tuple[str, list[str]]:
-    """A territory has only what is under /usr. A program from elsewhere is named as a tool, and is found on PATH."""
+    """A program that is not on the system's own PATH is named as a tool, and the check finds it by its bare name."""
     words, tools = _words(check), []
     for before, word in zip(["&&", *words], words, strict=False):
         if before not in ("&&", "||", "|", ";") and not before.endswith(";") and "=" not in before:
@@ -129,7 +135,7 @@ def _with_tools(check: str, repository: Path) -> tuple[str, list[str]]:
         if is_local and not is_generated(word):
             continue
         found = _behind_shim(shutil.which(str(repository.absolute() / word) if is_local else word))
-        if found and not found.startswith(("/usr/", "/bin/", "/sbin/")):
+        if found and os.path.dirname(found) not in SYSTEM_PATH.split(":"):
             tools.append(found)
             check = check.replace(word, os.path.basename(word), 1)
     return check, list(dict.fromkeys(tools))

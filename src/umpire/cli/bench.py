@@ -64,7 +64,9 @@ def list_(scenarios: Scenarios = None, as_json: Json = False) -> None:
 
 @app.command()
 def new(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to make it. Its name is the scenario's.")],
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[FOLDER]", help="Where to make it. Its name is the scenario's.")
+    ] = None,
     from_repo: Annotated[Path | None, typer.Option(metavar="PATH", help="Copy this repository, as it stands.")] = None,
     check: Annotated[
         str | None, typer.Option(metavar="CMD", help="The command that passes once it is repaired.")
@@ -77,7 +79,9 @@ def new(
 
     if (from_repo is None) != (check is None) or (fix and not from_repo):
         raise UmpireError('--from-repo and --check go together, as in: --from-repo . --check "pytest -q"')
-    left_out = []
+    if not folder and not from_repo:
+        raise UmpireError("Name the scenario's folder, as in: umpire bench new disk-full")
+    folder, left_out = folder or Path(scaffold.name_for(from_repo or Path())), []
     if from_repo and check is not None:
         left_out = scaffold.from_repository(folder.absolute(), from_repo, check, fix)
     else:
@@ -105,7 +109,7 @@ def validate(scenarios: Scenarios = None, jobs: Jobs = None, as_json: Json = Fal
     found, results = find_scenarios(scenarios or []), []
     readiness.check_machine(found, [])
     try:
-        with interrupts.raising(), closing(validate.validate(found, jobs or 2 * pools.usual_jobs())) as validations:
+        with interrupts.raising(), closing(validate.validate(found, jobs or pools.usual_jobs())) as validations:
             for each in validations:
                 results.append(asdict(each) | {"valid": each.is_valid, "problems": list(map(redact, each.problems))})
                 proved = ", ".join(claim for name, claim in validate.CLAIMS.items() if each.proofs[name])

@@ -109,7 +109,9 @@ def _progress(matrix: Matrix) -> Iterator[Callable[[Slot, Trial], None]]:
             why = f": {trial.category}: {flatten(trial.message, 200)}" if trial.category else ""
             what = f"{slot.scenario}, {slot.entrant.label}, attempt {slot.attempt}{why}"
             with suppress(OSError):
+                bar.stop()
                 say(f"[{len(done)}/{total}] ", (f"{trial.status:<12}", _STYLES[trial.status]), what, error=True)
+                bar.start()
 
         yield on_trial
 

@@ -62,7 +62,7 @@ def mount_options(disk: Path, layout: Layout) -> list[str]:
     for place in (*_FRESH, *mounts):
         _refuse_links(disk, place)
     steps = [(place, ["--ro-bind", str(source), place]) for place, source in mounts.items()]
-    covers = sorted(set(_covers(mounts, [*layout.hidden, *_always_hidden()])))
+    covers = sorted(set(_covers(mounts, [*layout.hidden, *_always_hidden(mounts)])))
     steps += [(place, ["--tmpfs", place]) for place in covers]
     steps += [
         (place, ["--ro-bind", str(source), place])
@@ -92,10 +92,16 @@ def _outermost(mounts: dict[str, Path]) -> dict[str, Path]:
     }
 
 
-def _always_hidden() -> Iterator[Path]:
+def _always_hidden(mounts: dict[str, Path]) -> Iterator[Path]:
     """Umpire may be installed under /usr, or in an environment that an arm needs."""
     yield from (Path.home(), Path(home.state_folder()), Path(home.config_file()).parent, scratch.root())
-    sites = [*map(Path, filter(None, sys.path)), *Path("/usr/local/lib").glob("python3*/*-packages")]
+    if (clone := PACKAGE.parents[1]).joinpath(".git").exists():
+        yield clone
+    libraries = [Path("/usr/local/lib"), *(each for each in mounts.values() if each.name == "lib")]
+    sites = [
+        *map(Path, filter(None, sys.path)),
+        *(each for lib in libraries for each in lib.glob("python3*/*-packages")),
+    ]
     for package in (PACKAGE, *(site / PACKAGE.name for site in sites)):
         yield from (package / name for name in SECRET_PACKAGES)
 

@@ -40,6 +40,7 @@ _ANY: tuple[Wire, ...] = ("chat", "responses", "messages", "gemini")
 _PRICES = ("input_price", "output_price", "cache_read_price")
 OPTIONS = ("reasoning", "base_url", "api_key_env", *_PRICES)
 _TUNING = (*_PRICES, "max_output_tokens", "context_window", "stall_s", "prompt_caching")
+_FETCHERS = ("npx", "bunx", "uvx", "pnpx", "pipx", "pnpm", "yarn", "npm", "uv")
 _SLASHED = ("gptme", "opencode")  # they spell a model as PROVIDER/MODEL
 
 
@@ -135,6 +136,8 @@ def _pinned(harness: str, model: str, settings: Settings) -> dict[str, Any]:
     if any(redact(word) != word for word in (*arm.command, *arm.args)):
         raise UmpireError(f"its settings under [arms.{harness}] hold a secret, which would be stored. Take it out.")
     try:
+        if arm.command and os.path.basename(arm.command[0]) in _FETCHERS:
+            raise UmpireError(f"`{arm.command[0]}` fetches a program as it starts, and that cannot be pinned")
         program = find_program(arm.command or [setup_for(harness, None).program])
     except UmpireError as error:
         raise UmpireError(f"{error}. Install it, or name its file as `command` under [arms.{harness}].") from None

@@ -17,7 +17,6 @@ from umpire.core.errors import UmpireError
 from umpire.sandbox.territory import Layout
 from umpire.sandbox.trees import file_hash, sha256, tree_hash
 
-_FETCHERS = ("npx", "bunx", "uvx", "pnpx", "pipx", "pnpm", "yarn", "npm", "uv")
 _INTERPRETER = re.compile(r"node(?:js)?|bun|deno|ruby[\d.]*|perl|(?:ba|da)?sh")
 _LONG_SHEBANG = re.compile(r"""(?m)^'{3}exec' ["']?([^"'\n]+?)["']? "[$]0""")  # as pip and uv write it
 
@@ -51,10 +50,8 @@ def find_program(command: Sequence[str]) -> Program:
     if not (found := shutil.which(os.path.expanduser(command[0]))):
         raise UmpireError(f"`{command[0]}` was not found")
     first = Path(found).absolute()
-    if first.name in _FETCHERS:
-        raise UmpireError(f"`{first.name}` fetches a program as it starts, and that cannot be pinned")
     if first.parent.name == "shims":
-        raise UmpireError(f"{first} is a version manager's shim, and the program behind it cannot be pinned")
+        raise UmpireError(f"{first} is a version manager's shim, which hides the real program")
     rest = [os.path.realpath(word) if os.sep in word and os.path.isfile(word) else word for word in command[1:]]
     if not _is_python(first) and not _INTERPRETER.fullmatch((first := first.resolve()).name):
         first, rest = (named, [str(first), *rest]) if (named := _interpreter_of(first)) else (first, rest)

@@ -92,7 +92,7 @@ class Upstream:
     def request_headers(self, given: Iterable[tuple[str, str]]) -> dict[str, str]:
         """Of the credentials that a harness sends, only their place is kept."""
         headers = {name.lower(): value for name, value in given}
-        sent = {name: value for name, value in headers.items() if _SENT.fullmatch(name) and value.isascii()}
+        sent = {name: value for name, value in headers.items() if _SENT.fullmatch(name) and _is_plain(value)}
         sent |= {"content-type": "application/json", "accept-encoding": "identity"}
         if not self.key:
             return sent
@@ -105,7 +105,7 @@ class Upstream:
         return sent | {"authorization": f"Bearer {self.key}"}
 
     def reply_headers(self, given: Iterable[tuple[str, str]]) -> dict[str, str]:
-        kept = ((name.lower(), value) for name, value in given if value.isascii() and value.isprintable())
+        kept = ((name.lower(), value) for name, value in given if _is_plain(value))
         return {
             name: self.scrub(value) for name, value in kept if _RETURNED.fullmatch(name) and name == self.scrub(name)
         }
@@ -136,3 +136,7 @@ class Upstream:
         if self.wire in ("messages", "gemini"):
             return re.sub(r"/v1(?:beta)?$", "", base) + path
         return base + path.removeprefix("/v1")
+
+
+def _is_plain(value: str) -> bool:
+    return value.isascii() and value.isprintable() and value == value.strip()

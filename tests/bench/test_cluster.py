@@ -1,0 +1,86 @@
+"""A real Dask scheduler and two workers, on loopback. No worker can see the client's folder."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.command_line import umpire
+from tests.support.model import Call, Model
+from tests.support.territories import KEY_VARIABLE, REAL_KEY, processes_naming, trials_in, until
+
+DASK = (sys.executable, "-m", "dask")
+QUIET = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@pytest.fixture
+def cluster(tmp_path_factory, tmp_path, switch, monkeypatch):
+    """Its address, and each worker's process by its folder for territories."""
+    top = tmp_path_factory.mktemp("cluster")
+    with ExitStack() as stack:
+
+        def start(*argv, **env):
+            process = stack.enter_context(
+                subprocess.Popen(argv, cwd=top, env=os.environ | env, stderr=subprocess.DEVNULL)
+            )
+            stack.callback(process.kill)
+            return process
+
+        start(*DASK, "scheduler", "--port", "0", "--scheduler-file", top / "scheduler.json", *QUIET)
+        address = until(lambda: address_in(top / "scheduler.json"))
+        blind = ("bwrap", "--dev-bind", "/", "/", "--tmpfs", tmp_path, "--die-with-parent")
+        workers = {}
+        for folder in (top / "one", top / "two"):
+            folder.mkdir()
+            options = ("--nthreads", "1", "--no-nanny", *QUIET)
+            workers[folder] = start(*blind, *DASK, "worker", address, *options, TMPDIR=str(folder))
+        monkeypatch.delenv(KEY_VARIABLE)
+        from distributed import Client
+
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=90)
+        yield address, workers
+
+
+def address_in(file):
+    try:
+        return json.loads(file.read_text())["address"]
+    except (OSError, ValueError):
+        return None
+
+
+def test_each_trial_counts_once_though_a_worker_dies_and_a_killed_client_leaves_nothing(cluster, switch, tmp_path):
+    address, workers = cluster
+    killed = []
+
+    def kill_a_busy_worker(request):
+        busy = next(folder for folder in workers if list(folder.glob("*/territory-*/disk/opt/umpire/bin")))
+        workers[busy].kill()
+        killed.append(busy)
+        until(lambda: not processes_naming(str(busy)))
+        return "Nobody hears this."
+
+    out, given = tmp_path / "out", ("--cluster", address, "--attempts", "1")
+    with Model([kill_a_busy_worker, Call("Bash", {"command": "touch on"}), "Done."]) as model:
+        agent = f"umpire:chat:m,base_url={model.url}/v1,api_key_env="
+        refused = umpire("bench", "run", switch(), "--arm", f"{agent}UNSET", *given, code=2)
+        arms = ("--arm", agent + KEY_VARIABLE, "--arm", "oracle", "--arm", "nop")
+        umpire("bench", "run", switch(), *arms, *given, "--out", out)
+
+    assert refused.stderr.count("UNSET is not set") == 2
+    results = sorted((each.harness, each.status) for each in trials_in(out))
+    assert results == [("nop", "failed"), ("oracle", "passed"), ("umpire", "passed")]
+    assert (len(killed), [each.headers["authorization"] for each in model.requests]) == (1, [f"Bearer {REAL_KEY}"] * 3)
+
+    (survivor,), mark = workers.keys() - killed, f"asleep-{os.getpid()}"
+    slow = switch({"oracle.sh": f"exec -a {mark}-$((1 + 1)) sleep 1000"}, "slow")
+    with subprocess.Popen([sys.executable, "-m", "umpire", "bench", "run", slow, "--arm", "oracle", *given]) as client:
+        try:
+            until(lambda: processes_naming(f"{mark}-2"))
+        finally:
+            client.kill()
+    until(lambda: not processes_naming(mark) and not list(survivor.glob("*/territory-*")))
+    assert workers[survivor].poll() is None
