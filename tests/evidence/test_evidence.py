@@ -156,3 +156,9 @@ def test_priors_are_bounded_match_the_harness_and_give_way_to_real_runs(tmp_path
         umpire("route", "record", "codex:good", "--grade", "0.35")
         umpire("route", "record", "codex:poor", "--grade", "1")
     assert beliefs()["codex:poor"] > beliefs()["codex:good"] + 0.2
+
+
+def test_one_moment_in_two_time_zones_is_one_trial(tmp_path):
+    for moment in ("2026-08-01T12:00:00Z", "2026-08-01T17:30:00+05:30"):
+        umpire("evidence", "import", release(tmp_path, "1", runs("p", started_at=moment), description=None))
+    assert [row["started_at"] for row in exported()] == ["2026-08-01T12:00:00+00:00"]

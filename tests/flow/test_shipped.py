@@ -35,7 +35,7 @@ def test_review(shop, cast, tmp_path):
     (tmp_path / "outside.py").write_text("x\n")
     first = "1. **calc.py:3**: `return a * b` It multiplies,\n   and should add.\n2. calc.py:99: `x` Too far."
     second = (
-        "- calc.py:2: Wrong operator.\n- calc.py:2: `eval(a)` Invented code.\n- ghost.py:1: No file.\n"
+        "- `calc.py`, line 2: Wrong operator.\n- calc.py:2: `eval(a)` Invented code.\n- ghost.py:1: No file.\n"
         "- ../outside.py:1: Outside.\n- calc.py:1: As in other.py:4, which is not there."
     )
     with Model([first]) as one, Model([second]) as two:

@@ -53,6 +53,8 @@ run = "true"
         ('"shell"\nrun = "true"', '"query"\nprompt = "a"\n[roles.default]\narms = ["x"]', "`x` is not an arm"),
         ('"two"', '"one-a"', ":3: steps[one-a].name: a later step has the same name"),
         ('"true"', '"true', "cannot be read as TOML"),
+        ('"true"', "“true”", "holds a curly quote"),
+        ('"true"', '"C:\\Users\\me"', "in single quotes"),
     ],
 )
 def test_a_problem_is_named_with_its_place(tmp_path, old, new, said):

@@ -223,3 +223,8 @@ def test_the_advice_to_end_a_cooldown_can_be_pasted(shop, run):
 def test_a_check_that_fails_after_its_tests_pass_is_not_summed_up_as_ok(run):
     done = run(Script("good", writes(RIGHT)), options=["--check", "false", "--max-attempts", "1"], code=1)
     assert done["check"]["summary"] == "exit code 1"
+
+
+def test_an_envelope_is_found_after_a_flood_of_lines(run):
+    flood = Script("flood", "yes | head -c 50000000", "yes | head -c 50000000 >&2", reports("authentication"))
+    assert kind(run(flood, check=None, code=13)) == "authentication"

@@ -13,7 +13,7 @@ from umpire.arena.season import Id
 from umpire.bench.system import Seconds, System, SystemSpec, is_part
 from umpire.core.errors import UmpireError
 from umpire.core.manifests import Manifest, Problem, Table, suggestion
-from umpire.sandbox.trees import tree_hash
+from umpire.sandbox.trees import entries, tree_hash
 
 SHIPPED, TEMPLATE = Path(__file__).with_name("arenas"), Path(__file__).with_name("template")
 MANIFEST, CONTRACT = "arena.toml", "contract.md"
@@ -62,6 +62,8 @@ class Arena(System):
 
     def _problems(self, by_id: dict[str, Milestone]) -> list[Problem]:
         problems: list[Problem] = []
+        private = entries(self.folder, lambda name: name not in ("files", "oracle"))  # those go into the territory
+        scripts = {name for name, path in private if path.suffix in (".py", ".sh") and path.is_file()}
         for at, each in enumerate(self.spec.milestones):
             if by_id[each.id] is not each:
                 problems.append((("milestones", at, "id"), "a later milestone has the same id. Rename one."))
@@ -69,10 +71,7 @@ class Arena(System):
                 problems.append((("milestones", at, "depends_on"), f"`{name}` is unknown. {suggestion(name, by_id)}"))
             if each.after and not each.depends_on:
                 problems.append((("milestones", at, "after"), "it would disturb an agent at once. Add `depends_on`."))
-            script = (self.folder / each.verifier).resolve()
-            shown = ("files", "oracle")  # these go into the territory
-            is_private = script.is_relative_to(self.folder.resolve()) and Path(each.verifier).parts[0] not in shown
-            if not (script.is_file() and is_private and script.suffix in (".py", ".sh")):
+            if os.path.normpath(each.verifier) not in scripts:
                 problems.append(
                     (("milestones", at, "verifier"), "name a .py or .sh file of the arena, outside files/.")
                 )

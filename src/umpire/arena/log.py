@@ -98,7 +98,11 @@ def _lines(path: Path, text: str) -> list[tuple[int, dict[str, Any]]]:
             line = json.loads(each) if each.strip() else None
         except (ValueError, RecursionError):
             line = None if number == len(texts) and found else each
-        if isinstance(line, dict) and type(version := line.get("schema_version")) is int and "kind" in line:
+        if (
+            isinstance(line, dict)
+            and type(version := line.get("schema_version")) is int
+            and type(line.get("kind")) is str
+        ):
             if version > VERSION:
                 raise UmpireError(f"{path} has format {version}, and this Umpire reads format {VERSION}. Upgrade it.")
             found.append((number, line))

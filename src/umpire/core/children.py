@@ -57,7 +57,8 @@ class Process:
     """Raises OSError if the program cannot start. What it leaves running lives until `stop`, or the end of `with`.
 
     Its input is `stdin`, and then closed; with `talk`, it stays open for `send`. `merge` puts both streams in
-    `stdout`, in order. The line callbacks run on other threads, and `wait` raises what they raise.
+    `stdout`, in order. The line callbacks run on other threads, and `wait` raises what they raise. With
+    `in_blocks` they get as many whole lines at a time as have arrived, which a flood of short ones needs.
     """
 
     def __init__(
@@ -72,7 +73,9 @@ class Process:
         keep: int = KEEP,
         on_line: OnLine | None = None,
         on_error_line: OnLine | None = None,
+        in_blocks: bool = False,
     ) -> None:
+        self._in_blocks = in_blocks
         env = dict(os.environ if env is None else env)
         order = marshal.dumps((_locate(argv, cwd, env), list(argv), env))
         self.stdout, self.stderr = Capture(keep), Capture(keep)
@@ -186,7 +189,7 @@ class Process:
             while data := os.read(pipe.fileno(), 1 << 16):
                 capture.add(data)
                 if on_line:
-                    *ends, rest = data.split(b"\n")
+                    *ends, rest = data.rsplit(b"\n", 1 if self._in_blocks else -1)
                     for end in ends:
                         self._pass_on(pending + end, on_line)
                         pending.clear()
@@ -198,7 +201,7 @@ class Process:
     def _pass_on(self, line: bytearray, on_line: OnLine) -> None:
         try:
             if len(line) <= _LONGEST_LINE and not self._error:
-                on_line(line.decode(errors="replace").removesuffix("\r"))
+                on_line(line.decode(errors="replace").removesuffix("\r").replace("\r\n", "\n"))
         except Exception as error:
             self._error = error
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeVar
@@ -13,9 +12,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from umpire.core.errors import UmpireError
-from umpire.core.files import read_bytes
 from umpire.core.redact import redact
-from umpire.core.text import decode, flatten
+from umpire.core.text import flatten
+from umpire.core.toml_files import read_toml
 
 MAX_BYTES = 1024 * 1024
 _MAX_PROBLEMS = 20
@@ -64,17 +63,9 @@ def suggestion(given: str, names: Iterable[str]) -> str:
 class Manifest:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
-        try:
-            if (data := read_bytes(self.path, MAX_BYTES)) is None:
-                raise UmpireError(f"{self.path} does not exist. Check its name.")
-            self.text = decode(data)
-            self.text.encode()
-            self.document = tomllib.loads(self.text)
-        except UnicodeError:
-            raise UmpireError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
-        except (OSError, ValueError, RecursionError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise UmpireError(f"{self.path} cannot be read as TOML: {cause}. Correct the file.") from None
+        if (found := read_toml(self.path, MAX_BYTES)) is None:
+            raise UmpireError(f"{self.path} does not exist. Check its name.")
+        self.text, self.document = found
 
     def parse(self, model: type[M]) -> M:
         try:

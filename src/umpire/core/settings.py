@@ -85,15 +85,12 @@ def cached_settings(project: Project) -> Settings:
 
 def read_file(path: str, problems: list[str]) -> dict[str, Any]:
     """A file's valid settings by full name. The mode is None where the file may have meant to set it."""
-    import tomllib
-
-    from umpire.core.text import decode
+    from umpire.core.toml_files import read_toml
 
     try:
-        document = tomllib.loads(decode(read_bytes(path, MAX_BYTES) or b""))
-    except (OSError, ValueError, RecursionError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        problems.append(f"{path} cannot be read as TOML: {cause}. Correct the file or remove it.")
+        _, document = read_toml(path, MAX_BYTES) or ("", {})
+    except UmpireError as error:
+        problems.append(str(error))
         return {"guard.mode": None}
     found: dict[str, Any] = {}
     for top, content in document.items():

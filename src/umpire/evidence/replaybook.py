@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field, model_validator
 
 from umpire.evidence.records import REPLAYBOOK, Correction, Source
 from umpire.evidence.trial import Amount, Count, Name, Status, Trial
@@ -75,6 +75,11 @@ class Release(BaseModel):
     model_labels: dict[Name, Name] = {}
     scenario_labels: dict[str, str] = {}
     totals: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in given.items() if value is not None}
 
     def trials(self) -> list[Trial]:
         return [self._trial(run) for run in self.runs]

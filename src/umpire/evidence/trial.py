@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from datetime import UTC, datetime
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from umpire.core.digest import digest
 
@@ -15,6 +16,12 @@ Status = Literal["passed", "failed", "unavailable"]
 Name = Annotated[str, Field(min_length=1, max_length=300)]
 Amount = Annotated[float, Field(ge=0, lt=1e15, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0, lt=10**15)]
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1970 < moment.year < 9999:
+        raise ValueError("its year is out of range")
+    return moment.astimezone(UTC)
 
 
 class Configuration(NamedTuple):
@@ -33,7 +40,7 @@ class Trial(BaseModel):
 
     schema_version: Literal[1] = 1
     run_id: Name
-    started_at: AwareDatetime
+    started_at: Annotated[AwareDatetime, AfterValidator(_in_utc)]
     attempt: Count = 1
 
     scenario: Name

@@ -49,6 +49,7 @@ def cite(source: Result, context: Context) -> Result:
 
 def _findings(text: str) -> Iterator[str]:
     """A finding is a line that cites a place, and the indented lines after it."""
+    text = re.sub(r"(?i)(\.\w+)[`*]*,? \(?(?:at |on )?lines? (\d+(?:[-–]\d+)?)\)?", r"\1:\2", text)
     for found in re.split(r"\n(?![ \t]+(?![-*•]|\d+[.)])\S)", text):
         if _LEADING.match(found) or _ANYWHERE.search(found):
             yield " ".join(line.strip() for line in found.split("\n"))

@@ -16,10 +16,12 @@ from umpire.harnesses.node import Node
 from umpire.harnesses.reader import Reader, Scene, typed
 
 _KEPT_CHARACTERS = 4 * 1024 * 1024
+_LINES_READ = 40  # from the end of each block, for signs of trouble
 _TRANSPORT_FAILED = 255  # as SSH has it
 
 
 class CommandReader(Reader):
+    takes_blocks = True
     most_failures = 1 << 30  # its words alone are too weak a sign to end it by
 
     def __init__(self, scene: Scene, on_progress: Callable[[str], None]) -> None:
@@ -32,9 +34,13 @@ class CommandReader(Reader):
         self._size += len(text) + 1
         while self._size > _KEPT_CHARACTERS and len(self._output) > 1:
             self._size -= len(self._output.popleft()) + 1
-        if text.strip():
-            self._plain.append(text[:2000])
+        for line in _last_lines(text):
+            self._plain.append(line[:2000])
             self._follow_retries(self._plain[-1])
+
+    def error_line(self, text: str) -> None:
+        for line in _last_lines(text):
+            super().error_line(line)
 
     def ended(self, exit_code: int) -> Envelope:
         return self._printed() or super().ended(exit_code)
@@ -95,6 +101,10 @@ class Command(Launch):
             program = os.path.abspath(program)  # a new worktree has no untracked script
         stdin = b"" if any(map(places.search, given)) else encode(self.job.prompt)
         return Plan([program, *arguments], self._environment(needed=needed), stdin, {file: self.job.prompt})
+
+
+def _last_lines(block: str) -> list[str]:
+    return [line for line in block.rsplit("\n", _LINES_READ)[-_LINES_READ:] if line.strip()]
 
 
 LAUNCH = Command

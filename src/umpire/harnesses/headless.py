@@ -57,7 +57,13 @@ def follow(plan: Plan, reader: Reader, job: Job, stop: threading.Event | None = 
     """Starts a plan that has been laid out, and reads it to its end. Raises OSError if it cannot start."""
     watch = _Watch(reader, job, stop)
     with Process(
-        plan.argv, cwd=job.cwd, env=plan.env, stdin=plan.stdin, on_line=watch.line, on_error_line=watch.error_line
+        plan.argv,
+        cwd=job.cwd,
+        env=plan.env,
+        stdin=plan.stdin,
+        on_line=watch.line,
+        on_error_line=watch.error_line,
+        in_blocks=reader.takes_blocks,
     ) as process:
         ended = process.wait(timeout=job.timeout_s, idle=job.idle_s, stop=watch)
     with watch.lock:

@@ -39,6 +39,7 @@ class Reader(ABC):
     """Feed it with `line` and `error_line`, from one thread at a time. Then ask `ended` or `cut_short`."""
 
     most_failures = 4  # failed requests in a row, after which the harness is not waited for
+    takes_blocks = False  # whether several lines may be fed to it at once
     patience_s: float | None = None  # how long it may be silent after one
 
     def __init__(self, scene: Scene, on_progress: Callable[[str], None]) -> None:
