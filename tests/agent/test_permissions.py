@@ -234,7 +234,7 @@ command = ["touch", "served"]
     assert (denied(run.results), marks()) == ([True, True], [])
     for key in ("permission_mode", "allow", "max_turns", "sandbox", "writable", "pre_tool_hook", "api_key_cmd"):
         assert f"agent.{key}" in run.stderr
-    assert CliRunner().invoke(build(["agent"]), ["trust"]).exit_code == 0
+    assert CliRunner().invoke(build(["trust"]), ["trust"]).exit_code == 0
     assert denied(project.use(*calls, mode=None)) == [False, True]
     assert marks() == ["ran", "hooked", "keyed", "served"]
 
