@@ -75,7 +75,7 @@ def test_a_conversation_from_the_first_prompt_to_resuming_it(project):
             terminal.enter("/compact")
             terminal.see("Compacted the conversation")
             assert (model.requests[-1].path, model.requests[-1].body["model"]) == ("/v1/responses", "other")
-            terminal.enter("/exit")
+            terminal.enter("exit")
             assert terminal.wait() == 0 and terminal.is_restored
 
         with start(project, model, "--resume", name=None) as terminal:
@@ -184,3 +184,7 @@ def test_a_block_settles_only_when_no_more_text_can_change_it():
     cuts = {render.settled(text[:length]) for length in range(len(text) + 1)}
     assert sorted(text[cut : cut + 3] for cut in cuts) == ["- a", "End", "One", "```"]
     assert shown(render.Markdown(text)).endswith("End <T>.\n")
+
+
+def test_a_name_in_double_underscores_is_not_bold_text():
+    assert shown(render.Markdown("Edit __init__.py and **this**.")) == "Edit __init__.py and this.\n"

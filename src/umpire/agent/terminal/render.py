@@ -40,6 +40,8 @@ class Markdown(markdown.Markdown):
     def __init__(self, text: str, last_lines: int = 0) -> None:
         super().__init__("", hyperlinks=False)
         self.parsed, self._last_lines = _PARSER.parse(plain(text)), last_lines
+        for token in (child for block in self.parsed for child in block.children or () if child.markup == "__"):
+            token.type, token.tag, token.nesting, token.content = "text", "", 0, "__"  # as in __init__.py
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         segments = (
