@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.agent.rig import edit, read, write
-from tests.support.model import Call
+from tests.support.model import Call, HttpError
 from umpire.agent.tools import search
 
 
@@ -146,3 +146,27 @@ def test_a_pattern_that_is_broken_or_never_ends_is_an_error_and_the_run_goes_on(
     project.add({"f": "a" * 80 + "!"})
     broken, endless = project.use(grep("add("), grep("(a+)+$", path="f"), flags=("--timeout", 60))
     assert "is no regular expression" in broken and "took over 0.2 s" in endless
+
+
+def test_a_tilde_is_the_home_folder_and_never_a_new_folder_of_that_name(project):
+    outside, lock = project.use(write("~/x", ""), write("~$lock", ""))
+    assert "leads outside" in outside and not (project.root / "~").exists() and lock.startswith("Created ~$lock")
+
+
+def test_an_edit_never_mixes_utf8_into_a_legacy_encoding(project):
+    (project.root / "old").write_bytes("café x y".encode("cp1252"))
+    assert project.use(edit("x", "é", "old"), edit("y", "z", "old"))[0].startswith("old is not UTF-8")
+    assert (project.root / "old").read_bytes() == "café x z".encode("cp1252")
+
+
+@pytest.mark.parametrize(("status", "exit_code"), [(400, 16), (404, 14), (500, 11)])
+def test_a_refused_image_is_dropped_unless_it_is_part_of_the_task(project, provider, status, exit_code):
+    (project.root / "shot").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(40))
+
+    def text_only(request):
+        return HttpError(status, {"error": "No model takes images"}) if "iVBOR" in request.text else "Done."
+
+    run = project.run([read("shot"), *[text_only] * 5], provider=provider)
+    assert (run.code, run.envelope["result"]) == (0, "Done.") and "The image was removed" in run.results[0]
+    assert "again without images: No model takes images" in run.stderr
+    assert project.run([text_only] * 5, "--image", "shot", provider=provider).code == exit_code

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.agent.rig import assert_valid
 from umpire.agent import compaction
 from umpire.agent.history import History, size
-from umpire.agent.messages import Assistant, ToolCall, ToolResult, User
+from umpire.agent.messages import Assistant, Image, ToolCall, ToolResult, User
 from umpire.agent.providers import chat, messages, responses
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.wire import Request
@@ -52,3 +52,11 @@ def test_the_first_and_the_last_prompt_outlast_any_number_between():
     text = compaction.opening(history, "", "", []).text
     assert history.prompts[0] in text and history.prompts[-1] in text and history.prompts[-2] in text
     assert "\n0:x" not in text and len(text) < 125_000
+
+
+def test_an_image_of_an_earlier_prompt_can_be_dropped():
+    old, new, history = Image("old", "image/png", "AA"), Image("new", "image/png", "BB"), History()
+    history.ask("One", [old])
+    history.ask("Two", [new])
+    assert history.drop_images(keep=(new,)) and not history.drop_images(keep=(new,))
+    assert history.messages[0].images == (new,) and history.messages[0].text.startswith("One\n\nTwo\n\n[The image")

@@ -189,3 +189,19 @@ def test_the_guard_denies_a_fix_that_failed_and_briefs_the_next_run(project):
     assert "6 != 5" in again.requests[0].body["messages"][0]["content"]
     assert "Umpire blocked this" in again.results[0]
     assert (project.root / "calc.py").read_text() == code(BUG)
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "is_recorded"),
+    [([], True), ([write("notes.py", "x = 1")], False), ([bash("echo x = 1 > notes.py")], False)],
+)
+def test_a_check_in_the_background_counts_unless_the_files_change_under_it(project, tmp_path, meanwhile, is_recorded):
+    go = tmp_path / "go"
+    project.add({"check.sh": f"until [ -e '{go}' ]; do sleep 0.01; done; echo FAILED; exit 1"})
+    project.configure('guard.checks = ["sh check.sh"]')
+    project.commit()
+    wait = Call("Jobs", {"action": "read", "id": "job-1", "timeout": 30_000})
+    start = [edit(BUG, WRONG), bash("sh check.sh", run_in_background=True), *meanwhile]
+    run = project.run([start, lambda _: go.touch() or wait, edit(WRONG, BUG), edit(BUG, WRONG)])
+    assert "[job-1: exited 1]" in run.results[-3]
+    assert ("Umpire" in run.results[-1]) == is_recorded, run.results

@@ -2,17 +2,20 @@
 
 import itertools
 import json
+import os
+import time
 from pathlib import Path
 
 import pytest
 from atif import Trajectory
 
 from tests.agent.rig import KEY, TASK, bash, is_running, read, until, write
-from tests.support.model import Answer, Call, HttpError
+from tests.support.model import Answer, Call, HttpError, Raw
 from umpire.agent.config import Config
 from umpire.agent.events import Requested
 from umpire.agent.headless import Progress
 from umpire.agent.tools import files
+from umpire.cli import agent_start
 from umpire.core import home
 from umpire.core.settings import load_settings
 
@@ -66,7 +69,7 @@ def test_a_profile_names_the_arm(project):
         (("--api-key-env", "sk-the-key"), "`--api-key-env` must be the name of an environment variable."),
         (("--permission-mode", "yolo"), '`--permission-mode` must be "bypass"'),
         (("--max-turns", "-1"), "`--max-turns` must be a whole number from 0, not -1."),
-        (("--deny", "Bash(rm"), "`--deny` must be a list of rules"),
+        (("--deny", "Bash(rm"), "`Bash(rm` is not a rule"),
         (("--deny", "bash(rm *)"), "`bash(rm *)` is not a rule"),
         (("--image", "calc.py"), "calc.py is not a PNG"),
         (("--image", "gone.png"), "No such file"),
@@ -146,10 +149,10 @@ def test_text_output_is_the_answer_or_the_failure_and_progress_is_plain(project)
     assert failed.stderr.endswith("error: authentication: Bad key [redacted]\n")
 
 
-def test_progress_shows_life_when_nothing_happens():
+def test_progress_repeats_a_step_that_is_active():
     lines = []
     progress = Progress(lines.append)
-    progress.start(heartbeat_s=0.02)
+    progress.start(itertools.count().__next__, heartbeat_s=0.02)
     progress(Requested("chat:x"))
     until(lambda: sum(line.startswith("Thinking with chat:x (") for line in lines) >= 2)
     progress.close()
@@ -222,3 +225,30 @@ def test_a_stored_session_of_each_version_opens_and_a_bad_one_is_named(project):
     for text, message in (('{"version": 2}', "newer Umpire"), ('{"version": 1, "messa', "is damaged")):
         path.write_text(text)
         assert message in project.run([], "--resume").stderr
+
+
+def test_progress_is_silent_while_a_step_is_stuck_so_that_an_idle_limit_can_fire(project, monkeypatch):
+    monkeypatch.setattr(Progress.start, "__defaults__", (0.05,))
+    thought = {"choices": [{"delta": {"reasoning_content": "Hm."}}]}
+    reply = Raw([thought, lambda: time.sleep(0.02)] * 15 + [{"choices": [{"delta": {}, "finish_reason": "stop"}]}])
+    steps = [bash("true"), bash("sleep 0.4"), bash("for i in {1..15}; do echo; sleep 0.02; done"), reply]
+    repeated = [line for line in project.run(steps, "--progress").stderr.splitlines() if line.endswith("so far)")]
+    assert {line[:8] for line in repeated} == {"Bash(for", "Thinking"}
+
+
+def test_a_call_that_nobody_could_approve_is_reported_once(project):
+    run = project.run([bash("make"), bash("make"), bash("rm x")], "--deny", "Bash(rm *)", mode="default")
+    assert run.stderr.splitlines()[1:] == [
+        "warning: Bash(make) was denied: default mode asks for approval, and -p cannot ask. "
+        "Use --allow or --permission-mode."
+    ]
+
+
+@pytest.mark.parametrize("piped", ["", "a diff"])
+def test_piped_input_is_noticed_and_left_in_the_pipe(monkeypatch, piped):
+    reading, writing = os.pipe()
+    with open(writing, "w") as pipe:
+        pipe.write(piped)
+    with open(reading) as stdin:
+        monkeypatch.setattr("sys.stdin", stdin)
+        assert (agent_start._has_piped_input(), stdin.read()) == (bool(piped), piped)

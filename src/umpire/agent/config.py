@@ -24,6 +24,8 @@ class Config:
     @classmethod
     def checked(cls, settings: Settings, given: Mapping[str, Any]) -> Config:
         flags = {key: value for key, value in given.items() if value not in (None, [])}
+        for rule in (each for key in ("allow", "ask", "deny") for each in flags.get(key, ())):
+            Rule.parse(rule)
         for key, value in flags.items():
             option(f"agent.{key}").check("--" + key.removesuffix("_s").replace("_", "-"), value)
         return cls(settings, flags)

@@ -22,7 +22,7 @@ from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.sessions import Session
 from umpire.agent.toolbox import Toolbox
 from umpire.agent.tools import delegate, files, search, shell, todo, web
-from umpire.agent.tools.base import Tool, Workspace
+from umpire.agent.tools.base import JobGuard, Tool, Workspace
 from umpire.agent.tools.processes import Processes
 from umpire.agent.tools.sandbox import Sandbox
 from umpire.agent.transcript import Transcript
@@ -30,7 +30,6 @@ from umpire.core.envelope import Envelope
 from umpire.core.failures import Failure
 from umpire.core.interrupts import deferred
 from umpire.core.retry import RetryPolicy
-from umpire.guard import Guard
 
 _TOOLS = (files.Read, files.Write, files.Edit, search.Glob, search.Grep, shell.Bash, shell.Jobs, web.WebFetch)
 
@@ -45,7 +44,7 @@ class Conversation:
         self.config, self.session, self._listener = config, session, listener
         self.keys = Keys(config.key_variables(), config["key_timeout_s"])
         self.meter = Meter(self.emit, config["max_turns"], config["timeout_s"], config["max_cost"])
-        self.gate = Gate(config["permission_mode"], config.rules())
+        self.gate = Gate(config["permission_mode"], config.rules(), warn=lambda text: self.emit(Warned(text)))
         self.model = self._model_at(config.endpoint())
         self.instructions = prompt.project_instructions(session.root, self.gate.rules)
         self._transcript = transcript and Transcript(transcript, session.id, self.model.endpoint.label, self.keys.scrub)
@@ -76,6 +75,12 @@ class Conversation:
             return self.agent.run(text, images)
         finally:
             self.save()
+            self.workspace.report_jobs()
+
+    def activity(self) -> tuple[int, int]:
+        """It changes while a reply arrives, or a command prints. Any thread may ask."""
+        latest = self.workspace.processes.latest if hasattr(self, "workspace") else None
+        return self.model.events_read, latest.stdout.size if latest else 0
 
     def close(self, result: str | None = None, failure: Failure | None = None, attempts: int = 1) -> Envelope:
         """A signal that comes now has nothing left to stop."""
@@ -170,8 +175,8 @@ class Conversation:
     def _model_at(self, endpoint: Endpoint) -> Model:
         return Model(endpoint, self.keys, RetryPolicy.from_settings(self.config.settings), self.meter, self.session.id)
 
-    def _guard(self) -> Guard:
-        return Guard(self.session.root, harness="umpire", session=self.session.id, model=self.model.endpoint.label)
+    def _guard(self) -> JobGuard:
+        return JobGuard(self.session.root, harness="umpire", session=self.session.id, model=self.model.endpoint.label)
 
     def _checkpoint(self, envelope: Envelope | None = None) -> None:
         try:

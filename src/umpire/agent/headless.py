@@ -48,16 +48,19 @@ def failure_of(error: BaseException) -> Failure:
 
 
 class Progress:
-    """Prints warnings. Once started, it also prints a line for each step, and a sign of life when all is quiet."""
+    """Prints warnings. Once started, it also prints a line for each step, and repeats it while the step is active.
+
+    A step that is stuck prints nothing, so that a supervisor's idle limit can end it.
+    """
 
     def __init__(self, write: Callable[[str], None]) -> None:
         self.scrub: Callable[[str], str] = str
         self._write, self._lock, self._over = write, threading.Lock(), threading.Event()
         self._is_on, self._doing, self._since, self._last_line = False, "starting", time.monotonic(), time.monotonic()
 
-    def start(self, heartbeat_s: float = HEARTBEAT_S) -> None:
+    def start(self, activity: Callable[[], object], heartbeat_s: float = HEARTBEAT_S) -> None:
         self._is_on = True
-        threading.Thread(target=self._beat, args=(heartbeat_s,), daemon=True).start()
+        threading.Thread(target=self._beat, args=(activity, heartbeat_s), daemon=True).start()
 
     def close(self) -> None:
         with self._lock:
@@ -70,9 +73,11 @@ class Progress:
             self._doing, self._since = line, time.monotonic()
             self._print(line)
 
-    def _beat(self, every_s: float) -> None:
-        while not self._over.wait(self._last_line + every_s - time.monotonic()):
-            if (now := time.monotonic()) >= self._last_line + every_s:
+    def _beat(self, activity: Callable[[], object], every_s: float) -> None:
+        seen = activity()
+        while not self._over.wait(every_s / 10):
+            before, seen, now = seen, activity(), time.monotonic()
+            if seen != before and now >= self._last_line + every_s:
                 self._print(f"{flatten(self._doing, 100)} ({now - self._since:.0f} s so far)")
 
     def _print(self, line: str) -> None:

@@ -14,6 +14,7 @@ from umpire.agent.messages import Assistant, Image, Message, ToolCall, ToolResul
 
 CHARS_PER_TOKEN = 4
 _IMAGE_CHARS = 1500 * CHARS_PER_TOKEN
+_NO_IMAGE = "[The image was removed, as the provider refused the request. Go on without it.]"
 
 
 class History:
@@ -62,6 +63,14 @@ class History:
         self.messages = [opening, *map(_without_stale_thinking, tail)]
         self._uncounted = 0
 
+    def drop_images(self, keep: tuple[Image, ...]) -> bool:
+        """Puts a note in place of all but `keep`. False if there are no others."""
+        messages = [_without_images(each, keep) if isinstance(each, User) else each for each in self.messages]
+        if messages == self.messages:
+            return False
+        self.messages, self.images = list(map(_without_stale_thinking, messages)), keep
+        return True
+
     @property
     def tokens(self) -> int:
         return max(0, size(self.messages) // CHARS_PER_TOKEN + self._uncounted)
@@ -92,6 +101,14 @@ def size(messages: Sequence[Message]) -> int:
             parts: list[User | ToolResult] = [message, *message.results]
             total += sum(len(each.text) + len(each.images) * _IMAGE_CHARS for each in parts)
     return total
+
+
+def _without_images(message: User, keep: tuple[Image, ...]) -> User:
+    results = tuple(
+        replace(each, text=f"{each.text}\n{_NO_IMAGE}", images=()) if each.images else each for each in message.results
+    )
+    kept = tuple(each for each in message.images if each in keep)
+    return User(message.text if kept == message.images else f"{message.text}\n\n{_NO_IMAGE}", results, kept)
 
 
 def _without_stale_thinking(message: Message) -> Message:

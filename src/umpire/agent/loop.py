@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from umpire.agent import compaction
-from umpire.agent.events import Asked, Corrected, Emit, Replied
+from umpire.agent.events import Asked, Corrected, Emit, Replied, Warned
 from umpire.agent.history import History
 from umpire.agent.limits import Stop
 from umpire.agent.messages import Assistant, Image
@@ -18,6 +18,8 @@ from umpire.core.interrupts import deferred
 
 RECOVERIES = 2  # for each kind of setback, until the model makes progress again
 UNFINISHED = "The turn ended before this call finished. It may have run in part, or not at all."
+_REFUSES_IMAGES = (400, 404, 415, 422, 500)  # for a text-only model, OpenRouter answers 404 and llama.cpp 500
+_VAGUE = (Kind.INVALID_REQUEST, Kind.MODEL_NOT_FOUND, Kind.UNAVAILABLE)
 _ADVICE = {
     Kind.OUTPUT_LIMIT: (
         "Your reply was cut off at the output limit, and no tool call in it was run. "
@@ -36,12 +38,13 @@ class Agent:
     reminders: Callable[[], str] = str  # what the model is told again after compaction
     history: History = field(default_factory=History)
     _setbacks: list[Kind] = field(default_factory=list)
+    _attached: tuple[Image, ...] = ()  # the prompt's own images are part of the task, and are never dropped
 
     def run(self, prompt: str, images: Sequence[Image] = ()) -> str:
         """The final answer. Raises Stop, which says why there is none. However it ends, the history stays valid."""
-        self._setbacks.clear()
+        self._setbacks, self._attached = [], tuple(images)
         self.history.ask(prompt, images)
-        self.emit(Asked(prompt, tuple(images)))
+        self.emit(Asked(prompt, self._attached))
         try:
             return self._work()
         finally:
@@ -83,8 +86,11 @@ class Agent:
     def _recover(self, reply: Reply, failure: Failure) -> None:
         """Changes the history so that the next request may succeed, or stops. A failed reply's calls never run."""
         if failure.kind.retry != "after_recovery":
-            raise Stop(failure, reply.attempts)
-        if failure.kind is Kind.CONTEXT_EXCEEDED:
+            may_be_an_image = failure.http_status in _REFUSES_IMAGES and failure.kind in _VAGUE
+            if reply.message.calls or not (may_be_an_image and self.history.drop_images(keep=self._attached)):
+                raise Stop(failure, reply.attempts)
+            self.emit(Warned(f"The request failed, so it goes again without images: {failure.message}"))
+        elif failure.kind is Kind.CONTEXT_EXCEEDED:
             attempts = self._count(failure)
             if not self.compact(keep_recent=attempts == 1):
                 raise Stop(failure, attempts)

@@ -32,6 +32,10 @@ class Model:
         """0 if it is unknown; then only an overflow starts compaction."""
         return self.endpoint.context_window or prices.context_window(self.endpoint)
 
+    @property
+    def events_read(self) -> int:
+        return transport.events_read if (transport := self._transport) else 0
+
     def find_key(self) -> str:
         """Raises Stop if there is none."""
         self._key = self._key or self._keys.key_for(self.endpoint)

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import atexit
+import fcntl
 import gc
 import json
+import os
+import stat
 import sys
+import termios
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -15,6 +19,7 @@ from typing import Any
 from umpire.agent import sessions
 from umpire.agent.config import Config
 from umpire.agent.conversation import Conversation
+from umpire.agent.events import Warned
 from umpire.agent.headless import Progress, run_once
 from umpire.agent.images import load_image
 from umpire.agent.messages import Image
@@ -63,8 +68,10 @@ class Start:
             conversation = Conversation(self.config, self.session, progress, self.transcript)
             progress.scrub = conversation.keys.scrub
             if shows_progress:
-                progress.start()
+                progress.start(conversation.activity)
             envelope = run_once(conversation, read_prompt, self.images)
+            if prompt != "-" and _has_piped_input():
+                progress(Warned("What was piped in was not read. Pipe in the whole prompt, and use `-p -`."))
         return _report(envelope, as_json)
 
     def converse(self) -> int:
@@ -83,6 +90,14 @@ def _standard_input() -> str:
             f"The prompt is over {_LONGEST_PROMPT >> 20} MiB. Put it in a file, and ask the agent to read that."
         )
     return decode(data)
+
+
+def _has_piped_input() -> bool:
+    """It takes nothing from the pipe, which may feed a loop around the agent."""
+    with suppress(OSError, ValueError):
+        if sys.stdin and stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
+            return any(fcntl.ioctl(sys.stdin, termios.FIONREAD, bytes(4)))
+    return False
 
 
 def _report(envelope: Envelope, as_json: bool) -> int:

@@ -31,6 +31,7 @@ class Gate:
     rules: Rules
     hook: Hook | None = None
     ask: Callable[[Question], Consent] | None = None  # None when nobody is there
+    warn: Callable[[str], object] = str
     _approved: set[tuple[str, str]] = field(default_factory=set)
 
     def verdict(self, use: Use, arguments: Json) -> Verdict:
@@ -41,6 +42,8 @@ class Gate:
         if verdict.answer == "ask" and not verdict.is_fixed and _scope(use) in self._approved:
             return Verdict("allow")
         if verdict.answer == "ask" and not self.ask:
+            advice = "" if verdict.is_fixed or self.hook else " Use --allow or --permission-mode."
+            self.warn(f"{use.title} was denied: {verdict.reason.rstrip('.')}, and -p cannot ask.{advice}")
             return Verdict("deny", f"{verdict.reason}, and nobody is here to give it")
         return verdict
 

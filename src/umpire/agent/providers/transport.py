@@ -46,6 +46,7 @@ class Transport:
     def __init__(self, endpoint: Endpoint, key: str) -> None:
         self.wire = _wire(endpoint)
         self._endpoint, self._sdk = endpoint, import_module(self.wire.SDK)
+        self.events_read = 0
         self._host = urlsplit(endpoint.url).netloc.rpartition("@")[2]
         self._connection_errors = (self._sdk.APIConnectionError, httpx2.RequestError)
         options: dict[str, Any] = {
@@ -80,6 +81,7 @@ class Transport:
     def _read(self, response: httpx2.Response, reader: BaseReader) -> Failure | None:
         try:
             for event in documents(response.iter_bytes()):
+                self.events_read += 1
                 reader.read(event)
                 if read_reply(response.status_code, {}, event).has_error:
                     return classify(response.status_code, response.headers, event, now=time.time())

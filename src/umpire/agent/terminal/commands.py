@@ -43,6 +43,8 @@ class Commands:
 
     def run(self, line: str) -> bool:
         """False if the line is a prompt. One that starts with a path, such as /etc/hosts, is."""
+        if line.strip() in ("exit", "quit"):
+            raise EOFError
         word, _, argument = line.strip().partition(" ")
         if not word.startswith("/") or not word[1:].isalpha():
             return False
@@ -99,6 +101,7 @@ class Commands:
 
     def undo(self, _: str) -> None:
         names = ", ".join(self._talk.workspace.journal.undo())
+        self._talk.workspace.disturb_jobs()
         self._talk.agent.history.note(f"The user undid your latest changes to: {names}.")
         self._talk.save()
         self._view.say(f"Undid the changes to {names}.")

@@ -114,7 +114,7 @@ class Repl:
     def _status(self) -> str:
         talk, usage = self._talk, self._talk.meter.usage
         window = talk.model.context_window if talk.meter.by_model else 0
-        running = sum(job.process.exit_code is None for job in talk.workspace.processes.jobs.values())
+        running = len(talk.workspace.processes.running)
         parts = (
             talk.model.endpoint.label,
             f"{talk.gate.mode} mode",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,10 +44,16 @@ class Action:
     vet: Callable[[], Ruling] = Ruling  # asks the guard
 
 
+class JobGuard(Guard):
+    def command_detached(self, command: str, *, call: str) -> None:
+        """Its result will speak of the files as they are now."""
+        self._safely(lambda: self._after_command(command, call, None))
+
+
 @dataclass
 class Workspace:
     root: Path
-    guard: Guard
+    guard: JobGuard
     rules: Rules
     processes: Processes
     journal: Journal
@@ -54,8 +61,25 @@ class Workspace:
 
     def locate(self, tool: str, effect: Effect, given: str) -> tuple[Path, Use]:
         """The real place of a path that the model named. Raises Outside."""
+        given = os.path.expanduser(given) if given.partition("/")[0] == "~" else given
         path = confine(self.root, given or ".", writing=effect is Effect.EDIT)
         return path, Use.of_path(tool, effect, self.root, given, path)
+
+    def report_jobs(self) -> str:
+        """Tells the guard of the jobs that have ended by themselves. Returns its notes."""
+        notes = []
+        for job in self.processes.jobs.values():
+            if job.call and not job.was_stopped and job.process.exit_code is not None:
+                ended, call, job.call = job.process.wait(), job.call, ""
+                notes.append(
+                    self.guard.after_command(job.command, ended.exit_code, ended.stdout, call=call, cut=ended.cut)
+                )
+        return "\n".join(each.message for each in notes if each.message)
+
+    def disturb_jobs(self) -> None:
+        """Files are about to change, so nobody will know which version a running check has tested."""
+        for job in self.processes.running:
+            job.call = ""
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,8 @@ class Edit(Arguments):
             raise ToolError(f"`old_string` is not in {name}. {_near_miss(decode(old), wanted)}")
         if found > 1 and not self.replace_all:
             raise ToolError(f"`old_string` occurs {found} times in {name}. Add lines around it, or set `replace_all`.")
+        if not given.isascii() and well_formed(decode(old)) != decode(old):
+            raise ToolError(f"{name} is not UTF-8, so `new_string` must be ASCII. Use escapes, or convert the file.")
         done = f"Edited {name}: {count(found, 'replacement')}."
         return _change(workspace, call, use, path, old, _replaced(old, wanted, given), done)
 
@@ -136,6 +138,7 @@ def _change(workspace: Workspace, call: str, use: Use, path: Path, old: bytes | 
     def run() -> Output:
         if workspace.locate(use.tool, use.effect, str(path))[0] != path or _current(path, use.subject) != old:
             raise ToolError(f"{use.subject} changed while this call waited. Read it again.")
+        workspace.disturb_jobs()
         with deferred():
             write_atomically(str(path), new, 0o666)
             workspace.journal.record(path, old)

@@ -21,6 +21,7 @@ class Job:
     id: str
     command: str
     process: Process
+    call: str = ""  # the call that started it, while the guard waits to hear how it ends
     was_stopped: bool = False
     _bytes_read: int = 0
     _chars_read: int = 0
@@ -47,14 +48,20 @@ class Processes:
         self.sandbox, self._root, self._env = sandbox, root, {**env, **_NOBODY_IS_THERE, "PWD": str(root)}
         self._shell, self._numbers = shutil.which("bash") or "/bin/sh", count(1)
         self.jobs: dict[str, Job] = {}
+        self.latest: Process | None = None
 
     def start(self, command: str) -> Process:
         argv = self.sandbox.wrap([self._shell, "-c", command])
-        return Process(argv, cwd=self._root, env=self._env, merge=True, keep=_KEEP)
+        self.latest = Process(argv, cwd=self._root, env=self._env, merge=True, keep=_KEEP)
+        return self.latest
 
-    def start_job(self, command: str) -> Job:
+    @property
+    def running(self) -> list[Job]:
+        return [job for job in self.jobs.values() if job.process.exit_code is None]
+
+    def start_job(self, command: str, call: str) -> Job:
         with deferred():
-            job = Job(f"job-{next(self._numbers)}", command, self.start(command))
+            job = Job(f"job-{next(self._numbers)}", command, self.start(command), call)
             self.jobs[job.id] = job
         return job
 

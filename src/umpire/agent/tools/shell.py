@@ -12,6 +12,7 @@ from umpire.agent.text import clip
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, ToolError, Workspace
 from umpire.agent.tools.processes import Job
 from umpire.core.text import flatten, strip_colours
+from umpire.guard.calls import Call
 
 _LONGEST_MS = 3_600_000
 _MOST_JOBS = 16
@@ -33,9 +34,14 @@ class Bash(Arguments):
     def plan(self, workspace: Workspace, call: str) -> Action:
         return Action(
             Use("Bash", Effect.RUN, self.command),
-            lambda: self._detach(workspace) if self.run_in_background else self._run(workspace, call),
+            lambda: self._start(workspace, call),
             vet=lambda: workspace.guard.before_command(self.command, call=call),
         )
+
+    def _start(self, workspace: Workspace, call: str) -> Output:
+        if workspace.processes.running and Call(self.command, str(workspace.root), []).writers:
+            workspace.disturb_jobs()
+        return self._detach(workspace, call) if self.run_in_background else self._run(workspace, call)
 
     def _run(self, workspace: Workspace, call: str) -> Output:
         limit = min(self.timeout or 120_000, _LONGEST_MS)
@@ -51,11 +57,11 @@ class Bash(Arguments):
             lines += [f"[Exit code {code}]", _CONFINED * is_confined]
         return Output("\n".join(filter(None, [*lines, ruling.message])) or "[No output]", is_error=code != 0)
 
-    def _detach(self, workspace: Workspace) -> Output:
-        """The guard is not told how it ends: by then the files may not be those that it tested."""
-        if sum(job.process.exit_code is None for job in workspace.processes.jobs.values()) >= _MOST_JOBS:
+    def _detach(self, workspace: Workspace, call: str) -> Output:
+        if len(workspace.processes.running) >= _MOST_JOBS:
             raise ToolError(f"{_MOST_JOBS} jobs are running already. Stop one with Jobs.")
-        return Output(f"Started {workspace.processes.start_job(self.command).id}. Read or stop it with Jobs.")
+        workspace.guard.command_detached(self.command, call=call)
+        return Output(f"Started {workspace.processes.start_job(self.command, call).id}. Read or stop it with Jobs.")
 
 
 class Jobs(Arguments):
@@ -74,7 +80,7 @@ class Jobs(Arguments):
     def _run(self, workspace: Workspace) -> Output:
         jobs = workspace.processes.jobs
         if self.action == "list":
-            return Output(listing(jobs))
+            return Output(f"{listing(jobs)}\n{workspace.report_jobs()}".rstrip("\n"))
         if not (job := jobs.get(self.id) or jobs.get(f"job-{self.id}")):
             raise ToolError(f"There is no job `{self.id}`.\n{listing(jobs)}")
         if self.action == "stop":
@@ -84,7 +90,8 @@ class Jobs(Arguments):
             time.sleep(0.02)
         if job.process.exit_code is not None:
             job.process.wait()  # for the last of its output
-        return Output(f"{clip(strip_colours(job.unread()).rstrip(), MAX_OUTPUT)}\n[{job.id}: {job.state}]".lstrip("\n"))
+        printed = clip(strip_colours(job.unread()).rstrip(), MAX_OUTPUT)
+        return Output("\n".join(filter(None, (printed, f"[{job.id}: {job.state}]", workspace.report_jobs()))))
 
 
 def listing(jobs: dict[str, Job]) -> str:
