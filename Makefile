@@ -18,6 +18,7 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.hook_time
+	$(BIN)/python -m benchmarks.help_time
 	$(BIN)/python -m benchmarks.precision
 	$(BIN)/python -m benchmarks.route_regret
 	$(BIN)/python -m benchmarks.route_speed

@@ -7,8 +7,10 @@ import pytest
 
 from tests.flow.steps import apply, query, role, says, shell
 from tests.support.arms import Script, reports, writes
+from tests.support.programs import missing
 from tests.support.shop import BIN, BUG, CHECK, RIGHT, code
 from umpire.cli.flow_report import Progress
+from umpire.core import bubblewrap
 
 
 def statuses(done):
@@ -78,6 +80,8 @@ def test_parallel_collects_the_answers_and_retries_as_run_does(flow):
 
 
 def test_a_query_sees_the_files_and_cannot_change_them(shop, flow):
+    if not bubblewrap.works():
+        missing("bubblewrap")
     (shop.root / "new.txt").write_text("untracked")
     before = shop.sh("git status --porcelain; git for-each-ref").stdout
     vandal = Script("vandal", writes(RIGHT), "git commit -qam x", f"rm {shop.root}/calc.py", "cat new.txt")

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from umpire.arena.season import Season, iso_week
 from umpire.arena.week import DRAW, LOGS, WEEK, Played, Tampered, log_name, playing_order, read_week, write_json
 from umpire.core.errors import UmpireError
 from umpire.core.interrupts import deferred
+from umpire.core.locks import locked
 from umpire.core.manifests import Manifest
 from umpire.core.redact import redact
 from umpire.core.settings import Settings
@@ -138,14 +138,5 @@ def _unchanged(ground: Ground, folder: Path) -> Arena:
     return arena
 
 
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UmpireError(f"Another process is at work in {folder}. Wait for it to end.") from None
-        yield
-    finally:
-        os.close(descriptor)
+def _alone_in(folder: Path) -> AbstractContextManager[None]:
+    return locked(folder, f"Another process is at work in {folder}. Wait for it to end.")

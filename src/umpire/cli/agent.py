@@ -9,13 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from umpire.cli.options import Dollars, Format, OutputFormat, seconds
+from umpire.cli.output import Json
 from umpire.core.errors import UmpireError
 
-_MODEL, _PERMISSIONS = "Model", "Permissions"
 
-
-def _flag(panel: str, metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+def _flag(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, show_default=False)
 
 
 def agent(
@@ -26,28 +25,23 @@ def agent(
         str | None, typer.Option("-p", "--prompt", help="Do this and exit. With -, read it from stdin.")
     ] = None,
     output_format: OutputFormat = Format.TEXT,
+    as_json: Json = False,
     progress: Annotated[bool, typer.Option("--progress", help="With -p, print each step on stderr.")] = False,
     model: Annotated[
-        str | None, _flag(_MODEL, "PROVIDER:NAME", "The provider is anthropic, openai, chat, openrouter or ollama.")
+        str | None, _flag("PROVIDER:NAME", "The provider is anthropic, openai, chat, openrouter or ollama.")
     ] = None,
-    profile: Annotated[str | None, _flag(_MODEL, "NAME", "A model and its endpoint, from your settings.")] = None,
-    base_url: Annotated[str | None, _flag(_MODEL, "URL", "The endpoint. It ends in /v1, except for anthropic.")] = None,
-    api_key_env: Annotated[str | None, _flag(_MODEL, "NAME", "The variable that holds the key.")] = None,
-    reasoning: Annotated[str | None, _flag(_MODEL, "EFFORT", "none, minimal, low, medium, high, xhigh or max.")] = None,
+    profile: Annotated[str | None, _flag("NAME", "A model and its endpoint, from your settings.")] = None,
+    base_url: Annotated[str | None, _flag("URL", "The endpoint. It ends in /v1, except for anthropic.")] = None,
+    api_key_env: Annotated[str | None, _flag("NAME", "The variable that holds the key.")] = None,
+    reasoning: Annotated[str | None, _flag("EFFORT", "none, minimal, low, medium, high, xhigh or max.")] = None,
     max_turns: Annotated[int | None, typer.Option(metavar="N", help="The most turns for one prompt.")] = None,
     timeout: Annotated[float | None, seconds("The time for one prompt.")] = None,
     max_cost: Dollars = None,
-    permission_mode: Annotated[
-        str | None, _flag(_PERMISSIONS, "MODE", "default, accept-edits, plan or bypass.")
-    ] = None,
-    allow: Annotated[list[str] | None, _flag(_PERMISSIONS, "RULE", "Run without asking, as in 'Bash(git *)'.")] = None,
-    ask: Annotated[list[str] | None, _flag(_PERMISSIONS, "RULE", "Always ask first. With -p, that denies.")] = None,
-    deny: Annotated[
-        list[str] | None, _flag(_PERMISSIONS, "RULE", "Never run. Each of the three may be repeated.")
-    ] = None,
-    sandbox: Annotated[
-        str | None, _flag(_PERMISSIONS, "WHEN", "Confine what Bash writes: auto, required or off.")
-    ] = None,
+    permission_mode: Annotated[str | None, _flag("MODE", "default, accept-edits, plan or bypass.")] = None,
+    allow: Annotated[list[str] | None, _flag("RULE", "Run without asking, as in 'Bash(git *)'.")] = None,
+    ask: Annotated[list[str] | None, _flag("RULE", "Always ask first. With -p, that denies.")] = None,
+    deny: Annotated[list[str] | None, _flag("RULE", "Never run. Each of the three may be repeated.")] = None,
+    sandbox: Annotated[str | None, _flag("WHEN", "Confine what Bash writes: auto, required or off.")] = None,
     images: Annotated[
         list[Path] | None, typer.Option("--image", metavar="FILE", help="Attach an image. May be repeated.")
     ] = None,
@@ -61,6 +55,7 @@ def agent(
     """Work on this folder with the built-in coding agent. With -p, the exit code says why it stopped."""
     from umpire.core.interrupts import deferred, raising
 
+    as_json = as_json or output_format is Format.JSON
     flags = {
         "model": model,
         "profile": profile,
@@ -82,11 +77,9 @@ def agent(
 
         if session and not resume:
             raise UmpireError("Give a prompt with -p, in quotes, or a conversation's id with --resume.")
-        if prompt is None and (progress or output_format is Format.JSON):
-            raise UmpireError("--progress and --output-format are for one prompt. Add -p PROMPT.")
+        if prompt is None and (progress or as_json):
+            raise UmpireError("--progress, --json and --output-format are for one prompt. Add -p PROMPT.")
         start = agent_start.Start.of(
             flags, (session or "") if resume else None, images or [], transcript, starting.close
         )
-        raise typer.Exit(
-            start.converse() if prompt is None else start.once(prompt, output_format is Format.JSON, progress)
-        )
+        raise typer.Exit(start.converse() if prompt is None else start.once(prompt, as_json, progress))

@@ -36,6 +36,11 @@ class Ended:
     stderr: str
     cut: bool = False  # whether some of the output is left out
 
+    @property
+    def shell_code(self) -> int:
+        """The exit code as a shell gives it."""
+        return 128 - self.exit_code if self.exit_code < 0 else self.exit_code
+
 
 def run(
     argv: Sequence[str],

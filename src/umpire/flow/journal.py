@@ -21,8 +21,9 @@ from umpire.core.digest import digest
 from umpire.core.errors import UmpireError
 from umpire.core.files import remove, write_atomically
 from umpire.core.interrupts import deferred
+from umpire.core.locks import Occupied
 from umpire.core.project import Project
-from umpire.run.workplace import Occupied, exclusive
+from umpire.run.workplace import exclusive
 
 _VERSION = 1
 

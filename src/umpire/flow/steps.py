@@ -109,7 +109,7 @@ def _command(script: str, context: Context) -> Result:
     if ended.cause == "timeout":
         limit = duration(allowed) if allowed >= 1 else f"{max(0, allowed) * 1000:.0f} ms"
         return replace(Result.of_failure(Failure(Kind.TIMEOUT, f"it did not end in {limit}")), output=output)
-    code = 128 - ended.exit_code if ended.exit_code < 0 else ended.exit_code
+    code = ended.shell_code
     if os.path.isdir(context.project.state):
         Guard(context.cwd, harness="umpire flow").after_command(script, code, f"{output}\n{stderr}", cut=ended.cut)
     error = f"exit code {code}\n{(stderr or output)[-2000:]}".strip() if code else ""

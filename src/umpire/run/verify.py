@@ -70,7 +70,7 @@ def verify(
     if ended.cause == "timeout":
         verdict = FAIL if before and before.seconds < timeout / 4 else INCONCLUSIVE
         return Verification(command, verdict, None, f"it did not end in {duration(timeout)}", output, seconds)
-    code = 128 - ended.exit_code if ended.exit_code < 0 else ended.exit_code
+    code = ended.shell_code
     guard.after_command(text, code, ended.stdout, cut=ended.cut)
     check = guard.judge(text, code, ended.stdout, cut=ended.cut)
     verdict = _verdict(code, check)

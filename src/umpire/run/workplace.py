@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import re
 import shlex
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,14 +15,11 @@ from umpire.core import home
 from umpire.core.digest import digest
 from umpire.core.errors import UmpireError
 from umpire.core.interrupts import deferred
+from umpire.core.locks import locked
 from umpire.core.project import Project
 from umpire.core.redact import redact
 from umpire.core.text import flatten
 from umpire.run.checkpoints import Changes, Checkpoint, Checkpoints
-
-
-class Occupied(UmpireError):
-    pass
 
 
 @dataclass
@@ -98,16 +94,11 @@ def in_worktree(project: Project, cwd: Path, task: str) -> Iterator[Workplace]:
                 place.advice.append(f"The changes are on the branch {branch}. To take them: {take}")
 
 
-@contextmanager
-def exclusive(project: Project) -> Iterator[None]:
-    """Two runs in one tree would be graded on each other's work. The lock ends with its process."""
+def exclusive(project: Project) -> AbstractContextManager[None]:
+    """Two runs in one tree would be graded on each other's work."""
     require_project(project)
-    with open(os.path.join(project.make_state_folder(), f"run-{digest(project.root, size=6)}.lock"), "w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Occupied(f"Another run is at work in {project.root}. Wait for it, or use --worktree.") from None
-        yield
+    lock = os.path.join(project.make_state_folder(), f"run-{digest(project.root, size=6)}.lock")
+    return locked(lock, f"Another run is at work in {project.root}. Wait for it, or use --worktree.")
 
 
 def require_project(project: Project) -> None:

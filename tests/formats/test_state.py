@@ -1,0 +1,104 @@
+"""The other formats that a release stores. A new version adds a sample, and no sample is ever rewritten.
+
+The tests of the agent and of bench open the samples of a conversation and of a matrix's plan.
+"""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.command_line import umpire
+from tests.support.files import write_tree
+from tests.support.shop import BUG, WRONG, code
+from umpire.arena import seeds, week
+from umpire.core import home
+from umpire.core.project import Project
+from umpire.core.trust import trust_file
+from umpire.evidence.store import Store
+from umpire.flow.journal import Journal
+
+
+def samples(pattern):
+    found = sorted(Path(__file__).parent.glob(pattern))
+    assert found
+    return pytest.mark.parametrize("sample", found, ids=lambda path: path.stem)
+
+
+def restore(sample, name):
+    Path(home.state_folder()).mkdir(parents=True)
+    with closing(sqlite3.connect(Path(home.state_folder(), name))) as connection:
+        connection.executescript(sample.read_text(encoding="utf-8"))
+
+
+def fields(*words):
+    return json.loads(umpire(*words, "--json").stdout)
+
+
+@samples("route-v*.sql")
+def test_a_routing_history(sample):
+    restore(sample, "route.db")
+    umpire("route", "record", "c:m", "--grade", "0.5")
+    arms = {each["arm"]: each for each in fields("route", "status")["arms"]}
+    assert [(arms[name]["runs"], arms[name]["evidence"]["mean"]) for name in ("a:m", "b:m", "c:m")] == [
+        (2, 0.9),
+        (1, None),
+        (1, 0.5),
+    ]
+    assert (arms["a:m"]["streak"], arms["a:m"]["cost_usd"]) == (1, 0.5)
+    assert sample.stem == "route-v1" or arms["d:m"]["prior"]["grade"] == 0.8
+
+
+@samples("evidence-v*.sql")
+def test_the_evidence(sample):
+    restore(sample, "evidence.db")
+    assert fields("evidence", "import", sample.with_name("trials-v1"))["new"] == 0
+    summary = fields("evidence", "summary")
+    assert [summary[name] for name in ("trials", "evaluated", "passed", "models")] == [6, 4, 3, 1]
+    with Store() as store:
+        assert ["Turn it on." in store.transcript(id) for id in store.transcribed()] == [True, True]
+
+
+@samples("trials-v*")
+def test_the_trials_of_a_matrix(sample):
+    assert fields("evidence", "import", sample)["new"] == 2
+    assert [row["passed"] for row in fields("evidence", "summary")["results"]] == [1, 0]
+
+
+@samples("week-v*")
+def test_a_draw_a_week_and_their_logs(sample, tmp_path):
+    assert fields("season", "verify", sample)["status"] == "complete"
+    assert fields("arena", "replay", sample / "logs/r2h1-1.jsonl")["winner"] == "hare"
+    umpire("arena", "import", sample)
+    assert fields("site", "build", "--out", tmp_path)["matches"] == 5
+
+
+def test_a_secret_seed():
+    played = week.read_week(Path(__file__).with_name("week-v1"))
+    record = f'{{"schema_version": 1, "seed": "{played.seed}", "draw_sha256": "{played.draw.sha256}"}}'
+    write_tree(home.state_folder(), {f"seeds/{week.sha256(played.draw.seed_sha256)[:24]}.json": record})
+    assert seeds.recall(played.draw) == played.seed
+
+
+@samples("trust-v*.json")
+def test_a_record_of_trust(shop, sample):
+    write_tree(shop.root, {"umpire.toml": 'mode = "warn"\n'})
+    write_tree("/", {trust_file(Project(str(shop.root))): sample.read_text()})
+    assert shop.umpire("config", "get", "mode").stdout == "warn\n"
+
+
+@samples("apply-v*.json")
+def test_an_apply_that_did_not_finish(shop, sample):
+    write_tree(shop.root, {"calc.py": code(WRONG), "new/file": "new"})
+    shutil.copy(sample, Journal(Project(str(shop.root))).path)
+    shop.umpire("flow", "run", "absent.toml", code=2)
+    assert ((shop.root / "calc.py").read_text(), (shop.root / "new").exists()) == (code(BUG), False)
+
+
+@samples("hook-command-v*.txt")
+def test_an_installed_hook_command(shop, sample):
+    shop.hook_command = sample.read_text().strip()
+    assert shop.fail().edit(WRONG)[0]

@@ -1,0 +1,103 @@
+"""The docs' examples. Each command is run, in its page's order, unless `ONLY_PARSED` says why it cannot be."""
+
+import json
+import re
+import shlex
+import tomllib
+
+import pytest
+import typer.main
+
+from tests.flow.steps import diff, says
+from tests.support.arms import Script, configure, writes
+from tests.support.files import write_tree
+from tests.support.programs import REPOSITORY
+from tests.support.releases import release, runs
+from tests.support.shop import RIGHT
+from tests.support.territories import need_territories
+from umpire.arena.season import Season
+from umpire.bench.scenario import Spec
+from umpire.cli.app import build
+from umpire.core.envelope import Envelope
+from umpire.core.settings import read_file
+from umpire.flow.plan import Plan
+
+PAGES = {page.stem: page.read_text() for page in (REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")))}
+ONLY_PARSED = {
+    "it calls a provider": r"anthropic:|ollama:|--arm codex:|season run",
+    "it does not end": r"site serve",
+    "it names something of the reader's": r"LOG|178a89ae|fixed-branch|origin/main|npm test",
+    "tests/bench runs the same trials": r"bench run --arm oracle",
+}
+OTHER_PROGRAMS = r"(make|uv|pip|sudo|dask|claude|cd|--arm|for|done) |\s|\"\$\{UMPIRE_HOME"
+EXIT_CODES = {"umpire check -- pytest -q": 1}
+
+
+def blocks(text, *languages):
+    return [body for language, body in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", text) if language in languages]
+
+
+def commands(text):
+    typed = [line[2:] for block in blocks(text, "console") for line in block.splitlines() if line.startswith("$ ")]
+    lines = [line for block in blocks(text, "sh") for line in block.splitlines()] + typed
+    return [re.sub(r"\s+# .*", "", line) for line in lines if not re.match(f"#|{OTHER_PROGRAMS}", line)]
+
+
+def parse(words):
+    command = typer.main.get_command(build(words[:1]))
+    while hasattr(command, "commands"):
+        command, words = command.commands[words[0]], words[1:]
+    command.make_context("umpire", words)
+
+
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if commands(text)])
+def test_the_commands(shop, page):
+    arm = Script("arm", f'if [ "$UMPIRE_READ_ONLY" ]; then {says(diff(RIGHT))}; else {writes(RIGHT)}; fi')
+    configure(f"[route]\narms = [{json.dumps(arm.arm)}]\n")
+    files = {"fix.toml": blocks(PAGES["flow"], "toml")[0], "season.toml": blocks(PAGES["seasons"], "toml")[0]}
+    write_tree(shop.root, files | {"releases/.keep": ""})
+    release(shop.root / "releases", "1", runs("p", "opencode-go/glm-5.3"))
+    shop.umpire("arena", "new", "my-arena")
+    if page == "sharing":  # an export from another clone, since one's own attempts are known already
+        shop.fail().umpire("export", "theirs.json")
+        shop.umpire("clear", "--yes")
+        shop.umpire("import", "theirs.json", "--from", "alice")
+    if page in ("bench", "scenarios", "arenas"):
+        need_territories()
+    script = ["set -e"]
+    for line in commands(PAGES[page]):
+        if re.search("|".join(ONLY_PARSED.values()), line):
+            parse(shlex.split(line)[1:])
+        else:
+            script.append(
+                f"{line} && code=0 || code=$?; echo {shlex.quote(line)} >&2; [ $code = {EXIT_CODES.get(line, 0)} ]"
+            )
+    done = shop.sh("\n".join(script))
+    assert done.returncode == 0, done.stdout[-1000:] + done.stderr[-2000:]
+
+
+@pytest.mark.parametrize(
+    "text", [block for text in PAGES.values() for block in blocks(text, "toml")], ids=lambda text: text[:20]
+)
+def test_a_toml_example_is_valid(tmp_path, text):
+    (path := tmp_path / "example.toml").write_text(text)
+    document, problems = tomllib.loads(text), []
+    if "steps" in document:
+        assert Plan(path).order
+    elif "fleet" in document:
+        assert Season.model_validate(document).fleet
+    elif "check" in document:
+        assert Spec.model_validate({"title": "An example"} | document).check
+    else:
+        assert read_file(str(path), problems) and problems == []
+
+
+def test_the_envelope_has_the_fields_shown():
+    [shown] = blocks(PAGES["run"], "json")
+    assert Envelope.read(shown).fields() == json.loads(shown)
+
+
+def test_the_routers_example_runs():
+    [example], names = blocks(PAGES["routing"], "python"), {}
+    exec(example, names)
+    assert [each.cooldown is not None for each in names["router"].standings()].count(True) == 1
