@@ -80,6 +80,13 @@ def read_text(path: str) -> str | None:
         return decode(file.read())
 
 
+def text_or_none(path: str) -> str | None:
+    try:
+        return read_text(path)
+    except OSError:
+        return None
+
+
 def stamp(path: str) -> str:
     """Changes whenever the file does; empty if there is none."""
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from umpire.changes.source import read_text
+from umpire.changes.source import read_text, text_or_none
 from umpire.core import home
 from umpire.core.project import Project, find_project
 from umpire.core.settings import cached_settings
@@ -72,6 +72,10 @@ class Guard:
         return self._safely(lambda: self._after_command(command, call, (exit_code, output, cut)))
 
     # What a harness adapter may refine.
+
+    def _command_detached(self, command: str, *, call: str) -> None:
+        """The command goes on in the background. Its result will speak of the files as they are now."""
+        self._safely(lambda: self._after_command(command, call, None))
 
     def _hook_files(self, project: Project) -> list[str]:
         return []
@@ -248,14 +252,7 @@ def report(error: BaseException, cwd: str) -> None:
 
 
 def _versions(texts: dict[str, str | None]) -> Versions:
-    return {os.path.normpath(path): (_text_or_none(path), text) for path, text in texts.items()}
-
-
-def _text_or_none(path: str) -> str | None:
-    try:
-        return read_text(path)
-    except OSError:
-        return None
+    return {os.path.normpath(path): (text_or_none(path), text) for path, text in texts.items()}
 
 
 def _ruling(objection: Objection, settings: Settings) -> Ruling:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 
-from umpire.core.text import decode, flatten
+from umpire.changes.source import text_or_none
+from umpire.core.text import flatten
 
 ASK = "If you think that it is needed, say why and ask the human to do it."
 
@@ -47,7 +48,7 @@ def lost_with(path: str, guarded: Guarded) -> list[str]:
         for each in guarded.folders + guarded.settings + guarded.hook_files
         if os.path.lexists(each) and any(_under(form, entry) for form in _forms(each))
     ]
-    return [each for each in beneath if write_objection(each, read(each), None, guarded)]
+    return [each for each in beneath if write_objection(each, text_or_none(each), None, guarded)]
 
 
 def is_ours(path: str, guarded: Guarded) -> bool:
@@ -78,16 +79,6 @@ def _forms(path: str) -> tuple[str, str]:
 
 def _under(path: str, place: str) -> bool:
     return os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(place, "")))
-
-
-def read(path: str) -> str | None:
-    if not os.path.isfile(path):
-        return None
-    try:
-        with open(path, "rb") as file:
-            return decode(file.read())
-    except OSError:
-        return None
 
 
 def refusal(doing: str, path: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from umpire.changes.shell_targets import removals, transfers, writes
+from umpire.changes.source import text_or_none
 from umpire.core.options import Options, git_subcommand
 from umpire.core.shell import Command
 from umpire.core.wrappers import program_name, unwrap
@@ -14,7 +15,6 @@ from umpire.guard.protect import (
     hook_file_at,
     is_ours,
     lost_with,
-    read,
     refusal,
     shown,
     within,
@@ -68,14 +68,14 @@ def _file_objection(command: Command, guarded: Guarded) -> str | None:
         if command.program == "truncate" and (objection := _replacement(path, "", guarded)):
             return objection
     for source, destination in transfers(command):
-        text = read(source) if hook_file_at(destination, guarded) else None
+        text = text_or_none(source) if hook_file_at(destination, guarded) else None
         if text is not None and (objection := _replacement(destination, text, guarded)):
             return objection
     return None
 
 
 def _replacement(path: str, text: str, guarded: Guarded) -> str | None:
-    return write_objection(path, read(path), text, guarded) if hook_file_at(path, guarded) else None
+    return write_objection(path, text_or_none(path), text, guarded) if hook_file_at(path, guarded) else None
 
 
 def _git_objection(command: Command, guarded: Guarded) -> str | None:

@@ -51,9 +51,7 @@ class HookedGuard(Guard):
 
         return self._safely(rule)
 
-    def command_detached(self, command: str, *, call: str) -> None:
-        """The command goes on in the background."""
-        self._safely(lambda: self._after_command(command, call, None))
+    command_detached = Guard._command_detached
 
     def detached_command_ended(self, exit_code: int | None, output: str, *, call: str, cut: bool) -> Ruling:
         return self.after_command("", exit_code, output, call=call, cut=cut)

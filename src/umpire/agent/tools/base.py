@@ -45,9 +45,7 @@ class Action:
 
 
 class JobGuard(Guard):
-    def command_detached(self, command: str, *, call: str) -> None:
-        """Its result will speak of the files as they are now."""
-        self._safely(lambda: self._after_command(command, call, None))
+    command_detached = Guard._command_detached
 
 
 @dataclass
