@@ -156,3 +156,27 @@ def test_the_two_versions_change_apart_and_survive_a_wheel(tmp_path):
     second = versions()
     (tmp_path / "instruction.md").write_text("Fix it.")
     assert [a == b for a, b in zip(first + second, second + versions(), strict=True)] == [True, False, False, True]
+
+
+def test_scripts_run_as_windows_saves_them(switch):
+    folder = switch(VERIFIED | {"setup.sh": "/opt/crlf\r\n/opt/bom\r\n/opt/wide\r\ngrep -q $'\\r' /opt/data\r\n"})
+    (folder / "files/opt").mkdir(parents=True)
+    for name, text, encoding in [
+        ("files/opt/crlf", "#!/bin/sh\r\ntrue\r\n", "utf-8"),
+        ("files/opt/bom", "#!/bin/sh\ntrue\n", "utf-8-sig"),
+        ("files/opt/wide", "#!/bin/sh\r\ntrue\r\n", "utf-16"),
+        ("files/opt/data", "a,b\r\n", "utf-8"),
+        ("verify.sh", 'if [ $UMPIRE_STAGE = broken ]; then\r\n echo FAIL: off\r\nfi\r\ntest -f "$0"\r\n', "utf-8-sig"),
+    ]:
+        (folder / name).write_bytes(text.encode(encoding))
+
+    outcome = trial(folder)
+    assert (outcome.status, outcome.message) == ("passed", "")
+
+
+def test_an_edited_copy_comes_before_the_shipped_scenario_of_its_name(switch, tmp_path, monkeypatch):
+    folder = switch(name="redis-poison-job")
+    monkeypatch.chdir(tmp_path)
+
+    assert [each.folder for each in find_scenarios(["redis-poison-job"])] == [folder]
+    assert folder not in [each.folder for each in find_scenarios([])]

@@ -87,7 +87,7 @@ def shipped() -> list[str]:
 
 def find_scenarios(given: Sequence[str]) -> list[Scenario]:
     """Shipped names, scenarios' folders, or folders of those. With none, all that are shipped."""
-    folders = dict.fromkeys(folder for each in given or shipped() for folder in _folders(each))
+    folders = dict.fromkeys(folder for each in given for folder in _folders(each)) or map(SHIPPED.joinpath, shipped())
     found: dict[str, Scenario] = {}
     for scenario in map(Scenario, folders):
         if (other := found.setdefault(scenario.name, scenario)) is not scenario:
@@ -96,12 +96,12 @@ def find_scenarios(given: Sequence[str]) -> list[Scenario]:
 
 
 def _folders(given: str) -> list[Path]:
-    if given in shipped():
-        return [SHIPPED / given]
     path = Path(os.path.realpath(given))
     path = path.parent if path.name == MANIFEST else path
     if (path / MANIFEST).exists():
         return [path]
+    if given in shipped():
+        return [SHIPPED / given]
     if inside := sorted(each.parent for each in path.glob(f"*/{MANIFEST}")):
         return inside
     if path.exists():

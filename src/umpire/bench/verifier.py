@@ -12,7 +12,7 @@ from pathlib import Path
 from umpire.core import children
 from umpire.core.errors import UmpireError
 from umpire.core.interrupts import Interrupted
-from umpire.core.text import flatten
+from umpire.core.text import decode, flatten
 from umpire.sandbox.disk import PACKAGE
 from umpire.sandbox.territory import SYSTEM_PATH, Territory, last_words
 
@@ -43,10 +43,9 @@ def run_verifier(
     stop: threading.Event | None = None,
 ) -> Finding | None:
     """None is a pass. `state` is a private folder that lasts from stage to stage. `env` reaches the verifier alone."""
-    runner = [sys.executable, "-B", "-s"] if script.suffix == ".py" else ["bash"]
     ours = {"UMPIRE_STAGE": stage, "UMPIRE_STATE": str(state), "UMPIRE_PATIENCE": f"{patience_s:g}"}
     ours |= {"PATH": SYSTEM_PATH, "HOME": str(state), "LANG": "C.UTF-8", "PYTHONPATH": str(PACKAGE.parent)}
-    command = territory.beside([*runner, str(script.absolute())])
+    command = territory.beside([*_runner(script), str(script.absolute())])
     ended = children.run(command, cwd=state, env={**ours, **env}, timeout=_SPARE_S + 10 * patience_s, stop=stop)
     if ended.cause == "stopped":
         raise Interrupted
@@ -55,3 +54,11 @@ def run_verifier(
     if ended.exit_code:
         raise VerifierError(f"{script.name} failed at `{stage}` without printing `FAIL: why`: {last_words(ended)}")
     return None
+
+
+def _runner(script: Path) -> list[str]:
+    """Bash takes a BOM or a carriage return for part of a word, so it gets such a script's text without them."""
+    if script.suffix == ".py":
+        return [sys.executable, "-B", "-s"]
+    text = decode(data := script.read_bytes())
+    return ["bash"] if text.encode(errors="surrogateescape") == data else ["bash", "-c", text]

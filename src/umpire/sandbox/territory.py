@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import socket
 import tarfile
 import threading
@@ -16,7 +17,7 @@ from typing import Self
 from umpire.core import children
 from umpire.core.children import Ended
 from umpire.core.errors import UmpireError
-from umpire.core.text import flatten
+from umpire.core.text import decode, flatten
 from umpire.sandbox.trees import entries, is_program
 
 USER, USER_ID, HOME = "operator", 1000, "/home/operator"
@@ -25,6 +26,7 @@ SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": HOME, "USER": USER, "LOGNAME": USER, "SHELL": "/bin/bash"}
 ENVIRONMENT |= {"LANG": "C.UTF-8", "SVDIR": SERVICES}
 
+_WINDOWS_SCRIPT = re.compile(rb"\xef\xbb\xbf#!|\xff\xfe#\x00!\x00|#![^\n]*\r\n")
 _RESTART = f"""
 for each in {SERVICES}/*/; do
     case $(sv status "$each" 2> /dev/null) in run:* | *"want up"*) set -- "$@" "$each" ;; esac
@@ -160,6 +162,10 @@ def _add(archive: tarfile.TarFile, place: str, source: bytes | Path) -> None:
     elif source.is_dir():
         entry.type = tarfile.DIRTYPE
     else:
-        data, entry.mode = source.read_bytes(), 0o755 if is_program(source) else 0o644
+        data = source.read_bytes()
+        if _WINDOWS_SCRIPT.match(data):  # the kernel would find no interpreter for it
+            data = decode(data).encode(errors="surrogateescape")
+        elif not is_program(source):
+            entry.mode = 0o644
     entry.size = len(data)
     archive.addfile(entry, io.BytesIO(data))
