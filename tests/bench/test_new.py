@@ -71,3 +71,13 @@ def test_a_repository_becomes_a_scenario_whose_tests_are_out_of_reach(repository
 def test_a_refusal_leaves_no_folder(repository, tmp_path, options, words):
     assert words in umpire("bench", "new", "mine", *options, cwd=tmp_path, code=2).stderr
     assert not (tmp_path / "mine").exists()
+
+
+def test_the_oracle_keeps_the_links_and_modes_of_the_fix(repository, tmp_path):
+    fix = "ln -s calc.py sum.py && chmod +x pytest.ini && git add -A && git commit -qm more"
+    bash(f"git checkout -q fixed && {fix} && git checkout -q main", repository)
+    umpire("bench", "new", "--from-repo", "calc", "--check", "false", "--fix", "fixed", cwd=tmp_path)
+
+    oracle = tmp_path / "repair-calc/oracle/srv/repo"
+    assert (oracle / "sum.py").readlink() == Path("calc.py")
+    assert [(oracle / name).stat().st_mode & 0o777 for name in ("calc.py", "pytest.ini")] == [0o644, 0o755]

@@ -24,6 +24,7 @@ from umpire.sandbox.territory import SYSTEM_PATH
 
 _TEMPLATE = Path(__file__).with_name("template")
 _WORKDIR = "/srv/repo"
+_LINK = "120000"  # the mode that git gives a symbolic link
 _TEST_FOLDERS = ("test", "tests", "spec", "specs", "__tests__", "e2e", "testdata")
 # Each of these can change which tests run, or how they are judged.
 _RUNNER_FILES = (
@@ -87,7 +88,9 @@ def from_repository(folder: Path, repository: Path, check: str, fix: str | None 
 def creating(folder: Path, read: Callable[[Path], object]) -> Iterator[None]:
     """It is whole, or it is not there."""
     if not NAME.fullmatch(folder.name):
-        raise UmpireError("The name may hold only letters, digits, `.`, `_` and `-`. Choose another.")
+        raise UmpireError(
+            f"`{flatten(folder.name, 80)}`: a name holds only ASCII letters, digits, `.`, `_` and `-`. Choose another."
+        )
     if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
         raise UmpireError(f"{folder} already exists. Choose another name.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -179,11 +182,16 @@ def _oracle(folder: Path, repository: Path, fix: str, names: list[str]) -> str:
     try:
         commit = git.run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{fix}^{{commit}}").strip()
         changed = git.run("diff", "--name-only", "--no-renames", "--relative", "-z", commit).split("\0")
-        lines = []
+        listed = git.run("ls-tree", "-r", "-z", commit).split("\0")
+        modes, lines = {each.partition("\t")[2]: each[:6] for each in listed}, []
         for name in (each for each in changed if each and not holds_secrets(each)):
             if isinstance(content := git.blob(commit, f"./{name}", 1 << 30), bytes):
                 (target := folder / "oracle" / _WORKDIR[1:] / name).parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(content)
+                if modes[name] == _LINK:
+                    target.symlink_to(os.fsdecode(content))
+                else:
+                    target.write_bytes(content)
+                    target.chmod(int(modes[name], 8) & 0o755)
             elif name in names:
                 lines.append(f"rm -f -- {shlex.quote(name)}\n")
     except GitError:
