@@ -72,7 +72,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["UMPIRE_HOME"], random = folder, Random(0)
             with Store() as store:
-                store.add(Source(publisher=OURS, name="generated"), [trial(number, random) for number in range(size)])
+                trials = [trial(number, random) for number in range(size)]
+                store.add([(Source(publisher=OURS, name="generated"), trials)])
             started = time.perf_counter()
             build(site := Path(folder, "site"))
             each.append((seconds := time.perf_counter() - started) / size)

@@ -89,6 +89,7 @@ def test_an_outage_is_unavailable_and_alone_is_retried_and_an_overflow_is_failed
 
     outage, overflow = (each for each in trials_in(out) if each.harness == "umpire")
     assert (outage.status, outage.category, outage.cost_usd) == ("unavailable", "unavailable", None)
+    assert (outage.is_served, overflow.is_served) == (False, False)
     assert (overflow.status, overflow.category, overflow.run_id) == ("failed", "context_exceeded", outage.run_id)
     assert [(each["evaluated"], each["unavailable"]) for each in (first, second)] == [(1, 1), (2, 0)]
     assert (len(trials_in(out)), holds_the_key(tmp_path, home)) == (3, [])

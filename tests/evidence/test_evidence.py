@@ -10,6 +10,8 @@ import pytest
 from tests.support.command_line import umpire
 from tests.support.programs import shared
 from tests.support.releases import matrix, release, runs
+from umpire.evidence.body import load
+from umpire.evidence.priors import lessons
 from umpire.evidence.store import Store
 from umpire.evidence.summary import wilson
 
@@ -162,3 +164,33 @@ def test_one_moment_in_two_time_zones_is_one_trial(tmp_path):
     for moment in ("2026-08-01T12:00:00Z", "2026-08-01T17:30:00+05:30"):
         umpire("evidence", "import", release(tmp_path, "1", runs("p", started_at=moment), description=None))
     assert [row["started_at"] for row in exported()] == ["2026-08-01T12:00:00+00:00"]
+
+
+def test_a_trial_that_no_model_answered_joins_the_id_served_in_its_matrix(tmp_path):
+    def add(matrix_id, letters, model, is_served):
+        fields = {"scenario": f"{matrix_id}.s", "model": model, "is_served": is_served, "arm": "codex:m"}
+        umpire("evidence", "import", matrix(tmp_path / matrix_id, letters, **fields))
+
+    add("one", "uf", "m", False)
+    add("one", "p", "m-0801", True)
+    add("two", "u", "m", False)
+
+    assert [(row["model"], row["trials"], row["pass_rate"]) for row in summary()["results"]] == [
+        ("m-0801", 3, 0.5),
+        ("m", 1, None),
+    ]
+    assert (summary()["models"], sorted(row["served_as"] for row in exported())) == (1, ["", "", "", "m-0801"])
+
+
+def test_an_edited_release_keeps_the_others_of_its_import_out(tmp_path):
+    umpire("evidence", "import", release(tmp_path, "2", runs("f")))
+    files = release(tmp_path, "1", runs("p", day=1)), release(tmp_path, "2", runs("p"))
+    umpire("evidence", "import", *files, code=2)
+    assert summary()["trials"] == 1
+
+
+def test_an_outage_at_a_new_version_takes_no_prior_away(tmp_path):
+    later = runs("u", day=1, scenario_version=2)
+    umpire("evidence", "import", release(tmp_path, "1", runs("pf") + later))
+    with Store() as store:
+        assert lessons(load(store), ["claux:acme/one"], and_those_tried=False) == [("claux:acme/one", 1, 2)]

@@ -85,6 +85,7 @@ def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome
         harness_version=None if entrant.is_control else entrant.version or tree_hash(snapshot.code),
         provider=entrant.provider,
         model=work.transcript.clean(work.model) if work.model else entrant.model,
+        is_served=None if entrant.is_control else bool(work.model),
         reasoning=entrant.reasoning,
         arm=entrant.arm,
         status=outcome.status,

@@ -60,6 +60,7 @@ def load(store: Store) -> Evidence:
     for id, held in copies.items():
         held.sort(key=lambda each: rank[each[0]])
         trials[id] = _merged(id, held, corrections)
+    trials |= _placed(trials)
     entries = store.entries()
     for each in (entry.what for entry in entries):
         if isinstance(each, Correction) and each.trial in trials:
@@ -102,6 +103,23 @@ def _merged(id: str, held: list[tuple[str, Trial]], corrections: list[Correction
             )
         trial = newer.model_copy(update={name: getattr(newer, name) or getattr(trial, name) for name in _FILLED_IN})
     return trial
+
+
+def _placed(trials: dict[str, Trial]) -> dict[str, Trial]:
+    """A trial that no model answered joins the id that its arm was served under in its matrix, if there is just one."""
+
+    def seat(trial: Trial) -> tuple[str | None, ...]:
+        return trial.run_id.partition(".")[0], trial.arm, trial.provider, trial.reasoning
+
+    served: dict[tuple[str | None, ...], set[str | None]] = {}
+    for trial in trials.values():
+        if trial.is_served:
+            served.setdefault(seat(trial), set()).add(trial.model)
+    return {
+        id: trial.model_copy(update={"model": next(iter(models))})
+        for id, trial in trials.items()
+        if trial.is_served is False and len(models := served.get(seat(trial), ())) == 1
+    }
 
 
 def _corrected(trial: Trial, correction: Correction) -> Trial:

@@ -54,10 +54,11 @@ def import_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Imported]:
                 warnings.append(f"A secret was taken out of the trial {trial.id}. It is still in {file}.")
         all_warnings += warnings
     with Store() as store:
-        return [
-            Imported(name, len({trial.id for trial in trials}), store.add(source, trials), warnings)
-            for name, (source, trials, warnings) in batches.items()
-        ]
+        counts = store.add((source, trials) for source, trials, _ in batches.values())
+    return [
+        Imported(source.name, len({trial.id for trial in trials}), new, warnings)
+        for (source, trials, warnings), new in zip(batches.values(), counts, strict=True)
+    ]
 
 
 def _files(path: Path) -> Iterator[Path]:

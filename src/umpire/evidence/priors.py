@@ -25,7 +25,7 @@ class Lesson(NamedTuple):
 
 def lessons(evidence: Evidence, arms: Iterable[str], *, and_those_tried: bool) -> list[Lesson]:
     """`and_those_tried` adds the arms that our own trials name. Only the latest version of a scenario counts."""
-    trials = [each for each in latest_only(evidence.trials.values()) if each.status != "unavailable"]
+    trials = latest_only([each for each in evidence.trials.values() if each.status != "unavailable"])
     by_name: dict[str, list[Trial]] = {}
     for trial in trials:
         for name in _names(trial, evidence.served_as.get(trial.id)) if trial.harness not in CONTROLS else ():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Self, TypeVar
 
@@ -50,10 +50,23 @@ class Store:
         os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
         self._database = Database(self.path, MIGRATIONS, patience=60)
 
-    def add(self, source: Source, trials: Sequence[Trial]) -> int:
-        """All or none. Returns how many no source held before."""
+    def add(self, batches: Iterable[tuple[Source, Sequence[Trial]]]) -> list[int]:
+        """All or none. Returns, for each, how many of its trials no source held before."""
         statements: list[tuple[str, Sequence[object]]] = []
-        seals, new = dict[str, str](), 0
+        new, counts = set[str](), []
+        for source, trials in batches:
+            before = len(new)
+            statements += self._insertions(source, trials, new)
+            counts.append(len(new) - before)
+        self._database.write(statements)
+        return counts
+
+    def _insertions(
+        self, source: Source, trials: Sequence[Trial], new: set[str]
+    ) -> Iterator[tuple[str, Sequence[object]]]:
+        """Adds to `new` the ids that the store lacks."""
+        yield "INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (source.name, *_sealed(source))
+        seals = dict[str, str]()
         for trial in trials:
             id, (record, seal) = trial.id, _sealed(trial.model_copy(update={"transcript": None}))
             known = dict(self._database.read("SELECT source, seal FROM trials WHERE id = ?", id))
@@ -62,16 +75,13 @@ class Store:
                     f"{source.name} already has the trial {id} ({trial.run_id}), with other contents. Evidence is not "
                     "edited: restore the file, and record the change with `umpire evidence correct`."
                 )
-            new += not known and id not in seals
+            if not known:
+                new.add(id)
             seals[id] = seal
-            statements.append(("INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?)", (id, source.name, record, seal)))
+            yield "INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?)", (id, source.name, record, seal)
             if trial.transcript:
                 text = zlib.compress(trial.transcript.encode(errors="replace"))
-                statements.append(("INSERT OR IGNORE INTO transcripts VALUES (?, ?)", (id, text)))
-        self._database.write(
-            [("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (source.name, *_sealed(source))), *statements]
-        )
-        return new
+                yield "INSERT OR IGNORE INTO transcripts VALUES (?, ?)", (id, text)
 
     def declare(self, what: Correction | Alias) -> None:
         self._database.write([("INSERT INTO entries VALUES (?, ?)", _sealed(Entry(at=time.time(), what=what)))])

@@ -42,7 +42,7 @@ def summarise(trials: Collection[Trial]) -> dict[str, Any]:
     rows = [key._asdict() | figures(group) for key, group in by_configuration(trials).items()]
     rows.sort(key=lambda row: (-(row["interval"] or [-1])[0], *(row[name] or "" for name in Configuration._fields)))
     return _counts(trials) | {
-        "models": len({trial.model for trial in trials} - {None}),
+        "models": len({trial.model for trial in trials if trial.is_served is not False} - {None}),
         "configurations": len(rows),
         "results": rows,
     }

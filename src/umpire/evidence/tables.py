@@ -30,7 +30,7 @@ def trials_csv(evidence: Evidence) -> str:
         | {
             "id": id,
             "started_at": trial.started_at.isoformat(),
-            "served_as": evidence.served_as.get(id, trial.model),
+            "served_as": None if trial.is_served is False else evidence.served_as.get(id, trial.model),
             "sources": evidence.held_by[id],
             "corrected": int(id in corrected),
         }

@@ -52,6 +52,7 @@ class Trial(BaseModel):
     harness_version: Name | None = None  # the SHA-256 of its program, or a publisher's word
     provider: Name | None = None
     model: Name | None = None  # the id that was served, or else the one asked for
+    is_served: bool | None = None  # False if no reply named a model; None if that was not recorded
     reasoning: Name | None = None
     arm: Name | None = None  # as `umpire run` would name it
 
