@@ -85,7 +85,7 @@ def test_an_outage_is_unavailable_and_alone_is_retried_and_an_overflow_is_failed
         first = run(model, folder, "--arm", AGENT, "--arm", "nop", "--out", out)
         shutil.rmtree(folder)
         second = json.loads(umpire("bench", "run", "--resume", out, "--json").stdout)
-        third = umpire("bench", "run", "--resume", out)
+        third = umpire("bench", "run", "--resume", out / "matrix.json")
 
     outage, overflow = (each for each in trials_in(out) if each.harness == "umpire")
     assert (outage.status, outage.category, outage.cost_usd) == ("unavailable", "unavailable", None)

@@ -103,6 +103,7 @@ class Matrix:
     @classmethod
     def open(cls, folder: Path) -> Matrix:
         """Raises UmpireError if its snapshot has changed."""
+        folder = folder.parent if folder.name == PLAN else folder
         if not (file := folder / PLAN).is_file():
             raise UmpireError(f"{folder} has no {PLAN}. Name the folder that `umpire bench run` printed.")
         matrix = cls(folder.resolve(), Plan.model_validate(_document(file, Plan, "Start a new matrix.")))

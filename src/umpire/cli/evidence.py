@@ -75,6 +75,8 @@ def export(
     """Write every trial as CSV."""
     from umpire.evidence.tables import trials_csv
 
+    if out and out.is_dir():
+        raise UmpireError(f"{out} is a folder. Give --out a file, such as {out / 'trials.csv'}.")
     text = trials_csv(evidence := _load())
     if out:
         write_atomically(str(out), text.encode("utf-8-sig"), 0o644)  # Excel needs the BOM

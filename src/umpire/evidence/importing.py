@@ -62,6 +62,8 @@ def import_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Imported]:
 
 
 def _files(path: Path) -> Iterator[Path]:
+    if path.name == "matrix.json" and path.with_name("trials").is_dir():
+        path = path.parent
     if not path.is_dir():
         yield path
     elif (path / "trials").is_dir():

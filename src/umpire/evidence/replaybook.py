@@ -139,7 +139,7 @@ class Release(BaseModel):
             reasoning=run.reasoning_effort,
             status=run.status,
             category=run.failure_category,
-            message=(run.failure or "")[:2000],
+            message=(run.failure or "")[:2000].encode(errors="replace").decode(),  # a cut can leave half an emoji
             verification=held,
             timed_out=bool(stages.get("after_agent_timeout")) or run.failure_category == "agent_timeout",
             duration_s=run.agent_duration_seconds,
