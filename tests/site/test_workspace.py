@@ -141,3 +141,13 @@ def test_a_build_replaces_nothing_of_the_users(tmp_path):
     (tmp_path / "index.html").write_text("mine")
     assert "not from an earlier build" in umpire("site", "build", "--out", tmp_path, code=2).stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_cell_lists_attempts_by_number_and_a_phone_opens_on_the_wall(page, tmp_path):
+    umpire("evidence", "import", matrix(tmp_path / "ours", "fpup", attempts=[2, 3, 1, 1]))
+    umpire("site", "build", "--out", tmp_path / "site")
+    page.set_viewport_size({"width": 375, "height": 740})
+    page.goto((tmp_path / "site/index.html").as_uri())
+    assert page.locator("#wall").bounding_box()["y"] < 640
+    page.locator("button.yellow").click()
+    expect(page.locator("dialog .status")).to_contain_text(["1: unavailable", "1: passed", "2: failed", "3: passed"])

@@ -28,6 +28,9 @@ def publish(evidence: Evidence, store: Store, output: Output) -> None:
     groups: dict[tuple[Configuration, str, str, str | None], list[str]] = {}
     for id, trial in evidence.trials.items():
         groups.setdefault((trial.configuration, trial.scenario, *version_of(trial)), []).append(id)
+    ranks = {source.name: at for at, source in enumerate(evidence.sources)}
+    for ids in groups.values():
+        ids.sort(key=lambda id: (ranks[evidence.held_by[id][0]], evidence.trials[id].attempt))
     _Attempts(evidence, store, output).publish([id for ids in groups.values() for id in ids])
     output.data("data/index.js", _index(evidence, groups))
     summary = summarise(evidence.trials.values())
@@ -84,7 +87,7 @@ def _family(configuration: Configuration, labels: dict[str, str]) -> str:
 
 def _letters(attempts: list[Trial]) -> str:
     """Passed, failed or unavailable; or replaced, for an unavailable attempt that was made again."""
-    last = {trial.run_id: trial for trial in attempts}
+    last = {trial.run_id: trial for trial in sorted(attempts, key=lambda each: each.started_at)}
     return "".join(
         "r" if each.status == "unavailable" and last[each.run_id] is not each else each.status[0] for each in attempts
     )

@@ -29,7 +29,7 @@ umpire.wall = {
           "tr",
           {},
           h("th", { scope: "col" }, "Configuration"),
-          h("th", { scope: "col" }, "Pass rate, 95% interval"),
+          h("th", { scope: "col" }, "Pass rate", h("span.with-interval", {}, ", 95% interval")),
           head,
           h("td.filler"),
         ),
