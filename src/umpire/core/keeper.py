@@ -32,7 +32,7 @@ def main(line: int) -> None:
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     try:
-        child = os.posix_spawn(program, argv, env, setsid=True, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ))
+        child = _spawn(program, argv, env)
     except OSError as error:
         _tell(line, f"failed {error.errno}")
         return
@@ -44,6 +44,28 @@ def main(line: int) -> None:
         if line in ready or (ready and set(os.read(woken, 4096)) - {signal.SIGCHLD}):
             _end_all(line, child)
             return
+
+
+def _spawn(program: str, argv: list[str], env: dict[str, str]) -> int:
+    """In a session of its own. Some builds of Python, conda's among them, cannot ask that of `posix_spawn`."""
+    hears, tells = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            os.setsid()
+            for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these
+                signal.signal(number, signal.SIG_DFL)
+            os.execve(program, argv, env)
+        except OSError as error:
+            os.write(tells, str(error.errno).encode())
+        except ValueError:
+            os.write(tells, b"22")  # EINVAL
+        finally:
+            os._exit(127)
+    os.close(tells)
+    if failure := os.read(hears, 16):
+        os.waitpid(child, 0)
+        raise OSError(int(failure), "")
+    return child
 
 
 def _adopt_orphans() -> None:
