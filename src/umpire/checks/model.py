@@ -24,6 +24,7 @@ class Failure:
         self.test = test  # as the runner prints it; "" for a diagnostic
         self.message = message  # with its values, but no line numbers, timings, addresses or temporary paths
         self.places = places  # project files and lines (0 if unknown) that it names, the test's own file first
+        self.assertions = 0  # how many failed, where a test goes on after the first; otherwise 0
 
 
 class Check:

@@ -45,6 +45,7 @@ TOOLS = (
     Tool("vitest", "test", "vitest:Vitest", "vitest", " Test Files | RUN  v| FAIL  "),
     Tool("mocha", "test", "mocha:Mocha", "mocha|_mocha|ts-mocha", " passing (|Exception during run|No test files"),
     Tool("node --test", "test", "node:NodeTest", "node --test|tsx --test", "duration_ms|✖ "),
+    Tool("tape", "test", "tape:Tape", "tape", "\n# pass  |TAP version 13"),
     Tool("playwright", "test", "playwright:Playwright", "playwright test", " worker| › |Error: No tests found"),
     Tool("tsc", "types", "tsc:Tsc", "tsc|tsgo|vue-tsc", "error TS"),
     Tool("eslint", "lint", "eslint:Eslint", "eslint|next lint", " problem|  error  |ESLint"),

@@ -72,6 +72,10 @@ class Report:
             return
         self._add(Failure(key, name, clean(message), own_file_first(file, places)), message)
 
+    def count_assertions(self, key: str, failed: int) -> None:
+        if key in self.failures:
+            self.failures[key].assertions += failed
+
     def load_error(self, path: str, message: str, places: list[Place]) -> None:
         """An error that kept tests from running: `path` could not be imported, compiled or collected."""
         self.built = False

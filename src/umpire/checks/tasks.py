@@ -123,7 +123,9 @@ def read_script(program: str, words: list[str]) -> Task | None:
         script, arguments = operands[0], words[words.index(operands[0]) + 1 :]
     stem, _, suffix = script.rpartition("/")[2].rpartition(".")
     is_test = stem.startswith("test_") or stem.endswith(("_test", "_tests", ".test", ".spec", "_spec"))
-    if not (suffix == "t" or ((is_test or stem in ("test", "tests")) and suffix in _SCRIPT_SUFFIXES)):
+    is_test |= stem.replace("-", "").replace("_", "").removeprefix("run") in ("test", "tests")
+    is_test |= program == "node" and script.split("/")[-2:-1] == ["test"]
+    if not (suffix == "t" or (is_test and suffix in _SCRIPT_SUFFIXES)):
         return None
     task = Task(program, "test", whole=True)
     task.arguments = [script, *arguments]

@@ -109,10 +109,12 @@ class _Package:
             log = "\n".join(self.logs.get(name, []))
             places = [(file, int(line)) for file, line in re.findall(r"(?m)^ +([\w.-]+\.go):(\d{1,9}):", log)]
             message = re.sub(r"(?m)^ +[\w.-]+\.go:\d+:|^[ \t]*Error Trace:.*", "", log)
+            assertions = len(places) * (name != crashed)
             if name == crashed:
                 places, message = places + self._stack(report), f"{message} {panic}"
             own = next((file for file, _ in places if file.endswith("_test.go")), None)
             report.test(name, key_of(package, [name]), message, places, own)
+            report.count_assertions(key_of(package, [name]), assertions)
         report.stopped |= bool(self.crash)
         if re.search(r"^signal: (?:killed|terminated)", self.text, re.MULTILINE):
             report.give_up(obstacles.KILLED)
