@@ -1,7 +1,7 @@
 """Plays every story in this folder's books through the installed hooks, with real edits and real test runs.
 
 A book may extend another (`extends`), and a story may name programs that it `needs`. Beyond what replay.py knows,
-a step may `expect = "silence"`.
+a step may `expect = "silence"`, and may name another `agent`, which has a conversation of its own.
 """
 
 import os
@@ -44,6 +44,7 @@ def test_story(book, story, tmp_path, tmp_path_factory):
     project.env["GOCACHE"] = str(tmp_path_factory.getbasetemp().parent / "go-cache")
 
     for number, step in enumerate(replay.expand(story["steps"], book["steps"]), 1):
+        project.session = project.session.partition("+")[0] + "+" + step.get("agent", "")
         denied, told = project.play(step)
         expect, where = step.get("expect"), f"step {number}, {step}: {told or 'silence'}"
         assert denied == (expect == "deny"), where

@@ -5,6 +5,7 @@ from __future__ import annotations
 from umpire.changes.languages import suffix_of
 
 SOURCE, TEST, DATA, MANIFEST, INERT = "source", "test", "data", "manifest", "inert"
+BUILD_FOLDERS = frozenset(("target", "build", "dist", "obj", "coverage"))  # tools move files about in these
 
 _CODE = frozenset(
     "py pyi pyx ipynb js jsx mjs cjs ts tsx mts cts vue svelte go rs java kt scala groovy c h cc cpp cxx hh hpp hxx m "

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 
-from umpire.changes.roles import is_code, is_generated
+from umpire.changes.roles import BUILD_FOLDERS, is_code, is_generated
 from umpire.changes.shell_targets import reads_only, targets
 from umpire.checks.commands import changes_environment, is_check
 from umpire.core.digest import digest
 from umpire.core.options import git_subcommand
 from umpire.core.shell import Command, parse
 
-_BUILD_FOLDERS = frozenset(("target", "build", "dist", "obj", "coverage"))  # tools move files about in these
 _CAPTURES = (".txt", ".out", ".err", ".patch", ".diff")
 _COSMETIC = frozenset(
     "CI COLUMNS TERM NO_COLOR FORCE_COLOR PY_COLORS CARGO_TERM_COLOR PYTHONDONTWRITEBYTECODE PYTHONUNBUFFERED "
@@ -33,6 +32,14 @@ class Call:
                 self.loggers.append(command)
             elif command.outputs() or not reads_only(command):
                 self.writers.append(command)
+        self.installs |= self._sets_variables()
+
+    def _sets_variables(self) -> bool:
+        """For later calls, in a shell that lasts. Beside other work, the variables are taken to be for that work."""
+        if self.checks or any(each.program not in ("unset", "source", ".") for each in self.writers):
+            return False
+        steps = self.text.replace("&&", ";").replace("\n", ";").split(";")
+        return bool(self.writers) or any(step.lstrip().startswith("export ") for step in steps)
 
     @property
     def check_line(self) -> str:
@@ -69,7 +76,7 @@ class Call:
         path = os.path.normpath(os.path.join(root, name))
         if any(path in targets(command) for command in self.loggers):
             return True
-        if not tracked and not is_code(name) and not _BUILD_FOLDERS.isdisjoint(name.split("/")[:-1]):
+        if not tracked and not is_code(name) and not BUILD_FOLDERS.isdisjoint(name.split("/")[:-1]):
             return True
         if started is None or os.lstat(path).st_ctime < started:
             return False

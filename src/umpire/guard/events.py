@@ -38,21 +38,32 @@ def before_edit(context: Context, versions: Versions) -> tuple[Objection | None,
     context.first_look()
     context.workspace.watch(inside)
     ledger = context.ledger
-    if not any(ledger.has_mark(parts_mark(path, as_tokens)) for path in inside for as_tokens in (False, True)):
-        return None, []
+
+    def has_dead_ends() -> bool:
+        return any(ledger.has_mark(parts_mark(path, as_tokens)) for path in inside for as_tokens in (False, True))
+
+    if moved := not has_dead_ends():
+        inside = {old: texts for path, texts in inside.items() if (old := ledger.recall("moved from", path))}
+        if not has_dead_ends():
+            return None, []
     from umpire.guard.repeats import review
 
     contents = {path: (source.from_text(path, old), source.from_text(path, new)) for path, (old, new) in inside.items()}
-    return review(context, {path: pair for path, pair in contents.items() if pair[0] != pair[1]})
+    return review(context, {path: pair for path, pair in contents.items() if pair[0] != pair[1]}, moved=moved)
 
 
 def before_command(context: Context, call: Call, cwd: str, versions: Versions) -> tuple[Objection | None, list[str]]:
-    from umpire.changes.shell_targets import targets
+    from umpire.changes.shell_targets import targets, transfers
     from umpire.guard.sightings import look
 
     objection, notes = before_edit(context, versions)
     named = [path for command in call.writers for path in targets(command) if not os.path.isdir(path)]
     context.workspace.watch(filter(None, (relative(path, context.project.root) for path in named[:_MAX_WATCHED])))
+    for command in call.writers:
+        for paths in transfers(command)[:_MAX_WATCHED] if "mv" in command.argv[:2] else ():
+            old, new = (relative(path, context.project.root) for path in paths)
+            if old and new and os.path.isfile(paths[0]):
+                context.ledger.remember("moved from", new, context.ledger.recall("moved from", old) or old)
     if call.writers:
         look(context, report=False)
     if call.checks:

@@ -10,7 +10,7 @@ from umpire.core.database import Busy, Database
 from umpire.core.digest import digest
 from umpire.core.fastjson import dumps, loads
 from umpire.core.files import remove, write_atomically
-from umpire.guard.records import Attempt, Decision, Run, check_to_json
+from umpire.guard.records import Attempt, Decision, Run, run_to_json
 from umpire.guard.schema import MIGRATIONS, WRITES
 
 TYPE_CHECKING = False
@@ -146,8 +146,9 @@ class Ledger:
         sql = f"SELECT {Run.COLUMNS} FROM runs WHERE {where} ORDER BY at DESC LIMIT {_HISTORY}"
         return [Run(*row) for row in self.database.read(sql, _key(self.worktree), before)]
 
-    def put_run(self, id: str, at: float, check: Check, tree: str, origins: list[str]) -> Run:
-        row = (id, at, check.family, digest(check.scope.key), tree, " ".join(origins), dumps(check_to_json(check)))
+    def put_run(self, id: str, at: float, check: Check, tree: str, origins: list[str], session: str = "") -> Run:
+        result = dumps(run_to_json(check, digest(session)))
+        row = (id, at, check.family, digest(check.scope.key), tree, " ".join(origins), result)
         self.write("run", *row, _key(self.worktree), check.verdict)
         return Run(*row)
 

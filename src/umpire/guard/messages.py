@@ -21,6 +21,7 @@ _DENIALS = {
 _NOTES = {
     "surroundings": "this edit repeats {fix}. Since then {changed}, so the result may differ",
     "unproven": "this edit repeats {fix}",
+    "other-tests": "this edit repeats {fix}, but in other tests than those that you last saw fail",
     "revert": "this edit goes back to {fix}",
     "mixed": "this edit repeats a change to {where} that fixed some tests and broke others {when}",
     "literals": "only its literal values set this edit apart from {fix}. If the value is the experiment, go on",
@@ -72,7 +73,8 @@ def mixed(gone: list[Failure], new: list[Failure]) -> str:
         names = [each.test for each in failures if each.test][:3]
         return f" ({quote(', '.join(names), 200)})" if names else ""
 
-    return f"Umpire: a mixed result. Some failures are gone{some(gone)}, and others are new{some(new)}."
+    better = f"Some failures are gone{some(gone)}" if gone else "Some failures have moved on"
+    return f"Umpire: a mixed result. {better}, and others are new{some(new)}."
 
 
 def wall(attempts: list[Attempt]) -> str:

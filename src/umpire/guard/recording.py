@@ -10,12 +10,13 @@ from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
 from umpire.core.digest import digest
 from umpire.core.redact import redact
 from umpire.core.text import flatten
-from umpire.guard import measure, messages
+from umpire.guard import arrivals, measure, messages
 from umpire.guard.briefing import WALL
 from umpire.guard.focus import Focus
 from umpire.guard.ledger import mark
 from umpire.guard.presence import is_present
-from umpire.guard.records import FAILED, MIXED, NOTE, PENDING, REGRESSED, Attempt, check_to_json
+from umpire.guard.progress import got_further
+from umpire.guard.records import FAILED, MIXED, NOTE, PENDING, PROGRESSED, REGRESSED, Attempt, check_to_json
 from umpire.guard.retirement import retire
 from umpire.guard.surroundings import difference
 from umpire.guard.verdicts import Comparison, compare, failures_of, is_failing, was_run_otherwise
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from umpire.changes.tree import Tree
     from umpire.checks.model import Check
     from umpire.guard.context import Context
+    from umpire.guard.records import Run
 
 # What a compiler would have caught, in languages that have none. Getting past one is "it now compiles".
 _UNRESOLVED = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "ReferenceError")
@@ -44,9 +46,16 @@ def record(context: Context, checks: list[Check], tree: Tree, command: str) -> l
                 Comparison(next((run for run in history if run.family == check.family), None), PENDING, [], [])
             )
         else:
-            told += recording.close(compare(check, tree.id, history))
+            told += recording.close(_compared(context, check, tree, history))
     ledger.expire(context.now)
     return told
+
+
+def _compared(context: Context, check: Check, tree: Tree, history: list[Run]) -> Comparison:
+    found = compare(check, tree.id, history)
+    if found.verdict in (FAILED, REGRESSED) and found.baseline and got_further(context, found.baseline, check, tree):
+        found.verdict = PROGRESSED if found.verdict == FAILED else MIXED
+    return found
 
 
 def _settle(context: Context, check: Check) -> None:
@@ -93,7 +102,7 @@ class _Recording:
         onward = origins if comparison.verdict == FAILED or not was_red else [tree.id, *origins[:-1][:1], *origins[-1:]]
         run = digest(context.call, tree.id, check.family, check.scope.key, check.signature)
         if comparison.verdict != PENDING or check.verdict == INCONCLUSIVE:
-            self.ledger.put_run(run, context.now, check, tree.id, onward)
+            self.ledger.put_run(run, context.now, check, tree.id, onward, context.actor.session)
         if comparison.verdict != PENDING:
             retire(context, check, tree, paths, comparison.gone, self.command)
 
@@ -149,8 +158,12 @@ class _Recording:
         focus = Focus(check, tree, tree, context.workspace, context.outlines)
         prints = focus.prints_count() if attempt.previews else False
         starts = [each for each in map(self.ledger.tree, origins) if each] or [base]
+        paths, workspace = list(attempt.previews), context.workspace
+        base = arrivals.after_last_jump(workspace, base, tree)
         undone = [*starts, *(each.committed() for each in [*starts, base] if each.head)]
-        parts = measure.parts_of(context, focus, list(attempt.previews), (base, tree), undone, prints=prints)
+        moved = arrivals.moves(workspace, base, tree, paths)
+        base, *undone = (arrivals.with_moves(workspace, each, moved) for each in (base, *undone))
+        parts = measure.parts_of(context, focus, paths, (base, tree), undone, prints=prints)
         if check.kind != "test" and comparison.verdict == FAILED:
             parts = measure.aimed_at(context, focus, parts, (base, tree))
         previews = {
@@ -159,7 +172,7 @@ class _Recording:
             )
             for path in dict.fromkeys(part.path for part in parts)
         }
-        if not parts and (earlier := self._failed_again(list(attempt.previews))):
+        if not parts and (earlier := self._failed_again(paths)):
             parts, previews, prints = earlier.parts, earlier.previews, earlier.proof["prints"]
             attempt.verdict = earlier.verdict
         if not parts:
@@ -251,7 +264,7 @@ class _Recording:
             each.change: each for each in earlier[::-1] if each.is_dead_end and not (each.retired_at or each.solved_at)
         }
         wall[attempt.change] = attempt
-        if len(wall) < WALL:
+        if len(wall) % WALL:
             return []
         message = messages.wall(list(wall.values()))
         return [context.decide(NOTE, "wall", message, path=attempt.parts[0].path, change=attempt.change)]

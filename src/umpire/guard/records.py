@@ -42,6 +42,11 @@ class Run:
         self._check: Check | None = None
 
     @property
+    def session(self) -> str:
+        """A hash of the conversation that ran it."""
+        return str(loads(self._result).get("session", ""))
+
+    @property
     def check(self) -> Check:
         self._check = self._check or check_from_json(loads(self._result))
         return self._check
@@ -153,10 +158,17 @@ def check_to_json(check: Check) -> dict[str, Any]:
     }
 
 
+def run_to_json(check: Check, session: str) -> dict[str, Any]:
+    assertions = {each.key: each.assertions for each in check.failures if each.assertions}
+    return check_to_json(check) | {"session": session, "assertions": assertions}
+
+
 def check_from_json(data: dict[str, Any]) -> Check:
     tool, family, kind, verdict = data["head"]
     check = Check(tool, family, kind, Scope(*data["scope"]), verdict)
     check.failures = [Failure(key, test, "", [(p, n) for p, n in places]) for key, test, places in data["failures"]]
+    for failure in check.failures:
+        failure.assertions = data.get("assertions", {}).get(failure.key, 0)
     for name in _CHECK_FIELDS.split():
         setattr(check, name, data[name])
     return check

@@ -8,7 +8,7 @@ from umpire.core.digest import digest
 from umpire.guard import messages
 from umpire.guard.ledger import mark, parts_mark
 from umpire.guard.presence import holds, statements_at
-from umpire.guard.records import NOTE, Objection
+from umpire.guard.records import FAILED, NOTE, Objection
 from umpire.guard.rules import STUBBORN, Facts, rule_for
 
 TYPE_CHECKING = False
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 _PER_PLACE, _PER_STATEMENT, _STATEMENTS, _SURROUNDINGS_TRIED = 8, 8, 60, 5
 
 
-def review(context: Context, versions: Versions) -> tuple[Objection | None, list[str]]:
-    """A denial, or else at most one note."""
-    return _Review(context, versions).rule()
+def review(context: Context, versions: Versions, *, moved: bool = False) -> tuple[Objection | None, list[str]]:
+    """A denial, or else at most one note. With `moved`, the files are given by the names that they used to have."""
+    return _Review(context, versions, moved).rule()
 
 
 def note_id(attempt: Attempt, whole: bool) -> str:
@@ -34,8 +34,8 @@ def note_id(attempt: Attempt, whole: bool) -> str:
 
 
 class _Review:
-    def __init__(self, context: Context, versions: Versions) -> None:
-        self.context, self.versions = context, versions
+    def __init__(self, context: Context, versions: Versions, moved: bool) -> None:
+        self.context, self.versions, self.moved = context, versions, moved
         self._afterwards: Tree | None = None
 
     def rule(self) -> tuple[Objection | None, list[str]]:
@@ -57,6 +57,7 @@ class _Review:
             if failures and (relation == SAME or settings["guard.strict"]):
                 facts.reverts = self._reverts(attempt)
             if relation == SAME and failures and not facts.reverts:
+                facts.other_tests = self._is_for_other_tests(failures)
                 latest, changed = self._weigh_surroundings(facts, failures)
             deny, rule = rule_for(facts, min_failures=settings["guard.min_failures"], strict=settings["guard.strict"])
             about = messages.Subject(latest, len(failures), context.actor, context.now, list(self.versions), changed)
@@ -156,10 +157,29 @@ class _Review:
             holds(context, attempt, part, context.workspace.content(committed, part.path)) for part in made
         )
 
+    def _is_for_other_tests(self, failures: list[Attempt]) -> bool:
+        """Whether the change broke nothing, and has yet to meet the failures of this conversation's last test run."""
+        from umpire.guard.focus import Focus
+        from umpire.guard.verdicts import ran_same_tests
+
+        context, session = self.context, digest(self.context.actor.session)
+        own = (run.check for run in context.ledger.runs(context.now) if run.session == session)
+        check = next((each for each in own if each.kind == "test"), None)
+        if not check or not check.failures or any(each.verdict != FAILED for each in failures):
+            return False
+        tried = [each.check for each in failures]
+        if any(each.family != check.family or ran_same_tests(each, check) for each in tried):
+            return False
+        focus = Focus(check, self._tree(), self._tree(), context.workspace, context.outlines)
+        return any(map(focus.reaches, self.versions))
+
     def _weigh_surroundings(self, facts: Facts, failures: list[Attempt]) -> tuple[Attempt, str]:
         """Returns the failure to cite, and what has changed since."""
         from umpire.guard.surroundings import CODE, difference, latest_run
 
+        if self.moved:
+            facts.surroundings_changed = True
+            return failures[0], "the file has moved"
         distinct = {each.proof["surroundings"]: each for each in failures[::-1]}
         differences = []
         for each in sorted(distinct.values(), key=lambda each: -each.at)[:_SURROUNDINGS_TRIED]:

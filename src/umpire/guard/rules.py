@@ -15,6 +15,7 @@ class Facts:
         self.relation = relation
         self.failures = failures  # how often the change has failed; 0 if its results were only mixed
         self.reverts = False  # the edit takes back a later experiment on code that was committed or newly written
+        self.other_tests = False  # the agent is working on failing tests that the change has not been tried against
         self.surroundings_changed = False
         self.stubborn = False  # it failed alike in several surroundings, with today's tests, dependencies and error
 
@@ -26,6 +27,8 @@ def rule_for(facts: Facts, *, min_failures: int, strict: bool) -> tuple[bool, st
         return proven and strict and facts.relation == LITERALS, _RESEMBLANCES[facts.relation]
     if not proven:
         return False, "revert" if facts.reverts else "unproven" if facts.failures else "mixed"
+    if facts.other_tests:
+        return False, "other-tests"
     if not facts.surroundings_changed:
         return True, "repeat"
     return (True, "stubborn") if facts.stubborn else (strict, "surroundings")

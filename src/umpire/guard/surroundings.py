@@ -7,6 +7,7 @@ from umpire.changes.roles import DATA, INERT, MANIFEST, is_generated, role_of
 from umpire.changes.tree import IGNORED
 from umpire.changes.workspace import Lost
 from umpire.guard.focus import Focus
+from umpire.guard.unseen import changed_since
 from umpire.guard.verdicts import ran_same_tests, was_run_otherwise
 
 TYPE_CHECKING = False
@@ -57,8 +58,10 @@ class _Comparison:
     def first(self) -> Difference | None:
         then, now, context = self.then, self.now, self.context
         focus = Focus(self.attempt.check, then, now, context.workspace, context.outlines)
-        if not self.attempt.source and (name := self._changed_setup(focus)):  # another machine's is not comparable
-            return Difference(DEPENDENCIES, "an install or a rebuild ran" if name == "install" else f"{name} changed")
+        local = not self.attempt.source  # another machine's set-up is not comparable
+        if local and (name := self._changed_setup(focus) or changed_since(focus, self.attempt, now)):
+            where = "an install, a rebuild or an `export` ran" if name == "install" else f"{name} changed"
+            return Difference(DEPENDENCIES, where)
         paths = [path for path in context.workspace.changed(then, now) if role_of(path) != INERT]
         if len(paths) > _MAX_FILES:
             return Difference(UNKNOWN, f"{len(paths)} files changed")
