@@ -69,7 +69,9 @@ def test_versions_are_not_pooled_silently(tmp_path):
     [pooled], [latest] = summary()["results"], summary("--latest")["results"]
     assert (pooled["pooled_versions"], [each["passed"] for each in pooled["by_version"]]) == (["nginx"], [0, 1])
     assert (latest["pooled_versions"], latest["pass_rate"]) == ([], 1)
-    assert "* pools versions" in umpire("evidence", "summary").stdout
+    text = umpire("evidence", "summary").stdout
+    assert text.startswith("3 trials, 3 evaluated, 0 unavailable, 1 passed, 1 model, 1 configuration\n")
+    assert "* pools versions" in text
 
 
 def test_ids_are_merged_only_by_an_alias(tmp_path):

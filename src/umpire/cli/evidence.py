@@ -163,7 +163,7 @@ def _word(text: str, limit: int = 300) -> str:
 
 def _show_summary(fields: dict[str, Any]) -> None:
     counts = (
-        f"{fields[name]:,} {name}"
+        count(fields[name], name[:-1]) if name.endswith("s") else f"{fields[name]:,} {name}"
         for name in ("trials", "evaluated", "unavailable", "passed", "models", "configurations")
     )
     say(", ".join(counts), "\n")
