@@ -6,6 +6,7 @@ from umpire.changes.outline import EXISTENCE
 from umpire.changes.roles import DATA, INERT, MANIFEST, is_generated, role_of
 from umpire.changes.tree import IGNORED
 from umpire.changes.workspace import Lost
+from umpire.core.digest import digest
 from umpire.guard.focus import Focus
 from umpire.guard.unseen import changed_since
 from umpire.guard.verdicts import ran_same_tests, was_run_otherwise
@@ -72,10 +73,16 @@ class _Comparison:
             before, after = context.workspace.content(then, path), context.workspace.content(now, path)
             if before == after or not (any(path == each for each, _ in self.edited) or focus.reaches(path)):
                 continue
+            versions = digest(before, after, self.prints, lint)
+            if context.ledger.recall("reformatted", path) == versions:
+                continue
             old, new = context.outlines.pair(path, before, after)
+            places = old.differences(new, prints=self.prints)
             if old.directives(lint=lint) != new.directives(lint=lint):
                 found.append(Difference(CODE, f"a directive in {path} changed"))
-            for place in old.differences(new, prints=self.prints):
+            elif not places:  # proving that takes a walk of both files, so it is done once
+                context.ledger.remember("reformatted", path, versions)
+            for place in places:
                 outline = new if place in new.definitions else old
                 if role_of(path) == MANIFEST:
                     return Difference(DEPENDENCIES, f"{path} changed")
