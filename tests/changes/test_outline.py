@@ -27,6 +27,7 @@ SAME = [
     ("py", "x = f'{a+b}!'", 'x = F"{a + b}!"'),
     ("py", "with (a as b, c as d): e", "with a as b, c as d: e"),
     ("py", "def f():\n    a", "import pdb\ndef f():\n    import pdb; pdb.set_trace()\n    self.log.info('x')\n    a"),
+    ("py", "match a:\n case (B.C | -1): d", "match a:\n case B.C | -1: d"),
     ("py", "x = 'a' 'b'", "x = 'ab'"),
     ("js", "f(x => 'a', {'b': 1})", 'f((x) => "a", { b: 1, });'),
     ("js", "new A; y = `a`; z = 1.0", "new A()\ny = 'a'\nz = 1"),
@@ -75,6 +76,8 @@ DIFFERENT = [
     ("py", "x = (a + b) * c", "x = a + b * c"),
     ("py", "x = (a,)", "x = (a)"),
     ("py", "(a,) = x", "(a) = x"),
+    ("py", "match a:\n case -1: b", "match a:\n case 1: b"),
+    ("py", "match a:\n case (1,): b", "match a:\n case 1: b"),
     ("py", "x[a,]", "x[a]"),
     ("py", "x = 1", "x = 1.0"),
     ("py", "x = '1'", "x = 1"),
@@ -201,6 +204,12 @@ def test_only_the_code_of_a_notebook_counts():
 
     assert differences("ipynb", notebook("x = 1", "a"), notebook("x=(1)", "b")) == []
     assert differences("ipynb", notebook("x = 1", "a"), notebook("x = 2", "a")) == ["x"]
+
+
+def test_a_file_with_lazy_imports_keeps_its_definitions():
+    text = "lazy import copy\nlazy from . import parts\ndef f():\n    return 1\n"
+    assert differences("py", text, text.replace("1", "2")) == ["f"]
+    assert "(imports)" in differences("py", text, text.replace("lazy import", "import"))
 
 
 def test_very_deep_code_is_still_compared():

@@ -15,7 +15,7 @@ class Python(Grammar):
     imports = words("import_statement import_from_statement future_import_statement")
     strings = words("string format_specifier")
     interpolations = words("interpolation format_expression")
-    transparent = words("parenthesized_expression tuple_pattern")
+    transparent = words("parenthesized_expression tuple_pattern case_pattern")
     optional_parentheses = words(
         "tuple tuple_pattern with_clause import_from_statement future_import_statement generator_expression"
     )
@@ -24,6 +24,17 @@ class Python(Grammar):
     aliases = {"expression_list": "tuple", "pattern_list": "tuple", "tuple_pattern": "tuple"}  # noqa: RUF012
     calls = words("call")
     debug_imports = dict.fromkeys(words("pdb ipdb pprint logging traceback sys icecream ic"), "")
+
+    def prepare(self, text: str) -> str:
+        """The grammar lacks Python 3.15's `lazy import`. A marker stands for the word, as laziness can be a fix."""
+        if "lazy import " not in text and "lazy from " not in text:
+            return text
+        return "\n".join(
+            line.replace("lazy ", "import __lazy__; ", 1)
+            if line.lstrip().startswith(("lazy import ", "lazy from "))
+            else line
+            for line in text.split("\n")
+        )
 
     def is_import(self, node: Node) -> bool:
         return node.type in self.imports or (node.type == "assignment" and self.name(node) == "__all__")
@@ -39,6 +50,9 @@ class Python(Grammar):
     def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
         """`class A():` is `class A:`."""
         return [each for each in children if each.type != "argument_list" or each.named_child_count]
+
+    def needs_parentheses(self, node: Node) -> bool:
+        return node.type == "case_pattern" and node.child_count > 1  # the sign of `case -1`
 
     def quoted(self, opening: str, text: str) -> str:
         if ">>> " in text and len(opening) >= 3:
