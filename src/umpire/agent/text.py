@@ -6,7 +6,7 @@ import difflib
 import re
 
 from umpire.changes.diff import common_edges
-from umpire.core.text import printable
+from umpire.core.text import printable, split_lines
 
 _CONTEXT = 3
 _MARK = "\n[… {:,} characters left out …]\n"
@@ -39,15 +39,10 @@ def revealed(text: str) -> str:
 def unified_diff(name: str, old: str | None, new: str | None) -> str:
     """None is a file that is not there."""
     names = ("/dev/null" if old is None else f"a/{name}", "/dev/null" if new is None else f"b/{name}")
-    before, after = lines_of(old or ""), lines_of(new or "")
+    before, after = split_lines(old or ""), split_lines(new or "")
     head, tail = (max(0, same - _CONTEXT) for same in common_edges(before, after))  # difflib is slow on long files
     middles = (lines[head : len(lines) - tail] for lines in (before, after))
     return "\n".join(
         re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + head), line) if line.startswith("@@") else line
         for line in difflib.unified_diff(next(middles), next(middles), *names, n=_CONTEXT, lineterm="")
     )
-
-
-def lines_of(text: str) -> list[str]:
-    """As an editor numbers them: a form feed or a Unicode separator starts no line."""
-    return text.removesuffix("\n").split("\n") if text else []

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
-import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +19,7 @@ from umpire.core.digest import digest
 from umpire.core.errors import UmpireError
 from umpire.core.files import write_atomically
 from umpire.core.interrupts import deferred
+from umpire.core.locks import locked
 from umpire.evidence.trial import Trial
 from umpire.sandbox.entrant import Entrant
 
@@ -113,18 +112,11 @@ class Matrix:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Reads its trials, and keeps a second run from doing the same ones."""
-        lock = os.open(self.folder, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise UmpireError(f"The matrix in {self.folder} is being run. Wait for that run, or end it.") from None
+        with locked(self.folder, f"The matrix in {self.folder} is being run. Wait for that run, or end it."):
             self._tries.clear()
             for file in (self.folder / "trials").glob("*.json"):
                 self._note(Trial.model_validate(_document(file, Trial, "Remove it, and its trial will be run again.")))
             yield
-        finally:
-            os.close(lock)
 
     def record(self, trial: Trial) -> None:
         with deferred():

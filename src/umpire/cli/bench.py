@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from umpire.cli.options import dollars, seconds
-from umpire.cli.output import Json, say, show_json, show_table, shown, warn
+from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
 from umpire.core.errors import UmpireError
 
 app = typer.Typer(no_args_is_help=True, help="Run arms against broken systems, and verify their repairs.")
@@ -102,23 +102,18 @@ def validate(scenarios: Scenarios = None, jobs: Jobs = None, as_json: Json = Fal
 
     from umpire.bench import pools, readiness, validate
     from umpire.bench.scenario import find_scenarios
-    from umpire.core import interrupts
-    from umpire.core.failures import Kind
     from umpire.core.redact import redact
 
     found, results = find_scenarios(scenarios or []), []
     readiness.check_machine(found, [])
-    try:
-        with interrupts.raising(), closing(validate.validate(found, jobs or pools.usual_jobs())) as validations:
-            for each in validations:
-                results.append(asdict(each) | {"valid": each.is_valid, "problems": list(map(redact, each.problems))})
-                proved = ", ".join(claim for name, claim in validate.CLAIMS.items() if each.proofs[name])
-                verdict = ("valid   ", "green") if each.is_valid else ("invalid ", "bold red")
-                say(verdict, each.scenario, f": {proved}" * bool(proved), error=as_json)
-                for problem in each.problems:
-                    say(f"        {redact(problem)}", error=as_json)
-    except KeyboardInterrupt:
-        raise typer.Exit(Kind.CANCELLED.exit_code) from None
+    with cancellable(), closing(validate.validate(found, jobs or pools.usual_jobs())) as validations:
+        for each in validations:
+            results.append(asdict(each) | {"valid": each.is_valid, "problems": list(map(redact, each.problems))})
+            proved = ", ".join(claim for name, claim in validate.CLAIMS.items() if each.proofs[name])
+            verdict = ("valid   ", "green") if each.is_valid else ("invalid ", "bold red")
+            say(verdict, each.scenario, f": {proved}" * bool(proved), error=as_json)
+            for problem in each.problems:
+                say(f"        {redact(problem)}", error=as_json)
     is_valid = all(each["valid"] for each in results)
     if as_json:
         show_json({"valid": is_valid, "scenarios": results})

@@ -23,7 +23,7 @@ from umpire.core.failures import Kind
 from umpire.core.project import find_project
 from umpire.core.retry import RetryPolicy
 from umpire.core.settings import Settings
-from umpire.core.text import count, duration, flatten
+from umpire.core.text import count, dollars, duration, flatten
 from umpire.evidence.importing import import_paths
 from umpire.evidence.trial import Trial
 from umpire.sandbox.entries import entrant_named
@@ -160,6 +160,6 @@ def _figures(matrix: Matrix, slots: list[Slot]) -> dict[str, Any]:
 
 def _row(cell: dict[str, Any]) -> list[str]:
     time = "-" if cell["median_s"] is None else duration(cell["median_s"])
-    cost = "-" if cell["cost_usd"] is None else f"${cell['cost_usd']:.4f}"
+    cost = dollars(cell["cost_usd"])
     passed = f"{cell['passed']}/{cell['evaluated']}"
     return [cell["scenario"], cell["arm"], passed, str(cell["unavailable"]), time, cost, ", ".join(cell["categories"])]

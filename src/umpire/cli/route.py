@@ -149,8 +149,10 @@ def learn(
         return
     for row in rows:
         say("{arm}: {passed} of {evaluated} passed; a prior of {grade:.2f}, worth {weight:g} grades.".format_map(row))
-    if unmatched or not rows:
-        say(f"No evaluated trial has the harness and model of {', '.join(unmatched) or 'any arm'}.")
+    if unmatched:
+        say(f"No evaluated trial has the harness and model of {', '.join(unmatched)}.")
+    elif not rows:
+        say("No arm has evaluated trials. Name one with --arm, or make some with `umpire bench run`.")
 
 
 @app.command()

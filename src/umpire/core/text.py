@@ -53,7 +53,12 @@ def printable(text: str) -> str:
     text = strip_colours(text)
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
+    return text.translate({ord(char): " " for char in set(text) if not char.isprintable() and char != "\n"})
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as an editor numbers them. Unlike with `str.splitlines`, a form feed or U+2028 ends none."""
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def flatten(text: str, limit: int) -> str:

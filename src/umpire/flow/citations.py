@@ -7,11 +7,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from umpire.changes.patches.common import split_lines
 from umpire.changes.roles import holds_secrets
 from umpire.core.confine import Outside, confine
 from umpire.core.files import read_bytes
-from umpire.core.text import count, decode, flatten
+from umpire.core.text import count, decode, flatten, split_lines
 from umpire.flow.context import Context
 from umpire.flow.results import Answer, Result
 

@@ -13,8 +13,8 @@ from typing import Any
 from jinja2 import Undefined, nodes, pass_context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from umpire.changes.patches.common import split_lines
 from umpire.core.errors import UmpireError
+from umpire.core.text import split_lines
 from umpire.flow import shell_values
 
 Scope = Mapping[str, Any]

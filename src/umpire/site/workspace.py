@@ -82,7 +82,7 @@ def _title(id: str, title: str) -> str:
 def _family(configuration: Configuration, labels: dict[str, str]) -> str:
     """It only puts cards together. No figure is added up across ids."""
     model = configuration.model
-    return labels.get(model) or model.rpartition("/")[2] if model else "Controls"
+    return printable(labels.get(model) or model.rpartition("/")[2]) if model else "Controls"
 
 
 def _letters(attempts: list[Trial]) -> str:

@@ -13,11 +13,11 @@ from pydantic import Field
 from umpire import guard
 from umpire.agent.images import load_image, media_type
 from umpire.agent.permissions.rules import Effect, Use
-from umpire.agent.text import lines_of, unified_diff, well_formed
+from umpire.agent.text import unified_diff, well_formed
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, ToolError, Workspace
 from umpire.core.files import read_bytes, write_atomically
 from umpire.core.interrupts import deferred
-from umpire.core.text import count, decode, encode_like
+from umpire.core.text import count, decode, encode_like, split_lines
 
 _LONGEST_LINE = 2000
 _MAX_EDITED = 16 * 1024 * 1024
@@ -71,7 +71,7 @@ class Write(Arguments):
         old, content = _current(path, use.subject), well_formed(self.content)
         keeps_crlf = old is not None and encode_like(old, "\n").endswith((b"\r\n", b"\r\0\n\0", b"\0\r\0\n"))
         new = encode_like(old or b"", content.replace("\r\n", "\n") if keeps_crlf else content)
-        done = f"{'Created' if old is None else 'Replaced'} {use.subject}: {count(len(lines_of(content)), 'line')}."
+        done = f"{'Created' if old is None else 'Replaced'} {use.subject}: {count(len(split_lines(content)), 'line')}."
         return _change(workspace, call, use, path, old, new, done)
 
 

@@ -14,13 +14,12 @@ from pydantic import Field
 from umpire.agent.globs import path_matches
 from umpire.agent.limits import deadline
 from umpire.agent.permissions.rules import Effect, Use
-from umpire.agent.text import lines_of
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, ToolError, Workspace
 from umpire.agent.tools.files import is_binary
 from umpire.core.confine import Outside, confine
 from umpire.core.files import read_bytes
 from umpire.core.git import Git, GitError
-from umpire.core.text import decode
+from umpire.core.text import decode, split_lines
 
 TIME_LIMIT_S = 20
 _MAX_FILE = 8 * 1024 * 1024
@@ -88,7 +87,7 @@ class Grep(Arguments):
             data = read_bytes(str(path), _MAX_FILE) or b""
         except OSError:
             return
-        lines = [] if is_binary(data) else lines_of(decode(data))
+        lines = [] if is_binary(data) else split_lines(decode(data))
         hits = {at for at, found in enumerate(map(expression.search, lines)) if found}
         if hits and self.output_mode != "content":
             yield name if self.output_mode == "files_with_matches" else f"{name}:{len(hits)}"

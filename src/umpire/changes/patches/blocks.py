@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from umpire.changes.patches.common import PatchError, occurrences, split_lines
+from umpire.changes.patches.common import PatchError, occurrences
+from umpire.core.text import split_lines
 
 OPENERS = ("<<<<<<< ORIGINAL", "<<<<<<< SEARCH")
 _DIVIDER = "======="

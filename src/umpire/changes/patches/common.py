@@ -30,11 +30,6 @@ class Draft:
         return text
 
 
-def split_lines(text: str) -> list[str]:
-    """Lines without their ends. Unlike `str.splitlines`, a form feed or U+2028 ends none."""
-    return text.removesuffix("\n").split("\n") if text else []
-
-
 def occurrences(lines: list[str], wanted: list[str], start: int = 0) -> Iterator[int]:
     """Each index from `start` on at which `wanted` stands in `lines`."""
     for at in range(start, len(lines) - len(wanted) + 1):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from umpire.changes.patches.common import Draft, PatchError, occurrences, split_lines
+from umpire.changes.patches.common import Draft, PatchError, occurrences
+from umpire.core.text import split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
