@@ -1,55 +1,22 @@
 """A real Dask scheduler and two workers, on loopback. No worker can see the client's folder."""
 
-import json
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 
+from tests.support.cluster import dask_cluster
 from tests.support.command_line import umpire
 from tests.support.model import Call, Model
 from tests.support.territories import KEY_VARIABLE, REAL_KEY, processes_naming, trials_in, until
 
-DASK = (sys.executable, "-m", "dask")
-QUIET = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-
 
 @pytest.fixture
 def cluster(tmp_path_factory, tmp_path, switch, monkeypatch):
-    """Its address, and each worker's process by its folder for territories."""
-    top = tmp_path_factory.mktemp("cluster")
-    with ExitStack() as stack:
-
-        def start(*argv, **env):
-            process = stack.enter_context(
-                subprocess.Popen(argv, cwd=top, env=os.environ | env, stderr=subprocess.DEVNULL)
-            )
-            stack.callback(process.kill)
-            return process
-
-        start(*DASK, "scheduler", "--port", "0", "--scheduler-file", top / "scheduler.json", *QUIET)
-        address = until(lambda: address_in(top / "scheduler.json"))
-        blind = ("bwrap", "--dev-bind", "/", "/", "--tmpfs", tmp_path, "--die-with-parent")
-        workers = {}
-        for folder in (top / "one", top / "two"):
-            folder.mkdir()
-            options = ("--nthreads", "1", "--no-nanny", *QUIET)
-            workers[folder] = start(*blind, *DASK, "worker", address, *options, TMPDIR=str(folder))
+    with dask_cluster(tmp_path_factory.mktemp("cluster"), tmp_path) as started:
         monkeypatch.delenv(KEY_VARIABLE)
-        from distributed import Client
-
-        with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=90)
-        yield address, workers
-
-
-def address_in(file):
-    try:
-        return json.loads(file.read_text())["address"]
-    except (OSError, ValueError):
-        return None
+        yield started
 
 
 def test_each_trial_counts_once_though_a_worker_dies_and_a_killed_client_leaves_nothing(cluster, switch, tmp_path):
