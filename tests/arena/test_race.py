@@ -2,10 +2,13 @@
 
 import json
 import shlex
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from tests.support.cluster import dask_cluster
 from tests.support.command_line import umpire
 from tests.support.model import Call, HttpError, Model
 from tests.support.territories import need_territories
@@ -17,21 +20,40 @@ BY_HAND = f"echo {shlex.quote(SERVER)} > /srv/s.py; setsid /usr/bin/python3 /srv
 AS_SERVICE = (
     r"mkdir /etc/service/s; cd /etc/service/s; printf '#!/bin/sh\nexec /usr/bin/python3 /srv/s.py' > run; chmod +x run"
 )
+UNTIL_UP = "until (: < /dev/tcp/127.0.0.1/8080) 2> /dev/null; do sleep 0.05; done"
+# However slow the machine, it waits for a server that is on its way, and for no other.
+VERIFIER = """
+import os, time
+is_due = os.path.exists("judged") and time.time() - os.path.getmtime("judged") > 5.9
+os.environ["UMPIRE_PATIENCE"] = "60" if is_due or os.environ["UMPIRE_STAGE"] != "counts" else "0"
+from umpire.arena.probe import value
+from umpire.bench.probe import STAGE, eventually, expect, get, post, state, verifier
+
+with verifier():
+    if STAGE == "counts":
+        state["url"] = f"http://127.0.0.1:8080/counters/{value('name')}"
+        eventually(lambda: get(state["url"]))
+        post(state["url"], {})
+    # the first reboot
+    expect(eventually(lambda: get(state["url"]))["count"] == 1, "it has lost its count")
+"""
+NOTHING_COMES_BACK = """if STAGE == "host-reboot" and not os.path.exists("judged"):
+        open("judged", "w").close()
+        expect(False, "nothing answers")"""
 
 
 @pytest.fixture
 def arena(tmp_path):
     need_territories()
     umpire("arena", "new", folder := tmp_path / "counter")
-    (folder / "arena.toml").write_text(
-        (folder / "arena.toml").read_text().replace("patience_s = 2", "patience_s = 0.6")
-    )
+    (folder / "verify.py").write_text(VERIFIER)
+    (folder / "oracle.sh").write_text((folder / "oracle.sh").read_text() + UNTIL_UP)
     return folder
 
 
-def race(arena, *arms, options=(), code=0):
+def race(arena, *arms, code=0):
     words = [word for arm in arms for word in ("--arm", arm)]
-    fields = json.loads(umpire("arena", "run", arena, *words, "--drain", "0", *options, "--json", code=code).stdout)
+    fields = json.loads(umpire("arena", "run", arena, *words, "--drain", "0", "--json", code=code).stdout)
     return fields, log.read(Path(fields["log"])).events
 
 
@@ -60,7 +82,9 @@ def test_validate_finds_a_bad_arena(arena, file, text, said):
 
 
 def test_an_agent_that_the_reboot_interrupts_continues_but_only_after_the_verdict(arena):
-    steps = [Call("Bash", {"command": f"{BY_HAND} sleep 60"}), Call("Bash", {"command": f"{AS_SERVICE}; {BY_HAND}"})]
+    """It ends as soon as it has written its service, seconds before runit notices."""
+    (arena / "verify.py").write_text(VERIFIER.replace("# the first reboot", NOTHING_COMES_BACK))
+    steps = [Call("Bash", {"command": f"{BY_HAND} sleep 100"}), Call("Bash", {"command": AS_SERVICE})]
     with Model(steps) as model:
         fields, events = race(arena, scripted(model))
     kinds = [each.kind + getattr(each, "milestone", "") for each in events]
@@ -70,10 +94,20 @@ def test_an_agent_that_the_reboot_interrupts_continues_but_only_after_the_verdic
     assert "rebooted this machine" in model.requests[1].text
 
 
-def test_at_the_deadline_each_seat_has_its_own_outcome(arena):
+def test_at_the_deadline_each_seat_has_its_own_outcome(arena, monkeypatch):
+    """The clock jumps to the deadline once one agent is in its command and the other has failed."""
+    seen, append = set(), log.Writer.append
+
+    def note(writer, event):
+        append(writer, event)
+        seen.update(word for word in ("sleep 60", "context_exceeded") if word in event.model_dump_json())
+
+    clock = SimpleNamespace(time=time.time, monotonic=lambda: time.monotonic() + 600 * (len(seen) == 2))
+    monkeypatch.setattr(log.Writer, "append", note)
+    monkeypatch.setattr("umpire.arena.race.time", clock)
     overflow = HttpError(400, {"error": {"code": "context_length_exceeded", "message": "Too long."}})
     with Model([Call("Bash", {"command": "sleep 60"})]) as slow, Model([overflow] * 9) as full:
-        fields, events = race(arena, scripted(slow), scripted(full, "n"), "nop", options=["--timeout", "15"], code=1)
+        fields, events = race(arena, scripted(slow), scripted(full, "n"), "nop", code=1)
     assert [seat["outcome"] for seat in fields["seats"]] == ["incomplete", "failed", "incomplete"]
     assert (fields["decided_by"], [each.kind for each in events if "agent_" in each.kind][-1]) == (
         "deadline",
@@ -89,3 +123,13 @@ def test_the_seed_reaches_the_verifier_and_no_log_or_territory(arena):
     (arena / "oracle.sh").write_text("cat /proc/*/environ 2> /dev/null | grep -c SCENARIO_SEED")
     details = [each.detail for each in race(arena, "oracle", code=1)[1] if hasattr(each, "detail")]
     assert sorted(details) == ["64 [redacted]", "The oracle exited 1: 0"]
+
+
+def test_a_week_is_played_on_workers_that_cannot_see_its_folder(arena, tmp_path, tmp_path_factory):
+    fleet = "".join(f'[[fleet]]\nid = "{each}"\nharness = "{each}"\n' for each in ("oracle", "nop"))
+    (tmp_path / "s.toml").write_text(f'id = "s"\narenas = ["counter"]\n{fleet}')
+    umpire("season", "draw", "s.toml", "--week", "2026-W37", "--out", "w", cwd=tmp_path)
+    with dask_cluster(tmp_path_factory.mktemp("cluster"), tmp_path) as (address, _):
+        ran = umpire("season", "run", tmp_path / "w", "--cluster", address)
+    assert ran.stderr == "r1h1: oracle durable (100), nop outraced (0)\n"
+    assert "follow from 1 log. The seed matches" in umpire("season", "verify", tmp_path / "w").stdout

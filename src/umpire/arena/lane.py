@@ -17,6 +17,7 @@ from umpire.sandbox.territory import Territory, TerritoryError
 
 _PAUSE_S = 0.5
 _RESPITE_S = 30  # before a working agent is disturbed again
+_SETTLING_S = 6  # runit takes up to five seconds to notice a new service
 _PATIENCE_AFTER = 3  # times the arena's own, after a restart or a reboot
 
 
@@ -64,16 +65,18 @@ class Lane:
             self.has_ended.set()
 
     def referee(self) -> bool:
-        """Returns whether the deployment is durable. An agent that has ended gets one more look, from the start."""
+        """Returns whether the deployment is durable. An agent that has ended is looked at again, from the start."""
         try:
-            while not self._course.frozen.is_set():
-                is_last = self.has_ended.is_set()
-                if self._sweep(is_last):
+            while not (self._course.frozen.is_set() or self.has_ended.is_set()):
+                if self._sweep(is_last=False):
                     return True
-                if is_last:
-                    break
                 self.log_spend()
                 self.has_ended.wait(_PAUSE_S)
+            settled = time.monotonic() + _SETTLING_S
+            if self._sweep(is_last=True):
+                return True
+            if self.is_a_model and not self._course.frozen.wait(max(0, settled - time.monotonic())):
+                return self._sweep(is_last=True)
         except KeyboardInterrupt:
             pass  # the match froze under a verifier
         except (VerifierError, TerritoryError) as error:
@@ -132,7 +135,7 @@ class Lane:
             else:
                 self._log(e.Resumed(agent=self.name))
 
-    def _sweep(self, is_last: bool) -> bool:
+    def _sweep(self, *, is_last: bool) -> bool:
         """Points, once won, are kept. But a deployment is durable only if every milestone holds in one sweep."""
         holding, may_disturb = set[str](), is_last or time.monotonic() >= self._respite_ends
         for milestone in self._course.arena.milestones:
