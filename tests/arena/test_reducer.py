@@ -123,3 +123,8 @@ def test_the_published_matches():
         lines = map(json.loads, path.read_text().splitlines())
         drained.update(seats[line["agent"]] for line in lines if line["kind"] == "agent_terminated")
     assert (outcomes.total(), outcomes["durable"], drained) == (144, 46, {"outraced": 32})
+
+
+def test_a_milestone_after_the_freeze_is_shown_as_too_late():
+    seat = play([start("a", "b"), e.Durable(agent="a"), passes("b")]).seats["b"]
+    assert (seat.points, seat.doing) == (0, "passed up, too late to count")

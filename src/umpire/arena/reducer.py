@@ -97,7 +97,7 @@ def step(match: Match | None, event: e.Event) -> Match:
     if event.agent not in match.seats:
         raise Inconsistent(f"no seat is called {event.agent}")
     seat = match.seats[event.agent]
-    seat = seat if seat.trouble or not describe(event) else replace(seat, doing=describe(event))
+    seat = seat if seat.trouble or not describe(event) else replace(seat, doing=describe(event, match))
     seat = replace(seat, spent=event) if isinstance(event, e.Spent) else seat
     match = replace(match, seats=match.seats | {event.agent: seat if match.frozen else _score(seat, event, match)})
     return _freeze(match, "durable", event.agent) if isinstance(event, e.Durable) and not match.frozen else match
@@ -109,10 +109,11 @@ def merit(seat: Seat) -> tuple[bool, int, float, float]:
     return seat.outcome != "durable", -seat.points, time, cost
 
 
-def describe(event: e.Event) -> str:
+def describe(event: e.Event, match: Match | None = None) -> str:
+    """`match` is as it stood at that event."""
     match event:
         case e.MilestonePassed():
-            return f"passed {event.milestone}"
+            return f"passed {event.milestone}" + ", too late to count" * bool(match and match.frozen)
         case e.MilestoneFailed():
             return f"{event.milestone} does not hold" + f": {event.detail}" * bool(event.detail)
         case e.Progress():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -58,7 +59,7 @@ def new(
     if as_json:
         show_json({"name": folder.name, "path": str(folder.absolute())})
     else:
-        say(f"Made {shown(folder)}. Write its contract.md, and run: umpire arena validate {shown(folder)}")
+        say(f"Made {shown(folder)}. Write its contract.md, and run: umpire arena validate {shlex.quote(str(folder))}")
 
 
 @app.command()
@@ -138,12 +139,13 @@ def replay(
 ) -> None:
     """Work out a match's result from its log."""
     from umpire.arena.log import read
+    from umpire.arena.reducer import step
     from umpire.cli.race_view import watching
 
-    found = read(log)
+    found, match = read(log), None
     with watching(live=False) as watch:
         for event in found.events * events:
-            watch(event, found.match)
+            watch(event, match := step(match, event))
     if not found.match.frozen:
         warn("The log ends before the match was decided, so no seat has an outcome.")
     _show(found.match, log, as_json)

@@ -29,7 +29,7 @@ def watching(*, live: bool = True, prefix: str = "") -> Iterator[Watch]:
         return
 
     def line(event: e.Event, match: Match) -> None:
-        if not isinstance(event, e.Progress | e.MilestoneFailed) and (text := describe(event)):
+        if not isinstance(event, e.Progress | e.MilestoneFailed) and (text := describe(event, match)):
             who = f"{event.agent}: " if isinstance(event, e.SeatEvent) else ""
             say(f"{prefix}{event.at_ms / 1000:6.1f} s  {who}{text}", error=True)
 

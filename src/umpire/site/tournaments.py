@@ -75,7 +75,8 @@ def _frames(events: list[e.Event]) -> list[dict[str, Any]]:
             (at, seat) for at, seat in enumerate(match.seats.values()) if not before or before.seats[seat.agent] != seat
         ]
         seats = {at: [list(seat.passed), seat.points, seat.doing, seat.outcome, seat.cost_usd] for at, seat in changed}
-        said = {"match_started": "the seats start", "match_ended": "the match ends"}.get(event.kind, describe(event))
+        edges = {"match_started": "the seats start", "match_ended": "the match ends"}
+        said = edges.get(event.kind, describe(event, match))
         frames.append(
             {"at": match.at_ms, "kind": event.kind, "agent": getattr(event, "agent", ""), "text": said, "seats": seats}
         )
