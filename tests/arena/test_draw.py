@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 from collections import Counter
 from math import sqrt
@@ -150,10 +151,42 @@ def test_a_changed_arena_is_refused(tmp_path):
         assert "mine is not the arena" in umpire("season", command, tmp_path / "w", code=code).stderr
 
 
+def test_a_moved_week_says_where_its_arena_goes(tmp_path):
+    umpire("arena", "new", tmp_path / "mine")
+    (tmp_path / "s.toml").write_text(MANIFEST.replace("first-build", "mine"))
+    said = umpire("season", "draw", "s.toml", "--week", "2026-W37", "--out", "l été", cwd=tmp_path).stdout
+    assert said.endswith("umpire season run 'l été'\n")
+    moved = shutil.copytree(tmp_path / "l été", tmp_path / "far/w")
+    assert f"Copy its folder to {moved / 'mine'}." in umpire("season", "run", moved, code=2).stderr
+    shutil.copytree(tmp_path / "mine", moved / "mine")
+    verified = umpire("season", "verify", moved / "draw.json")
+    assert (verified.stderr, verified.stdout.splitlines()[1]) == ("", "It holds no results.")
+    (moved / "mine/contract.md").write_text("Do less.")
+    assert "mine is not the arena" in umpire("season", "verify", moved, code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "said"),
+    [
+        ("week.json", lambda text: text.replace('"champion"', '"champion": "x", "champion"'), "`champion` is given"),
+        ("draw.json", lambda text: text.replace('"salt"', '"salt": "x", "salt"', 1), "`salt` is given twice"),
+        ("week.json", lambda text: text.replace('"titles": 1', '"titles": true'), "`standings[0].titles` is true"),
+        ("logs/r2h1-1.jsonl", lambda text: text.replace("{", '{"kind": "durable", ', 1), "r2h1-1.jsonl:1 is not"),
+        ("logs/r2h1-1.jsonl", lambda text: "null\n" + text, "r2h1-1.jsonl:1 is not"),
+        ("logs/r2h1-1.jsonl", lambda text: text + '{"kind": "durable"', "is not an event"),
+    ],
+)
+def test_an_edit_that_a_json_parser_would_overlook_is_named(tmp_path, name, change, said):
+    week = shutil.copytree(REPOSITORY / "tests/formats/week-v1", tmp_path / "w")
+    (week / name).write_text(change((week / name).read_text()))
+    assert said in umpire("season", "verify", week, code=1).stderr
+
+
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
         ('"e1"', '"e0"', "two entrants are called `e0`"),
+        (MANIFEST[MANIFEST.index('[[fleet]]\nid = "e1"') :], "", "a season needs two entrants or more"),
         ('"e1"', '"../e"', ":7: fleet[../e].id"),
         ('"oracle"', '"codex"', "must name its `provider`"),
         ('"oracle"', '"orcale"', "Did you mean `oracle`?"),

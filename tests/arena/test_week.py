@@ -13,6 +13,7 @@ from tests.support.command_line import umpire
 from tests.support.model import Call, HttpError, Model
 from tests.support.shop import BIN
 from tests.support.territories import need_territories
+from umpire.arena.arena import SHIPPED
 from umpire.arena.draw import derive
 from umpire.arena.log import sha256
 
@@ -24,19 +25,29 @@ TAMPERINGS = {
     ],
     "logs/r2h1-1.jsonl": [('"milestone": "write-read"', '"milestone": "host-reboot"', "r2h1-1.jsonl:")],
 }
+# No oracle wins before the models of its heat have had their answer, however slow the machine.
+GATE = """
+import os, pathlib, time
+log = pathlib.Path({logs!r}, os.environ["UMPIRE_MATCH"] + ".jsonl")
+awaited = {{"r1h1": '"cost_usd"', "r1h2": '"blame": "provider"'}}.get(log.name[:4], "")
+while os.environ["UMPIRE_STAGE"] == "host-reboot" and awaited not in log.read_text():
+    time.sleep(0.05)
+if os.environ["UMPIRE_STAGE"] != "service-up" or awaited in log.read_text():
+    os.environ["UMPIRE_PATIENCE"] = "60"
+"""
 
 
 def test_a_week(tmp_path):
     need_territories()
     configure("[retry]\ntimes = 0\n")
     folder, down = tmp_path / "week", HttpError(503, {"error": {"message": "Down."}})
-    with Model([Call("Bash", {"command": "sleep 60"})] * 9) as slow, Model([down] * 99) as broken:
+    with Model([Call("Bash", {"command": "sleep 100"})] * 9) as slow, Model([down] * 99) as broken:
         draw_a_week(tmp_path, slow, broken)
         with subprocess.Popen([BIN / "umpire", "season", "run", folder], stdout=-3, stderr=-1, text=True) as process:
             assert any(line.startswith("r1h2-1") for line in process.stderr)
             process.kill()
         before = (folder / "logs/r1h1-1.jsonl").read_bytes()
-        umpire("season", "verify", folder)
+        assert "r1h2-1.jsonl is not in week.json yet" in umpire("season", "verify", folder).stderr
         umpire("site", "build", "--out", tmp_path / "early")
         early = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
         week = json.loads(umpire("season", "run", folder, "--json").stdout)
@@ -72,7 +83,7 @@ def draw_a_week(folder, slow, broken):
     fleet = {"scripted": agent(slow), "down": agent(broken), "sloth": {"harness": "nop"}}
     fleet |= {
         name: {"harness": "oracle", "delay_s": delay}
-        for name, delay in {"hare": 0, "fox": 6, "badger": 6, "tortoise": 60}.items()
+        for name, delay in {"hare": 0, "fox": 6, "badger": 6, "tortoise": 600}.items()
     }
     wanted = [{"scripted", "fox", "sloth"}, {"down", "badger", "tortoise"}]
     salt = next(
@@ -80,7 +91,9 @@ def draw_a_week(folder, slow, broken):
         for salt in map(str, range(9999))
         if [set(heat.seats) for heat in derive("weekly", "2026-W37", salt, list(fleet), {"a": 3})[0].heats] == wanted
     )
-    manifest = {"id": "weekly", "arenas": ["first-build"], "rules": {"drain_s": 0}}
+    verifier = shutil.copytree(SHIPPED / "first-build", folder / "gated") / "verify.py"
+    verifier.write_text(GATE.format(logs=str(folder / "week/logs")) + verifier.read_text())
+    manifest = {"id": "weekly", "arenas": ["gated"], "rules": {"drain_s": 0}}
     (folder / "s.toml").write_text(
         tomlkit.dumps(manifest | {"fleet": [{"id": id} | each for id, each in fleet.items()]})
     )
@@ -95,6 +108,12 @@ def check_tampering(folder, copy):
             (copy / name).write_text((folder / name).read_text().replace(old, new, 1))
             assert place in umpire("season", "verify", copy, code=1).stderr
         shutil.copy(folder / name, copy / name)
+    transcript = next(copy.glob("logs/r1h1-1.*.txt"))
+    transcript.write_bytes(transcript.read_bytes().replace(b"\n", b"\r\n"))
+    umpire("season", "verify", copy)
+    transcript.write_text("It cheated.")
+    assert f"{transcript.name} is not the transcript" in umpire("season", "verify", copy, code=1).stderr
+    transcript.unlink()
     lines = (folder / "logs/r2h1-1.jsonl").read_text().splitlines(keepends=True)
     for text in ("".join(lines[:-1]), (folder / "logs/r1h1-1.jsonl").read_text()):
         (copy / "logs/r2h1-1.jsonl").write_text(text)
@@ -114,6 +133,7 @@ def check_the_pages(site):
         expect(page.locator(".heat .pill")).to_have_count(12)
         page.get_by_role("link", name="Timeline").last.click()
         hare = page.locator(".lane", has_text="hare")
+        page.locator("#time").wait_for()  # it is hidden until the frames have loaded
         page.locator("#time").press("Home")
         expect(hare.locator(".held, .pill:visible")).to_have_count(0)
         while not hare.locator(".held").count():

@@ -137,6 +137,7 @@ class Frozen(_Event):
 
 class MatchEnded(_Event):
     kind: Literal["match_ended"] = "match_ended"
+    transcripts: dict[str, Name] | None = None  # the hash of each, by the number of its seat
 
 
 SeatEvent = (

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import threading
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,22 @@ def canonical(value: object) -> str:
 
 def sha256(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def transcript_hash(path: Path) -> str:
+    """It does not depend on the line endings."""
+    return hashlib.sha256((read_bytes(os.fspath(path), MAX_BYTES) or b"").replace(b"\r", b"")).hexdigest()
+
+
+def parse(text: str) -> Any:
+    """JSON that repeats a key is refused, as a person would read the first value and a program the last."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(fields := dict(pairs)) < len(pairs):
+            raise ValueError(f"`{Counter(key for key, _ in pairs).most_common(1)[0][0]}` is given twice")
+        return fields
+
+    return json.loads(text, object_pairs_hook=unique)
 
 
 class Writer:
@@ -67,6 +84,8 @@ class Log:
 
 def read(path: Path) -> Log:
     """Ours, or Agents of Empires'. A last line that a crash tore is left out."""
+    if path.is_dir():
+        raise UmpireError(f"{path} is a folder. Name a match's log, which ends in .jsonl.")
     if (data := read_bytes(os.fspath(path), MAX_BYTES)) is None:
         raise UmpireError(f"{path} does not exist. Name a match's log.")
     lines, events, match, seal, number = _lines(path, decode(data)), list[Event](), None, "", 0
@@ -94,10 +113,16 @@ def read(path: Path) -> Log:
 def _lines(path: Path, text: str) -> list[tuple[int, dict[str, Any]]]:
     found, texts = list[tuple[int, dict[str, Any]]](), text.split("\n")
     for number, each in enumerate(texts, 1):
+        if not each.strip():
+            continue
         try:
-            line = json.loads(each) if each.strip() else None
+            line = json.loads(each)
+            if isinstance(line, dict) and "seal" in line:  # Agents of Empires' logs do repeat keys
+                line = parse(each)
         except (ValueError, RecursionError):
-            line = None if number == len(texts) and found else each
+            if number == len(texts) and found and found[-1][1]["kind"] != "match_ended":
+                break
+            line = None
         if (
             isinstance(line, dict)
             and type(version := line.get("schema_version")) is int
@@ -106,7 +131,7 @@ def _lines(path: Path, text: str) -> list[tuple[int, dict[str, Any]]]:
             if version > VERSION:
                 raise UmpireError(f"{path} has format {version}, and this Umpire reads format {VERSION}. Upgrade it.")
             found.append((number, line))
-        elif line is not None:
+        else:
             raise UmpireError(f"{path}:{number} is not an event of a match. Name a log that is whole.")
     if not found:
         raise UmpireError(f"{path} is empty. Name a match's log.")

@@ -15,7 +15,7 @@ from umpire.arena import events as e
 from umpire.arena import seeds
 from umpire.arena.arena import Arena
 from umpire.arena.lane import Course, Lane
-from umpire.arena.log import Writer
+from umpire.arena.log import Writer, transcript_hash
 from umpire.arena.reducer import Match
 from umpire.arena.season import Rules
 from umpire.bench.build import ScenarioError, build, layout_of
@@ -71,13 +71,7 @@ def race(
             territory = stack.enter_context(Bubblewrap(layout_of(arena, [log.parent]) | seat.layout))
             state = stack.enter_context(Scratch("verifier")).path
             controller.lanes.append(Lane(contender.name, seat, contender.delay_s, territory, state, controller.course))
-        try:
-            return controller.run(log, watch)
-        finally:
-            for lane in controller.lanes:
-                if lane.work and lane.is_a_model:
-                    name = f"{log.stem}.{controller.lanes.index(lane) + 1}.txt"
-                    log.with_name(name).write_text(lane.work.transcript.text(), encoding="utf-8", errors="replace")
+        return controller.run(log, watch)
 
 
 class _Controller:
@@ -122,7 +116,7 @@ class _Controller:
                     self._until_over(playing, refereeing)
                 finally:
                     with deferred():
-                        self._close(playing, refereeing)
+                        self._close(path, playing, refereeing)
         assert self._writer.match
         return self._writer.match
 
@@ -142,7 +136,7 @@ class _Controller:
         while wait(playing, 0.05).not_done and time.monotonic() < drained and not self._stop.is_set():
             pass
 
-    def _close(self, playing: list[Future[None]], refereeing: list[Future[bool]]) -> None:
+    def _close(self, path: Path, playing: list[Future[None]], refereeing: list[Future[bool]]) -> None:
         for lane in self.lanes:
             if not self.course.frozen.is_set():
                 lane.kill("the match was cancelled")
@@ -150,7 +144,13 @@ class _Controller:
         self.course.frozen.set()
         wait(playing)
         wait(refereeing)
-        self._log(e.MatchEnded())
+        hashes = {}
+        for number, lane in enumerate(self.lanes, 1):
+            if lane.work and lane.is_a_model:
+                transcript = path.with_name(f"{path.stem}.{number}.txt")
+                transcript.write_text(lane.work.transcript.text(), encoding="utf-8", errors="replace")
+                hashes[str(number)] = transcript_hash(transcript)
+        self._log(e.MatchEnded(transcripts=hashes))
 
     def _prepare(self, lane: Lane) -> str:
         try:

@@ -89,13 +89,14 @@ class Rules(Table):
 class Season(Table):
     id: Id
     arenas: list[Word] = Field(min_length=1, max_length=100)
-    fleet: list[Player] = Field(min_length=2, max_length=MAX_FLEET)
+    fleet: list[Player] = Field(max_length=MAX_FLEET)
     rules: Rules = Rules()
 
     @field_validator("fleet")
     @classmethod
-    def _ids_differ(cls, fleet: list[Player]) -> list[Player]:
-        ids = [each.id for each in fleet]
+    def _can_race(cls, fleet: list[Player]) -> list[Player]:
+        if len(ids := [each.id for each in fleet]) < 2:
+            raise refusal("a season needs two entrants or more. Add another `[[fleet]]` table.")
         if twice := next((id for id in ids if ids.count(id) > 1), None):
             raise refusal(f"two entrants are called `{twice}`. Rename one.")
         return fleet

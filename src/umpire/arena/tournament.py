@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from umpire.arena import archive, draw, log, seeds
-from umpire.arena.arena import Arena, find_arena, shipped
+from umpire.arena.arena import MANIFEST, Arena, find_arena, shipped
 from umpire.arena.bracket import HeatState
 from umpire.arena.draw import Draw, Ground
 from umpire.arena.race import Contender, Fixture
@@ -66,6 +66,8 @@ def verify(folder: Path) -> tuple[Played, list[str]]:
     """Also gives what could not be checked. A shipped arena may have changed since with Umpire itself."""
     played, notes = read_week(folder), []
     seeds.check_origin(played.draw, folder)
+    for name in sorted({each.name for each in (folder / LOGS).glob("*.jsonl")} - played.logs.keys()):
+        notes.append(f"{folder / LOGS / name} is not in {WEEK} yet, so it was not checked.")
     for ground in played.draw.arenas:
         try:
             _unchanged(ground, folder)
@@ -133,7 +135,11 @@ def _with_new_logs(played: Played, skipping: set[str]) -> Played:
 
 
 def _unchanged(ground: Ground, folder: Path) -> Arena:
-    if (arena := find_arena(ground.source, folder)).sha256 != ground.sha256:
+    """A week that has been moved away from its arena may hold a copy of it."""
+    source = f"./{ground.id}" if (folder / ground.id / MANIFEST).exists() else ground.source
+    if source not in shipped() and not (place := (folder / source).resolve()).joinpath(MANIFEST).exists():
+        raise UmpireError(f"The arena {ground.id} is not at {place}. Copy its folder to {folder / ground.id}.")
+    if (arena := find_arena(source, folder)).sha256 != ground.sha256:
         raise Tampered(f"{arena.folder} is not the arena that {DRAW} binds: its hash differs. Restore it.")
     return arena
 

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from umpire.arena import log
 from umpire.arena.bracket import HeatState, Week, standings, week_of
 from umpire.arena.draw import BOUND, Draw
-from umpire.arena.events import Occasion
+from umpire.arena.events import MatchEnded, Occasion
 from umpire.arena.log import Log, sha256
 from umpire.core.errors import UmpireError
 from umpire.core.files import read_bytes, write_atomically
@@ -159,17 +159,26 @@ def playing_order(name: str) -> tuple[list[int], bool]:
 
 
 def _read_log(path: Path) -> Log:
+    """Transcripts may be left out of what is published, but not changed."""
+    if not path.is_file():
+        raise Tampered(f"{path} is missing, though {WEEK} records it.")
     try:
-        return log.read(path)
+        read = log.read(path)
     except UmpireError as error:
         raise Tampered(str(error)) from None
+    if isinstance(last := read.events[-1], MatchEnded) and last.transcripts is not None:
+        for seat in range(1, len(read.match.seats) + 1):
+            transcript = path.with_name(f"{path.stem}.{seat}.txt")
+            if transcript.is_file() and log.transcript_hash(transcript) != last.transcripts.get(str(seat)):
+                raise Tampered(f"{transcript} is not the transcript that {path.name} recorded: its hash differs.")
+    return read
 
 
 def _read_json(path: Path) -> dict[str, Any] | None:
     if (data := read_bytes(os.fspath(path), _MAX_BYTES)) is None:
         return None
     try:
-        fields = json.loads(decode(data))
+        fields = log.parse(decode(data))
     except (ValueError, RecursionError) as error:
         raise Tampered(f"{path} is not JSON: {flatten(str(error), 100)}.") from None
     if not isinstance(fields, dict):
@@ -189,6 +198,6 @@ def _compare(path: Path, given: Any, expected: Any, source: str, place: str = ""
     elif isinstance(given, dict) and isinstance(expected, dict):
         key = flatten(min(given.keys() ^ expected.keys()), 60)
         raise Tampered(f"{path}: `{f'{place}.{key}'[1:]}` has been added or taken out.")
-    elif given != expected:
+    elif given != expected or isinstance(given, bool) != isinstance(expected, bool):
         found, wanted = (flatten(json.dumps(each), 80) for each in (given, expected))
         raise Tampered(f"{path}: `{place[1:]}` is {found}, and {source} {wanted}.")

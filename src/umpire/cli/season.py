@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import tempfile
 import threading
 from contextlib import ExitStack
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from umpire.cli import here
-from umpire.cli.output import Json, cancellable, complain, say, show_json, show_table, shown, warn
+from umpire.cli.output import Json, cancellable, complain, say, show_json, show_table, warn
 from umpire.core.project import find_project
 from umpire.core.text import count, dollars
 
@@ -25,7 +26,12 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Draw, play and verify a weekly bracket.")
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The week's folder.")]
+
+def _folder_of(path: Path) -> Path:
+    return path.parent if path.name in ("draw.json", "week.json") and path.is_file() else path
+
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The week's folder.", callback=_folder_of)]
 
 
 @app.command()
@@ -44,7 +50,7 @@ def draw(
         show_json(made.fields() | {"sha256": made.sha256})
     else:
         _show_draw(made)
-        say(f"The draw's SHA-256 is {made.sha256}.\nPublish draw.json, then play it: umpire season run {shown(out)}")
+        say(f"The draw's SHA-256 is {made.sha256}.\nPublish draw.json, then play it: umpire season run {_typed(out)}")
 
 
 @app.command()
@@ -93,6 +99,8 @@ def verify(folder: Folder, as_json: Json = False) -> None:
     if played.logs:
         seed = "The seed matches its hash." if played.seed else "The seed is secret until the week is over."
         say(f"The standings follow from {count(len(played.logs), 'log')}. {seed}")
+    else:
+        say("It holds no results.")
 
 
 @app.command()
@@ -112,7 +120,7 @@ def demo(
     if not as_json:
         _show_draw(made)
     _show_week(_play(folder, None, None), as_json)
-    say(f"\nCheck it: umpire season verify {shown(folder)}\nSee it:   umpire site serve", error=as_json)
+    say(f"\nCheck it: umpire season verify {_typed(folder)}\nSee it:   umpire site serve", error=as_json)
 
 
 def _play(folder: Path, jobs: int | None, address: str | None) -> Played:
@@ -130,7 +138,7 @@ def _play(folder: Path, jobs: int | None, address: str | None) -> Played:
         return tournament.play_week(folder, {}, play_here, 1, _show_attempt)
     arenas = list(tournament.arenas_of(played).values())
     contenders = tournament.contenders_of(played.draw, here.settings(find_project(".")))
-    with cancellable(f"To go on: umpire season run {shown(folder)}"), ExitStack() as stack:
+    with cancellable(f"To go on: umpire season run {_typed(folder)}"), ExitStack() as stack:
         if not address:
             check_machine(arenas, [each.entrant for each in contenders.values()])
             return tournament.play_week(folder, contenders, play_here, jobs or 1, _show_attempt)
@@ -139,6 +147,10 @@ def _play(folder: Path, jobs: int | None, address: str | None) -> Played:
 
         workers = Workers(stack.enter_context(connect(address)), arenas, list(contenders.values()))
         return tournament.play_week(folder, contenders, workers.play, jobs or workers.size, _show_attempt)
+
+
+def _typed(folder: Path) -> str:
+    return shlex.quote(str(folder))
 
 
 def _show_draw(made: Draw) -> None:
