@@ -55,3 +55,31 @@ def test_bare_umpire_shows_what_it_has_caught(shop):
     assert "Next: umpire doctor" in shop.umpire().stdout
     shown = shop.fail().umpire().stdout
     assert all(each in shown for each in ("hooks for claude-code", "1 dead end", "Next: umpire why calc.py"))
+
+
+def test_bare_umpire_says_when_a_harness_skips_the_hooks(tmp_path, home):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    umpire("init", "--harness", "codex", cwd=tmp_path)
+    shown = umpire(cwd=tmp_path).stdout
+    assert "codex (skipped until trusted)" in shown and "No agent runs the hooks yet" in shown
+    umpire("init", "--harness", "codex", "--trust", cwd=tmp_path)
+    assert json.loads(umpire("--json", cwd=tmp_path).stdout)["skipped_hooks"] == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["whyy", "why", "--jsno", "stats -n", "run x --timeout 0 --json", "config get x", "evidence summary --csv --json"],
+)
+def test_bad_usage_is_one_line_whoever_finds_it(words, tmp_path):
+    done = umpire(*words.split(), cwd=tmp_path, code=2)
+    assert done.stdout == "" and done.stderr.startswith("error: ") and done.stderr.count("\n") == 1
+
+
+def test_help_takes_a_command_and_a_bare_group_lists_its_own():
+    assert umpire("help", "route", "pick").stdout == umpire("route", "pick", "--help").stdout
+    assert umpire("help", "check", "false").stdout == umpire("check", "--help").stdout
+    assert umpire("route", code=2).stderr == umpire("route", "--help").stdout
+
+
+def test_log_names_the_file_that_has_no_attempt(shop):
+    assert "No attempt on other.py" in shop.fail().umpire("log", "other.py").stdout

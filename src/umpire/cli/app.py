@@ -11,7 +11,7 @@ import typer
 
 from umpire import __version__
 from umpire.cli.menu import COMMANDS, TAGLINE
-from umpire.cli.output import Json, complain
+from umpire.cli.output import Json, complain, tell
 from umpire.core.errors import UmpireError
 
 USAGE_ERROR = 2
@@ -36,14 +36,39 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
+    words = _help_for(sys.argv[2:]) if sys.argv[1:2] == ["help"] else sys.argv[1:]
     try:
-        build(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)(prog_name="umpire")
+        app = build(COMMANDS.keys() & words[:1] or COMMANDS)
+        sys.exit(app(words, prog_name="umpire", standalone_mode=False) or 0)
+    except typer.Abort:
+        tell("Cancelled.")
+        sys.exit(1)
+    except typer.TyperException as error:
+        _report_usage(error)
+        sys.exit(USAGE_ERROR)
     except UmpireError as error:
         complain(str(error))
         sys.exit(USAGE_ERROR)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(USAGE_ERROR)
+
+
+def _help_for(words: list[str]) -> list[str]:
+    """Only the command's name is kept, so that `umpire help check make` cannot run anything."""
+    is_group = bool(words) and COMMANDS.get(words[0], "").endswith(".app")
+    return [*words[: 2 if is_group else 1], "--help"]
+
+
+def _report_usage(error: typer.TyperException) -> None:
+    """The parser's errors read like our own."""
+    message, context = error.format_message(), getattr(error, "ctx", None)
+    if context and message == context.get_help():  # a group that was given no command
+        tell(message)
+    elif context:
+        complain(f"{message}{'' if message.endswith(('.', '?')) else '.'} See `{context.command_path} --help`.")
+    else:
+        complain(message)
 
 
 def _umpire(

@@ -56,6 +56,8 @@ def summary(
     from umpire.evidence.summary import latest_only, summarise
     from umpire.evidence.tables import configurations_csv
 
+    if as_csv and as_json:
+        raise UmpireError("--csv and --json are two formats. Give one of them.")
     trials = _load().trials.values()
     fields = summarise(latest_only(trials) if latest else trials)
     if as_json:

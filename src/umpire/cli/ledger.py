@@ -66,7 +66,8 @@ def log(
     elif as_json:
         show_json({"attempts": [history.describe(each) for each in attempts]})
     elif not (groups if by_error else attempts):
-        say(f"No {'failed ' * by_error}attempt has been recorded. One is recorded when a check follows a change.")
+        what = f"{'failed ' * by_error}attempt" + f" on {path}" * bool(path)
+        say(f"No {what} has been recorded. One is recorded when a check follows a change.")
     elif by_error:
         for group in groups:
             say((f"{count(len({each.change for each in group}), 'fix')}: ", "bold"), group[0].error)

@@ -47,6 +47,7 @@ MENU = {
 }
 COMMANDS = {name: place for section in MENU.values() for name, (place, _) in section.items()}
 _OPTIONS = {
+    "--json": "With no command, print what is set up as JSON",
     "--version": "Show the version",
     "--install-completion": "Set up tab completion in your shell",
     "--show-completion": "Print the completion script",

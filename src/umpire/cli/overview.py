@@ -25,9 +25,11 @@ from umpire.run.routing import open_router
 
 def show(as_json: bool) -> None:
     settings = load_settings(project := find_project("."))
+    hooks = _hooks(project)
     facts: dict[str, Any] = {
         "project": project and project.root,
-        "hooks": _hooks(project),
+        "hooks": list(hooks),
+        "skipped_hooks": [name for name, is_trusted in hooks.items() if not is_trusted],
         "mode": settings["guard.mode"],
         "ledger": _ledger(project),
         "arms": _arms(settings),
@@ -47,14 +49,17 @@ def show(as_json: bool) -> None:
         warn(problem)
 
 
-def _hooks(project: Project | None) -> list[str]:
-    found, roots = [], [None, Path(project.root)] if project else [None]
+def _hooks(project: Project | None) -> dict[str, bool]:
+    """The harnesses that have the hooks, and whether each trusts them enough to run them."""
+    found: dict[str, bool] = {}
+    roots = [None, Path(project.root)] if project else [None]
     for setup in (setup_for(name, root) for name in REGISTRY for root in roots):
         try:
-            found += [setup.name] * setup.is_installed()
+            if setup.is_installed() and not found.setdefault(setup.name, False):
+                found[setup.name] = setup.is_trusted()
         except UmpireError as error:
             warn(str(error))
-    return list(dict.fromkeys(found))
+    return found
 
 
 def _ledger(project: Project | None) -> dict[str, Any] | None:
@@ -86,9 +91,10 @@ def _lines(facts: dict[str, Any]) -> dict[str, str]:
     named = [
         each["arm"] + f" (cooling for {duration(each['cooling_s'])})" * bool(each["cooling_s"]) for each in arms[:4]
     ]
+    hooks = [name + " (skipped until trusted)" * (name in facts["skipped_hooks"]) for name in facts["hooks"]]
     return {
         "Project": shown(facts["project"]) if facts["project"] else "none here",
-        "Guard": f"hooks for {', '.join(facts['hooks'])}{mode}" if facts["hooks"] else "no hooks installed",
+        "Guard": f"hooks for {', '.join(hooks)}{mode}" if hooks else "no hooks installed",
         "Caught": caught,
         "Arms": ", ".join(named + [f"and {len(arms) - 4} more"] * (len(arms) > 4)) or "no harness found on PATH",
         "Evidence": count(facts["trials"], "trial") if facts["trials"] else "no trials yet",
@@ -97,11 +103,13 @@ def _lines(facts: dict[str, Any]) -> dict[str, str]:
 
 def _next_step(facts: dict[str, Any]) -> tuple[str, str]:
     ledger, arms = facts["ledger"] or {}, facts["arms"]
+    is_guarded = facts["hooks"] != facts["skipped_hooks"]
     steps = (
         (facts["problems"], "umpire config get", "A settings file has a problem."),
         (facts["untrusted"], "umpire trust", "Read umpire.toml first: some of its settings wait for your approval."),
         (not facts["project"], "umpire demo", "Watch the guard work. Then run `umpire init` in a project."),
         (not facts["hooks"] and not ledger, "umpire init", "Install the guard for the agents that you use."),
+        (facts["hooks"] and not is_guarded, "umpire doctor", "No agent runs the hooks yet. See how to trust them."),
         (any(each["cooling_s"] for each in arms), "umpire route status", "See why an arm is cooling."),
         (path := ledger.get("latest_dead_end"), f"umpire why {shlex.quote(path or '')}", "See what failed there."),
         (not facts["hooks"], "umpire init", "Install the guard for the agents that you use."),
