@@ -35,7 +35,7 @@ def commands(command=None, path="umpire"):
     words, rows = [], []
     for each in command.params:
         if each.param_type_name == "argument":
-            name = (each.metavar or each.name.upper()).strip("[]")
+            name = re.sub(r"[][]", "", each.metavar or each.name.upper())
             words.append(name if each.required else f"[{name}]")
         else:
             name = ", ".join(each.opts) + ("" if each.is_flag else f" {each.metavar or each.name.upper()}")

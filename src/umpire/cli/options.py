@@ -36,5 +36,5 @@ def _parse_dollars(text: str) -> float:
     raise typer.BadParameter("give an amount in dollars above 0, such as 2.50.")
 
 
-OutputFormat = Annotated[Format, typer.Option(help="`json` prints the envelope, on failure too.")]
+OutputFormat = Annotated[Format, typer.Option(metavar="text|json", help="`json` prints the envelope, on failure too.")]
 Dollars = Annotated[float | None, dollars("The most to spend.")]
