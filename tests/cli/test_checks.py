@@ -23,6 +23,13 @@ def test_check_takes_any_command_for_a_check_and_keeps_its_streams_apart(shop):
     assert [each["error"] for each in shop.json("log")["attempts"]] == ["Error: wrong"]
 
 
+def test_a_line_of_one_stream_is_not_split_by_the_other(shop):
+    (shop.root / "calc.py").write_text(code(WRONG))
+    script = "printf 'Error: '; sleep 0.2; echo loading >&2; sleep 0.2; printf wrong; exit 1"
+    shop.installed("check", "--", "sh", "-c", script, code=1)
+    assert [each["error"] for each in shop.json("log")["attempts"]] == ["Error: wrong"]
+
+
 def test_check_under_hooks_counts_once(shop):
     shop.edit(WRONG)
     shop.run(f"umpire check -- {CHECK}")

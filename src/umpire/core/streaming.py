@@ -11,6 +11,7 @@ from typing import IO
 
 from umpire.core.capture import Capture
 
+_CHUNK = 1 << 16
 _LINGER = 1.0  # seconds to wait for output from what the program left running
 
 
@@ -19,11 +20,12 @@ class _Pump(threading.Thread):
         super().__init__(daemon=True)
         self._pipe, self._descriptor, self._capture = pipe, target, capture
         self._writing = False
+        self._unfinished, self._lock = b"", threading.Lock()
 
     def run(self) -> None:
         try:
-            while data := os.read(self._pipe.fileno(), 1 << 16):
-                self._capture.add(data)
+            while data := os.read(self._pipe.fileno(), _CHUNK):
+                self._keep(data)
                 self._writing = True
                 while data:
                     data = data[os.write(self._descriptor, data) :]
@@ -37,6 +39,17 @@ class _Pump(threading.Thread):
         self.join(_LINGER)
         while self.is_alive() and self._writing:
             self.join(_LINGER)
+        if self._unfinished:
+            self._keep(b"\n")
+
+    def _keep(self, data: bytes) -> None:
+        """Whole lines, so that the other stream's cannot land in the middle of one."""
+        with self._lock:
+            data = self._unfinished + data
+            end = data.rfind(b"\n") + 1
+            end = len(data) if len(data) - end > _CHUNK else end
+            self._capture.add(data[:end])
+            self._unfinished = data[end:]
 
 
 def stream(argv: Sequence[str]) -> tuple[int, Capture]:
