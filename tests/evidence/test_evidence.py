@@ -201,7 +201,7 @@ def test_an_outage_at_a_new_version_takes_no_prior_away(tmp_path):
 def test_a_plan_stands_for_its_matrix_and_an_export_needs_a_file(tmp_path):
     (plan := matrix(tmp_path / "ours", "pf") / "matrix.json").write_text("{}")
     assert umpire("evidence", "import", plan).stdout == "Umpire ours: 2 trials, 2 new\n"
-    assert "is a folder" in umpire("evidence", "export", "--out", tmp_path, code=2).stderr
+    assert "is a folder" in umpire("evidence", "export", tmp_path, code=2).stderr
 
 
 def test_a_message_cut_inside_an_emoji_is_imported(tmp_path):

@@ -25,6 +25,7 @@ from umpire.sandbox import trees
 from umpire.sandbox.scratch import Scratch
 
 _CONNECT_S, _WORKERS_S = 10, 60
+INSTALL_DASK = "Install Umpire again with its `cluster` extra; in a clone: uv tool install --force '.[cluster]'"
 _unpacked: dict[str, Snapshot] = {}
 _unpacking = threading.Lock()
 
@@ -35,7 +36,7 @@ def connect(address: str) -> Iterator[Any]:
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise UmpireError("--cluster needs Dask. Install Umpire with its extra: pip install '.[cluster]'") from None
+        raise UmpireError(f"--cluster needs Dask. {INSTALL_DASK}") from None
     for name in ("distributed", "distributed.client"):  # they log tracebacks of what is reported here in one line
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:

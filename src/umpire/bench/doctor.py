@@ -5,11 +5,11 @@ from __future__ import annotations
 import importlib.util
 import os
 import time
-from dataclasses import dataclass
-from typing import Literal
 
+from umpire.bench.cluster import INSTALL_DASK
 from umpire.bench.scenario import find_scenarios
 from umpire.core.errors import UmpireError
+from umpire.core.findings import OK, PROBLEM, WARNING, Finding
 from umpire.core.text import count
 from umpire.sandbox import host, scratch
 from umpire.sandbox.bubblewrap import Bubblewrap
@@ -22,35 +22,26 @@ for _ in $(seq 100); do [ -e /run/probe ] || sleep 0.05; done
 """
 
 
-@dataclass(frozen=True)
-class Finding:
-    name: str
-    level: Literal["ok", "warning", "error"]
-    message: str
-
-
 def examine() -> list[Finding]:
     try:
         host.require()
         swept = scratch.sweep()
         seconds = _try_a_territory()
     except UmpireError as error:
-        return [Finding("territory", "error", str(error))]
-    findings = [Finding("territory", "ok", f"One started, ran a service and rebooted in {seconds:.1f} s.")]
+        return [Finding("territory", PROBLEM, str(error))]
+    findings = [Finding("territory", OK, f"One started, ran a service and rebooted in {seconds:.1f} s.")]
     if swept:
-        findings.append(Finding("disks", "ok", f"Removed {count(swept, 'folder')} that a killed run had left."))
+        findings.append(Finding("disks", OK, f"Removed {count(swept, 'folder')} that a killed run had left."))
     if os.geteuid() == 0:
-        findings.append(
-            Finding("user", "warning", "You are root. An ordinary user puts one more wall around an agent.")
-        )
+        findings.append(Finding("user", WARNING, "You are root. An ordinary user puts one more wall around an agent."))
     for scenario in find_scenarios([]):
         if packages := scenario.missing_packages():
-            findings.append(Finding(scenario.name, "warning", f"It cannot run yet. {host.install_step(packages)}"))
+            findings.append(Finding(scenario.name, WARNING, f"It cannot run yet. {host.install_step(packages)}"))
         else:
-            findings.append(Finding(scenario.name, "ok", "Its programs are installed."))
+            findings.append(Finding(scenario.name, OK, "Its programs are installed."))
     has_dask = importlib.util.find_spec("distributed")
-    said = "Dask is installed." if has_dask else "Only --cluster needs Dask: pip install '.[cluster]'"
-    return [*findings, Finding("cluster", "ok", said)]
+    said = "Dask is installed." if has_dask else f"Only --cluster needs Dask. {INSTALL_DASK}"
+    return [*findings, Finding("cluster", OK, said)]
 
 
 def _try_a_territory() -> float:

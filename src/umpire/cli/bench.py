@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from umpire.cli.findings import report
 from umpire.cli.options import dollars, seconds
 from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
 from umpire.core.errors import UmpireError
@@ -21,7 +22,6 @@ Scenarios = Annotated[
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, max=1000, metavar="N", help="How many trials run at once.")
 ]
-_LEVELS = {"ok": "green", "warning": "yellow", "error": "bold red"}
 
 
 @app.command()
@@ -29,13 +29,7 @@ def doctor(as_json: Json = False) -> None:
     """Check that this machine can run territories and the shipped scenarios. Exits 1 if it can run none."""
     from umpire.bench.doctor import examine
 
-    findings = examine()
-    is_fit = all(each.level != "error" for each in findings)
-    if as_json:
-        show_json({"ok": is_fit, "checks": list(map(asdict, findings))})
-    for each in findings * (not as_json):
-        say((f"{each.level:<8}", _LEVELS[each.level]), f"{each.name}: {each.message}")
-    raise typer.Exit(int(not is_fit))
+    report(examine(), as_json)
 
 
 @app.command("list")

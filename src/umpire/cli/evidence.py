@@ -72,17 +72,17 @@ def summary(
 
 @app.command()
 def export(
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it here, and not to standard output.")] = None,
+    file: Annotated[Path, typer.Argument(help="Where to write it. Standard output if left out.")] = Path("-"),
 ) -> None:
     """Write every trial as CSV."""
     from umpire.evidence.tables import trials_csv
 
-    if out and out.is_dir():
-        raise UmpireError(f"{out} is a folder. Give --out a file, such as {out / 'trials.csv'}.")
+    if file.is_dir():
+        raise UmpireError(f"{file} is a folder. Name a file, such as {file / 'trials.csv'}.")
     text = trials_csv(evidence := _load())
-    if out:
-        write_atomically(str(out), text.encode("utf-8-sig"), 0o644)  # Excel needs the BOM
-        say(f"Wrote {count(len(evidence.trials), 'trial')} to {shown(out)}.")
+    if file != Path("-"):
+        write_atomically(str(file), text.encode("utf-8-sig"), 0o644)  # Excel needs the BOM
+        say(f"Wrote {count(len(evidence.trials), 'trial')} to {shown(file)}.")
     else:
         sys.stdout.write(text)
 

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="Pick the harness and model for a run, and learn from its grade.")
 
 Arm = Annotated[str, typer.Argument(help="An arm, as harness:model.", show_default=False)]
-Arms = Annotated[list[str] | None, typer.Option("--arm", help="Pick only among these. May be repeated.")]
-Category = Annotated[str | None, typer.Option(help="The kind of task, in a word of your own.")]
-Seed = Annotated[int | None, typer.Option(help="Make the draws repeatable.")]
+Arms = Annotated[list[str] | None, typer.Option("--arm", metavar="ARM", help="Pick only among these. May be repeated.")]
+Category = Annotated[str | None, typer.Option(metavar="WORD", help="The kind of task, in a word of your own.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Make the draws repeatable.")]
 _NO_ARMS = (
     "There are no arms: no harness is on PATH, and none has been recorded. "
     "Name some with `umpire config set --user route.arms '[\"harness:model\"]'`."
@@ -49,10 +49,12 @@ def record(
     arm: Arm,
     grade: Annotated[str, typer.Option(metavar="0..1", help="How good the result was. Put a miss above the floor.")],
     failure: Annotated[str | None, typer.Option(metavar="KIND", help="Why it failed, such as rate_limited.")] = None,
-    retry_after: Annotated[float | None, typer.Option(help="The seconds that the provider asked for.")] = None,
-    message: Annotated[str, typer.Option(help="The failure's message, for `status` to show.")] = "",
+    retry_after: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The wait that the provider asked for.")
+    ] = None,
+    message: Annotated[str, typer.Option(metavar="TEXT", help="The failure's message, for `status` to show.")] = "",
     category: Category = None,
-    cost: Annotated[float | None, typer.Option(help="What the run cost, in dollars.")] = None,
+    cost: Annotated[float | None, typer.Option(metavar="USD", help="What the run cost, in dollars.")] = None,
     as_json: Json = False,
 ) -> None:
     """Record how a run went. The first word of the output is UPDATE, SKIP or PENALIZE."""
@@ -125,7 +127,9 @@ def explain(category: Category = None, arms: Arms = None, seed: Seed = None, as_
 
 @app.command()
 def learn(
-    arms: Annotated[list[str] | None, typer.Option("--arm", help="Learn only of these. May be repeated.")] = None,
+    arms: Annotated[
+        list[str] | None, typer.Option("--arm", metavar="ARM", help="Learn only of these. May be repeated.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Turn the evidence of trials into priors for the arms that it matches."""

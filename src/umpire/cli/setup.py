@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from umpire.cli import here
-from umpire.cli.output import Json, complain, say, show_json, shown
+from umpire.cli.findings import MARKS, report
+from umpire.cli.output import Json, complain, say, shown
 from umpire.core.errors import UmpireError
 from umpire.core.project import Project, find_project
 from umpire.harnesses import REGISTRY
@@ -22,7 +23,6 @@ Harnesses = Annotated[
     list[str] | None, typer.Option("--harness", metavar="NAME", help=f"One of: {', '.join(REGISTRY)}. May be repeated.")
 ]
 User = Annotated[bool, typer.Option("--user", help="Your own settings, for every project, instead of this project's.")]
-MARKS = {"ok": ("✓ ", "green"), "warning": ("! ", "yellow"), "problem": ("✗ ", "red")}
 
 
 def init(
@@ -78,19 +78,9 @@ def uninstall(harness: Harnesses = None, user: User = False) -> None:
 
 def doctor(as_json: Json = False) -> None:
     """Test the installed hooks, the settings and the ledger. Exits 1 on a problem."""
-    from dataclasses import asdict
+    from umpire.harnesses.diagnosis import examine
 
-    from umpire.harnesses.diagnosis import PROBLEM, examine
-
-    findings = []
-    for finding in examine(find_project(".")):
-        findings.append(finding)
-        if not as_json:
-            say(MARKS[finding.status], (f"{finding.subject}: ", "bold"), finding.message.replace("\n", "\n    "))
-    healthy = all(finding.status != PROBLEM for finding in findings)
-    if as_json:
-        show_json({"ok": healthy, "findings": [asdict(finding) for finding in findings]})
-    raise typer.Exit(0 if healthy else 1)
+    report(examine(find_project(".")), as_json)
 
 
 def _setups(names: list[str] | None, root: Path | None) -> list[Setup]:

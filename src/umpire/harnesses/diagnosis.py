@@ -7,11 +7,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from umpire.core import home
 from umpire.core.errors import UmpireError
+from umpire.core.findings import OK, PROBLEM, WARNING, Finding
 from umpire.core.incidents import FILE, read_incidents
 from umpire.core.project import Project
 from umpire.core.settings import load_settings
@@ -21,7 +21,6 @@ from umpire.harnesses import REGISTRY, launcher
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Setup, setup_for
 
-OK, WARNING, PROBLEM = "ok", "warning", "problem"
 _RECENT = 7 * 86400
 _CODE = "def add(a, b):\n    return a {} b\n"
 _TEST = """import unittest
@@ -33,13 +32,6 @@ class Add(unittest.TestCase):
     def test_add(self):
         self.assertEqual(add(2, 3), 5)
 """
-
-
-@dataclass(frozen=True)
-class Finding:
-    subject: str
-    status: str
-    message: str
 
 
 def examine(project: Project | None) -> Iterator[Finding]:
