@@ -8,7 +8,8 @@ demo: $(READY)
 	@$(BIN)/umpire demo
 
 test: $(READY)
-	$(BIN)/pytest -n auto $(ARGS)
+	@$(BIN)/python -m compileall -q src/umpire -x '/(scenarios|arenas|kits|template)/'
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
