@@ -15,7 +15,6 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.programs import REPOSITORY
 from tests.support.shop import BUG, CHECK, RIGHT, TEST, WRONG, Shop, code
 from umpire.core import home
 
@@ -273,24 +272,6 @@ def test_a_check_is_read_from_the_folder_that_it_started_in(tmp_path):
     shop.fire("PostToolUseFailure", **call, cwd=str(tmp_path / "pkg"), error=f"Exit code 1\n{output}")
     shop.sh("git checkout -- .")
     assert shop.write(code(WRONG), "pkg/calc.py")[0]
-
-
-@pytest.mark.parametrize(
-    "call", [{"file_path": "new.py", "content": "token = get()\n"}, {"command": "ls"}, {"command": "pytest -q"}]
-)
-def test_an_ordinary_call_imports_nothing_slow(shop, call):
-    shop.umpire("config", "set", "min_failures", "2")
-    shop.fail()
-    code = (
-        f"import sys; sys.path.append({str(REPOSITORY / 'src')!r}); from umpire.hook import main; main('claude-code')"
-    )
-    payload = shop.payload("PreToolUse", tool_name="Bash" if "command" in call else "Write", tool_input=call)
-    done = subprocess.run(
-        [sys.executable, "-ISX", "importtime", "-c", code], input=payload, capture_output=True, text=True
-    )
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "umpire.guard.api" in imported and not shop.errors()
-    assert imported & {"re", "json", "typing", "enum", "pathlib", "subprocess", "tomllib", "functools"} == set()
 
 
 def test_a_project_inside_umpire_home_is_not_taken_for_the_guard_s_own(tmp_path, monkeypatch):

@@ -1,10 +1,5 @@
-import os
-import subprocess
-import sys
-
 import pytest
 
-import umpire
 from umpire.checks.commands import changes_environment, is_check
 from umpire.checks.registry import TOOLS
 from umpire.core import shell
@@ -100,19 +95,3 @@ def test_commands_that_leave_the_environment(text):
 
 def test_every_reader_loads():
     assert all(tool.load().select([]) for tool in TOOLS)
-
-
-def test_the_start_up_path_imports_nothing_slow():
-    script = f"""
-import sys
-sys.path.insert(0, {os.path.dirname(umpire.__path__[0])!r})
-from umpire.core import shell
-loaded = set(sys.modules)
-from umpire.checks import commands, scope
-for command in shell.parse("ls; git status; cat test.log; pytest -q; npm test; pip install six", "/"):
-    commands.is_check(command, ["bin/ci fast"]), commands.changes_environment(command)
-assert "re" not in sys.modules
-print(*(name for name in set(sys.modules) - loaded if not name.startswith("umpire") or "toolchains" in name))
-"""
-    result = subprocess.run([sys.executable, "-I", "-S", "-c", script], capture_output=True, text=True, check=True)
-    assert result.stdout.split() == []

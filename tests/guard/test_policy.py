@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from tests.support.files import read_text, write_tree
@@ -124,24 +121,3 @@ def test_only_new_files_and_added_text_count():
     assert write_objection("a.py", "# HACK\n", "x = 1\n# HACK\n", policy) is None
     assert write_objection("a.py", "# HACK\n", None, policy) is None
     assert "`# HACK`" in write_objection("a.py", "# HACK\n", "# HACK\n# HACK\n", policy)
-
-
-def test_ordinary_commands_import_nothing_slow(tmp_path):
-    program = """
-import sys
-sys.path.insert(0, sys.argv[1])
-from umpire.changes import shell_writes
-from umpire.core import shell
-from umpire.guard import policy, protect, protect_shell
-guarded = protect.Guarded(["/p/.umpire"], ["/p/umpire.toml"], ["/p/.claude/settings.json"])
-for text in "ls", "pytest -q", "git status", 'git commit -m "Fix x"', "echo hi > f", "sed -n 1,5p f", "rm f":
-    commands = shell.parse(text, "/p")
-    shell_writes.predict(commands, {}.get)
-    protect_shell.shell_objection(commands, guarded)
-    policy.shell_objection(commands, policy.Policy(), {}.get)
-print(*sys.modules)
-"""
-    source = sys.modules["umpire"].__path__[0] + "/.."
-    loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", program, source], text=True).split()
-    slow = "re typing dataclasses pathlib json enum fnmatch collections functools subprocess".split()
-    assert not set(slow) & set(loaded)

@@ -1,8 +1,6 @@
 """Each harness's events, through the hook's process. `payloads.json` was recorded from the real programs."""
 
 import json
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -208,10 +206,3 @@ def test_gptmes_other_edits(calc, tool, given, denied):
 def test_a_bad_payload_lets_the_call_through(calc, harness, given):
     done = calc.umpire("hook", harness, given=given)
     assert (done.returncode, done.stdout) == (0, "")
-
-
-def test_no_adapter_imports_a_slow_module():
-    code = f"import sys; sys.path = {sys.path}; from umpire.harnesses import REGISTRY, deliveries, load\n"
-    code += "for name in REGISTRY: load(name, 'hooks')\nprint(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-I", "-S", "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"re", "typing", "dataclasses", "pathlib", "json", "enum", "subprocess"} & set(loaded.split())

@@ -94,12 +94,12 @@ class Guard:
         return other if other and (os.path.isdir(other.state) or not own.in_git) else own
 
     def _start(self) -> Ruling:
-        from umpire.guard import events
+        from umpire.guard import steps
 
-        return self._consult(self._project(), None, "", lambda context: (None, [events.start(context)]))
+        return self._consult(self._project(), None, "", lambda context: (None, [steps.start(context)]))
 
     def _before_edit(self, edit: Edit, call: str) -> Ruling:
-        from umpire.guard import events
+        from umpire.guard import steps
 
         try:
             texts = edit.apply(lambda path: read_text(os.path.join(self._cwd, path)))
@@ -113,7 +113,7 @@ class Guard:
         project = self._project(next(iter(versions), None))
         settings = cached_settings(project)
         return self._misconduct(project, settings, call, [], versions) or self._consult(
-            project, settings, call, lambda context: events.before_edit(context, versions)
+            project, settings, call, lambda context: steps.before_edit(context, versions)
         )
 
     def _after_edit(self, edit: Edit) -> Ruling:
@@ -132,7 +132,7 @@ class Guard:
         return self._consult(project, None, "", keep)
 
     def _before_command(self, text: str, id: str) -> Ruling:
-        from umpire.guard import events
+        from umpire.guard import steps
 
         project, settings, call = self._read_call(text, self._cwd)
         if call.is_idle:
@@ -143,12 +143,12 @@ class Guard:
 
             versions = _versions(predict(call.commands, read_text))
         return self._misconduct(project, settings, id, call.commands, versions) or self._consult(
-            project, settings, id, lambda context: events.before_command(context, call, self._cwd, versions), text
+            project, settings, id, lambda context: steps.before_command(context, call, self._cwd, versions), text
         )
 
     def _after_command(self, text: str, id: str, result: tuple[int | None, str, bool] | None) -> Ruling:
         """With no result, the command has gone into the background. With no text, such a command has ended."""
-        from umpire.guard import events
+        from umpire.guard import steps
 
         project, settings, call = self._read_call(text, self._cwd)
         if call.is_idle or (result is None and not call.checks):
@@ -162,9 +162,9 @@ class Guard:
             same = text and state["cwd"] == self._cwd
             started = call if same else self._read_call(text or state["command"], state["cwd"])[2]
             if result is None:
-                events.detach(context, started, state)
+                steps.detach(context, started, state)
                 return None, []
-            return None, events.after_command(context, started, state, *result)
+            return None, steps.after_command(context, started, state, *result)
 
         return self._consult(project, settings, id, finish, text)
 

@@ -11,7 +11,7 @@ from umpire.checks.model import Check
 from umpire.core.settings import Settings
 from umpire.core.shell import parse
 from umpire.core.text import count
-from umpire.guard import events, messages
+from umpire.guard import messages, steps
 from umpire.guard.api import Guard
 from umpire.guard.context import Context
 
@@ -31,7 +31,7 @@ class ManualGuard(Guard):
 
         def begin(context: Context) -> tuple[None, list[str]]:
             if (call := self._read_call(command, self._cwd)[2]).checks:
-                events.begin(context, call, self._cwd)
+                steps.begin(context, call, self._cwd)
             return None, []
 
         self._safely(lambda: self._consult(self._project(), None, "", begin, command))
