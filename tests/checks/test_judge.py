@@ -197,3 +197,22 @@ def test_layout_only():
     assert check("ruff format --check", 1, OUTPUT["ruff-format-check-fail"]).layout_only
     assert check("ruff check", 1, "a.py:1:1: E501 Line too long (99 > 88)\n").layout_only
     assert not check("ruff check", 1, "a.py:1:1: E501 Line too long (99 > 88)\n" + RUFF_FAIL).layout_only
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("Fehler A [3 ms]\nFehler B [1 ms]\n", "Fehler B [12 ms]\nFehler A [2 ms]\n", True),
+        ("12:00:01 broken\nseed 17\ntook 1.5s\n", "12:07:44 broken\nseed 4\ntook 1m 2s\n", True),
+        ("Fehler A\nFehler B\nerror: failed\n", "Fehler B\nerror: failed\n", False),
+        ("1 von 2\nerror: failed\n", "2 von 2\nerror: failed\n", False),
+    ],
+)
+def test_an_unread_failure_is_signed_by_all_of_its_output(one, other, same):
+    first, second = check("make test", 2, one), check("make test", 2, other)
+    assert first.unread and second.unread
+    assert (first.signature == second.signature) == same
+
+
+def test_a_failure_that_a_reader_understood_is_not_unread():
+    assert not check("make test", 2, FAIL).unread

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import re
 
+from umpire.checks.model import Failure
 from umpire.checks.output import ROOT
 from umpire.core.digest import digest
 from umpire.core.text import flatten
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.checks.model import Failure
 
 MAX_MESSAGE = 1_500
 MAX_ERROR = 400
@@ -30,6 +27,18 @@ _NOISE = (
     ("s", r"\b(in|after|took|elapsed:?) \d+(?:\.\d+)? ?(?:[mµn]?s|secs?|seconds)\b", r"\1 <time>"),
     ("s)", r" \(\d+(?:\.\d+)? ?m?s\)", ""),
     ("pid", r"\b(pid[ =:]+)\d+", r"\1…"),
+)
+# What differs between two runs with one result, but may be a value when it stands in a test's own message.
+_RUN_NOISE = re.compile(
+    r"""
+      \b(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?Z?(?:\ ?[AP]M)?  # a time of day
+    | (?<![\w.,])(?:\d+m\ ?)?\d+(?:[.,]\d+)?\ ?(?:[mµnu]?s|secs?|seconds?|milliseconds)\b  # a duration
+    | \b(?:[Ss]eed|SEED)[ =:]+\d+
+    | \bcache\ (?:hit|miss|bypass)\b.* | ^Cached:.* | >>>\ FULL\ TURBO | \(cached\)
+    | \(node:\d+\) | \b\d{4}-\d\d-\d\dT[\d_]+Z-debug
+    | ^\ *>?\ *\d+\ *[|│]  # the line number in a code frame
+    """,
+    re.VERBOSE | re.MULTILINE,
 )
 
 
@@ -56,6 +65,13 @@ def signature(family: str, failures: list[Failure]) -> str:
     lines = {f"{each.key.partition('::')[2]} {each.message}" if each.test else _located(each) for each in failures}
     toolchain = family.partition(" ")[0]  # a compile error is the same under `go build` and `go test`
     return digest(toolchain, *sorted(map(_without_folders, lines)))
+
+
+def output_signature(family: str, text: str) -> str:
+    """For output that no reader understands: equal only if all its lines are, apart from noise and order."""
+    text = _RUN_NOISE.sub("", text)
+    lines = [_without_folders(clean(line)) for line in text.splitlines()]
+    return digest(family, *sorted(filter(None, lines)))
 
 
 def _located(failure: Failure) -> str:

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from umpire.core.text import strip_colours
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 HEAD, TAIL = 150_000, 350_000  # characters kept from each end
 LINE = 1_000  # characters kept of each line

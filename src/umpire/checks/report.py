@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Callable
+from typing import Any
 
 from umpire.checks.messages import clean
 from umpire.checks.model import Failure, Scope
 from umpire.checks.obstacles import is_outage
 from umpire.checks.paths import Paths, Place, own_file_first
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    Json = Any
-else:
-    Json = object
+Json = Any
 
 MAX_FAILURES = 200
 MAX_SKIPS = 2_000
@@ -47,6 +43,7 @@ class Report:
         self.built = True
         self.stopped = False
         self.incomplete = False  # there are more failures than were printed or kept
+        self.unread = False  # the failures are only lines that look like errors
         self.layout_only = True
         self._whole_lines = whole_lines
         self._lines_seen: dict[str, list[str]] = {}
@@ -120,8 +117,6 @@ class Report:
         """Hands over each JSON object, or each item of a JSON list, that starts a line, if the output holds `hint`."""
         if hint not in self._whole_lines:
             return
-        import json
-
         text, end, errors = self._whole_lines, 0, 0
         for start in re.finditer(r'^(?:\{\s*"|\[\s*\{)', text, re.MULTILINE):
             if start.start() < end or errors > 10:

@@ -6,6 +6,7 @@ import re
 
 from umpire.checks.commands import Direct, recognise
 from umpire.checks.model import INCONCLUSIVE, Check, Scope
+from umpire.checks.output import Output
 from umpire.checks.registry import TOOLS, Tool
 from umpire.checks.report import Report
 from umpire.checks.scope import UNKNOWN_FAMILY
@@ -13,10 +14,6 @@ from umpire.checks.selection import Selection
 from umpire.checks.tasks import Task
 from umpire.checks.words import name_parts
 from umpire.core import shell
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.checks.output import Output
 
 MAX_PARTS = 50
 _SEPARATE_SUITES = frozenset(("e2e", "integration", "acceptance", "smoke", "slow", "system", "browser"))

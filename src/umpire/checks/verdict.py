@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from umpire.checks import obstacles
-from umpire.checks.messages import describe, signature
+from umpire.checks.call import View
+from umpire.checks.messages import describe, output_signature, signature
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS, Check
+from umpire.checks.report import Report
+from umpire.checks.toolchains.base import Toolchain
+from umpire.checks.toolchains.generic import read_error_lines
 from umpire.core.digest import digest
 from umpire.core.text import count
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.checks.call import View
-    from umpire.checks.report import Report
-    from umpire.checks.toolchains.base import Toolchain
 
 
 class Evidence:
@@ -65,8 +63,6 @@ def _call(check: Check, report: Report, toolchain: Toolchain, evidence: Evidence
 
 def _call_by_exit_code(check: Check, report: Report, toolchain: Toolchain, evidence: Evidence) -> tuple[str, str]:
     """The tool failed, and its reader found no failure."""
-    from umpire.checks.toolchains.generic import read_error_lines
-
     if evidence.code in (126, 127):
         return INCONCLUSIVE, obstacles.MISSING
     if obstacle := obstacles.find_obstacle(evidence.text):
@@ -75,6 +71,7 @@ def _call_by_exit_code(check: Check, report: Report, toolchain: Toolchain, evide
         return INCONCLUSIVE, obstacles.MISUSED
     if evidence.view.hidden:
         return INCONCLUSIVE, "it failed, but its output was not shown"
+    report.unread = True
     read_error_lines(evidence.text, report, or_last_lines=not report.finished)
     if not report.failures and toolchain.reports_failures:
         return INCONCLUSIVE, f"it reported no failure, yet exited with {evidence.code}"
@@ -100,3 +97,6 @@ def _record_failures(check: Check, report: Report, evidence: Evidence) -> None:
         check.error = (
             f"{check.tool}: {count(expected, 'failure') if expected else 'failed'}; the output gives no detail"
         )
+    if report.unread:
+        check.unread = True
+        check.signature = output_signature(check.family, evidence.text)

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
+from umpire.checks.report import Report
 from umpire.checks.selection import Selection
 from umpire.checks.words import split_options
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.checks.report import Report
 
 
 class Toolchain:
