@@ -1,100 +1,73 @@
 """Claude Code's hook events."""
 
-from __future__ import annotations
-
 import os
 
-from umpire.guard.api import Ruling
-from umpire.guard.edits import Edit
-from umpire.harnesses.hooked import HookedGuard, as_text, between, leading_number, reply, saved_output
+from umpire.guard import Ruling
+from umpire.harnesses.claude_code import tools
+from umpire.harnesses.copilot import hooks as copilot
+from umpire.harnesses.hooked import HookedGuard, as_text, reply, saved_output
+from umpire.harnesses.transcripts.rows import Row
+from umpire.harnesses.transcripts.story import UNFINISHED
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.harnesses.hooked import Payload
 
-
-def respond(payload: Payload) -> Payload | None:
+def respond(payload: Row) -> Row | None:
     if "timestamp" in payload and "transcript_path" not in payload:  # Copilot runs Claude Code's hooks too
-        from umpire.harnesses.copilot import hooks as copilot
-
         return copilot.respond(payload)
     event = payload["hook_event_name"]
     guard = HookedGuard("claude-code", payload, root=os.environ.get("CLAUDE_PROJECT_DIR"))
     if event in ("SessionStart", "SubagentStart"):
-        briefing = reply(event, Ruling(message=guard.briefing()))
-        problems = guard.settings_problems() if event == "SessionStart" else []
-        return (briefing or {}) | {"systemMessage": "Umpire: " + " ".join(problems)} if problems else briefing
+        return _start(guard, event)
     if event == "UserPromptSubmit":
         return reply(event, _notifications(guard, as_text(payload.get("prompt"))))
     if event == "PreToolUse":
-        return reply(event, _before(guard, payload))
+        return reply(event, _before(guard, payload["tool_name"], payload["tool_input"]))
     if event in ("PostToolUse", "PostToolUseFailure"):
         return reply(event, _after(guard, payload))
     return None
 
 
-def _before(guard: HookedGuard, payload: Payload) -> Ruling:
-    tool, given, call = payload["tool_name"], payload["tool_input"], guard.call
-    if tool == "Bash":
-        return guard.before_command(given["command"], call=call)
-    if edit := _edit(tool, given):
-        return guard.before_edit(edit, call=call)
-    return guard.before_tool(tool, call=call)
+def _start(guard: HookedGuard, event: str) -> Row | None:
+    briefing = reply(event, Ruling(message=guard.briefing()))
+    problems = guard.settings_problems() if event == "SessionStart" else []
+    if not problems:
+        return briefing
+    return (briefing or {}) | {"systemMessage": "Umpire: " + " ".join(problems)}
 
 
-def _after(guard: HookedGuard, payload: Payload) -> Ruling:
-    tool, given, call = payload["tool_name"], payload["tool_input"], guard.call
+def _before(guard: HookedGuard, tool: str, given: Row) -> Ruling:
+    command = tools.command_of(tool, given)
+    if command is not None:
+        return guard.before_command(command, call=guard.call)
+    if edit := tools.edit_of(tool, given):
+        return guard.before_edit(edit, call=guard.call)
+    return guard.before_tool(tool, call=guard.call)
+
+
+def _after(guard: HookedGuard, payload: Row) -> Ruling:
+    tool, given = payload["tool_name"], payload["tool_input"]
     failed = payload["hook_event_name"] == "PostToolUseFailure"
-    if tool != "Bash":
-        if not failed and (edit := _edit(tool, given)):
+    command = tools.command_of(tool, given)
+    if command is None:
+        if not failed and (edit := tools.edit_of(tool, given)):
             guard.after_edit(edit)
         return Ruling()
-    if failed:
-        first_line, _, output = as_text(payload.get("error")).partition("\n")
-        code = leading_number(first_line.removeprefix("Exit code ")) if first_line.startswith("Exit code ") else None
-        if code is None or payload.get("is_interrupt"):
-            return guard.after_command(given["command"], None, "", call=call, cut=True)
-        return guard.after_command(
-            given["command"], code, output, call=call, cut=" characters truncated] ..." in output
-        )
-    response = payload["tool_response"]
-    if response.get("backgroundTaskId"):
-        guard.command_detached(given["command"], call=call)
+    if failed and payload.get("is_interrupt"):
+        result = UNFINISHED
+    elif failed:
+        result = tools.failure(as_text(payload.get("error"))) or UNFINISHED
+    elif tools.background_task(tool, payload["tool_response"]):
+        guard.command_detached(command, call=guard.call)
         return Ruling()
-    if response.get("interrupted"):
-        return guard.after_command(given["command"], None, "", call=call, cut=True)
-    output = "\n".join(filter(None, (as_text(response.get("stdout")), as_text(response.get("stderr")))))
-    cut = False
-    if path := as_text(response.get("persistedOutputPath")):
-        whole, cut = saved_output(path)
-        output = whole or output
-    # It reports some non-zero exits, such as grep's 1, as successes.
-    return guard.after_command(given["command"], 1 if response.get("exitMeaning") else 0, output, call=call, cut=cut)
-
-
-def _edit(tool: str, given: Payload) -> Edit | None:
-    if tool == "Write":
-        return Edit.write(given["file_path"], given["content"])
-    if tool == "Edit":
-        everywhere = bool(given.get("replace_all"))
-        return Edit.replace(given["file_path"], given["old_string"], given["new_string"], everywhere=everywhere)
-    if tool == "NotebookEdit":
-        from umpire.changes.notebook import edit_cell
-
-        cell, source, mode = given.get("cell_id"), given.get("new_source", ""), given.get("edit_mode") or "replace"
-        return Edit.transform(
-            given["notebook_path"], lambda text: edit_cell(text, cell, source, mode=mode, kind=given.get("cell_type"))
-        )
-    return None
+    else:
+        result = tools.success(payload["tool_response"], saved_output)
+    return guard.after_command(command, result.exit_code, result.output, call=guard.call, cut=result.cut)
 
 
 def _notifications(guard: HookedGuard, prompt: str) -> Ruling:
     """The end of a background command arrives as a prompt."""
     told = []
-    for notice in prompt.split("<task-notification>")[1:]:
-        ended = between(notice, "<status>", "</status>") in ("completed", "failed")
-        code = leading_number(between(notice, "<summary>", "</summary>").rpartition("exit code ")[2]) if ended else None
-        output, cut = saved_output(between(notice, "<output-file>", "</output-file>")) if ended else ("", True)
-        if call := between(notice, "<tool-use-id>", "</tool-use-id>"):
-            told.append(guard.detached_command_ended(code, output, call=call, cut=cut).message)
+    for notice in tools.notifications(prompt):
+        if notice.call:
+            output, cut = saved_output(notice.output_file) if notice.finished else ("", True)
+            told.append(guard.detached_command_ended(notice.exit_code, output, call=notice.call, cut=cut).message)
     return Ruling(message="\n".join(filter(None, told)))

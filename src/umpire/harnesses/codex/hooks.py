@@ -1,60 +1,72 @@
 """Codex's hook events. It voids a denial that has a key it does not know, so replies hold nothing else."""
 
-from __future__ import annotations
-
+import json
 import os
+from collections.abc import Iterator
 
-from umpire.core.fastjson import dumps, loads
-from umpire.guard.api import Ruling
-from umpire.guard.edits import Edit
+from umpire.guard import Ruling
+from umpire.guard.events import Result
+from umpire.harnesses.codex import tools
 from umpire.harnesses.hooked import HookedGuard, as_text, reply
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.harnesses.hooked import Payload
+from umpire.harnesses.transcripts.rows import Row, as_row, parse
+from umpire.harnesses.transcripts.story import UNFINISHED
 
 _TRANSCRIPT_END = 512 * 1024  # bytes; a command's row holds at most 64 KiB of its output
-_CUT = (" truncated…", "\n... command output truncated")  # in a payload, and in the transcript
 
 
-def respond(payload: Payload) -> Payload | None:
+def respond(payload: Row) -> Row | None:
     event, tool = payload["hook_event_name"], payload.get("tool_name")
-    guard = HookedGuard("codex", payload)
     if event in ("SessionStart", "SubagentStart"):
-        return reply(event, Ruling(message=guard.briefing()))
+        return reply(event, Ruling(message=HookedGuard("codex", payload).briefing()))
     if event == "PreToolUse" and tool == "apply_patch":
-        return reply(event, _before_patch(guard, payload))
+        return reply(event, _before_patch(payload))
     if event == "PreToolUse" and tool == "Bash":
-        return reply(event, guard.before_command(payload["tool_input"]["command"], call=guard.call))
+        return reply(event, _before_command(payload))
     if event == "PostToolUse" and tool == "Bash":
-        code, output = _result(payload, guard.call)
-        cut = output is None or any(mark in output for mark in _CUT)
-        command = payload["tool_input"]["command"]
-        return reply(event, guard.after_command(command, code, output or "", call=guard.call, cut=cut))
+        return reply(event, _after_command(payload))
     return None
 
 
-def _before_patch(guard: HookedGuard, payload: Payload) -> Ruling:
+def _before_patch(payload: Row) -> Ruling:
     """A lone `apply_patch` shell command comes again as a patch. All but a denial has been said by then."""
+    guard = HookedGuard("codex", payload)
     command = as_text(payload.get("parent_tool_use_id"))
-    ruling = guard.before_edit(Edit.patch(payload["tool_input"]["command"]), call=command or guard.call)
+    ruling = guard.before_edit(tools.edit_of(payload["tool_input"]["command"]), call=command or guard.call)
     return ruling if ruling.denied or not command else Ruling()
 
 
-def _result(payload: Payload, call: str) -> tuple[int | None, str | None]:
-    """The exit code is only in the transcript. No output means that the result speaks of files that have changed."""
-    rows = _transcript_end(as_text(payload.get("transcript_path")))
-    ran = _last_item(rows, "CommandExecution", call)
-    if not ran:
-        return None, as_text(payload.get("tool_response"))
+def _before_command(payload: Row) -> Ruling:
+    guard = HookedGuard("codex", payload, workdir=_asked_folder(payload))
+    return guard.before_command(payload["tool_input"]["command"], call=guard.call)
+
+
+def _after_command(payload: Row) -> Ruling:
+    """The exit code is only in the transcript, and in some versions the folder too."""
+    rows = _transcript_end(payload)
+    ran = _last_item(rows, "CommandExecution", as_text(payload.get("tool_use_id")))
     patched = _last_item(rows, "FileChange")
+    item = as_row(ran.get("item"))
+    result: Result = tools.result_of(item, as_text(payload.get("tool_response")))
     if ran.get("started_at_ms", float("inf")) < patched.get("started_at_ms", 0):
-        return None, None
-    code, output = ran["item"].get("exit_code"), as_text(ran["item"].get("aggregated_output"))
-    return code if isinstance(code, int) else None, output or as_text(payload.get("tool_response"))
+        result = UNFINISHED  # it speaks of files that have changed since
+    guard = HookedGuard("codex", payload, workdir=tools.folder_of(item))
+    command = payload["tool_input"]["command"]
+    return guard.after_command(command, result.exit_code, result.output, call=guard.call, cut=result.cut)
 
 
-def _transcript_end(path: str) -> bytes:
+def _asked_folder(payload: Row) -> str:
+    """The call's `workdir`. Some versions give that as the payload's `cwd`, and others the session's folder."""
+    call = as_text(payload.get("tool_use_id"))
+    for record in _records_with(_transcript_end(payload), call):
+        if record.get("type") == "function_call" and record.get("call_id") == call:
+            workdir = as_text(as_row(parse(as_text(record.get("arguments")))).get("workdir"))
+            is_there = as_text(payload.get("cwd")).endswith(os.sep + os.path.normpath(workdir).lstrip("./"))
+            return workdir if os.path.isabs(workdir) or not is_there else ""
+    return ""
+
+
+def _transcript_end(payload: Row) -> bytes:
+    path = as_text(payload.get("transcript_path"))
     if not os.path.isfile(path):
         return b""
     try:
@@ -65,16 +77,20 @@ def _transcript_end(path: str) -> bytes:
         return b""
 
 
-def _last_item(rows: bytes, kind: str, id: str | None = None) -> Payload:
-    """The latest record of a completed item. Only rows that hold its id, or else its kind, are parsed."""
-    end, cue = len(rows), dumps(id or kind).encode()
-    while (found := rows.rfind(cue, 0, end)) >= 0:
-        end, stop = rows.rfind(b"\n", 0, found) + 1, rows.find(b"\n", found)
-        try:
-            record: Payload = loads(rows[end : stop if stop > 0 else None].decode(errors="replace"))["payload"]
-            item = record["item"]
-            if record["type"] == "item_completed" and item["type"] == kind and id in (None, item["id"]):
-                return record
-        except (ValueError, LookupError, TypeError):
-            continue
+def _last_item(rows: bytes, kind: str, call: str | None = None) -> Row:
+    """The latest record of a completed item."""
+    for record in _records_with(rows, call or kind):
+        item = as_row(record.get("item"))
+        if record.get("type") == "item_completed" and item.get("type") == kind and call in (None, item.get("id")):
+            return record
     return {}
+
+
+def _records_with(rows: bytes, text: str) -> Iterator[Row]:
+    """Latest first. Only the rows that hold `text` as a string of its own are parsed."""
+    end, cue = len(rows), json.dumps(text).encode()
+    while (found := rows.rfind(cue, 0, end)) >= 0:
+        end = rows.rfind(b"\n", 0, found) + 1
+        stop = rows.find(b"\n", found)
+        row = parse(rows[end : stop if stop > 0 else None])
+        yield as_row(as_row(row).get("payload"))

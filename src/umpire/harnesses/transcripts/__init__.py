@@ -44,5 +44,8 @@ class Reader(Protocol):
     def identify(self, path: Path) -> list[Transcript]:
         """The conversations in a file; none if it is another program's. It reads as little as it can."""
 
+    def is_companion(self, path: Path) -> bool:
+        """Whether the file belongs to another: a subagent's beside its parent's, or the harness's own metadata."""
+
     def entries(self, transcript: Transcript, skipped: Counter[Skip]) -> Iterator[Entry]:
         """The conversation in order of time. What cannot be read is counted in `skipped`."""
