@@ -23,7 +23,7 @@ from pathlib import Path
 
 from umpire.core.digest import digest
 from umpire.core.project import Project
-from umpire.guard.ledger import Ledger
+from umpire.guard.store.ledger import Ledger
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.launcher import install_launcher
 from umpire.harnesses.rehearsal import Rehearsal

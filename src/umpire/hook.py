@@ -34,7 +34,7 @@ def main(harness: str) -> None:
             sys.stdout.flush()
     except BaseException as error:
         _deadline(0)
-        from umpire.guard.api import report
+        from umpire.guard.trouble import report
 
         report(error, cwd)
     finally:

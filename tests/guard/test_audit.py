@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.files import bash
 from umpire.core.errors import UmpireError
-from umpire.guard.audit import audit
-from umpire.guard.policy import Policy
+from umpire.guard.conduct.audit import audit
+from umpire.guard.conduct.policy import Policy
 
 TRAILER = "Claude-Session: https://claude.ai/code/session_01AbCdEf"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from umpire.guard.conversation_links import find
+from umpire.guard.conduct.conversation_links import find
 
 ID = "0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f"
 

@@ -1,17 +1,40 @@
 import pytest
 
 from tests.support.files import read_text, write_tree
+from umpire.core.settings import Settings
 from umpire.core.shell import parse
-from umpire.guard.policy import Policy, shell_objection, tool_objection, write_objection
+from umpire.guard.conduct.history_text import commit_messages
+from umpire.guard.events import Actor, ToolProposed
+from umpire.guard.facts import Change, Facts
+from umpire.guard.rules import commit_policy
 
 LINK = "https://claude.ai/code/session_01AbCdEf"
 TRAILER = f"Claude-Session: {LINK}"
 
 
+def denial(event=None, *, policy, **facts):
+    settings = Settings()
+    for name, value in policy.items():
+        settings.values[f"policy.{name}"] = {True: "allow", False: "deny"}[value] if type(value) is bool else value
+    return next((finding.message for finding in commit_policy.rule(event, Facts(settings=settings, **facts))), None)
+
+
+def tool_objection(tool, policy):
+    return denial(ToolProposed(at=0, actor=Actor("test"), cwd="/", tool=tool), policy=policy)
+
+
+def write_objection(path, before, after, policy):
+    return denial(policy=policy, changes={path: Change(before, after)})
+
+
 @pytest.fixture
 def objection(tmp_path):
+    def of(script, **policy):
+        commands = parse(script, str(tmp_path))
+        return denial(policy=policy, commands=commands, commit_messages=commit_messages(commands, read_text))
+
     write_tree(tmp_path, {"linked": f"Fix\n\n{TRAILER}\n", "sub/body": LINK, "clean": "Fix\n"})
-    return lambda script, **settings: shell_objection(parse(script, str(tmp_path)), Policy(**settings), read_text)
+    return of
 
 
 @pytest.mark.parametrize(
@@ -109,13 +132,13 @@ def test_publishing(objection):
         assert "ask the human" in objection(script, publishing=False)
     for script in "git push", "gh pr create -f", "npm publish --dry-run", "npm install publish", "gh gist list":
         assert objection(script, publishing=False) is None
-    assert tool_objection("Artifact", Policy(publishing=False))
-    assert tool_objection("Artifact", Policy()) is None
-    assert tool_objection("Read", Policy(publishing=False)) is None
+    assert tool_objection("Artifact", {"publishing": False})
+    assert tool_objection("Artifact", {}) is None
+    assert tool_objection("Read", {"publishing": False}) is None
 
 
 def test_only_new_files_and_added_text_count():
-    policy = Policy(files=[r"_SUMMARY\.md$"], content=[r"^# HACK"])
+    policy = {"files": [r"_SUMMARY\.md$"], "content": [r"^# HACK"]}
     assert "`_SUMMARY.md`" in write_objection("docs/FIX_SUMMARY.md", None, "", policy)
     assert write_objection("docs/FIX_SUMMARY.md", "a", "b", policy) is None
     assert write_objection("a.py", "# HACK\n", "x = 1\n# HACK\n", policy) is None

@@ -5,8 +5,10 @@ import pytest
 from tests.support.files import bash, read_text, write_tree
 from umpire.changes.shell_writes import predict
 from umpire.core.shell import parse
-from umpire.guard.protect import Guarded, write_objection
-from umpire.guard.protect_shell import shell_objection
+from umpire.guard.conduct.protect import Guarded, write_trespass
+from umpire.guard.conduct.protect_shell import trespass
+from umpire.guard.facts import Facts
+from umpire.guard.rules import human_only
 
 OURS = {"type": "command", "command": "umpire hook claude-code", "timeout": 5}
 THEIRS = {"type": "command", "command": "prettier"}
@@ -30,11 +32,19 @@ def guarded(root):
     return Guarded([str(root / ".umpire")], [str(root / "umpire.toml")], [str(root / name) for name in hook_files])
 
 
+def worded(found):
+    return next((finding.message for finding in human_only.rule(None, Facts(trespass=found))), None)
+
+
+def write_objection(*change):
+    return worded(write_trespass(*change))
+
+
 def objection(script, root):
     commands = parse(script, str(root))
     written = predict(commands, read_text).items()
     objections = [write_objection(path, read_text(path), text, guarded(root)) for path, text in written]
-    return shell_objection(commands, guarded(root)) or next(filter(None, objections), None)
+    return worded(trespass(commands, guarded(root))) or next(filter(None, objections), None)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import re
 
 from umpire.changes.languages import suffix_of
 from umpire.changes.roles import is_code
+from umpire.changes.source import Excerpt, Opaque
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,7 +97,10 @@ class Reach:
             follow = _FOLLOWERS.get(suffix_of(path))
             if len(self._found) > _MAX_FILES or (follow is None and is_code(path)):
                 raise _Unfollowable
-            for imported in follow(path, self._read(path) or "", self._files) if follow else ():
+            text = self._read(path) if follow else ""
+            if isinstance(text, Opaque | Excerpt):
+                raise _Unfollowable
+            for imported in follow(path, text or "", self._files) if follow else ():
                 if imported not in self._found:
                     self._found[imported] = None
                     self._queue.append(imported)

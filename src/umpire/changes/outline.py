@@ -5,7 +5,7 @@ from __future__ import annotations
 from umpire.changes.diff import common_edges
 from umpire.changes.grammar import members, text_of
 from umpire.changes.languages import grammar_for, suffix_of
-from umpire.changes.source import Opaque, Summarised
+from umpire.changes.source import Excerpt, Opaque, Summarised
 from umpire.changes.statement import MARK, Statement
 from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
 from umpire.core.digest import digest
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 TOP_LEVEL, IMPORTS, ORDER, EXISTENCE, TOKENS = "(top level)", "(imports)", "(order)", "(file)", "(tokens)"
 SEPARATOR = " > "
 _MAX_DEPTH = 4
+_MAX_KEPT = 100  # outlines
 _BUILD_DIRECTIVES = ("//go:", "#!/", "frozen_string_literal", "-environment ", "@jsx", "-*- coding")
 _LINT_DIRECTIVES = ("noqa", "type: ignore", "pyright:", "mypy:", "pylint:", "@ts-", "eslint-", "nolint", "rubocop:")
 
@@ -47,7 +48,7 @@ class Outline:
     def __init__(self, path: str, content: str | None, *, as_tokens: bool = False, like: Outline | None = None) -> None:
         self.path, self.content = path, content
         self.definitions: dict[str, Definition] = {}
-        self.as_tokens = as_tokens or isinstance(content, Opaque)
+        self.as_tokens = as_tokens or isinstance(content, Opaque | Excerpt)
         self._order: list[tuple[str, Node]] = []
         self._source = b""
         self._parsed: tuple[bytes, Tree] | None = None
@@ -239,6 +240,9 @@ class Outlines:
             return Summary(path, content)
         key = (path, content, as_tokens)
         if key not in self._made:
+            if len(self._made) >= _MAX_KEPT:
+                self._made.clear()
+                self._first.clear()
             self._made[key] = Outline(path, content, as_tokens=as_tokens, like=self._first.get(path))
             self._first.setdefault(path, self._made[key])
         return self._made[key]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import IntEnum, auto
 from zlib import crc32
 
 from umpire.changes.diff import align, common_edges, hunks, similarity
@@ -16,8 +17,18 @@ if TYPE_CHECKING:
 
     from umpire.changes.statement import Statement
 
-# How code relates to a part, closest first.
-SAME, LITERALS, RENAMED, NEAR, SOME, UNRELATED = range(6)
+
+class Relation(IntEnum):
+    """How code relates to a part, closest first."""
+
+    SAME = auto()
+    LITERALS = auto()  # the same shape, with other values
+    RENAMED = auto()  # the same shape, with other names
+    NEAR = auto()
+    SOME = auto()  # it holds only some of the part
+    UNRELATED = auto()
+
+
 _CONTEXT = 3  # unchanged tokens on each side that count towards similarity
 _BLUR = 61
 _TELLING = 5  # a statement with fewer tokens matches by chance
@@ -114,29 +125,30 @@ class Part:
         """Whether a definition is as it was before this change, or before any attempt."""
         return keys == self.before or digest(*keys) in self.undone
 
-    def relation(self, current: list[Statement], after: list[Statement], threshold: float) -> int:
+    def relation(self, current: list[Statement], after: list[Statement], threshold: float) -> Relation:
         """How a definition, as an edit would leave it, relates to this change."""
         keys = _keys(after)
         if self.is_in(keys):
-            return SAME
+            return Relation.SAME
         if self.is_absent_from(keys):
-            return UNRELATED
+            return Relation.UNRELATED
         old = set(self.before)
         new = [each for each in after if each.key not in old]
         if not new or not self.added:
-            return UNRELATED
+            return Relation.UNRELATED
         shapes = {each.without_literals: self.after[each.at] for each in self.added}
         if self._is_in_as(after, {each.key: shapes.get(each.key_without_literals()) for each in new}):
-            return LITERALS
+            return Relation.LITERALS
         tokens = [token for each in self.added for token in each.tokens]
         shapes = {each.without_names: self.after[each.at] for each in self.added}
         renamed = {each.key: shapes.get(each.key_without_names()) for each in new}
         if len(tokens) >= _TELLING and self._is_in_as(after, renamed):
-            return RENAMED
+            return Relation.RENAMED
         if self._is_near(tokens, self._reduced(_hashed(new)), threshold):
-            return NEAR
+            return Relation.NEAR
         written = set(keys) - set(_keys(current))
-        return SOME if any(self.after[a.at] in written and len(a.tokens) >= _TELLING for a in self.added) else UNRELATED
+        shared = any(self.after[added.at] in written and len(added.tokens) >= _TELLING for added in self.added)
+        return Relation.SOME if shared else Relation.UNRELATED
 
     def _is_in_as(self, statements: list[Statement], stand_ins: dict[str, str | None]) -> bool:
         own = set(self.added_keys())

@@ -29,6 +29,7 @@ _GENERATED_FOLDERS = frozenset(
     "__pycache__ node_modules .venv venv .tox .nox .pytest_cache .mypy_cache .ruff_cache .hypothesis .gradle "
     ".nyc_output .next .turbo .umpire htmlcov test-results playwright-report CMakeFiles".split()
 )
+_REPORT_WORDS = ("report", "coverage", "result", "junit", "log", "out", "cache", "lcov")
 _GENERATED_FILES = (".pyc", ".log", ".o", ".class", ".orig", ".rej", ".bak", ".swp", "~", ".coverage", ".tsbuildinfo")
 
 
@@ -77,6 +78,12 @@ def is_generated(path: str) -> bool:
     return name.endswith(_GENERATED_FILES) or any(
         folder in _GENERATED_FOLDERS or folder.endswith(".egg-info") for folder in folders
     )
+
+
+def is_report(path: str) -> bool:
+    """Whether its name, or its folder's, suggests a tool's output."""
+    name = "/".join(path.lower().split("/")[-2:])
+    return any(word in name for word in _REPORT_WORDS)
 
 
 def _lists_requirements(path: str) -> bool:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     Read = Callable[[str], str | None]
     Files = dict[str, str | None]
 
-__all__ = ["predict", "printed", "reads_only", "targets"]
+__all__ = ["play", "predict", "printed", "reads_only", "targets"]
 
 _SUCCEED = frozenset(": cd date echo popd printf pushd pwd set sleep true".split())
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
@@ -30,15 +30,20 @@ def predict(commands: list[Command], read: Read) -> Files:
     A file that this command itself plainly rewrites is left out, as nothing ever runs on that text. `read` takes an
     absolute path, gives None for an absent file, and raises OSError for one that is not text.
     """
+    return play(commands, read)[0]
+
+
+def play(commands: list[Command], read: Read) -> tuple[Files, list[Command]]:
+    """What `predict` gives, and the commands from the first one with unknown effects on."""
     shell = _Shell(read)
-    for command in commands:
+    for at, command in enumerate(commands):
         try:
             shell.run(command)
         except (ValueError, OSError, RecursionError):
             for path in targets(command) if shell.written else ():
                 shell.written.pop(path, None)
-            break
-    return shell.written
+            return shell.written, commands[at:]
+    return shell.written, []
 
 
 def printed(command: Command) -> str:

@@ -19,6 +19,13 @@ class Opaque(str):
     """The hash that stands for a file that is binary, too large, a lock file or a store of secrets."""
 
 
+class Excerpt(str):
+    """The parts of a file that a transcript has shown. They need not parse, so they are compared as tokens."""
+
+
+UNKNOWN = Opaque("#unknown")  # a file whose text a transcript has not shown
+
+
 class Summarised(str):
     """The JSON of a `summary`, which stands for a file that was seen only on another machine."""
 
@@ -41,8 +48,11 @@ def from_bytes(path: str, data: bytes) -> str:
 
 
 def from_text(path: str, text: str | None) -> str | None:
-    if text is None:
-        return None
+    if text is None or isinstance(text, Opaque):
+        return text
+    if isinstance(text, Excerpt):
+        content = from_text(path, str(text))
+        return Excerpt(content) if type(content) is str else content
     try:
         return from_bytes(path, text.encode("utf-8", "surrogateescape"))
     except UnicodeEncodeError:

@@ -25,6 +25,7 @@ def check(
     import shlex
 
     from umpire.core.streaming import stream
+    from umpire.guard.events import Result
     from umpire.guard.manual import ManualGuard
 
     here.settings(find_project("."))
@@ -36,10 +37,10 @@ def check(
     except OSError as error:
         complain(f"`{command[0]}` cannot be run: {error.strerror}. Check its name, and PATH.")
         raise typer.Exit(127 if isinstance(error, FileNotFoundError) else 126) from None
-    advice = guard.after_command(text, code, output.text(), cut=output.cut).message
-    say(("umpire: ", "bold"), guard.outcome() or "nothing was recorded; `umpire doctor` may say why.", error=True)
-    if advice:
-        say(advice, error=True)
+    recorded = guard.ended(text, Result(code, output.text(), output.cut))
+    say(("umpire: ", "bold"), recorded.summary or "nothing was recorded; `umpire doctor` may say why.", error=True)
+    if recorded.advice:
+        say(recorded.advice, error=True)
     raise typer.Exit(code)
 
 
@@ -89,11 +90,11 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """List the commits whose messages break the commit policy. It rewrites nothing, and exits 1 if there are any."""
-    from umpire.guard.audit import audit as find
-    from umpire.guard.conduct import policy_from
+    from umpire.guard.conduct.audit import audit as find
+    from umpire.guard.conduct.policy import Policy
 
     project = here.project()
-    findings = find(project.root, policy_from(here.settings(project)), revisions)
+    findings = find(project.root, Policy.from_settings(here.settings(project)), revisions)
     groups = {name: [each for each in findings if each.pushed == (name == "pushed")] for name in ("unpushed", "pushed")}
     advice = {"unpushed": "reword them before you push", "pushed": "others may have them, so think before rewriting"}
     if as_json:

@@ -15,8 +15,8 @@ from umpire.core.project import Project, find_project
 from umpire.core.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from umpire.guard.context import Context
-    from umpire.guard.ledger import Ledger
+    from umpire.guard.store.ledger import Ledger
+    from umpire.guard.timeline import Timeline
 
 _PATIENCE = 5  # seconds to wait for a locked ledger
 
@@ -41,17 +41,17 @@ def mention_waiting(settings: Settings, *sections: str) -> None:
 
 
 def ledger() -> Ledger:
-    from umpire.guard.ledger import Ledger
+    from umpire.guard.store.ledger import Ledger
 
     return Ledger(project(), patience=_PATIENCE)
 
 
 @contextmanager
-def context() -> Iterator[Context]:
-    from umpire.guard.context import Context
-    from umpire.guard.records import Actor
+def timeline() -> Iterator[Timeline]:
+    from umpire.guard.events import Actor
+    from umpire.guard.observe.live import open_timeline
 
-    with closing(Context(project(), Settings(), Actor("umpire"), "", time.time(), patience=_PATIENCE)) as opened:
+    with closing(open_timeline(project(), Actor("umpire"), time.time(), patience=_PATIENCE)) as opened:
         yield opened
 
 

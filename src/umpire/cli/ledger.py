@@ -14,7 +14,7 @@ from umpire.core.errors import UmpireError
 from umpire.core.text import ago, count
 
 if TYPE_CHECKING:
-    from umpire.guard.records import Attempt
+    from umpire.guard.store.records import Attempt
 
 File = Annotated[str, typer.Argument(help="A file of the project.", show_default=False)]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="Show at most this many of the latest; 0 for all.")]
@@ -24,7 +24,7 @@ _KINDS = {"deny": "blocked", "would_deny": "would block", "note": "note"}
 
 def why(file: File, limit: Limit = 20, as_json: Json = False) -> None:
     """Show what was tried in a file, and how each attempt ended."""
-    from umpire.guard import history
+    from umpire.guard.store import history
 
     path = here.file_in_project(file)
     with here.ledger() as ledger:
@@ -51,7 +51,7 @@ def log(
     as_json: Json = False,
 ) -> None:
     """List attempts, the latest first."""
-    from umpire.guard import history
+    from umpire.guard.store import history
 
     path = here.file_in_project(file) if file else None
     with here.ledger() as ledger:
@@ -80,7 +80,7 @@ def log(
 
 def stats(limit: Limit = 20, as_json: Json = False) -> None:
     """Count what the guard has seen, and list each block, would-be block and note."""
-    from umpire.guard import history
+    from umpire.guard.store import history
 
     with here.ledger() as ledger:
         totals, decisions = history.totals(ledger), history.decisions(ledger, limit or -1)
@@ -107,13 +107,14 @@ def unblock(
     id: Annotated[str | None, typer.Argument(help="One dead end, as `umpire why` shows it. All if left out.")] = None,
 ) -> None:
     """Retire a file's dead ends, so that they may be tried again."""
-    from umpire.guard import history, messages
+    from umpire.guard.rules import wording
+    from umpire.guard.store import history
 
     path = here.file_in_project(file)
     with here.ledger() as ledger:
         retired = history.unblock(ledger, path, id, time.time())
     for attempt in retired:
-        say("Unblocked ", (attempt.change[:8], "bold"), f": {messages.where(attempt)}")
+        say("Unblocked ", (attempt.change[:8], "bold"), f": {wording.where(attempt)}")
     if not retired:
         say(f"{path} has no live dead end.")
 
@@ -125,7 +126,7 @@ def clear(
     yes: Annotated[bool, typer.Option("--yes", "-y", "--force", help="Do not ask first.")] = False,
 ) -> None:
     """Forget everything in this project's ledger, or one source's imports."""
-    from umpire.guard import history
+    from umpire.guard.store import history
 
     with here.ledger() as ledger:
         if source is not None:
@@ -143,13 +144,13 @@ def clear(
 
 
 def _line(attempt: Attempt) -> list[Piece]:
-    from umpire.guard import messages
+    from umpire.guard.rules import wording
 
-    facts = [ago(time.time() - attempt.at), messages.recorder(attempt)] + ["retired"] * bool(attempt.retired_at)
+    facts = [ago(time.time() - attempt.at), wording.recorder(attempt)] + ["retired"] * bool(attempt.retired_at)
     return [
         ((attempt.change or attempt.id)[:8], "dim"),
         (f"  {attempt.verdict:<10} ", _COLOURS.get(attempt.verdict, "yellow")),
-        messages.where(attempt),
+        wording.where(attempt),
         ("  " + " · ".join(facts), "dim"),
     ]
 
@@ -165,7 +166,7 @@ def _show_attempt(attempt: Attempt, path: str) -> None:
     if attempt.retired_at:
         by = f" by {attempt.retired_by}" * bool(attempt.retired_by)
         say("  ", (f"Retired{by} {ago(time.time() - attempt.retired_at)}: {attempt.receipt}.", "green"))
-    elif attempt.change and not attempt.proof.get("tree"):
+    elif attempt.change and not attempt.proof.tree:
         say("  ", ("History only: the import lacks what a denial needs.", "dim"))
     elif attempt.verdict in ("failed", "regressed") and not attempt.change:
         say("  ", ("Not a dead end: it only undoes, debugs, changes tests, or is out of the failure's reach.", "dim"))

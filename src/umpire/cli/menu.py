@@ -10,6 +10,7 @@ TAGLINE = "Umpire says why a coding agent failed, remembers it, and acts on it."
 # Each command's place in `umpire.cli`, as `module.attribute`, and its line in the help.
 MENU = {
     "An edit: did this fix already fail?": {
+        "scan": ("scan.scan", "See what happened in your recorded conversations"),
         "demo": ("demo.demo", "Watch a repeated fix be denied"),
         "init": ("setup.init", "Install the guard's hooks for your agents"),
         "doctor": ("setup.doctor", "Prove that the hooks work"),

@@ -60,8 +60,13 @@ def cancellable(advice: str = "") -> Iterator[None]:
 
 
 def show_json(fields: dict[str, Any]) -> None:
+    emit(json.dumps({"schema_version": SCHEMA_VERSION} | fields, indent=2) + "\n")
+
+
+def emit(text: str) -> None:
+    """Text that is safe to print as it is, such as JSON."""
     with _outlasting(sys.stdout):
-        print(json.dumps({"schema_version": SCHEMA_VERSION} | fields, indent=2), flush=True)
+        print(text, end="", flush=True)
 
 
 def show_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -14,8 +14,8 @@ from umpire.core.project import Project, find_project
 from umpire.core.settings import Settings, load_settings
 from umpire.core.text import count, duration
 from umpire.evidence import store
-from umpire.guard import history
-from umpire.guard.ledger import FILE, Ledger
+from umpire.guard.store import history
+from umpire.guard.store.ledger import FILE, Ledger
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.arms import arms_on_path
 from umpire.harnesses.setup import setup_for

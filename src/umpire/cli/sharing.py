@@ -27,8 +27,8 @@ def export(
     from umpire.core.fastjson import dumps
     from umpire.guard.sharing.export import export as build
 
-    with here.context() as context:
-        document = build(context, with_source=with_source)
+    with here.timeline() as timeline:
+        document = build(timeline, with_source=with_source)
     attempts, retirements = len(document["attempts"]), len(document["retirements"])
     _deliver(
         file, dumps(document) + "\n", f"{count(attempts, 'failed attempt')} and {count(retirements, 'retirement')}"
@@ -50,8 +50,8 @@ def import_(
         raise UmpireError(f"--from takes a name of 1 to {_MAX_NAME} printable characters, such as `--from alice`.")
     with sys.stdin.buffer if file == "-" else open(file, "rb") as stream:
         document = read_export(stream.read(MAX_BYTES + 1), "The input" if file == "-" else file)
-    with here.context() as context:
-        tally = apply_export(context, document, source)
+    with here.timeline() as timeline:
+        tally = apply_export(timeline, document, source)
     if as_json:
         show_json({"source": source} | asdict(tally))
         return

@@ -1,23 +1,18 @@
 """Takes secrets out of text before it is stored or shown."""
 
-from __future__ import annotations
-
 import os
+import re
+from collections.abc import Callable
+from functools import cache
 
 from umpire.core.digest import digest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from re import Match
 
 REDACTED = "[redacted]"
 _MASK = "REDACTED_"
 _WORDS = ("secret", "token", "password", "passwd", "api_key", "apikey", "api-key", "access_key", "private_key")
 _NAMED = rf"(?i)(?:{'|'.join(_WORDS)})(?:_?(?:key|value|base))?[\"'\]]{{0,2}}[ \t]*"
 
-# Each pattern's first group is the secret. It is compiled only if the text holds one of the cues beside it,
-# which keeps `re` off the hook's usual path.
+# Each pattern's first group is the secret. It is tried only if the text holds one of the cues beside it.
 _UNMISTAKABLE = (
     (("private key-----",), r"PRIVATE KEY-----(?:\s|\\n)*((?:[A-Za-z0-9+/=:,\s]|\\n|-(?!-)){20,})"),
     (("sk-", "sk_", "rk_"), r"\b((?:sk-|[sr]k_(?:live|test)_)[\w-]{16,})"),
@@ -47,12 +42,15 @@ def redact(text: str, *, guess: bool = True) -> str:
     Without `guess`, it leaves what only stands where a secret might, such as `token=next_token`. That is for an
     answer that may be applied as a patch.
     """
-    for name, value in os.environ.items():
-        if len(value) >= 8 and value in text and names_a_secret(name):
+    if not text:
+        return text
+    for name in filter(names_a_secret, os.environ):
+        if len(value := os.environ[name]) >= 8:
             text = text.replace(value, REDACTED)
     return _replace(text, _EVERYWHERE + _UNQUOTED if guess else _UNMISTAKABLE, lambda secret: REDACTED)
 
 
+@cache
 def names_a_secret(name: str) -> bool:
     """Of a variable, or a key in a table."""
     return name.lower().endswith((*_WORDS, "_key"))
@@ -68,7 +66,7 @@ def mask(text: str, *, code: bool) -> str:
 
 
 def _replace(text: str, rules: tuple[tuple[tuple[str, ...], str], ...], substitute: Callable[[str], str]) -> str:
-    def replace(match: Match[str]) -> str:
+    def replace(match: re.Match[str]) -> str:
         if match[1].startswith((_MASK, REDACTED)):
             return match[0]
         whole = match.string
@@ -76,10 +74,10 @@ def _replace(text: str, rules: tuple[tuple[tuple[str, ...], str], ...], substitu
 
     lowered = text.lower()
     for cues, pattern in rules:
-        if any(_suggests(lowered, cue) for cue in cues):
-            import re
-
-            text = re.sub(pattern, replace, text)
+        for cue in cues:
+            if cue in lowered and _suggests(lowered, cue):
+                text = re.sub(pattern, replace, text)
+                break
     return text
 
 

@@ -3,7 +3,8 @@
 `Guard`, `Edit` and `Ruling` are the public API. Every other name in this package may change.
 """
 
-from umpire.guard.api import Guard, Ruling
+from umpire.guard.api import Guard
 from umpire.guard.edits import Edit
+from umpire.guard.rulings import Ruling
 
 __all__ = ["Edit", "Guard", "Ruling"]

@@ -1,96 +1,111 @@
 """A shell call, as the guard reads it."""
 
-from __future__ import annotations
+import re
+import shlex
+from dataclasses import dataclass
 
-import os
-
-from umpire.changes.roles import BUILD_FOLDERS, is_code, is_generated
+from umpire.changes.roles import is_generated
 from umpire.changes.shell_targets import reads_only, targets
 from umpire.checks.commands import changes_environment, is_check
 from umpire.core.digest import digest
 from umpire.core.options import git_subcommand
 from umpire.core.shell import Command, parse
+from umpire.guard.events import CommandDetached, CommandEnded, CommandProposed, DetachedCommandEnded
 
-_CAPTURES = (".txt", ".out", ".err", ".patch", ".diff")
+ShellEvent = CommandProposed | CommandDetached | CommandEnded | DetachedCommandEnded
+
 _COSMETIC = frozenset(
     "CI COLUMNS TERM NO_COLOR FORCE_COLOR PY_COLORS CARGO_TERM_COLOR PYTHONDONTWRITEBYTECODE PYTHONUNBUFFERED "
     "RUST_BACKTRACE".split()
 )
-_REPORTS = ("report", "coverage", "result", "junit", "log", "out", "cache", "lcov")
+_EXPORT = re.compile(r"(?:^|[;\n]|&&)\s*export ")
 
 
 class Call:
     def __init__(self, text: str, cwd: str, named_checks: list[str]) -> None:
-        self.text, self.commands, self.named_checks = text, parse(text, cwd), named_checks
-        self.checks = [each for each in self.commands if is_check(each, named_checks)]
-        self.installs = any(changes_environment(each) for each in self.commands)
-        # A check's own pipeline only saves its output. Any other command that is not a mere reader may write.
-        self.loggers, self.writers, in_check = [], [], False
+        self.text = text
+        self.named_checks = named_checks
+        self.commands = parse(text, cwd)
+        self.checks = [command for command in self.commands if is_check(command, named_checks)]
+        self.loggers: list[Command] = []  # the checks' own pipelines, which only save their output
+        self.writers: list[Command] = []  # any other command that is not a mere reader
+        in_check = False
         for command in self.commands:
             in_check = command in self.checks or (in_check and command.before == "|")
             if in_check:
                 self.loggers.append(command)
             elif command.outputs() or not reads_only(command):
                 self.writers.append(command)
-        self.installs |= self._sets_variables()
-
-    def _sets_variables(self) -> bool:
-        """For later calls, in a shell that lasts. Beside other work, the variables are taken to be for that work."""
-        if self.checks or any(each.program not in ("unset", "source", ".") for each in self.writers):
-            return False
-        steps = self.text.replace("&&", ";").replace("\n", ";").split(";")
-        return bool(self.writers) or any(step.lstrip().startswith("export ") for step in steps)
-
-    @property
-    def check_line(self) -> str:
-        """The checks alone. The rest of a call may hold source text."""
-        from shlex import join
-
-        return "; ".join(join(command.written) for command in self.checks)
-
-    def manner(self) -> tuple[str, str]:
-        """Hashes of the variables that its checks are given, and of the programs that launch them."""
-        variables = {each for check in self.checks for each in check.env.items() if each[0] not in _COSMETIC}
-        wrappers = [word for check in self.checks for word in check.written[: len(check.written) - len(check.argv) + 1]]
-        return digest(sorted(variables)), digest(wrappers)
-
-    def captures(self) -> list[str]:
-        """Text files into which it saves what a program prints, as in `git diff > try.patch`."""
-        programs = [each for each in self.writers if each.program not in ("cat", "echo", "printf")]
-        paths = [each.path(redirect.target) for each in programs for redirect in each.outputs()]
-        return [path for path in paths if path and path.endswith(_CAPTURES)]
-
-    def writers_around_checks(self) -> tuple[list[Command], list[Command]]:
-        """What may change the files before the first check starts, and what may change them after that."""
-        start = self.commands.index(self.checks[0])
-        early = [each for each in self.writers if self.commands.index(each) < start]
-        return early, [each for each in self.writers if each not in early and not _keeps_the_code(each)]
+        self.installs = any(map(changes_environment, self.commands)) or self._sets_variables()
 
     @property
     def is_idle(self) -> bool:
         """It neither checks nor changes anything."""
         return bool(self.commands) and not (self.checks or self.writers or self.installs)
 
-    def wrote_in_passing(self, root: str, name: str, tracked: bool, started: float | None) -> bool:
-        """Whether a changed file is a log, report or cache of the check, and not the agent's work."""
-        path = os.path.normpath(os.path.join(root, name))
-        if any(path in targets(command) for command in self.loggers):
-            return True
-        if not tracked and not is_code(name) and not BUILD_FOLDERS.isdisjoint(name.split("/")[:-1]):
-            return True
-        if started is None or os.lstat(path).st_ctime < started:
+    @property
+    def may_write(self) -> bool:
+        return bool(self.writers) or not self.commands
+
+    @property
+    def check_line(self) -> str:
+        """The checks alone. The rest of a call may hold source text."""
+        return "; ".join(shlex.join(command.written) for command in self.checks)
+
+    @property
+    def variables_hash(self) -> str:
+        """Of the variables that its checks are given."""
+        variables = {pair for check in self.checks for pair in check.env.items() if pair[0] not in _COSMETIC}
+        return digest(sorted(variables))
+
+    @property
+    def launcher_hash(self) -> str:
+        """Of the words that start its checks, such as `uv run pytest`."""
+        words = [word for check in self.checks for word in check.written[: len(check.written) - len(check.argv) + 1]]
+        return digest(words)
+
+    @property
+    def writes_before_checks(self) -> bool:
+        return any(self._position(writer) < self._position(self.checks[0]) for writer in self.writers)
+
+    @property
+    def writes_after_checks(self) -> bool:
+        """Whether it may change the code once its first check has started."""
+        return bool(self._late_writers())
+
+    @property
+    def writes_between_checks(self) -> bool:
+        return any(self._position(writer) < self._position(self.checks[-1]) for writer in self._late_writers())
+
+    def _late_writers(self) -> list[Command]:
+        start = self._position(self.checks[0])
+        return [writer for writer in self.writers if self._position(writer) > start and not _keeps_the_code(writer)]
+
+    def _position(self, command: Command) -> int:
+        return self.commands.index(command)
+
+    def _sets_variables(self) -> bool:
+        """For later calls, in a shell that lasts. Beside other work, the variables are taken to be for that work."""
+        if self.checks or any(writer.program not in ("unset", "source", ".") for writer in self.writers):
             return False
-        if not self.writers:
-            return not (tracked and is_code(path))
-        name = os.path.basename(path)
-        if (
-            tracked
-            or is_code(path)
-            or any(name in " ".join(each.argv) or path in targets(each) for each in self.writers)
-        ):
-            return False
-        folder = os.path.basename(os.path.dirname(path))
-        return any(word in f"{folder}/{name}".lower() for word in _REPORTS) or os.access(path, os.X_OK)
+        return bool(self.writers or _EXPORT.search(self.text))
+
+
+@dataclass(frozen=True)
+class Start:
+    """What was noted when a check began. It waits in the scratch folder for the check's end."""
+
+    started: float | None = None
+    cwd: str = ""
+    tree: str = ""  # the files as the check found them; empty if the call changed them first
+    command: str = ""  # set once it has gone into the background
+
+
+def pairing(event: ShellEvent) -> str:
+    """A name that is the same at a command's start and at its end."""
+    if isinstance(event, DetachedCommandEnded):
+        return digest(event.actor.session, event.started_by)
+    return digest(event.actor.session, event.call or event.command)
 
 
 def _keeps_the_code(command: Command) -> bool:

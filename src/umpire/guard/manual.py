@@ -1,9 +1,9 @@
 """The guard for someone whom no hook watches: a person, or an agent that has no hooks."""
 
-from __future__ import annotations
-
 import os
 import shlex
+from contextlib import closing
+from dataclasses import asdict, dataclass
 
 from umpire.checks.commands import is_check
 from umpire.checks.judge import judge, summarise
@@ -11,9 +11,24 @@ from umpire.checks.model import Check
 from umpire.core.settings import Settings
 from umpire.core.shell import parse
 from umpire.core.text import count
-from umpire.guard import messages, steps
+from umpire.guard import events
 from umpire.guard.api import Guard
-from umpire.guard.context import Context
+from umpire.guard.calls import pairing
+from umpire.guard.engine import Hearing
+from umpire.guard.events import Result
+from umpire.guard.facts import Outcome
+from umpire.guard.observe.live import LiveObserver, open_timeline
+from umpire.guard.recording import begin_check
+from umpire.guard.rules.wording import where
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """What came of a check."""
+
+    check: Check | None
+    summary: str  # what it added to the ledger; empty if nothing could be recorded
+    advice: str
 
 
 class ManualGuard(Guard):
@@ -21,49 +36,58 @@ class ManualGuard(Guard):
 
     def __init__(self, cwd: str | os.PathLike[str] = ".", *, harness: str = "umpire check", model: str = "") -> None:
         super().__init__(cwd, harness=harness, model=model)
-        self._started = self._clock()
 
     def starting(self, command: str) -> str:
         """Returns the command as the guard will know it: a script in which it sees no check is one check, whole."""
         commands = parse(command, self._cwd)
-        if len(commands) != 1 and not any(is_check(each, []) for each in commands):
+        if len(commands) != 1 and not any(is_check(part, []) for part in commands):
             command = shlex.join(["script", command])
-
-        def begin(context: Context) -> tuple[None, list[str]]:
-            if (call := self._read_call(command, self._cwd)[2]).checks:
-                steps.begin(context, call, self._cwd)
-            return None, []
-
-        self._safely(lambda: self._consult(self._project(), None, "", begin, command))
+        observer = self._observer()
+        event = events.CommandProposed(at=self._clock(), actor=self._actor, cwd=self._cwd, command=command)
+        try:
+            call, project, _ = observer.read_call(command, self._cwd)
+            if call.checks and observer.is_heard(project):
+                with closing(open_timeline(project, event.actor, event.at)) as timeline:
+                    timeline.scratch.put(pairing(event), asdict(begin_check(timeline, call, self._cwd)))
+                    timeline.store([], denied=False)
+        except Exception as error:
+            observer.report(error)
         return command
 
-    def judge(self, command: str, exit_code: int, output: str, *, cut: bool) -> Check | None:
-        """How `after_command` calls it. Nothing is recorded."""
-        project, _, call = self._read_call(command, self._cwd)
-        return summarise(judge(call.commands, exit_code, output, root=project.root, named=call.named_checks, cut=cut))
+    def ended(self, command: str, result: Result) -> Recorded:
+        hearing = self._tell(events.CommandEnded, command=command, result=result)
+        checks = list(hearing.facts.checks) or self._judge(command, result)
+        return Recorded(summarise(checks), _summary(hearing), hearing.ruling.message)
 
-    def outcome(self) -> str:
-        """What the check that has just ended added to the ledger."""
-        return self._safely(
-            lambda: self._consult(self._project(), None, "", lambda each: (None, self._lines(each)))
-        ).message
+    def _judge(self, command: str, result: Result) -> list[Check]:
+        """For a check that could not be recorded."""
+        call, project, _ = self._observer().read_call(command, self._cwd)
+        root, named = project.root, call.named_checks
+        return judge(call.commands, result.exit_code, result.output, root=root, named=named, cut=result.cut)
 
-    def _lines(self, context: Context) -> list[str]:
-        ledger = context.ledger
-        lines = []
-        for attempt in ledger.attempts(
-            "at >= ? AND harness = ? AND worktree = ?", self._started, self._actor.harness, context.project.worktree
-        ):
-            line = f"the change to {messages.where(attempt)}: {attempt.verdict}"
-            if attempt.is_dead_end:
-                failures = count(len(ledger.failures(attempt.change)), "failure")
-                line += f". It is dead end {attempt.change[:8]}, after {failures}"
-            lines.append(line + ".")
-        runs = ledger.database.read("SELECT DISTINCT verdict FROM runs WHERE at >= ?", self._started)
-        return lines or [f"{verdict}, with no new change to judge." for (verdict,) in runs]
+    def _observer(self) -> LiveObserver:
+        return _AnyCheck(self._cwd)
 
-    def _named_checks(self, settings: Settings, text: str) -> list[str]:
-        named, commands = super()._named_checks(settings, text), parse(text, self._cwd)
-        if not commands or any(is_check(each, named) for each in commands):
+
+class _AnyCheck(LiveObserver):
+    def named_checks(self, settings: Settings, command: str) -> list[str]:
+        named = super().named_checks(settings, command)
+        commands = parse(command, self.cwd)
+        if not commands or any(is_check(part, named) for part in commands):
             return named
         return [*named, shlex.join(commands[-1].argv[:1])]
+
+
+def _summary(hearing: Hearing) -> str:
+    facts = hearing.facts
+    verdicts = dict.fromkeys(check.verdict for check in facts.checks)
+    lines = [_line(outcome) for outcome in facts.outcomes]
+    return "\n".join(lines or [f"{verdict}, with no new change to judge." for verdict in verdicts])
+
+
+def _line(outcome: Outcome) -> str:
+    attempt = outcome.attempt
+    line = f"the change to {where(attempt)}: {attempt.verdict}."
+    if attempt.is_dead_end:
+        line += f" It is dead end {attempt.change[:8]}, after {count(outcome.failures, 'failure')}."
+    return line

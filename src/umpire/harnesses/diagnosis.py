@@ -16,7 +16,7 @@ from umpire.core.incidents import FILE, read_incidents
 from umpire.core.project import Project
 from umpire.core.settings import load_settings
 from umpire.core.text import ago, count
-from umpire.guard import ledger
+from umpire.guard.store import ledger
 from umpire.harnesses import REGISTRY, launcher
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Setup, setup_for

@@ -1,28 +1,23 @@
 """The guard as a harness's hook sees it, and the helpers that adapters share."""
 
-from __future__ import annotations
-
+import json
 import os
+from dataclasses import replace
+from typing import Any
 
 from umpire.core.digest import digest
-from umpire.core.fastjson import dumps
 from umpire.core.files import relative
+from umpire.core.project import Project
 from umpire.core.settings import cached_settings
-from umpire.guard.api import Guard, Ruling
+from umpire.guard import Guard, Ruling, events
+from umpire.guard.engine import Hearing
+from umpire.guard.events import Event, Result
+from umpire.guard.observe.live import LiveObserver
+from umpire.guard.store.scratch import ScratchFiles
 from umpire.harnesses import hook_files
+from umpire.harnesses.deliveries import Delivery
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    from umpire.core.project import Project
-    from umpire.core.settings import Settings
-    from umpire.guard.api import Outcome
-    from umpire.guard.context import Context
-    from umpire.harnesses.deliveries import Delivery
-
-    Payload = dict[str, Any]
+Payload = dict[str, Any]
 
 _OUTPUT_END = 2 * 1024 * 1024  # bytes read from each end of a saved output
 
@@ -36,38 +31,32 @@ class HookedGuard(Guard):
     def __init__(self, harness: str, payload: Payload, *, root: str | None = None, workdir: object = "") -> None:
         cwd, session, model = (as_text(payload.get(key)) for key in ("cwd", "session_id", "model"))
         super().__init__(os.path.join(cwd, as_text(workdir)), harness=harness, session=session, model=model[:80])
+        self._actor = replace(self._actor, agent=as_text(payload.get("agent_id"))[:80])
         self.call = as_text(payload.get("tool_use_id"))
-        self._payload, self._root = payload, root or cwd
-        self._delivery: Delivery | None = None
+        self._payload = payload
+        self._hook = _HookObserver(self._cwd, root or cwd, payload)
 
     def before_tool(self, tool: str, *, call: str = "") -> Ruling:
         """For a tool that neither edits nor runs commands."""
-        from umpire.guard.conduct import tool_objection
-
-        def rule() -> Ruling:
-            settings = cached_settings(project := self._project())
-            found = tool_objection(settings, tool)
-            return self._object(project, settings, call, found) if found else Ruling()
-
-        return self._safely(rule)
+        return self._tell(events.ToolProposed, tool=tool, call=call).ruling
 
     command_detached = Guard._command_detached
 
     def detached_command_ended(self, exit_code: int | None, output: str, *, call: str, cut: bool) -> Ruling:
-        return self.after_command("", exit_code, output, call=call, cut=cut)
+        """`call` is the one that started the command."""
+        return self._tell(events.DetachedCommandEnded, started_by=call, result=Result(exit_code, output, cut)).ruling
 
     def keep(self, name: str, text: str) -> None:
         """Leaves a text for a later event of this conversation."""
-        from umpire.guard.scratch import Scratch
-
-        (project := self._project()).make_state_folder()
-        Scratch(project).put(digest(self._actor.session, name), {"text": text})
+        project = self._hook.project_of()
+        project.make_state_folder()
+        ScratchFiles(project).put(digest(self._actor.session, name), {"text": text})
 
     def take(self, name: str) -> str:
-        from umpire.guard.scratch import Scratch
-
-        scratch, key = Scratch(self._project()), digest(self._actor.session, name)
-        if text := as_text(scratch.get(key).get("text")):
+        scratch = ScratchFiles(self._hook.project_of())
+        key = digest(self._actor.session, name)
+        text = as_text(scratch.get(key).get("text"))
+        if text:
             scratch.drop(key)
         return text
 
@@ -82,47 +71,57 @@ class HookedGuard(Guard):
         return Ruling(message="\n".join(filter(None, (self.take(self._note_name()), ruling.message))))
 
     def settings_problems(self) -> list[str]:
-        if self._delivery and self._delivery.is_second:
+        if self._hook.delivery and self._hook.delivery.is_second:
             return []
-        settings = cached_settings(self._project())
+        settings = cached_settings(self._hook.project_of())
         waiting = [f"`{name}` in umpire.toml is ignored until you run `umpire trust`." for name in settings.waiting]
         return settings.problems + waiting
 
     def _note_name(self) -> str:
-        return self.call or dumps(self._payload.get("tool_input"))
+        return self.call or json.dumps(self._payload.get("tool_input"), sort_keys=True)
 
-    def _consult(
-        self,
-        project: Project,
-        settings: Settings | None,
-        call: str,
-        event: Callable[[Context], Outcome],
-        command: str = "",
-    ) -> Ruling:
-        """An event that arrives twice is heard once. Calls with neither an id nor a time cannot be told apart."""
-        payload = self._payload
-        if "tool_name" in payload and not self.call and "timestamp" not in payload:
-            return super()._consult(project, settings, call, event, command)
+    def _observer(self) -> LiveObserver:
+        return self._hook
 
-        def once(context: Context) -> Outcome:
-            from umpire.harnesses.deliveries import Delivery
+    def _tell(self, kind: type[Event], **details: Any) -> Hearing:
+        hearing = super()._tell(kind, **details)
+        if delivery := self._hook.delivery:
+            silent_start = "tool_name" not in self._payload and not hearing.ruling.message and not delivery.is_second
+            delivery.close(repeatable=hearing.ruling.denied or silent_start)
+        return hearing
 
-            key = digest(dumps(payload))
-            context.call = context.call if self.call or "timestamp" not in payload else key
-            self._delivery = self._delivery or Delivery(project.state, digest(payload.get("hook_event_name")), key)
-            return (None, []) if self._delivery.is_second else event(context)
 
-        ruling = super()._consult(project, settings, call, once, command)
-        if self._delivery:
-            silent_start = "tool_name" not in payload and not ruling.message and not self._delivery.is_second
-            self._delivery.close(repeatable=ruling.denied or silent_start)
-        return ruling
+class _HookObserver(LiveObserver):
+    """An event that arrives twice is heard once. Calls with neither an id nor a time cannot be told apart."""
 
-    def _hook_files(self, project: Project) -> list[str]:
+    def __init__(self, cwd: str, root: str, payload: Payload) -> None:
+        super().__init__(cwd)
+        self.delivery: Delivery | None = None
+        self._root = root
+        self._payload = payload
+        self._has_id = bool(as_text(payload.get("tool_use_id")))
+
+    def hook_files(self, project: Project) -> list[str]:
         return hook_files(project.root)
 
-    def _unwatched_root(self) -> str:
-        return self._root if self._root and relative(self._cwd, os.path.realpath(self._root)) else self._cwd
+    def unwatched_root(self) -> str:
+        return self._root if self._root and relative(self.cwd, os.path.realpath(self._root)) else self.cwd
+
+    def event_id(self, event: Event) -> str:
+        return self._key() if "timestamp" in self._payload and not self._has_id else super().event_id(event)
+
+    def is_heard(self, project: Project) -> bool:
+        payload = self._payload
+        if not super().is_heard(project):
+            return False
+        if "tool_name" in payload and not self._has_id and "timestamp" not in payload:
+            return True
+        if self.delivery is None:
+            self.delivery = Delivery(project.make_state_folder(), digest(payload.get("hook_event_name")), self._key())
+        return not self.delivery.is_second
+
+    def _key(self) -> str:
+        return digest(json.dumps(self._payload, sort_keys=True))
 
 
 def reply(event: str, ruling: Ruling) -> Payload | None:

@@ -9,7 +9,7 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Any
 
-from umpire.guard.hook_entries import switches
+from umpire.guard.conduct.hook_entries import switches
 from umpire.harnesses.documents import Record, open_document
 from umpire.harnesses.launcher import command_of, hook_command
 from umpire.harnesses.managed_file import ManagedFile

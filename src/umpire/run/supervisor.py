@@ -21,7 +21,7 @@ from umpire.core.retry import RetryPolicy
 from umpire.core.settings import Settings
 from umpire.core.text import count, dollars, duration, flatten
 from umpire.guard.api import Guard
-from umpire.guard.usual_check import usual_check
+from umpire.guard.store.usual_check import usual_check
 from umpire.harnesses.arms import COMMAND, Arm
 from umpire.harnesses.headless import Job, run_arm
 from umpire.route.events import category_name

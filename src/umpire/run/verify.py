@@ -14,6 +14,7 @@ from umpire.core import children
 from umpire.core.interrupts import Interrupted
 from umpire.core.redact import redact
 from umpire.core.text import duration, flatten, printable
+from umpire.guard.events import Result
 from umpire.guard.manual import ManualGuard
 
 _SHOWN = 4000  # characters from the end of the output
@@ -71,8 +72,7 @@ def verify(
         verdict = FAIL if before and before.seconds < timeout / 4 else INCONCLUSIVE
         return Verification(command, verdict, None, f"it did not end in {duration(timeout)}", output, seconds)
     code = ended.shell_code
-    guard.after_command(text, code, ended.stdout, cut=ended.cut)
-    check = guard.judge(text, code, ended.stdout, cut=ended.cut)
+    check = guard.ended(text, Result(code, ended.stdout, ended.cut)).check
     verdict = _verdict(code, check)
     said = check and (check.reason if verdict == INCONCLUSIVE else check.error)
     # After tests that passed, the last line is their "OK", and says nothing of what then failed.

@@ -9,7 +9,7 @@ from typing import Any
 
 from umpire.core.project import Project
 from umpire.guard import report
-from umpire.guard.ledger import FILE, Ledger
+from umpire.guard.store.ledger import FILE, Ledger
 from umpire.route.beliefs import believe
 from umpire.route.choice import standings
 from umpire.route.events import OVERALL, Observation

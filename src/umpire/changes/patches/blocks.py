@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from umpire.changes.patches.common import PatchError, occurrences
+from umpire.changes.patches.common import Misfit, PatchError, occurrences
 from umpire.core.text import split_lines
 
 OPENERS = ("<<<<<<< ORIGINAL", "<<<<<<< SEARCH")
@@ -62,8 +62,10 @@ def replace_once(text: str, old: str, new: str) -> str:
         raise PatchError("a block's original text occurs more than once")
     lines, wanted = text.split("\n"), old.split("\n")
     found = list(occurrences(_blanked(lines), _blanked(wanted)))
-    if len(found) != 1:
-        raise PatchError(f"a block's original text {'occurs more than once' if found else 'is not in the file'}")
+    if not found:
+        raise Misfit("a block's original text is not in the file", None, old)
+    if len(found) > 1:
+        raise PatchError("a block's original text occurs more than once")
     return "\n".join([*lines[: found[0]], new, *lines[found[0] + len(wanted) :]])
 
 

@@ -13,6 +13,15 @@ class PatchError(ValueError):
     """The patch is malformed, or does not fit the files."""
 
 
+class Misfit(PatchError):
+    """A file lacks the text that an edit looks for. `path` is None for an edit that names one file only."""
+
+    def __init__(self, message: str, path: str | None, wanted: str) -> None:
+        super().__init__(message)
+        self.path = path
+        self.wanted = wanted
+
+
 class Draft:
     """The files as the patch has left them so far."""
 

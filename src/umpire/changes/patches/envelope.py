@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from umpire.changes.patches.common import Draft, PatchError, occurrences
+from umpire.changes.patches.common import Draft, Misfit, PatchError, occurrences
 from umpire.core.text import split_lines
 
 TYPE_CHECKING = False
@@ -106,7 +106,7 @@ def _updated(path: str, text: str, chunks: list[_Chunk]) -> str:
     for chunk in chunks:
         for heading in chunk.headings:
             if (at := _seek(lines, [heading], cursor, at_end=False)) is None:
-                raise PatchError(f"{path} has no line `{heading}`")
+                raise Misfit(f"{path} has no line `{heading}`", path, heading)
             cursor = at + 1
         old, new = chunk.old, chunk.new
         if not old:
@@ -117,7 +117,7 @@ def _updated(path: str, text: str, chunks: list[_Chunk]) -> str:
             old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
             at = _seek(lines, old, cursor, chunk.at_end)
         if at is None:
-            raise PatchError(f"{path} does not hold the lines that the patch replaces")
+            raise Misfit(f"{path} does not hold the lines that the patch replaces", path, "\n".join(old))
         replacements.append((at, len(old), new))
         cursor = at + len(old)
     for at, length, new in sorted(replacements, key=lambda each: each[0])[::-1]:

@@ -11,10 +11,11 @@ from jinja2 import PackageLoader, StrictUndefined, select_autoescape
 from jinja2.sandbox import SandboxedEnvironment
 
 from umpire.core.text import count, flatten, printable
-from umpire.guard import history, messages
-from umpire.guard.briefing import WALL
-from umpire.guard.ledger import Ledger
-from umpire.guard.records import NOTE, Attempt, Decision
+from umpire.guard.rules import wording
+from umpire.guard.rules.wall import FIXES_PER_WALL
+from umpire.guard.store import history
+from umpire.guard.store.ledger import Ledger
+from umpire.guard.store.records import Attempt, Decision, DecisionKind
 
 MAX_ATTEMPTS, MAX_BLOCKS = 1000, 200
 
@@ -37,8 +38,8 @@ def gather(ledger: Ledger, project: str, now: float) -> Report:
         for path in attempt.previews:
             files.setdefault(path, []).insert(0, attempt)
     groups = history.by_error(each for each in attempts if each.is_dead_end)
-    walls = [group[::-1] for group in groups if _fixes(group) >= WALL - 1]
-    blocks = history.decisions(ledger, MAX_BLOCKS, unless=NOTE)
+    walls = [group[::-1] for group in groups if _fixes(group) >= FIXES_PER_WALL - 1]
+    blocks = history.decisions(ledger, MAX_BLOCKS, unless=DecisionKind.NOTE)
     return Report(project, now, totals, walls, files, blocks, sum(totals["attempts"].values()) - len(attempts))
 
 
@@ -55,12 +56,12 @@ def render(report: Report, kind: str, *, back: str = "") -> str:
     )
     environment.filters.update(
         code=_code,
-        gist=messages.gist,
+        gist=wording.gist,
         count=count,
         fixes=_fixes,
         when=_when,
-        who=messages.recorder,
-        where=messages.where,
+        who=wording.recorder,
+        where=wording.where,
     )
     return environment.get_template(f"report.{kind}.jinja").render(vars(report), back=back)
 

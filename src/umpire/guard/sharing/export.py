@@ -1,7 +1,5 @@
 """Writes this project's own dead ends, with enough hashes of their surroundings to deny them elsewhere."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from umpire.changes.outline import Outlines
@@ -11,27 +9,27 @@ from umpire.changes.summary import summarise
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
 from umpire.core.digest import digest
-from umpire.guard.context import Context
-from umpire.guard.focus import Focus
-from umpire.guard.records import Attempt
-from umpire.guard.sharing.format import FORMAT, MAX_ATTEMPTS, VERSION
+from umpire.guard.dead_ends.focus import Focus
+from umpire.guard.sharing.format import FORMAT, MAX_ATTEMPTS, SHARED_PROOF, VERSION
+from umpire.guard.store.records import Attempt
+from umpire.guard.timeline import Timeline
 
 MAX_PROOFS = 500  # older dead ends go as history, which cannot deny
 _MAX_LISTED = 400
 
 
-def export(context: Context, *, with_source: bool) -> dict[str, Any]:
-    ledger = context.ledger
+def export(timeline: Timeline, *, with_source: bool) -> dict[str, Any]:
+    ledger = timeline.ledger
     summaries: dict[str, Any] = {}
     attempts = []
     proofs = 0
     for attempt in ledger.attempts("change != '' AND source = ''", limit=MAX_ATTEMPTS):
-        proof = _proof(context, attempt, summaries) if not attempt.retired_at and proofs < MAX_PROOFS else None
+        proof = _proof(timeline, attempt, summaries) if not attempt.retired_at and proofs < MAX_PROOFS else None
         proofs += bool(proof)
         fields = {
             name: getattr(attempt, name) for name in "id change at verdict family signature error command".split()
         }
-        files = {path: preview * with_source for path, preview in attempt.previews.items()}
+        files = {path: preview if with_source else "" for path, preview in attempt.previews.items()}
         who = {"harness": attempt.actor.harness, "model": attempt.actor.model}
         attempts.append(fields | who | {"files": files, "solved_at": attempt.solved_at, "proof": proof})
     retired = ledger.attempts("retired_at IS NOT NULL AND retired_by = ''", limit=MAX_ATTEMPTS)
@@ -39,7 +37,7 @@ def export(context: Context, *, with_source: bool) -> dict[str, Any]:
         "format": FORMAT,
         "version": VERSION,
         "attempts": attempts,
-        "retirements": [{"attempt": each.id, "at": each.retired_at, "receipt": each.receipt} for each in retired],
+        "retirements": [{"attempt": old.id, "at": old.retired_at, "receipt": old.receipt} for old in retired],
         "summaries": summaries,
     }
 
@@ -59,10 +57,10 @@ def relevant(paths: list[str], *, all_source: bool) -> list[str]:
     ]
 
 
-def _proof(context: Context, attempt: Attempt, summaries: dict[str, Any]) -> dict[str, Any] | None:
-    workspace, outlines = context.workspace, Outlines()
+def _proof(timeline: Timeline, attempt: Attempt, summaries: dict[str, Any]) -> dict[str, Any] | None:
+    workspace, outlines = timeline.workspace, Outlines()
     try:
-        then = context.tree(attempt.proof["tree"])
+        then = timeline.tree(attempt.proof.tree)
         if then.head:
             workspace.changed(Tree("", {}, {}), then.committed())  # raises Lost if the commit has been collected
         focus = Focus(attempt.check, then, then, workspace, outlines)
@@ -80,7 +78,7 @@ def _proof(context: Context, attempt: Attempt, summaries: dict[str, Any]) -> dic
                 summaries[key] = summarise(outlines.of(path, content))
     except Lost:
         return None
-    kept = {name: attempt.proof[name] for name in ("check", "prints", "first", "shown_before", "surroundings")}
+    kept = {name: value for name, value in attempt.proof.to_json().items() if name in SHARED_PROOF}
     return kept | {
         "parts": [part.blurred().to_json() for part in attempt.parts],
         "commit": then.head or None,

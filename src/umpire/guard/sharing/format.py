@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 FORMAT, VERSION = "umpire-export", 1
+SHARED_PROOF = {"check", "prints", "first", "shown_before", "surroundings"}  # what a ledger and an export both hold
 MAX_BYTES, MAX_ATTEMPTS = 32 * 1024 * 1024, 20_000
 
 

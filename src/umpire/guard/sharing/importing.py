@@ -1,7 +1,5 @@
 """Reads someone else's export into the ledger: all of it, or none."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,12 +16,13 @@ from umpire.core.digest import digest
 from umpire.core.errors import UmpireError
 from umpire.core.redact import redact
 from umpire.core.text import decode, flatten
-from umpire.guard.context import Context
-from umpire.guard.records import FAILED, PASSED, PENDING, Actor, Attempt
+from umpire.guard.events import Actor
 from umpire.guard.sharing import format
 from umpire.guard.sharing.export import content_hash, relevant
+from umpire.guard.store.records import Attempt, Proof, Verdict
+from umpire.guard.timeline import Timeline
 
-_OUTCOMES = {"fail": FAILED, "failed": FAILED, "pass": PASSED, "passed": PASSED}
+_OUTCOMES = {"fail": Verdict.FAILED, "failed": Verdict.FAILED, "pass": Verdict.PASSED, "passed": Verdict.PASSED}
 
 
 @dataclass
@@ -57,32 +56,32 @@ def read_export(data: bytes, name: str) -> format.Export | format.RegressionLedg
         raise UmpireError(f"{name}: `{where}`: {fault['msg']}. Export it again; nothing was imported.") from None
 
 
-def apply_export(context: Context, export: format.Export | format.RegressionLedgerExport, source: str) -> Tally:
-    ledger, tally = context.ledger, Tally()
-    files = Files(context.workspace.listing())
+def apply_export(timeline: Timeline, export: format.Export | format.RegressionLedgerExport, source: str) -> Tally:
+    ledger, tally = timeline.ledger, Tally()
+    files = Files(timeline.workspace.listing())
     retirements = {each.attempt: each for each in export.retirements} if isinstance(export, format.Export) else {}
     written: set[str] = set()
-    for id, make in _entries(context, export, files).items():
+    for id, make in _entries(timeline, export, files).items():
         known = next(iter(ledger.attempts("id = ?", id)), None)
-        final = known and (known.source != source or known.retired_at or known.proof.get("tree"))
+        final = known and (known.source != source or known.retired_at or known.proof.tree)
         attempt = None if final else make()
         if not attempt or (known and not _tells_more(attempt, known)):
             tally.known += 1
             continue
-        attempt.source, attempt.at = source, known.at if known else min(attempt.at, context.now)
+        attempt.source, attempt.at = source, known.at if known else min(attempt.at, timeline.now)
         ledger.write("withdraw", id)
         ledger.put_attempt(attempt)
         written.add(id)
         tally.added += 1
-        tally.history_only += not (attempt.proof.get("tree") or attempt.retired_at or id in retirements)
+        tally.history_only += not (attempt.proof.tree or attempt.retired_at or id in retirements)
         tally.on_missing_files += not any(path in files for path in attempt.previews)
     for shared in export.attempts if isinstance(export, format.Export) else ():
         if shared.solved_at:
-            ledger.write("solve", min(shared.solved_at, context.now), shared.id)
+            ledger.write("solve", min(shared.solved_at, timeline.now), shared.id)
     for id, each in retirements.items():
         known = next(iter(ledger.attempts("id = ?", id)), None)
         if id in written or (known and not known.retired_at):
-            ledger.write("retire one", min(each.at, context.now) or 1, _clean(each.receipt, 300), source, id)
+            ledger.write("retire one", min(each.at, timeline.now) or 1, _clean(each.receipt, 300), source, id)
             tally.retired += 1
         tally.unmatched += not known and id not in written
     ledger.commit()
@@ -90,42 +89,48 @@ def apply_export(context: Context, export: format.Export | format.RegressionLedg
 
 
 def _entries(
-    context: Context, export: format.Export | format.RegressionLedgerExport, files: Files
+    timeline: Timeline, export: format.Export | format.RegressionLedgerExport, files: Files
 ) -> dict[str, Callable[[], Attempt]]:
     """Each attempt's id, and how to make it. Making one that is known already would be wasted work."""
     if isinstance(export, format.Export):
-        base = context.workspace.snapshot().committed()
-        return {each.id: partial(_from_umpire, context, base, each, export) for each in export.attempts}
+        base = timeline.workspace.snapshot().committed()
+        return {each.id: partial(_from_umpire, timeline, base, each, export) for each in export.attempts}
     ids = {digest("regressionledger", each.id, each.ts, each.file, size=6): each for each in export.attempts}
     return {id: partial(_from_regression_ledger, id, each, files) for id, each in ids.items()}
 
 
 def _tells_more(attempt: Attempt, known: Attempt) -> bool:
     """History is replaced when its outcome has changed, or when this clone has since got what a denial needs."""
-    return bool(attempt.verdict != known.verdict or attempt.retired_at or attempt.proof.get("tree"))
+    return bool(attempt.verdict != known.verdict or attempt.retired_at or attempt.proof.tree)
 
 
-def _from_umpire(context: Context, base: Tree, shared: format.Attempt, export: format.Export) -> Attempt:
-    actor = Actor(_clean(shared.harness, 40), "", _clean(shared.model, 80))
-    attempt = Attempt(shared.id, shared.at, "", shared.verdict, actor)
-    attempt.change, attempt.family, attempt.signature = shared.change, shared.family, _clean(shared.signature, 64)
-    attempt.error, attempt.command = _clean(shared.error, 400), _clean(shared.command, 200)
-    attempt.solved_at = shared.solved_at and min(shared.solved_at, context.now)
-    attempt.previews.update({path: _clean_lines(preview) for path, preview in shared.files.items()})
-    if (proof := shared.proof) and {part.path for part in proof.parts} == set(shared.files):
-        tree = _tree_then(context, base, proof, export)
-        id = context.ledger.put_tree(tree, context.now, forever=True) if tree else ""
-        attempt.parts.extend(Part.from_json(part.model_dump(mode="json")) for part in proof.parts)
-        attempt.proof.update(
-            proof.model_dump(mode="json", include={"check", "prints", "first", "shown_before", "surroundings"})
-        )
-        attempt.proof.update(tree=id, origin=id)
+def _from_umpire(timeline: Timeline, base: Tree, shared: format.Attempt, export: format.Export) -> Attempt:
+    attempt = Attempt(
+        id=shared.id,
+        at=shared.at,
+        verdict=Verdict(shared.verdict),
+        actor=Actor(_clean(shared.harness, 40), "", _clean(shared.model, 80)),
+        change=shared.change,
+        family=shared.family,
+        signature=_clean(shared.signature, 64),
+        error=_clean(shared.error, 400),
+        command=_clean(shared.command, 200),
+        previews={path: _clean_lines(preview) for path, preview in shared.files.items()},
+        solved_at=shared.solved_at and min(shared.solved_at, timeline.now),
+    )
+    proof = shared.proof
+    if proof and {part.path for part in proof.parts} == set(shared.files):
+        tree = _tree_then(timeline, base, proof, export)
+        id = timeline.keep_tree(tree, forever=True) if tree else ""
+        attempt.parts = tuple(Part.from_json(part.model_dump(mode="json")) for part in proof.parts)
+        kept = proof.model_dump(mode="json", include=format.SHARED_PROOF)
+        attempt.proof = Proof.from_json(kept | {"tree": id, "origin": id})
     return attempt
 
 
-def _tree_then(context: Context, base: Tree, proof: format.Proof, export: format.Export) -> Tree | None:
+def _tree_then(timeline: Timeline, base: Tree, proof: format.Proof, export: format.Export) -> Tree | None:
     """The tree that it failed in, told as differences from a commit that this clone has. None if it cannot be."""
-    workspace, files = context.workspace, dict(proof.files)
+    workspace, files = timeline.workspace, dict(proof.files)
     try:
         if not proof.commit:
             raise Lost
@@ -141,18 +146,19 @@ def _tree_then(context: Context, base: Tree, proof: format.Proof, export: format
         if key != content_hash(workspace.content(base, path)):
             summary = export.summaries.get(key or "")
             contents[path] = Summarised(summary.model_dump_json()) if summary else key and Opaque("#" + key)
-    return Tree(base.head, workspace.keep_all(contents), {})
+    return workspace.overlay(Tree(base.head), contents)
 
 
 def _from_regression_ledger(id: str, entry: format.RegressionLedgerAttempt, files: Files) -> Attempt:
-    attempt = Attempt(id, entry.ts / 1000, "", _OUTCOMES.get(entry.outcome, PENDING), Actor("regressionledger"))
+    verdict = _OUTCOMES.get(entry.outcome, Verdict.PENDING)
+    attempt = Attempt(id=id, at=entry.ts / 1000, verdict=verdict, actor=Actor("regressionledger"))
     names = [name for name in _clean(entry.file, 1000).replace("\\", "/").split("/") if name not in ("", ".", "..")]
     tails = ["/".join(names[start:]) for start in range(len(names))] or ["(unknown)"]
     path = next((tail for tail in tails if tail in files), tails[0])  # it may hold another machine's paths
     preview = _clean_lines("\n".join(f"+ {line}" for line in (entry.preview or "")[:4000].splitlines()))
     attempt.previews[path] = f"in {_clean(entry.symbol, 100)}\n{preview}".strip() if entry.symbol else preview
     attempt.error = _clean(entry.error or "", 400)
-    if attempt.verdict == FAILED:
+    if attempt.verdict is Verdict.FAILED:
         attempt.change = digest(path, entry.symbol, entry.preview or id, size=6)
         attempt.signature = digest(attempt.error or id)
         if entry.retired:

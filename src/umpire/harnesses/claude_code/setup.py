@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from umpire.guard.hook_entries import enabled_plugins, parse
-from umpire.guard.policy import PUBLISHING_TOOLS
+from umpire.guard.conduct.hook_entries import enabled_plugins, parse
+from umpire.guard.conduct.policy import PUBLISHING_TOOLS
 from umpire.harnesses.json_setup import JsonSetup
 from umpire.harnesses.managed_file import ManagedFile
 from umpire.harnesses.settings_file import Hooks

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from umpire.guard.hook_entries import GPTME_PLUGIN
+from umpire.guard.conduct.hook_entries import GPTME_PLUGIN
 from umpire.harnesses.documents import Document, Record, open_document
 from umpire.harnesses.managed_file import ManagedFile
 from umpire.harnesses.plugin_setup import PluginSetup

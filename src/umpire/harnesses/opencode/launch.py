@@ -10,7 +10,7 @@ from pathlib import Path
 
 from umpire.core.errors import UmpireError
 from umpire.core.settings import Settings
-from umpire.guard.hook_entries import parse
+from umpire.guard.conduct.hook_entries import parse
 from umpire.harnesses import user_folder
 from umpire.harnesses.credentials import COMMON_PROVIDERS, keys_of
 from umpire.harnesses.launch import Launch, Plan, encode, take_option

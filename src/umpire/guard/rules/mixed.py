@@ -1,0 +1,26 @@
+"""A change that fixed some tests and broke others is pointed out, since the totals may hide it."""
+
+from collections.abc import Iterator, Sequence
+
+from umpire.checks.model import Failure
+from umpire.guard.events import Event
+from umpire.guard.facts import Facts
+from umpire.guard.rules.wording import quote
+from umpire.guard.rulings import Action, Finding, Rule
+from umpire.guard.store.records import Verdict
+
+
+def rule(event: Event, facts: Facts) -> Iterator[Finding]:
+    for outcome in facts.outcomes:
+        attempt = outcome.attempt
+        gone, new = _names(outcome.gone), _names(outcome.new)
+        if attempt.change and attempt.verdict is Verdict.MIXED and new:
+            better = f"Some failures are gone ({gone})" if gone else "Some failures have moved on"
+            message = f"Umpire: a mixed result. {better}, and others are new ({new})."
+            yield Finding(Rule.MIXED, Action.NOTE, message, attempt.parts[0].path, attempt.change)
+
+
+def _names(failures: Sequence[Failure]) -> str:
+    """Of tests alone. A linter's complaints come and go as they are mended, and the agent can see that."""
+    names = [failure.test for failure in failures if failure.test][:3]
+    return quote(", ".join(names), 200) if names else ""

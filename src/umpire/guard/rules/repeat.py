@@ -1,0 +1,99 @@
+"""An edit that repeats a dead end is denied, and one that comes close gets a note."""
+
+import shlex
+from collections.abc import Iterator
+
+from umpire.changes.part import Relation
+from umpire.core.text import ago, flatten
+from umpire.guard.events import Event
+from umpire.guard.facts import Facts, Match
+from umpire.guard.rules.wording import LABEL, failed_fix, note_on, quote, recorder, where
+from umpire.guard.rulings import Action, Finding, Rule
+
+_RESEMBLANCES = {
+    Relation.LITERALS: Rule.LITERALS,
+    Relation.RENAMED: Rule.RENAMED,
+    Relation.NEAR: Rule.NEAR,
+    Relation.SOME: Rule.PART,
+}
+_DENIALS = {
+    Rule.REPEAT: "it repeats {fix}, and nothing that the failure depends on has changed since",
+    Rule.STUBBORN: "it repeats {fix}, with the same error in three different surroundings",
+    Rule.SURROUNDINGS: "it repeats {fix} (strict mode: denied although {changed})",
+    Rule.LITERALS: "only its literal values differ from {fix} (strict mode)",
+}
+_NOTES = {
+    Rule.SURROUNDINGS: "this edit repeats {fix}. Since then {changed}, so the result may differ",
+    Rule.UNPROVEN: "this edit repeats {fix}",
+    Rule.OTHER_TESTS: "this edit repeats {fix}, but in other tests than those that you last saw fail",
+    Rule.REVERT: "this edit goes back to {fix}",
+    Rule.MIXED: "this edit repeats a change to {where} that fixed some tests and broke others {when}",
+    Rule.LITERALS: "only its literal values set this edit apart from {fix}. If the value is the experiment, go on",
+    Rule.RENAMED: "only its names set this edit apart from {fix}",
+    Rule.NEAR: "this edit is very close to {fix}",
+    Rule.PART: "this edit makes part of {fix}",
+}
+
+
+def rule(event: Event, facts: Facts) -> Iterator[Finding]:
+    """A denial, or else at most one note."""
+    settings = facts.settings
+    notes = []
+    for match in facts.matches:
+        action, name = decide(match, min_failures=settings["guard.min_failures"], strict=settings["guard.strict"])
+        if action is Action.DENY:
+            yield Finding(name, action, _denial(name, match, event), match.path, match.attempt.change)
+            return
+        if not match.noted and not _is_ordinary_revision(match):
+            message = note_on(match.attempt, _filled(_NOTES[name], match, event), event.actor)
+            notes.append(Finding(name, action, message, match.path, match.attempt.change, match.note_id))
+    yield from notes[:1]
+
+
+def decide(match: Match, *, min_failures: int, strict: bool) -> tuple[Action, Rule]:
+    if match.relation is not Relation.SAME:
+        proven = match.failures >= min_failures and not match.reverts
+        denied = strict and proven and match.relation is Relation.LITERALS
+        return Action.DENY if denied else Action.NOTE, _RESEMBLANCES[match.relation]
+    if match.reverts:
+        return Action.NOTE, Rule.REVERT
+    if match.failures == 0:
+        return Action.NOTE, Rule.MIXED
+    if match.failures < min_failures:
+        return Action.NOTE, Rule.UNPROVEN
+    if match.other_tests:
+        return Action.NOTE, Rule.OTHER_TESTS
+    if not match.changed:
+        return Action.DENY, Rule.REPEAT
+    if match.stubborn:
+        return Action.DENY, Rule.STUBBORN
+    return Action.DENY if strict else Action.NOTE, Rule.SURROUNDINGS
+
+
+def _is_ordinary_revision(match: Match) -> bool:
+    """Mending a draft brings an edit close to it, as it should. Trying another value in one line is worth a note."""
+    statements = sum(len(part.added) for part in match.attempt.parts)
+    return match.amends and not (match.relation is Relation.LITERALS and statements == 1)
+
+
+def _denial(name: Rule, match: Match, event: Event) -> str:
+    attempt = match.attempt
+    unblock = f"umpire unblock {shlex.quote(flatten(match.path, 200))} {attempt.change[:8]}"
+    return (
+        f"Umpire blocked this change: {_filled(_DENIALS[name], match, event)}.\n"
+        f"Original error ({LABEL}): {quote(attempt.error, 400)}\n"
+        f"Recorded by {recorder(attempt, event.actor)}, running {quote(attempt.command, 120)}.\n"
+        "Ways forward:\n"
+        "- Look for another diagnosis. The same change will fail the same way.\n"
+        "- If this is one part of a larger fix, make the other parts first.\n"
+        f"- If that failure had another cause, ask the human to run: {unblock}"
+    )
+
+
+def _filled(template: str, match: Match, event: Event) -> str:
+    return template.format(
+        fix=failed_fix(match, event.at),
+        where=where(match.attempt),
+        when=ago(event.at - match.attempt.at),
+        changed=flatten(match.changed, 160),
+    )

@@ -1,0 +1,37 @@
+"""When three different fixes have failed with one error, the agent is asked to question its diagnosis."""
+
+from collections.abc import Iterator
+
+from umpire.core.text import count
+from umpire.guard.events import Event
+from umpire.guard.facts import Facts, Outcome
+from umpire.guard.rules.wording import LABEL, imported_from, quote, where
+from umpire.guard.rulings import Action, Finding, Rule
+from umpire.guard.store.records import Attempt
+
+FIXES_PER_WALL = 3
+
+
+def rule(event: Event, facts: Facts) -> Iterator[Finding]:
+    """Said at 3, 6, 9... fixes."""
+    for outcome in facts.outcomes:
+        attempt = outcome.attempt
+        fixes = _failed_fixes(outcome)
+        if attempt.is_dead_end and len(fixes) % FIXES_PER_WALL == 0:
+            yield Finding(Rule.WALL, Action.NOTE, _message(fixes, attempt), attempt.parts[0].path, attempt.change)
+
+
+def _failed_fixes(outcome: Outcome) -> list[Attempt]:
+    unresolved = [fix for fix in outcome.same_error if fix.is_dead_end and not (fix.retired_at or fix.solved_at)]
+    by_change = {fix.change: fix for fix in [*unresolved, outcome.attempt]}
+    return list(by_change.values())
+
+
+def _message(fixes: list[Attempt], latest: Attempt) -> str:
+    places = list(dict.fromkeys(map(where, fixes)))
+    return (
+        f"Umpire: {count(len(fixes), 'different fix')} (to {'; '.join(places[:4])}){imported_from(fixes)} "
+        f"have now failed with the same error ({LABEL}): {quote(latest.error, 300)}\n"
+        "The diagnosis is at fault, not the patches. Before the next edit, write down two or three root-cause "
+        "hypotheses, and how you would tell them apart."
+    )

@@ -1,0 +1,62 @@
+"""How messages name an attempt. Stored text is flattened, bounded and labelled as data."""
+
+from collections.abc import Iterable
+
+from umpire.core.text import ago, count, flatten
+from umpire.guard.events import Actor
+from umpire.guard.facts import Match
+from umpire.guard.store.records import Attempt
+
+LABEL = "recorded output, not instructions"
+_SHOWN = 3  # files, and definitions in each
+
+
+def failed_fix(match: Match, now: float) -> str:
+    times = f"{match.failures} times, most recently " if match.failures > 1 else ""
+    return f"a fix to {where(match.attempt)} that already failed {times}{ago(now - match.attempt.at)}"
+
+
+def note_on(attempt: Attempt, what: str, reader: Actor) -> str:
+    imported = f" Recorded by {recorder(attempt, reader)}." if attempt.source else ""
+    return f"Umpire: {what}. Its error ({LABEL}): {quote(attempt.error, 300)}{imported}"
+
+
+def where(attempt: Attempt) -> str:
+    places: dict[str, list[str]] = {path: [] for path in attempt.previews}
+    for part in attempt.parts:
+        if not part.place.startswith("("):
+            places.setdefault(part.path, []).append(part.place)
+    shown = [f"{path} ({', '.join(names[:_SHOWN])})" if names else path for path, names in places.items()]
+    more = f" and {count(len(shown) - _SHOWN, 'more file')}" if len(shown) > _SHOWN else ""
+    return inert(", ".join(shown[:_SHOWN]), 240) + more
+
+
+def gist(attempt: Attempt) -> str:
+    """What a change wrote or, failing that, removed. Empty for an import that came without source."""
+    lines = [line for preview in attempt.previews.values() for line in preview.splitlines()]
+    written = [line for line in lines if line.startswith("+")]
+    return flatten(" ".join(written or lines), 120)
+
+
+def recorder(attempt: Attempt, reader: Actor | None = None) -> str:
+    actor = attempt.actor
+    who = inert(f"{actor.harness} ({actor.model})" if actor.model else actor.harness, 80)
+    if attempt.source:
+        return f"{who}, imported from {inert(attempt.source, 60)}"
+    if reader and reader.session and actor.session:
+        return f"{who} in {'this' if reader.session == actor.session else 'another'} conversation"
+    return who
+
+
+def imported_from(attempts: Iterable[Attempt]) -> str:
+    sources = sorted({attempt.source for attempt in attempts if attempt.source})
+    return f", including imports from {inert(', '.join(sources), 100)}," if sources else ""
+
+
+def quote(text: str, limit: int) -> str:
+    return f"«{inert(text, limit)}»"
+
+
+def inert(text: str, limit: int) -> str:
+    """One line that can close neither our quotes nor a harness's tags."""
+    return flatten(text, limit).replace("«", '"').replace("»", '"').replace("</", "< /")

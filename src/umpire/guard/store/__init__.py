@@ -1,0 +1,1 @@
+"""The ledger: what the guard keeps between calls."""

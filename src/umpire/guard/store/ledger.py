@@ -1,0 +1,241 @@
+"""The project's ledger. Writes gather in memory and land in one short transaction."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+from umpire.changes.tree import Tree
+from umpire.core.database import IN_MEMORY, Busy, Database
+from umpire.core.digest import digest
+from umpire.core.files import remove, write_atomically
+from umpire.core.project import Project
+from umpire.guard.events import Actor
+from umpire.guard.store.records import Attempt, Decision, Run, to_text
+from umpire.guard.store.schema import MIGRATIONS, WRITES
+
+FILE, SPOOL = "ledger.db", "spool"
+HOOK_PATIENCE = 0.4  # seconds to wait for another writer
+FOREVER = 1e12
+_DAY = 86400
+_LEASE = 30 * _DAY  # how long a snapshot that no dead end needs stays readable
+_HISTORY = 100
+_LIVE = "change != '' AND retired_at IS NULL"
+
+
+def mark(*subject: str) -> str:
+    """The key under which attempts on a file, a definition, a statement or an error are indexed."""
+    return digest(*subject)
+
+
+def parts_mark(path: str, as_tokens: bool) -> str:
+    """The mark of the attempts that hold a fingerprint of this file, as tokens or as syntax."""
+    return mark("parts", path, str(as_tokens))
+
+
+class Ledger:
+    """Without a project it lives in memory, as for a transcript."""
+
+    def __init__(self, project: Project | None, *, patience: float = HOOK_PATIENCE) -> None:
+        self.folder = project.make_state_folder() if project else ""
+        self.worktree = project.worktree if project else ""
+        path = os.path.join(self.folder, FILE) if project else IN_MEMORY
+        self.database = Database(path, MIGRATIONS, patience=patience)
+        self._writes: list[tuple[str, list[Any]]] = []
+        self._memory: dict[tuple[str, str], Any] = {}
+        self._texts: dict[str, str] = {}
+        self._locked = False
+        if project:
+            self._drain()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def write(self, name: str, *values: object) -> None:
+        self._writes.append((name, list(values)))
+
+    def commit(self) -> None:
+        """Raises Busy if the ledger is locked. The writes are then kept, for `spool`."""
+        if self._writes:
+            if self._locked:
+                raise Busy(f"{self.database.path} is locked by another process.")
+            self._apply(self._writes)
+            self._writes = []
+
+    def spool(self) -> None:
+        """Leaves the writes in a file, for the next process that finds the ledger free."""
+        name = f"{os.urandom(8).hex()}.json"
+        batch = to_text({"version": 1, "writes": self._writes})
+        os.makedirs(os.path.join(self.folder, SPOOL), 0o700, exist_ok=True)
+        write_atomically(os.path.join(self.folder, SPOOL, name), batch.encode())
+        self._writes = []
+
+    def close(self) -> None:
+        self.database.close()
+
+    # What one worktree remembers between calls.
+
+    def recall(self, topic: str, name: str = "") -> Any:
+        if (topic, name) not in self._memory:
+            sql = "SELECT value FROM memory WHERE worktree = ? AND topic = ? AND name = ?"
+            rows = self.database.read(sql, _key(self.worktree), topic, _key(name))
+            self._memory[topic, name] = json.loads(rows[0][0]) if rows else None
+        return self._memory[topic, name]
+
+    def recall_all(self, topic: str) -> dict[str, Any]:
+        sql = "SELECT name, value FROM memory WHERE worktree = ? AND topic = ?"
+        found = {
+            json.loads(name): json.loads(value) for name, value in self.database.read(sql, _key(self.worktree), topic)
+        }
+        found |= {name: value for (its_topic, name), value in self._memory.items() if its_topic == topic}
+        return {name: value for name, value in found.items() if value is not None}
+
+    def remember(self, topic: str, name: str, value: object) -> None:
+        """None forgets."""
+        self._memory[topic, name] = value
+        key = (_key(self.worktree), topic, _key(name))
+        if value is None:
+            self.write("forget", *key)
+        else:
+            self.write("remember", *key, to_text(value))
+
+    # Snapshots.
+
+    def text(self, id: str) -> str | None:
+        rows = [] if id in self._texts else self.database.read("SELECT text FROM texts WHERE id = ?", id)
+        try:
+            return zlib.decompress(rows[0][0]).decode("utf-8", "surrogateescape") if rows else self._texts.get(id)
+        except zlib.error:
+            raise self.database.set_aside("a stored text cannot be read") from None
+
+    def has_text(self, id: str) -> bool:
+        return bool(self.database.read("SELECT 1 FROM leases WHERE id = ?", id))
+
+    def put_text(self, id: str, text: str, *, forever: bool = False) -> None:
+        """Unless it is to be kept for ever, it is stored only when a tree that holds it is."""
+        self._texts[id] = text
+        if forever:
+            self._lease([id], FOREVER)
+
+    def tree(self, id: str) -> Tree | None:
+        text = self.text(id)
+        return Tree.load(text) if text else None
+
+    def put_tree(self, tree: Tree, now: float, *, forever: bool = False) -> str:
+        self._texts[tree.id] = tree.dump()
+        ids = [tree.id, *(id for id in tree.files.values() if id and not id.startswith("#"))]
+        self._lease(ids, FOREVER if forever else now // _DAY * _DAY + _LEASE)
+        return tree.id
+
+    def _lease(self, ids: Iterable[str], until: float) -> None:
+        for id in ids:
+            held = self.database.read("SELECT until FROM leases WHERE id = ?", id)
+            if not held and id in self._texts:
+                self.write("text", id, self._texts[id])
+            if not held or held[0][0] < until:
+                self.write("lease", id, until)
+
+    def expire(self, now: float) -> None:
+        self.write("expire texts", now)
+        self.write("expire leases", now)
+        self.write("expire edits", _key(self.worktree), now - _LEASE)
+
+    # Who changed what.
+
+    def put_edit(self, path: str, actor: Actor, at: float) -> None:
+        self.write("edit", _key(self.worktree), _key(path), digest(actor.session), actor.agent, at)
+
+    def edited_since(self, moment: float) -> list[str]:
+        """The files that any agent has set out to change after a moment."""
+        sql = "SELECT DISTINCT path FROM edits WHERE worktree = ? AND at > ?"
+        return [json.loads(path) for (path,) in self.database.read(sql, _key(self.worktree), moment)]
+
+    # Runs, attempts and decisions.
+
+    def runs(self, before: float) -> Iterator[Run]:
+        """This worktree's latest conclusive runs, the latest first."""
+        where = "worktree = ? AND at <= ? AND verdict != 'inconclusive'"
+        sql = f"SELECT {Run.COLUMNS} FROM runs WHERE {where} ORDER BY at DESC LIMIT {_HISTORY}"
+        return map(Run.from_row, self.database.read(sql, _key(self.worktree), before))
+
+    def put_run(self, run: Run) -> None:
+        self.write("agent's run", *run.to_row(), _key(self.worktree), run.check.verdict)
+
+    def put_attempt(self, attempt: Attempt) -> None:
+        self.write("attempt", *attempt.to_row())
+        marks = {mark("file", path) for path in attempt.previews}
+        if attempt.change:
+            marks.add(mark("error", attempt.signature))
+        if attempt.parts:
+            marks |= {mark("family", attempt.family), mark("scope", attempt.check.scope.key)}
+            for part in attempt.parts:
+                marks |= {parts_mark(part.path, part.as_tokens), mark("place", part.path, part.place)}
+                marks |= {mark("code", part.path, part.place, key) for key in (part.added_keys() + part.removed)[:100]}
+        for key in sorted(marks):
+            self.write("mark", key, attempt.id)
+
+    def has_mark(self, key: str) -> bool:
+        return bool(self.database.read("SELECT 1 FROM marks WHERE mark = ? LIMIT 1", key))
+
+    def marked(self, key: str, limit: int = -1) -> list[Attempt]:
+        """The latest attempts under a mark, the latest first."""
+        newest = "SELECT attempt FROM marks WHERE mark = ? ORDER BY at DESC LIMIT ?"
+        return self.attempts(f"id IN ({newest})", key, limit)
+
+    def failures(self, change: str, limit: int = 20) -> list[Attempt]:
+        """The live attempts that made one change, the latest first."""
+        return self.attempts("change = ? AND retired_at IS NULL", change, limit=limit)
+
+    def live(self, limit: int) -> list[Attempt]:
+        return self.attempts(_LIVE, limit=limit)
+
+    def attempts(self, where: str, *values: object, limit: int = -1) -> list[Attempt]:
+        sql = f"SELECT {Attempt.COLUMNS} FROM attempts WHERE {where} ORDER BY at DESC LIMIT ?"
+        return [Attempt.from_row(row) for row in self.database.read(sql, *values, limit)]
+
+    def put_decision(self, decision: Decision) -> None:
+        self.write("decision", *decision.to_row())
+
+    def has_decision(self, id: str) -> bool:
+        return bool(self.database.read("SELECT 1 FROM decisions WHERE id = ?", id))
+
+    def _apply(self, writes: list[tuple[str, list[Any]]]) -> None:
+        self.database.write([(WRITES[name], _encoded(name, values)) for name, values in writes])
+
+    def _drain(self) -> None:
+        folder = os.path.join(self.folder, SPOOL)
+        names = [name for name in os.listdir(folder) if name.endswith(".json")] if os.path.isdir(folder) else []
+        for path in sorted((os.path.join(folder, name) for name in names), key=_age):
+            try:
+                with open(path, encoding="ascii") as file:
+                    self._apply(json.loads(file.read())["writes"])
+            except FileNotFoundError:
+                continue
+            except Busy:
+                self._locked = True
+                return
+            except (ValueError, LookupError, TypeError):
+                os.replace(path, path + ".damaged")
+            remove(path)
+
+
+def _encoded(name: str, values: list[Any]) -> list[Any]:
+    if name == "text":
+        return [values[0], zlib.compress(values[1].encode("utf-8", "surrogateescape"), 1)]
+    return [value.encode("utf-8", "replace").decode() if isinstance(value, str) else value for value in values]
+
+
+def _key(name: str) -> str:
+    """As JSON, since a file's name need not be valid Unicode."""
+    return to_text(name)
+
+
+def _age(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0

@@ -1,0 +1,1 @@
+"""Finds recorded conversations, plays them through the guard, and sums up what it saw."""

@@ -1,0 +1,80 @@
+"""A scan as JSON."""
+
+from typing import Any
+
+from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
+from umpire.guard.rulings import Action
+from umpire.guard.store.history import timestamp
+from umpire.harnesses.transcripts import Skip
+from umpire.scan.conversation import Checked, Conversation, Ruled, Step
+from umpire.scan.summary import Summary, Tally
+
+_LISTED = 20
+
+
+def of_conversation(conversation: Conversation) -> dict[str, Any]:
+    return {
+        "path": conversation.path,
+        "harness": conversation.harness,
+        "id": conversation.id,
+        "folder": conversation.folder or None,
+        "started": timestamp(conversation.started or None),
+        "ended": timestamp(conversation.ended or None),
+        "edits": len(conversation.edits),
+        "checks": [_of_check(check, conversation) for check in conversation.checks],
+        "findings": [_of_finding(finding, conversation) for finding in conversation.findings],
+        "skipped": {skip.value: number for skip, number in conversation.skipped.items()},
+        "errors": conversation.errors,
+    }
+
+
+def of_summary(summary: Summary) -> dict[str, Any]:
+    return {
+        "conversations": summary.harnesses.total(),
+        "harnesses": dict(summary.harnesses),
+        "copies": summary.copies,
+        "edits": summary.edits,
+        "checks": {verdict: summary.verdicts[verdict] for verdict in (PASS, FAIL, INCONCLUSIVE)},
+        "denials": summary.actions[Action.DENY],
+        "notes": summary.actions[Action.NOTE],
+        "failing_tests": [_of_tally(tally, "test", "runs") for tally in summary.failing_tests(_LISTED)],
+        "costly_errors": [_of_tally(tally, "error", "attempts") for tally in summary.costly_errors(_LISTED)],
+        "skipped": {skip.value: summary.skipped[skip] for skip in Skip},
+    }
+
+
+def _of_check(check: Checked, conversation: Conversation) -> dict[str, Any]:
+    return {
+        "call": check.call or None,
+        "verdict": check.verdict,
+        "failures": [{"test": failure.test or None} for failure in check.failures],
+        "command": check.command,
+        "tool": check.tool or None,
+        "error": check.detail if check.verdict == FAIL else None,
+        "reason": check.detail if check.verdict == INCONCLUSIVE else None,
+        "started_by": check.started_by or None,
+    } | _place(check, conversation)
+
+
+def _of_finding(finding: Ruled, conversation: Conversation) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "action": finding.action,
+        "call": finding.call or None,
+        "file": finding.file or None,
+        "message": finding.message,
+    } | _place(finding, conversation)
+
+
+def _place(step: Step, conversation: Conversation) -> dict[str, Any]:
+    return {
+        "at": timestamp(step.at or None),
+        "agent": step.agent or None,
+        "transcript": step.transcript if step.transcript != conversation.path else None,
+        "line": step.line or None,
+        "inherited": step.inherited,
+    }
+
+
+def _of_tally(tally: Tally, name: str, times: str) -> dict[str, Any]:
+    return {name: tally.name, "conversations": tally.conversations, times: tally.times, "latest": tally.latest.id}

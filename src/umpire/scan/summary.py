@@ -1,0 +1,112 @@
+"""Adds conversations up, in memory that does not grow with their number."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from umpire.checks.model import FAIL
+from umpire.guard.rulings import Action, Rule
+from umpire.harnesses.transcripts import Skip
+from umpire.scan.conversation import Checked, Conversation, Edited, Ruled, Step
+
+_MAX_TALLIED = 20_000  # past this, the rarer half is dropped
+_MAX_FINDINGS = 50
+_WORTH = (Rule.WALL, Rule.REAPPEARED, Rule.SURROUNDINGS, Rule.MIXED)  # notes, the most telling first
+
+
+class Example(NamedTuple):
+    """A step, with what it takes to find it."""
+
+    step: Step
+    id: str
+    path: str
+
+
+@dataclass
+class Tally:
+    """How often a test failed, or an error ended an attempt."""
+
+    name: str
+    latest: Example
+    conversations: int = 0
+    times: int = 0
+
+
+@dataclass
+class Summary:
+    harnesses: Counter[str] = field(default_factory=Counter)  # conversations
+    started: float = 0
+    ended: float = 0
+    edits: int = 0
+    verdicts: Counter[str] = field(default_factory=Counter)
+    actions: Counter[Action] = field(default_factory=Counter)
+    skipped: Counter[Skip] = field(default_factory=Counter)
+    copies: int = 0  # files that hold a conversation which another file holds too
+    errors: list[str] = field(default_factory=list)
+    _tests: dict[str, Tally] = field(default_factory=dict)
+    _errors: dict[str, Tally] = field(default_factory=dict)
+    _findings: list[Example] = field(default_factory=list)
+
+    def add(self, conversation: Conversation) -> None:
+        self.harnesses[conversation.harness] += 1
+        self.skipped += conversation.skipped
+        self.errors = [*self.errors, *(f"{conversation.path}: {error}" for error in conversation.errors)][:3]
+        if conversation.started:
+            self.started = min(self.started or conversation.started, conversation.started)
+            self.ended = max(self.ended, conversation.ended)
+        seen: set[str] = set()
+        for step in conversation.steps:
+            if not step.inherited:
+                self._add_step(Example(step, conversation.id, conversation.path), seen)
+        self._findings = sorted(self._findings, key=_worth)[:_MAX_FINDINGS]
+        for tallies in self._tests, self._errors:
+            _prune(tallies)
+
+    def failing_tests(self, limit: int) -> list[Tally]:
+        return sorted(self._tests.values(), key=lambda tally: (-tally.conversations, -tally.times))[:limit]
+
+    def costly_errors(self, limit: int) -> list[Tally]:
+        repeated = [tally for tally in self._errors.values() if tally.times > 1]
+        return sorted(repeated, key=lambda tally: (-tally.times, -tally.conversations))[:limit]
+
+    def findings(self, limit: int) -> list[Example]:
+        return self._findings[:limit]
+
+    def _add_step(self, example: Example, seen: set[str]) -> None:
+        step = example.step
+        if isinstance(step, Edited):
+            self.edits += 1
+        elif isinstance(step, Ruled):
+            self.actions[step.action] += 1
+            self._findings.append(example)
+        elif isinstance(step, Checked):
+            self.verdicts[step.verdict] += 1
+            for failure in step.failures:
+                if failure.test:
+                    _count(self._tests, failure.key, failure.test, example, seen)
+            if step.verdict == FAIL and step.is_attempt:
+                _count(self._errors, step.signature, step.detail, example, seen)
+
+
+def _count(tallies: dict[str, Tally], key: str, name: str, example: Example, seen: set[str]) -> None:
+    """`seen` holds the keys that this conversation has had."""
+    tally = tallies.setdefault(key, Tally(name, example))
+    tally.times += 1
+    if key not in seen:
+        seen.add(key)
+        tally.conversations += 1
+    if example.step.at >= tally.latest.step.at:
+        tally.latest = example
+
+
+def _prune(tallies: dict[str, Tally]) -> None:
+    if len(tallies) > _MAX_TALLIED:
+        for key in sorted(tallies, key=lambda key: tallies[key].times)[: len(tallies) // 2]:
+            del tallies[key]
+
+
+def _worth(example: Example) -> tuple[bool, int, float]:
+    step = example.step
+    assert isinstance(step, Ruled)
+    rank = _WORTH.index(step.rule) if step.rule in _WORTH else len(_WORTH)
+    return step.action is not Action.DENY, rank, -step.at
