@@ -94,4 +94,4 @@ def test_commands_that_leave_the_environment(text):
 
 
 def test_every_reader_loads():
-    assert all(tool.load().select([]) for tool in TOOLS)
+    assert all(tool.toolchain.select([]) for tool in TOOLS)

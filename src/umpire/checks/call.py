@@ -3,33 +3,30 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from dataclasses import replace
+from itertools import takewhile
 
+from umpire.checks.filters import SEARCHERS, View, view_through
 from umpire.core.shell import Command, Unknown
 
 Pipeline = list[Command]
 
 _VIEWERS = ("cat", "tail", "head", "grep", "egrep", "rg", "sed", "awk", "less", "more")
-_LOSSLESS = ("cat", "tee", "less", "more", "nl", "tr", "ts")
+_WRITES = (">", ">>", "&>", "&>>", ">|")
 # Programs that say so, by name, when they fail.
 _OUTSPOKEN = frozenset(
-    "cd pushd popd echo printf true : set unset source . sleep pwd ls cat tee sed rm mkdir cp mv touch chmod ln".split()
+    "cd pushd popd echo printf true : set unset source . sleep pwd ls cat tee sed rm mkdir cp mv touch chmod ln "
+    "head tail".split()
 )
-
-
-class View:
-    """How much of a command's output reached the call's output."""
-
-    def __init__(self) -> None:
-        self.hidden = False  # none of it
-        self.filtered = False  # some lines may be missing
-        self.hides_failure = False  # even the sign that it failed may be missing
+_PIPE_STATUS = r"\$\{?(?:PIPESTATUS(?:\[0\])?|pipestatus\[1\])\}?"
 
 
 class Call:
     def __init__(self, commands: list[Command], exit_code: int | None, text: str) -> None:
-        self.commands = [each for each in commands if not each.captured]
+        self.commands = [command for command in commands if not command.captured]
         self.exit_code, self.text = exit_code, text
-        settings = [word for each in self.commands if each.program == "set" for word in each.argv[1:]]
+        settings = [word for command in self.commands if command.program == "set" for word in command.argv[1:]]
         self._pipefail = "pipefail" in settings
         exits_on_error = any(word.startswith("-") and "e" in word for word in settings)
         self._chains: list[list[Pipeline]] = []  # pipelines joined by && and ||
@@ -48,6 +45,8 @@ class Call:
             for at, pipeline in enumerate(chain)
             for command in pipeline
         }
+        self._stretches = self._divide_at_headings()
+        self._views: dict[Command, View] = {}
 
     def in_background(self, command: Command) -> bool:
         return not command.captured and self._chains[self._positions[command][0]][-1][-1].after == "&"
@@ -64,6 +63,26 @@ class Call:
             needed += pipeline if self._pipefail else pipeline[-1:]
         return needed
 
+    def ended_quietly(self, command: Command, started: set[Command], passed: set[Command]) -> bool:
+        """Whether the command is known to have run within the call, and no exit code casts doubt on it."""
+        if command.captured or command.conditional or self.exit_code is None:
+            return False
+        number, at = self._positions[command]
+        chain = self._chains[number]
+        if self._chain_code(number) and (command is chain[at][-1] or self._pipefail):
+            return False  # the failing code may be its own
+        if command in started:
+            return True
+        if any(pipeline[-1].after == "||" for pipeline in chain[:at]):
+            return False
+        if any(earlier.program == "exit" for earlier in self.commands) and self.exit_code:
+            return False
+        unbroken = all(pipeline[-1].after != "||" for pipeline in chain)
+        if unbroken and (self._chain_code(number) == 0 or any(self._ran(later, started) for later in chain[at + 1 :])):
+            return True
+        needed = takewhile(lambda earlier: earlier not in passed, self.needs(command))
+        return all(map(self._kept_quiet, needed))
+
     def code_of(self, command: Command, started: set[Command], cleared: set[Command]) -> int | None:
         """The command's own exit code, if it can be told.
 
@@ -74,8 +93,7 @@ class Call:
         number, at = self._positions[command]
         chain = self._chains[number]
         if command is not chain[at][-1] and not self._pipefail:
-            first_of_last = command is chain[-1][0]
-            return self._echoed(number, r"\$\{?(?:PIPESTATUS(?:\[0\])?|pipestatus\[1\])\}?") if first_of_last else None
+            return self._echoed(number, _PIPE_STATUS) if command is chain[-1][0] else None
         if command not in started and any(pipeline[-1].after == "||" for pipeline in chain[:at]):
             return None
         end = next((i + 1 for i in range(at, len(chain)) if chain[i][-1].after == "||"), len(chain))
@@ -84,47 +102,82 @@ class Call:
         code = self._chain_code(number) if end >= len(chain) else self._fallback_code(chain[end], started)
         if not code:
             return code
-        suspects = [each for pipeline in chain[at if command in started else 0 : end] for each in pipeline]
-        suspects = [each for each in suspects if each not in chain[at] or _is_search(each)]
-        return code if all(each in cleared or self._kept_quiet(each) for each in suspects) else None
+        first = at if command in started else 0
+        others = [other for pipeline in chain[first:end] for other in pipeline]
+        suspects = [other for other in others if other not in chain[at] or other.program in SEARCHERS]
+        return code if all(suspect in cleared or self._kept_quiet(suspect) for suspect in suspects) else None
+
+    def text_of(self, command: Command) -> str:
+        """The stretch of the output that holds all that the command printed."""
+        if command not in self._stretches or not _joins_its_streams(command):
+            return self.text
+        if any(member.outputs() or member.program == "tee" for member in self._pipeline(command)):
+            return self.text  # a later command may print the file
+        return self._stretches[command]
+
+    def stretch_of(self, command: Command) -> str | None:
+        """The stretch of the output between the headings on each side of the command, if there are any."""
+        return self._stretches.get(command)
 
     def view_of(self, command: Command) -> View:
-        view = View()
-        if command.captured:
-            view.filtered = view.hides_failure = True
-            return view
-        pipeline = self._pipeline(command)
-        filters = pipeline[pipeline.index(command) + 1 :]
-        sinks = [each for each in pipeline[-1].redirects if each.operator in (">", ">>", "&>", "&>>", ">|")]
-        if files := [each.target for each in sinks if each.descriptor in ("", "1")]:
-            viewers = self._viewers(pipeline[-1], files[-1])
-            filters += [each for viewer in viewers[:1] for each in self._pipeline(viewer)]
-            if not viewers:
-                view.filtered = view.hides_failure = True
-                view.hidden = any(each.descriptor == "2" or each.operator[0] == "&" for each in command.redirects)
-        for each in filters:
-            if not self._is_lossless(each):
-                view.filtered = True
-                view.hides_failure |= not _shows_failure(each)
-        return view
+        if command not in self._views:
+            self._views[command] = self._view(command)
+        return self._views[command]
 
     def shows_a_log(self) -> bool:
         """Whether it prints a log, which may hold the output of an earlier run."""
-        files = [word for each in self.commands if each.program in _VIEWERS for word in each.argv[1:]]
+        files = [word for command in self.commands if command.program in _VIEWERS for word in command.argv[1:]]
         return any(file.endswith((".log", ".txt", ".out")) for file in files)
+
+    def _view(self, command: Command) -> View:
+        if command.captured:
+            return View(filtered=True, opaque=True)
+        pipeline = self._pipeline(command)
+        filters = pipeline[pipeline.index(command) + 1 :]
+        sinks = [redirect for redirect in pipeline[-1].redirects if redirect.operator in _WRITES]
+        if files := [sink.target for sink in sinks if sink.descriptor in ("", "1")]:
+            viewer = self._viewer(pipeline[-1], files[-1])
+            if viewer is None:
+                return View(hidden=_redirects_errors(command), filtered=True, opaque=True)
+            filters += self._pipeline(viewer)
+        view = view_through(filters, self.text_of(command).count("\n"))
+        if _redirects_errors(command) and not _joins_its_streams(command):
+            return replace(view, hides_stderr=True)
+        if command.written[:1] == ["rtk"]:  # it shortens the output, but keeps the errors and the end
+            return replace(view, filtered=True)
+        return view
+
+    def _divide_at_headings(self) -> dict[Command, str]:
+        """Agents part the output of several commands with lines such as `echo "--- lint ---"`."""
+        pipelines = [pipeline for chain in self._chains for pipeline in chain]
+        headings = ["" if pipeline[0].conditional else _echo_text(pipeline) for pipeline in pipelines]
+        if not any(headings) or any(command.after == "&" for command in self.commands):
+            return {}
+        lines = self.text.splitlines(keepends=True)
+        echoed, printed = Counter(headings), Counter(lines)
+        stretches: dict[Command, str] = {}
+        waiting: Pipeline = []
+        start = 0
+        for pipeline, heading in zip(pipelines, headings, strict=True):
+            line = heading + "\n"
+            if not heading or printed[line] != echoed[heading] or line not in lines[start:]:
+                waiting += pipeline
+                continue
+            end = lines.index(line, start)
+            stretches |= dict.fromkeys(waiting, "".join(lines[start:end]))
+            waiting, start = [], end + 1
+        return stretches | dict.fromkeys(waiting, "".join(lines[start:]))
 
     def _pipeline(self, command: Command) -> Pipeline:
         number, at = self._positions[command]
         return self._chains[number][at]
 
-    def _viewers(self, writer: Command, file: str) -> list[Command]:
-        later = self.commands[self.commands.index(writer) + 1 :]
+    def _viewer(self, writer: Command, file: str) -> Command | None:
         path = writer.path(file) or file
-        return [
-            each
-            for each in later
-            if each.program in _VIEWERS and any((each.path(word) or word) == path for word in each.argv[1:])
-        ]
+        for later in self.commands[self.commands.index(writer) + 1 :]:
+            if later.program in _VIEWERS and any((later.path(word) or word) == path for word in later.argv[1:]):
+                return later
+        return None
 
     def _chain_code(self, number: int) -> int | None:
         return self.exit_code if number == len(self._chains) - 1 else self._echoed(number, r"\$\?|\$\{\?\}")
@@ -137,7 +190,7 @@ class Call:
         parts = re.split(variable, " ".join(following.argv[1:]).strip())
         if len(parts) != 2:
             return None
-        alike = [each for each in self.commands if each.argv == following.argv]
+        alike = [command for command in self.commands if command.argv == following.argv]
         codes = re.findall(rf"^{re.escape(parts[0])}(\d{{1,3}}){re.escape(parts[1])}$", self.text, re.MULTILINE)
         return int(codes[alike.index(following)]) if len(codes) == len(alike) else None
 
@@ -149,19 +202,16 @@ class Call:
 
     def _ran(self, pipeline: Pipeline, started: set[Command]) -> bool:
         text = _echo_text(pipeline)
-        return any(each in started for each in pipeline) or (bool(text) and f"\n{text}\n" in "\n" + self.text)
+        return not started.isdisjoint(pipeline) or (bool(text) and f"\n{text}\n" in "\n" + self.text)
 
     def _kept_quiet(self, command: Command) -> bool:
+        if command.argv and command.program not in _OUTSPOKEN:
+            return False
+        if f"{command.program}:" not in self.text and "No such file" not in self.text:
+            return True
         name = re.escape(command.program)
-        outspoken = command.program in _OUTSPOKEN or not command.argv
         complaint = rf"^(?:\S*sh: (?:line \d+: |\d+: )?(?:{name}:|.*No such file)|\S*\b{name}:)"
-        return outspoken and not re.search(complaint, self.text, re.MULTILINE)
-
-    def _is_lossless(self, command: Command) -> bool:
-        if command.program not in ("head", "tail"):
-            return command.program in _LOSSLESS
-        limit = re.fullmatch(r"(?:-n ?|--lines[= ]|-)(\d{1,9})(?: \S+)?", " ".join(command.argv[1:]))
-        return limit is not None and self.text.count("\n") < int(limit[1])
+        return not re.search(complaint, self.text, re.MULTILINE)
 
 
 def _echo_text(pipeline: Pipeline) -> str:
@@ -170,13 +220,13 @@ def _echo_text(pipeline: Pipeline) -> str:
     return " ".join(words[1:]).strip() if literal and len(pipeline) == 1 and not pipeline[0].redirects else ""
 
 
-def _is_search(command: Command) -> bool:
-    return command.program in ("grep", "egrep", "rg")
+def _redirects_errors(command: Command) -> bool:
+    return any(redirect.descriptor == "2" or redirect.operator[0] == "&" for redirect in command.redirects)
 
 
-def _shows_failure(command: Command) -> bool:
-    """Whether a tool's closing word on a failed run would get through this filter."""
-    if not _is_search(command):
-        return command.program == "tail"
-    asks_for_failures = any(word in " ".join(command.argv).lower() for word in ("fail", "test result"))
-    return asks_for_failures != any(word.startswith("-") and "v" in word[:3] for word in command.argv)
+def _joins_its_streams(command: Command) -> bool:
+    """`2>&1` or `&>`. Without it, a harness may put the errors after all other output."""
+    return any(
+        redirect.operator[0] == "&" or (redirect.descriptor, redirect.operator, redirect.target) == ("2", ">&", "1")
+        for redirect in command.redirects
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from umpire.checks.launchers import containers
 from umpire.checks.words import glob, name_parts, split_options
 from umpire.core.shell import Command
 
@@ -36,6 +37,10 @@ _SUBCOMMANDS = {
     **dict.fromkeys(("flyway", "liquibase", "goose", "dbmate"), "migrate update up down"),
     "rails": "db:* generate g tmp:clear assets:*",
     **dict.fromkeys(("buf", "sqlc", "openapi-generator", "openapi-generator-cli"), "generate"),
+    "mix": "deps.get deps.update deps.clean ecto.* clean",
+    **dict.fromkeys(("mise", "asdf"), "install use upgrade trust"),
+    **dict.fromkeys(("dart", "flutter"), "pub+get pub+add pub+upgrade clean"),
+    "deno": "install add remove cache",
     "meson": "setup configure",
     "bazel": "clean",
     "docker": "run restart start build " + " ".join(f"compose+{word}" for word in _CONTAINERS.split()),
@@ -61,6 +66,8 @@ def changes_environment(command: Command) -> bool:
     program, words = command.program, command.argv[1:]
     if program in ("python", "php") and words:
         program, words = words[0].rpartition("/")[2], words[1:]
+    if ("run" not in words or "--rm" in words) and (contained := containers.inside(command)):
+        return any(map(changes_environment, contained))
     if {"--help", "-h", "--version", "--dry-run"}.intersection(words):
         return False
     if program in _ALWAYS or _FRESH_OPTIONS.get(program) in words:
@@ -84,7 +91,7 @@ def changes_environment(command: Command) -> bool:
 def _has_subcommand(program: str, operands: list[str]) -> bool:
     if program in ("pnpm", "yarn", "bun") and operands[0] in _SUBCOMMANDS and operands[1:]:
         return _has_subcommand(operands[0], operands[1:])
-    patterns = [each.split("+") for each in _SUBCOMMANDS.get(program, "").split()]
+    patterns = [spelling.split("+") for spelling in _SUBCOMMANDS.get(program, "").split()]
     return any(len(pattern) <= len(operands) and all(map(glob, pattern, operands)) for pattern in patterns)
 
 

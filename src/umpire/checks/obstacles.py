@@ -9,6 +9,9 @@ MISSING = "a program that it needs is missing"
 NOTHING_RAN = "nothing ran"
 UNREACHABLE = "a service was unreachable"
 MISUSED = "it was called or configured wrongly"
+CUT = "the output was cut, and what is left shows no result"
+NO_EVIDENCE = "neither output nor exit code gives its result"
+UNSEEN = (CUT, NO_EVIDENCE)
 
 KILLED_CODES = (124, 129, 130, 137, 143)
 _OUTAGES = (
@@ -40,10 +43,22 @@ _MISSING = (
     r"Don't know how to build task|no such command|Could not open input file|no justfile found|"
     r"No Rakefile found|^ruby: No such file|^npm (?:ERR!|error) code (?:E[A-Z]*[0-9]+|ENO[A-Z]+)$|"
     r"^Error: Cannot find module '[^']*'\n(?:    at .*\n)+  code: .*\n  requireStack: \[\]|"
-    r"Could not read package\.json|Could not find gem|InterpreterNotFound|JAVA_HOME is not|Executable doesn't exist"
+    r"Could not read package\.json|Could not find gem|InterpreterNotFound|JAVA_HOME is not|Executable doesn't exist|"
+    r"Could not locate executable|None of the selected packages has|error: Script not found|"
+    r"^\(eval\):\d+: no such file|^zsh:\d+: no such file|^mise ERROR (?:no task|.* not trusted)|"
+    r"^service \S+ is not running|No such container|^Cannot connect to the Docker daemon"
 )
+# Every match of `_MISSING` holds one of these, in some case.
+_MISSING_HINTS = (
+    "not found", "not recognized", "no module named", "can't open", "no such", "permission denied", "no rule to",
+    "no targets", "missing script", "no test specified", "could not ", "npx canceled", "not contain recipe",
+    "failed to spawn", "know how to build", "file found", "npm err", "cannot find module", "interpreternotfound",
+    "java_home", "doesn't exist", "none of the selected", "mise error", "is not running", "docker daemon",
+)  # fmt: skip
+_PASSING_TEST = r"(?m)^ *(?:\(pass\)|[✓✔]|--- PASS:|=== RUN|ok \d) .*\n"
 _MISUSED = (
-    r"(?i)^usage:|\b(?:unrecognized|unknown|invalid|bad|unexpected) (?:command.line )?(?:option|argument|flag|switch)"
+    r"(?i)^usage:|\b(?:unrecognized|unknown|invalid|bad|unexpected) (?:command.line )?(?:option|argument|flag|switch|"
+    r"subcommand)"
     r"|flag provided but not defined|No space left on device"
 )
 
@@ -63,13 +78,21 @@ def was_killed(text: str) -> bool:
     return hinted and bool(re.search(_KILLED, text, re.MULTILINE))
 
 
+def lacks_a_program(text: str) -> bool:
+    lower = text.lower()
+    if not any(hint in lower for hint in _MISSING_HINTS):
+        return False
+    return bool(re.search(_MISSING, re.sub(_PASSING_TEST, "", text), re.MULTILINE))
+
+
 def find_obstacle(text: str) -> str:
     """Why a run that reported no failure of its own went wrong, or "" if the output does not say."""
-    if re.search(_MISSING, text, re.MULTILINE):
+    text = re.sub(_PASSING_TEST, "", text)  # a test's name may hold any words
+    if lacks_a_program(text):
         return MISSING
     if re.search(_MISUSED, text, re.MULTILINE):
         return MISUSED
-    return UNREACHABLE if any(is_outage(line) for line in text.splitlines()) else ""
+    return UNREACHABLE if _mentions_outage(text) and any(map(is_outage, text.splitlines())) else ""
 
 
 def _mentions_outage(text: str) -> bool:

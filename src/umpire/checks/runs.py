@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from functools import lru_cache
 
+from umpire.checks.call import Call
 from umpire.checks.commands import Direct, recognise
+from umpire.checks.launchers.containers import Contained
+from umpire.checks.launchers.tasks import Task
 from umpire.checks.model import INCONCLUSIVE, Check, Scope
-from umpire.checks.output import Output
+from umpire.checks.reading.output import Output
+from umpire.checks.reading.report import Report
 from umpire.checks.registry import TOOLS, Tool
-from umpire.checks.report import Report
 from umpire.checks.scope import UNKNOWN_FAMILY
 from umpire.checks.selection import Selection
-from umpire.checks.tasks import Task
+from umpire.checks.toolchains.generic import Unknown
 from umpire.checks.words import name_parts
 from umpire.core import shell
 
 MAX_PARTS = 50
 _SEPARATE_SUITES = frozenset(("e2e", "integration", "acceptance", "smoke", "slow", "system", "browser"))
-_ECHOED_COMMAND = (
-    r"(?m)^(?:[>$+] |\S+: commands\[\d+\]> |nox > )?((?:npx |go |cargo |tsc|eslint|g?cc|[cg]\+\+|clang).*)"
+_ECHOED_COMMAND = re.compile(
+    r"\n(?:[>$+] |\S+: commands\[\d+\]> |nox > )?((?:npx |go |cargo |tsc|eslint|oxlint|g?cc|[cg]\+\+|clang).*)"
 )
 
 
@@ -27,8 +32,10 @@ class Run:
 
     def __init__(self, command: shell.Command, request: Direct | Task, tool: Tool, root: str) -> None:
         self.command, self.request, self.tool = command, request, tool
-        self.toolchain = tool.load()
+        self.toolchain = tool.toolchain
         self.selection = self.toolchain.select(request.arguments)
+        if isinstance(command, Contained):
+            self.selection.variants.append(f"in {command.container}")
         self.name = request.name if isinstance(request, Direct) else tool.name
         self.family = tool.family or self.name
         if isinstance(request, Direct):
@@ -39,8 +46,10 @@ class Run:
         self.report = Report(self.scope, "")
 
     def read(self, text: str, output: Output) -> Run:
+        if text == self.text:
+            return self
         self.text = text
-        self.report = Report(self.scope, output.whole_lines if text else "")
+        self.report = Report(self.scope, output.whole_lines if text else "", warnings_fail=self.selection.warnings_fail)
         for part in self.parts(text) if isinstance(self.request, Task) else [text]:
             self.toolchain.read(part, self.report)
         return self
@@ -55,9 +64,9 @@ class Run:
     def check(self) -> Check:
         """A check with no verdict yet."""
         report = self.report
-        ran_tests = report.tested or report.passed or any(each.test for each in report.failures.values())
+        ran_tests = report.tested or report.passed or any(failure.test for failure in report.failures.values())
         targets = self.scope.targets + report.packages if self.scope.targets else []
-        scope = Scope(self.scope.key, self.scope.folder, targets, self.scope.filters, self.scope.narrowed)
+        scope = replace(self.scope, targets=targets)
         return Check(self.name, self.family, "test" if ran_tests else self.tool.kind, scope, INCONCLUSIVE)
 
     def _task_scope(self, task: Task, root: str) -> Scope:
@@ -68,43 +77,61 @@ class Run:
         outer.variants += self.selection.variants
         scope = outer.scope(self.command.cwd, root, f"task {task.name}")
         if task.whole and self.tool.kind == "test" and self.family != UNKNOWN_FAMILY:
-            key, scope = scope.key, self.selection.scope(self.command.cwd, root, "")
-            scope.key = key
-        else:
-            scope.narrowed = True
-        return scope
+            return replace(self.selection.scope(self.command.cwd, root, ""), key=scope.key)
+        return replace(scope, narrowed=True)
 
 
-def find_runs(requests: dict[shell.Command, Direct | Task], output: Output, root: str) -> list[Run]:
+def find_runs(requests: dict[shell.Command, Direct | Task], call: Call, output: Output, root: str) -> list[Run]:
     """A run for each tool that a command names or that a task's output shows, in the commands' order."""
-    runs = [Run(command, each, each.tool, root) for command, each in requests.items() if isinstance(each, Direct)]
-    tasks = {command: each for command, each in requests.items() if isinstance(each, Task)}
-    if tasks:
-        readers = {run.tool.reader.partition(":")[0] for run in runs}
-        echoed = _echoed_tools(output.text)
-        for tool in sorted(TOOLS, key=lambda tool: tool not in echoed):
-            module = tool.reader.partition(":")[0]
-            marked = tool.marks and any(mark in output.text for mark in tool.marks.split("|"))
-            if not tool.name or module in readers or not (marked or tool in echoed):
-                continue
-            found = [Run(command, tasks[command], tool, root) for command in _owners(tool, tasks)]
-            if found[0].read(output.text, output).report.seen or tool in echoed:
-                runs += found
-                readers |= {module} if found[0].report.seen else set()
+    by_text: dict[str, dict[shell.Command, Direct | Task]] = {}
+    for command, request in requests.items():
+        by_text.setdefault(call.text_of(command), {})[command] = request
+    runs = [run for text, sharing in by_text.items() for run in _runs_in(text, sharing, output, root)]
     order = list(requests)
     return sorted(runs, key=lambda run: (order.index(run.command), run.tool.kind == "test"))
 
 
 def unknown_run(command: shell.Command, task: Task, root: str) -> Run:
     """The task itself, to be judged by its exit code."""
-    return Run(command, task, Tool(command.program, task.kind, "generic:Unknown", "", "", UNKNOWN_FAMILY), root)
+    return Run(command, task, Tool(command.program, task.kind, Unknown(), family=UNKNOWN_FAMILY), root)
+
+
+def _runs_in(text: str, requests: dict[shell.Command, Direct | Task], output: Output, root: str) -> list[Run]:
+    runs: list[Run] = []
+    tasks: dict[shell.Command, Task] = {}
+    for command, request in requests.items():
+        if isinstance(request, Direct):
+            runs.append(Run(command, request, request.tool, root))
+        else:
+            tasks[command] = request
+    if not tasks:
+        return runs
+    formats_read = {run.tool.output_format for run in runs}
+    echoed = _echoed_tools(text)
+    marked = [tool for tool in TOOLS if tool not in echoed and any(map(text.__contains__, tool.marks))]
+    for tool in echoed + marked:
+        if tool.output_format in formats_read:
+            continue
+        found = [Run(command, tasks[command], tool, root) for command in _owners(tool, tasks)]
+        seen = found[0].read(text, output).report.seen
+        if seen or tool in echoed:
+            runs += found
+        if seen:
+            formats_read.add(tool.output_format)
+    return runs
 
 
 def _echoed_tools(text: str) -> list[Tool]:
     """Tools that are silent on success, but whose command the task runner printed."""
-    lines = list(dict.fromkeys(re.findall(_ECHOED_COMMAND, text)))[:MAX_PARTS]
-    requests = [recognise(command, []) for line in lines for command in shell.parse(line, "")]
-    return [each.tool for each in requests if isinstance(each, Direct) and each.tool.kind != "test"]
+    lines = list(dict.fromkeys(_ECHOED_COMMAND.findall("\n" + text)))[:MAX_PARTS]
+    echoed = {tool for line in lines for tool in _tools_named_by(line)}
+    return [tool for tool in TOOLS if tool in echoed and tool.name and tool.kind != "test"]
+
+
+@lru_cache(maxsize=256)
+def _tools_named_by(line: str) -> list[Tool]:
+    requests = [recognise(command, []) for command in shell.parse(line, "")]
+    return [request.tool for request in requests if isinstance(request, Direct)]
 
 
 def _owners(tool: Tool, tasks: dict[shell.Command, Task]) -> list[shell.Command]:

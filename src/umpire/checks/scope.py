@@ -9,14 +9,26 @@ VARIANT = " +with "  # in a key, leads the options that bring in tests which a p
 UNKNOWN_FAMILY = "command"  # of a check in whose output no tool was recognised
 
 _TARGETS_ARE_PATTERNS = ("jest", "vitest", "playwright")
-_HOME_IS_NO_PATH = ("go test", "cargo test", "maven", "gradle", "dotnet test")
+_HOME_IS_NO_PATH = (
+    "go test",
+    "cargo test",
+    "maven",
+    "gradle",
+    "dotnet test",
+    "cargo nextest",
+    "sbt",
+    "karma",
+    "pest",
+    "swift test",
+    "xcodebuild",
+)
 
 
 def covers(run: Check, failure: Failure, origin: Check) -> bool:
     """Whether `run`, had it not stopped early, would have run the test or read the file that failed in `origin`."""
     if failure.key in run.unsettled or (failure.test and "::" + failure.key.rpartition("::")[2] in run.unsettled):
         return False
-    if any(each.key == failure.key for each in run.failures):
+    if any(other.key == failure.key for other in run.failures):
         return True
     if run.family != origin.family:
         # Many tools are silent when all is well, so a task that passes may not show which ones it ran.
@@ -46,7 +58,7 @@ def _is_function(failure: Failure) -> bool:
 
 def _lies_beyond(failure: Failure, run: Check) -> bool:
     """Cargo runs all the tests of a failing binary, and none of the binaries after it."""
-    failing = [_binary_order(each) for each in run.failures if each.test]
+    failing = [_binary_order(other) for other in run.failures if other.test]
     return bool(failure.test and failing) and _binary_order(failure) > max(failing)
 
 
@@ -72,7 +84,8 @@ def _within(path: str, target: str) -> bool:
 
 def _targets_hold(run: Check, failure: Failure, origin: Check) -> bool:
     targets = run.scope.targets or [run.scope.folder]
-    if all(any(_within(each, target) for target in targets) for each in origin.scope.targets or [origin.scope.folder]):
+    earlier_targets = origin.scope.targets or [origin.scope.folder]
+    if all(any(_within(earlier, target) for target in targets) for earlier in earlier_targets):
         return True
     home = failure.key.partition("::")[0]
     if not failure.test:
@@ -80,6 +93,10 @@ def _targets_hold(run: Check, failure: Failure, origin: Check) -> bool:
         return file is not None and any(_within(file, target.partition("::")[0]) for target in targets)
     if run.family == "go test":
         return any(_holds_package(target, home) for target in targets)
+    if run.family == "bun test":  # its keys hold no file, and its targets are parts of a path
+        file = failure.places[0][0] if failure.places else ""
+        patterns = [target.removeprefix(run.scope.folder).lstrip("/") for target in targets]
+        return bool(file) and _within(file, run.scope.folder) and any(pattern in file for pattern in patterns)
     if run.family in _HOME_IS_NO_PATH:
         return False
     if run.family in _TARGETS_ARE_PATTERNS and run.scope.targets and _within(home, run.scope.folder):
@@ -102,14 +119,16 @@ def _filters_hold(run: Check, failure: Failure) -> bool:
         return True
     home, *names = failure.key.split("::")
     if run.family == "python-test":
-        return any(_keywords_hold(each, "::".join([home.rpartition("/")[2], *names])) for each in filters)
+        return any(_keywords_hold(choice, "::".join([home.rpartition("/")[2], *names])) for choice in filters)
     if run.family == "go test":
         return all(map(_pattern_holds, filters[-1].split("/"), names[-1].split("/")))
     if run.family in ("maven", "gradle"):
-        return any(_class_holds(pattern, names) for each in filters for pattern in each.split(","))
-    separator = {"cargo test": "::", "phpunit": "::", "minitest": "#", "dotnet test": "."}.get(run.family, " ")
+        return any(_class_holds(pattern, names) for choice in filters for pattern in choice.split(","))
+    separator = {"cargo test": "::", "cargo nextest": "::", "phpunit": "::", "minitest": "#", "dotnet test": "."}.get(
+        run.family, " "
+    )
     spellings = [separator.join(names), *(names[-1:] if run.family == "minitest" else [])]
-    return any(_pattern_holds(each, name) for each in filters for name in spellings)
+    return any(_pattern_holds(choice, name) for choice in filters for name in spellings)
 
 
 def _keywords_hold(expression: str, name: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass, field
 
 from umpire.checks.model import Scope
 from umpire.checks.scope import VARIANT, outline
@@ -10,16 +11,17 @@ from umpire.checks.words import VERBOSITY
 from umpire.core.shell import Unknown
 
 
+@dataclass
 class Selection:
     """A tool's arguments, sorted by what they do. Paths are still as they were typed."""
 
-    def __init__(self) -> None:
-        self.folder = ""  # entered by an option such as `-C`
-        self.targets: list[str] = []
-        self.filters: list[str] = []
-        self.narrowing: list[str] = []  # options that leave tests out in a way that cannot be followed
-        self.variants: list[str] = []  # options that bring in tests which a plain run lacks
-        self.stops = False
+    folder: str = ""  # entered by an option such as `-C`
+    targets: list[str] = field(default_factory=list)
+    filters: list[str] = field(default_factory=list)
+    narrowing: list[str] = field(default_factory=list)  # options that leave tests out in a way that cannot be followed
+    variants: list[str] = field(default_factory=list)  # options that bring in tests which a plain run lacks
+    stops: bool = False
+    warnings_fail: bool = False
 
     @staticmethod
     def opaque(arguments: list[str]) -> Selection:
@@ -33,14 +35,14 @@ class Selection:
         unknown = isinstance(cwd, Unknown) or isinstance(self.folder, Unknown)
         cwd = os.path.join(cwd, self.folder)
         folder = f"${os.path.basename(cwd.rstrip('/'))}" if unknown else _from_root(cwd, root)
-        targets = sorted({_from_root(os.path.join(cwd, each), root) for each in self.targets})
+        targets = sorted({_from_root(os.path.join(cwd, word), root) for word in self.targets})
         if folder in targets:
             targets = []
         words = [label, *(map(outline, targets) if targets else [folder or "."])]
-        words += [f"-k {each}" for each in self.filters] + sorted(self.narrowing)
+        words += [f"-k {word}" for word in self.filters] + sorted(self.narrowing)
         key = " ".join(words) + (VARIANT + " ".join(sorted(self.variants)) if self.variants else "")
         computed = any(
-            isinstance(each, Unknown) and ("$" in each or "`" in each) for each in self.targets + self.filters
+            isinstance(word, Unknown) and ("$" in word or "`" in word) for word in self.targets + self.filters
         )
         return Scope(key, folder, targets, list(self.filters), bool(self.narrowing or unknown or computed))
 

@@ -1,23 +1,19 @@
-"""Small matchers for command words, written without `re` because they run on every shell call."""
+"""Matchers for the words of a command."""
 
 from __future__ import annotations
 
+import re
+from fnmatch import fnmatchcase
+
 VERBOSITY = ("-v", "-vv", "-q", "--verbose", "--quiet", "--silent")
+_NAME_PART = re.compile(r"[^\s:_./,-]+")
 
 
 def glob(pattern: str, word: str) -> bool:
-    """Whether the word fits a pattern in which `*` is any text."""
+    """Whether the word fits a pattern in which `*` is any text, and nothing else is special."""
     if "*" not in pattern:
         return pattern == word
-    first, *middle, last = pattern.split("*")
-    if not word.startswith(first):
-        return False
-    at = len(first)
-    for part in middle:
-        if (at := word.find(part, at)) < 0:
-            return False
-        at += len(part)
-    return word[at:].endswith(last)
+    return fnmatchcase(word, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
 def split_options(words: list[str], valued: str) -> tuple[list[tuple[str, str]], list[str]]:
@@ -46,6 +42,4 @@ def split_options(words: list[str], valued: str) -> tuple[list[tuple[str, str]],
 
 def name_parts(name: str) -> list[str]:
     """`test:unit`, `test-unit` and `test_unit` are all `test` and `unit`."""
-    for separator in ":-_./,":
-        name = name.replace(separator, " ")
-    return name.lower().split()
+    return _NAME_PART.findall(name.lower())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from umpire.core.shell_lexer import Lexer, Piece, ShellSyntaxError, Token
-from umpire.core.wrappers import inline_script, program_name, unwrap
+from umpire.core.wrappers import Package, inline_script, program_name, unwrap
 
 MAX_LENGTH = 1_000_000
 _SEPARATORS = frozenset(("&&", "||", ";", ";;", "&", "|", "|&", "\n", "(", ")"))
@@ -140,7 +140,8 @@ class _Reader:
         command = Command(argv, self.exported | assigned | env, redirects, self.cwd)
         command.written = written
         for folder in folders:
-            command.cwd = command.path(folder) or Unknown(folder)
+            path = None if isinstance(folder, Package) else command.path(folder)
+            command.cwd = path or Unknown(folder)
         made = [command]
         if command.program in ("cd", "pushd", "popd"):
             target = next((word for word in argv[1:] if word not in ("--", "-P", "-L")), "-")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from umpire.checks.report import Report
+from umpire.checks.filters import View
+from umpire.checks.reading.report import Report
 from umpire.checks.selection import Selection
 from umpire.checks.words import split_options
 
@@ -19,12 +20,21 @@ class Toolchain:
     subcommands = ""  # leading words that are no targets
 
     last_line = ""  # matches the summary, for a tool that prints exactly one in each run
+    summary_is_final = False  # its summary is one line, and comes only when the whole run's result is known
+    sums_up_parts = False  # it prints a summary for each package or binary, and no total
+    failure_sign = "FAILED"  # the start of a line that every failing run prints, to try a `grep` on
+    silent = False  # it may print nothing when all is well
+    exits_zero = False  # even when it finds fault
     reports_failures = True  # so an exit code with nothing to explain it proves nothing
     misuse_codes: tuple[int, ...] = ()  # exit codes for bad usage or configuration
 
     def read(self, text: str, report: Report) -> None:
         """Adds to the report what the output says. The text may be any part of it, mixed with other tools' output."""
         raise NotImplementedError
+
+    def is_silent_through(self, view: View) -> bool:
+        """Whether a run that passes may leave nothing in the output."""
+        return self.silent
 
     def select(self, arguments: list[str]) -> Selection:
         listed = " ".join((self.filters, self.narrowing, self.variants, self.folders, self.stops, self.others)).split()

@@ -1,18 +1,20 @@
-"""cargo build, check, clippy and test."""
+"""cargo build, check, clippy, test and nextest."""
 
 from __future__ import annotations
 
 import re
 
 from umpire.checks import obstacles
-from umpire.checks.output import before, first, last, sections, short_lines, total
-from umpire.checks.report import Report, key_of
+from umpire.checks.reading.output import before, first, last, sections, short_lines, total
+from umpire.checks.reading.report import Report, key_of
 from umpire.checks.selection import Selection
 from umpire.checks.toolchains.base import Toolchain
 
 _ERROR = r"^(error(?:\[E\d+\])?: .*)\n *--> ([^\s:]+):(\d{1,9}):\d+$"
 _SHORT_ERROR = r"^([^\s:]+\.rs):(\d{1,9}):\d+: (error(?:\[E\d+\])?: .*)"
 _RESULT = r"^test result: (?:ok|FAILED)\. .*"
+_NEXTEST_SUMMARY = r"^ *Summary \[ *[\d.]+s\] [\d/]+ tests? run: .*"
+_NEXTEST_RESULT = r"^ *(?:TRY \d+ )?([A-Z]{4,})(?: \d+/\d+)? \[[ >\d.s]*\] (?:\([ \d/─-]+\) )?(\S+) (\S+)$"
 _PANIC = r"^ *thread '[^\n]*' (?:\(\d+\) )?panicked at (?:(\S+):\d+:\d+:\n)?"
 _PANIC_END = r"^ *(?:note: run with|stack backtrace:|test \S+ \.\.\. |thread '|failures:$|FAILED$|\S+ --- FAILED)"
 
@@ -22,6 +24,9 @@ class CargoBuild(Toolchain):
     variants = "-F= --features= --all-features --no-default-features --target= --manifest-path="
     folders = "-C="
     others = "-j= --jobs= --color= --profile= --message-format= --target-dir= -D= -W= -Z= --config="
+    summary_is_final = True
+    failure_sign = "error: could not compile"
+    silent = True  # with `--quiet`, or behind a `grep`
 
     def select(self, arguments: list[str]) -> Selection:
         selection = super().select(arguments)
@@ -56,6 +61,10 @@ class CargoTest(CargoBuild):
     variants = CargoBuild.variants + " --ignored --include-ignored"
     others = CargoBuild.others + " --test-threads= --format="
     subcommands = "run"
+    summary_is_final = False
+    sums_up_parts = True
+    failure_sign = "test result: FAILED. 0 passed; 1 failed"
+    silent = False
 
     def select(self, arguments: list[str]) -> Selection:
         selection = super().select(arguments)
@@ -71,12 +80,43 @@ class CargoTest(CargoBuild):
         if not binaries and not report.seen:
             super().read(text, report)
             report.seen = False
-        if summary := last(r"^ +Summary \[.*\] \d.* run: (.*)", text):  # nextest
-            report.passed, report.failed = 0, 0
-            report.tally(total("passed", summary), total("failed", summary))
 
     def _built(self, report: Report) -> None:
         """A finished build says nothing about the tests."""
+
+
+class Nextest(CargoTest):
+    """cargo-nextest runs each test in a process of its own, and by default stops at the first failure."""
+
+    narrowing = CargoTest.narrowing + " --filterset= --filter-expr= --partition="
+    variants = CargoTest.variants + " --run-ignored= -P="
+    others = CargoTest.others + " --retries= --status-level= --failure-output= --success-output= --max-fail="
+    last_line = _NEXTEST_SUMMARY + r"(?:\n +[A-Z][A-Z\d ]+ \[.*)*(?:\nwarning: \d+/.*)?"
+    summary_is_final = True
+    sums_up_parts = False
+
+    def select(self, arguments: list[str]) -> Selection:
+        return super().select(arguments[1:] if arguments[:1] == ["r"] else arguments)
+
+    def read(self, text: str, report: Report) -> None:
+        if summary := last(_NEXTEST_SUMMARY, text):
+            report.tally(total("passed", summary), total("failed|timed out|exec failed", summary))
+        report.stopped |= "not run due to" in text or bool(re.search(r"\] \d+/\d+ tests? run", summary))
+        if "error: test run failed" in text:
+            report.seen = report.failing = True
+        for header, body in sections(_NEXTEST_RESULT, text, r"^(?:─{12}|-{12})$|^ +Cancell?ing "):
+            status, binary, name = header.groups()
+            key = key_of(binary.replace("::", " "), name.split("::"))
+            if status in ("PASS", "LEAK", "FLAKY"):
+                report.failures.pop(key, None)  # it passed on a later try
+            elif status == "SKIP":
+                report.skip("", name.split("::")[-1:])
+            elif status not in ("SLOW", "START", "RETRY", "TERMINATING"):
+                places = report.paths.find(before(r"^ *stack backtrace:", body))
+                message = _message(body) or ("" if status == "FAIL" else status)
+                report.test(name, key, message, places)
+        if not report.seen:
+            CargoBuild.read(self, text, report)
 
 
 def _read_binary(text: str, report: Report) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from umpire.checks import obstacles
-from umpire.checks.output import last, total
-from umpire.checks.report import Report
+from umpire.checks.reading.output import last, total
+from umpire.checks.reading.report import Report
 from umpire.checks.toolchains.base import Toolchain
 
 _SUMMARY = (
@@ -30,6 +30,9 @@ class Formatter(Toolchain):
     narrowing = "--exclude= -p= --package="
     others = "--config= --line-length= -l= --output-format= --target-version="
     misuse_codes = (2,)
+    summary_is_final = True
+    failure_sign = ""
+    silent = True
 
     def read(self, text: str, report: Report) -> None:
         for pattern in _UNFORMATTED:
@@ -40,5 +43,7 @@ class Formatter(Toolchain):
                 report.diagnostic(path, 0, message)
         if summary := last(_SUMMARY, text):
             report.tally(None, total("files? would be reformatted", summary))
+        report.failing |= "Code style issues found" in text
+        report.seen |= report.failing
         if "No Python files " in text:
             report.give_up(obstacles.NOTHING_RAN)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
-from umpire.checks.paths import own_file_first
-from umpire.checks.report import Report
+from umpire.checks.reading.output import sections
+from umpire.checks.reading.paths import own_file_first
+from umpire.checks.reading.report import Report
 from umpire.checks.selection import Selection
 from umpire.checks.toolchains.base import Toolchain
 
@@ -17,7 +18,7 @@ _ERROR = (
 _NOT_AN_ERROR = (
     r"(?i)g?make(?:\[\d+\])?: |npm (?:ERR!|error|warn)|[>$+] |\W*ELIFECYCLE|(?:error )?Command failed|"
     r"error: (?:recipe|script) |rake aborted|ninja: |at |File \"|from \S+:\d|raise |(?:\S+ )?warning\b|ok\b|pass|"
-    r"[✓✔]|\d+ *\||.*\b0 (?:errors|fail)"
+    r"\(pass\)|[✓✔]|\d+ *\||.*\b0 (?:errors|fail)"
 )
 _TIMESTAMP = r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]? *"
 _LOCATED = r"^ *([\w./@+-]+\.\w+):(\d{1,9})(?::\d+)?(?::| -) (?!.{0,3}\b(?:warning|note|information):)(.+)$"
@@ -39,11 +40,27 @@ class Linter(Toolchain):
     narrowing = "--select= --ignore= --disable= --enable= --only= --exclude="
     others = "--max-line-length= --format= -f= --config= -c= -j= -d= -cp="
     subcommands = "run check"
+    failure_sign = ""
+    silent = True
 
     def read(self, text: str, report: Report) -> None:
         for path, line, message in re.findall(_LOCATED, text, re.MULTILINE):
             layout = re.match(r"(?:E[1235]|W[2-5])\d\d |C030\d|C: .{0,15}Layout/", message)
             report.diagnostic(path, line, message, layout=bool(layout))
+        if not report.failures:
+            read_framed_errors(text, report)
+
+
+def read_framed_errors(text: str, report: Report) -> None:
+    """Errors whose message and place are on different lines, as those of ty, Deno and ShellCheck are."""
+    for message, path, line in re.findall(r"(?m)^(error\[[\w-]+\]: .*)\n *--> (\S+):(\d{1,9}):\d+$", text):
+        report.diagnostic(path, line, message)
+    for header, body in sections(r"^(?:error: )?(TS\d+) \[ERROR\]: (.*)", text):
+        if place := re.search(r"^ +at (\S+):(\d{1,9}):\d+$", body, re.MULTILINE):
+            report.diagnostic(place[1], place[2], f"{header[1]}: {header[2]}")
+    for header, body in sections(r"^In (\S+) line (\d{1,9}):$", text):
+        for message in re.findall(r"[\^-] (SC\d+.*)", body):
+            report.diagnostic(header[1], header[2], message)
 
 
 def read_error_lines(text: str, report: Report, *, or_last_lines: bool) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from umpire.checks import obstacles
-from umpire.checks.output import first, last, sections, total_after
-from umpire.checks.report import Report, key_of
+from umpire.checks.reading.output import first, last, sections, total_after
+from umpire.checks.reading.report import Report, key_of
 from umpire.checks.toolchains.base import Toolchain
 
 _FAILURE = r"^(?:\S+ \.\.+ (?:\d+/\S+ )?)?( *)# +Failed test(?: '(.*)'\n *# +| )at (\S+) line (\d{1,9})\.$"
@@ -17,6 +17,7 @@ class Prove(Toolchain):
     narrowing = "--state="
     others = "-I= -j= --jobs= -e= --exec= --ext= --formatter="
     last_line = r"^Result: (?:PASS|FAIL|NOTESTS)$"
+    summary_is_final = True
 
     def read(self, text: str, report: Report) -> None:
         if result := last(self.last_line, text):

@@ -1,0 +1,1 @@
+"""The build tools of Java, Kotlin and Scala."""

@@ -1,0 +1,1 @@
+"""The tools of C, C++ and Swift."""

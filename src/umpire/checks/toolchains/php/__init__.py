@@ -1,0 +1,1 @@
+"""PHP's test runners."""

@@ -1,0 +1,1 @@
+"""Python's test runners, type checkers and linters."""
