@@ -12,6 +12,7 @@ from umpire.checks.toolchains.base import Toolchain
 
 _LAST_LINES = 8
 _MOST_LINES = 200  # that are searched for a complaint
+_NPM_BANNER = re.compile(r"\n*> (?:\S+@\S+ )?[\w:-]+\n> ")  # it comes first, so `tail` dropped nothing of the script
 _COMPLAINT = re.compile(
     r"(?:error|exception)s?\b|\berr[!_]|\b(?:fail(?:s|ed|ures?|ing)?|fatal|panic|abort(?:ed)?|killed|cannot|can't|"
     r"could not|couldn't|unable|invalid|unknown|missing|denied|not found|no such|not ok|issues?|problems?|offenses?|"
@@ -30,14 +31,15 @@ _PLAIN_COMPLAINT = re.compile(
 _SAYS_FAILED = re.compile(
     r"\b[1-9]\d* (?:(?:tests?|specs?|checks?) )?(?:failed|failures?|failing|errors?|offenses?|diagnostics?)\b|"
     r"\b(?:failed|failures|errors): +[1-9]|\b(?:build|tests?|compilation|checks?|lint(?:ing)?) failed\b|"
-    r"failed to compile|error during build|build error occurred|generation failed"
+    r"failed to compile|error during build|build error occurred|generation failed|compilation error|"
+    r"\.{3}failed$"
 )
 _SAYS_PASSED = re.compile(
     r"\ball (?:\d+ )?(?:\w+ )?(?:tests?|checks?) (?:have )?pass|"
     r"\b[1-9]\d* (?:(?:tests?|specs?|checks?) )?pass(?:ed|ing)\b|"
     r"\bpassed: +[1-9]|\b[1-9]\d* \w+, 0 failures|\b(?:build|test) (?:succeeded|success|complete)|"
     r"compiled successfully|\bbuilt in \d|\b(?:0|no) (?:errors|issues|offenses|problems)\b|"
-    r"prerendered as static|server-rendered on demand|bundle generation complete"
+    r"prerendered as static|server-rendered on demand|bundle generation complete|no eslint warnings"
 )
 
 
@@ -54,8 +56,10 @@ def infer_task_code(task: Task, text: str, view: View, *, alone: bool) -> int | 
     if task.runner in endings.OUTSPOKEN_RUNNERS and not endings.may_hide_failure(text, view):
         if not alone or not _complains(_last_lines(text, 2)):
             return 0
-    elif task.kind != "test" and not (alone and view.is_full()) and not _complains(_last_lines(text, _MOST_LINES)):
-        return 0
+    elif task.may_be_silent():
+        lost_lines = alone and view.is_full() and not _NPM_BANNER.match(text)
+        if not lost_lines and not _complains(_last_lines(text, _MOST_LINES)):
+            return 0
     return _code_by_last_words(text) if alone else None
 
 
@@ -68,6 +72,8 @@ def infer_tool_code(toolchain: Toolchain, text: str, view: View, *, alone: bool)
     if silence_speaks and not spoke:
         return 0
     if alone and not view.loses_end and view.shows_errors():
+        if toolchain.quiet_ending and re.fullmatch(toolchain.quiet_ending, "".join(_last_lines(text, 1))):
+            return 0
         code = _code_by_last_words(text)
         return code if code or not toolchain.reports_failures or toolchain.silent else None
     return None

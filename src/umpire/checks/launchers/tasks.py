@@ -67,6 +67,10 @@ class Task:
     arguments: list[str] = field(default_factory=list)  # handed on to the tool
     goes_on: bool = False  # after a workspace fails, and does not mention that at its end
 
+    def may_be_silent(self) -> bool:
+        """Test runners report a pass. Compilers and linters, which is all that `check` may run, need not."""
+        return self.kind != "test" or any(part in _GENERAL for part in name_parts(self.name))
+
 
 def read_task(program: str, words: list[str]) -> Task | None:
     """The check that a task runner is asked for, if any."""

@@ -24,6 +24,7 @@ class Toolchain:
     sums_up_parts = False  # it prints a summary for each package or binary, and no total
     failure_sign = "FAILED"  # the start of a line that every failing run prints, to try a `grep` on
     silent = False  # it may print nothing when all is well
+    quiet_ending = ""  # matches the last line of a run that passed and printed no summary
     exits_zero = False  # even when it finds fault
     reports_failures = True  # so an exit code with nothing to explain it proves nothing
     misuse_codes: tuple[int, ...] = ()  # exit codes for bad usage or configuration

@@ -47,7 +47,7 @@ class CargoBuild(Toolchain):
             report.seen, report.built = True, False
             if not report.failures and (message := first(r"^error(?:\[E\d+\])?: (?!could not compile).*", text)):
                 report.diagnostic("", 0, message)
-        elif re.search(r"^ +Finished .* target\(s\) in ", text, re.MULTILINE):
+        elif re.search(r"^ *Finished .* target\(s\) in ", text, re.MULTILINE):
             self._built(report)
         if re.search(r"^error: (?:could not find `Cargo|no (?:\w+ )?targets? |package ID spec)", text, re.MULTILINE):
             report.give_up(obstacles.MISUSED)

@@ -38,9 +38,9 @@ class DotnetBuild(Toolchain):
             report.diagnostic(path, line, message)
         if re.search(r"error (?:MSB10\d\d|NU1\d{3}|NETSDK\d+)|You must install|SDK was not found", text):
             report.give_up(obstacles.find_obstacle(text) or obstacles.MISUSED)
-        elif re.search(r"^Build FAILED|^Build failed with|^ +[1-9]\d* Error\(s\)", text, re.MULTILINE):
+        elif re.search(r"^Build FAILED|^Build failed with|^ *[1-9]\d* Error\(s\)", text, re.MULTILINE):
             report.seen, report.built = True, False
-        elif re.search(r"^Build succeeded|^ +0 Error\(s\)", text, re.MULTILINE):
+        elif re.search(r"^Build succeeded|^ *0 Error\(s\)", text, re.MULTILINE):
             report.tally(None, None)
 
 

@@ -34,6 +34,11 @@ class Unknown(Toolchain):
         return Selection.opaque(arguments)
 
 
+class UnknownAndSilent(Unknown):
+    failure_sign = ""
+    silent = True
+
+
 class Linter(Toolchain):
     """Any tool that prints `file:line: message`."""
 

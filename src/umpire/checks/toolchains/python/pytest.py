@@ -31,6 +31,7 @@ class Pytest(Toolchain):
     )
     last_line = _SUMMARY
     summary_is_final = True
+    quiet_ending = r"(?:\S+\.py )?[sx]*\.[.sx]* +\[100%\]"  # with `-qq`
     misuse_codes = (2, 3, 4, 5)
 
     def read(self, text: str, report: Report) -> None:

@@ -21,6 +21,8 @@ class Ruff(Toolchain):
     others = "--output-format= --target-version= --line-length= --cache-dir= --color="
     last_line = _SUMMARY
     summary_is_final = True
+    failure_sign = ""
+    silent = True  # with `--quiet`
     misuse_codes = (2,)
 
     def read(self, text: str, report: Report) -> None:
