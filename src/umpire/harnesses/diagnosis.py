@@ -1,7 +1,5 @@
 """The examinations that `doctor` makes."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 import tempfile
@@ -9,18 +7,20 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from umpire.core import home
+from umpire.core import git, home
+from umpire.core.children import run
 from umpire.core.errors import UmpireError
 from umpire.core.findings import OK, PROBLEM, WARNING, Finding
 from umpire.core.incidents import FILE, read_incidents
 from umpire.core.project import Project
 from umpire.core.settings import load_settings
-from umpire.core.text import ago, count
+from umpire.core.text import ago, count, printable
 from umpire.guard.store import ledger
 from umpire.harnesses import REGISTRY, launcher
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Setup, setup_for
 
+_GIT_SECONDS = 15
 _RECENT = 7 * 86400
 _CODE = "def add(a, b):\n    return a {} b\n"
 _TEST = """import unittest
@@ -38,6 +38,7 @@ def examine(project: Project | None) -> Iterator[Finding]:
     yield from _settings(project)
     yield from _harnesses(project)
     if project:
+        yield from _git(project)
         yield from _ledger(project)
     yield from _incidents(project)
 
@@ -91,6 +92,29 @@ def _rehearse(setup: Setup) -> list[str]:
         errors = read_incidents(str(root / ".umpire"), 0)
         cause = f"it logged: {errors[-1][1]}" if errors else "it does not seem to reach Umpire"
         return [f"the hook let a repeat through; {cause}. Run `{setup.init_command}`."]
+
+
+def _git(project: Project) -> Iterator[Finding]:
+    """The rehearsals run in a repository of their own, so they say nothing about this one."""
+    if not project.in_git:
+        return
+    try:
+        ended = run(
+            ["git", "--no-optional-locks", "status", "--porcelain"],
+            cwd=project.root,
+            env=git.environment(),
+            timeout=_GIT_SECONDS,
+        )
+    except OSError as error:
+        yield Finding("git", PROBLEM, f"git cannot be run ({error.strerror}), so the guard is blind. Install it.")
+        return
+    if ended.cause != "exited":
+        yield Finding("git", WARNING, f"`git status` took over {_GIT_SECONDS} s here, which is too slow for a hook.")
+    elif ended.exit_code:
+        said = printable(ended.stderr.strip())[:600]
+        yield Finding("git", PROBLEM, f"git cannot read {project.root}, so the guard cannot tell what changed:\n{said}")
+    else:
+        yield Finding("git", OK, "it can read this repository")
 
 
 def _ledger(project: Project) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ import json
 import re
 from abc import abstractmethod
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,9 @@ class JsonSetup(Setup):
         if not self.is_installed():
             return problems
         if not self._is_current(settings := SettingsFile(self.file)):
-            problems.append(f"its entries in {self.file} are not this version's. Run `{self.init_command}`.")
+            lacking = ", ".join(self._lacking(settings.ours()))
+            detail = f": they lack {lacking}" if lacking else ""
+            problems.append(f"its entries in {self.file} are not this version's{detail}. Run `{self.init_command}`.")
         if fault := self._unreadable(settings.text):
             problems.append(f"it cannot read {self.file}, which has {fault}. Save the file as plain JSON in UTF-8.")
         return problems
@@ -85,6 +88,16 @@ class JsonSetup(Setup):
 
     def _is_current(self, settings: SettingsFile) -> bool:
         return settings.ours() == self.hooks() and all(map(settings.holds, self.preamble))
+
+    def _lacking(self, installed: Hooks) -> Iterator[str]:
+        """The events, and the tools within an event, that this version hooks and an older one did not."""
+        for event, entries in self.hooks().items():
+            if not installed.get(event):
+                yield event
+                continue
+            matched = _tools(installed[event])
+            if matched and (missing := [tool for tool in _tools(entries) if tool not in matched]):
+                yield f"{event} for {' and '.join(missing)}"
 
     def _unreadable(self, text: str) -> str:
         """Umpire reads more forms of JSON than the harness does."""
@@ -103,3 +116,8 @@ class JsonSetup(Setup):
     def _group(self, matcher: str = "", timeout: int = TIMEOUT) -> list[dict[str, Any]]:
         handler = {"type": "command", "command": hook_command(self.name), "timeout": timeout}
         return [({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}]
+
+
+def _tools(entries: list[Any]) -> list[str]:
+    """The names in the entries' matchers. Empty if they match every tool."""
+    return [tool for entry in entries for tool in re.findall(r"\w+", str(entry.get("matcher") or ""))]

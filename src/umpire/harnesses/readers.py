@@ -5,11 +5,21 @@ from pathlib import Path
 
 from umpire.harnesses.claude_code import transcript as claude_code
 from umpire.harnesses.codex import transcript as codex
-from umpire.harnesses.transcripts import Reader, Transcript
+from umpire.harnesses.copilot import transcript as copilot
+from umpire.harnesses.gemini import transcript as gemini
+from umpire.harnesses.gptme import transcript as gptme
+from umpire.harnesses.opencode import transcript as opencode
+from umpire.harnesses.transcripts import Reader, Transcript, atif, own_agent
 
 READERS: dict[str, Reader] = {
     "codex": codex,
-    "claude-code": claude_code,
+    "copilot": copilot,
+    "gemini": gemini,
+    "opencode": opencode,
+    "umpire": own_agent,
+    "gptme": gptme,
+    "claude-code": claude_code,  # late, since its first lines may be bookkeeping that has to be read past
+    "atif": atif,
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from umpire.guard.conduct.hook_entries import enabled_plugins, parse
 from umpire.guard.conduct.policy import PUBLISHING_TOOLS
+from umpire.harnesses.claude_code.tools import COMMAND_TOOLS
 from umpire.harnesses.json_setup import JsonSetup
 from umpire.harnesses.managed_file import ManagedFile
 from umpire.harnesses.settings_file import Hooks
@@ -21,13 +22,14 @@ class ClaudeCode(JsonSetup):
         return self.folder / "settings.json"
 
     def hooks(self) -> Hooks:
+        commands = "|".join(COMMAND_TOOLS)
         return {
             "SessionStart": self._group(),
             "SubagentStart": self._group(),
             "UserPromptSubmit": self._group(),
-            "PreToolUse": self._group("|".join(["Bash|Edit|Write|NotebookEdit", *sorted(PUBLISHING_TOOLS)])),
-            "PostToolUse": self._group("Bash|Edit"),
-            "PostToolUseFailure": self._group("Bash"),
+            "PreToolUse": self._group("|".join([commands, "Edit|Write|NotebookEdit", *sorted(PUBLISHING_TOOLS)])),
+            "PostToolUse": self._group(f"{commands}|Edit"),
+            "PostToolUseFailure": self._group(commands),
         }
 
     def switch_files(self) -> list[Path]:

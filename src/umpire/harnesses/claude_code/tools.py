@@ -89,11 +89,18 @@ def notifications(prompt: str) -> list[Notification]:
         if not status or status == "running":
             continue
         finished = status in ("completed", "failed")
-        codes = re.findall(r"\bexit(?: code)? (-?\d+)", _tagged(notice, "summary").rpartition('"')[2])
-        code = leading_number(codes[-1]) if finished and codes else None
+        code = _exit_code_in(_tagged(notice, "summary")) if finished else None
         task, call, output_file = (_tagged(notice, name) for name in ("task-id", "tool-use-id", "output-file"))
         found.append(Notification(task, call, output_file, finished, code))
     return found
+
+
+def _exit_code_in(summary: str) -> int | None:
+    """It follows the task's description, which is in quotes. A Monitor's stream "ends" when its command exits 0."""
+    ending = summary.rpartition('"')[2]
+    if match := re.search(r"\bexit(?: code)? (-?\d+)", ending):
+        return leading_number(match[1])
+    return 0 if ending == " stream ended" else None
 
 
 def _tagged(text: str, name: str) -> str:

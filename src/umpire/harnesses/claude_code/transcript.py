@@ -17,9 +17,10 @@ from umpire.harnesses.transcripts.story import Moment, Turn, merged
 
 NAME = "claude-code"
 _BOOKKEEPING = frozenset(
-    """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-shape
-    attribution-snapshot bridge-session content-replacement custom-title file-history-delta file-history-snapshot
-    last-prompt mode permission-mode pr-link speculation-accept summary tag task-summary worktree-state""".split()
+    """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-shape atis-latch
+    attribution-snapshot bridge-session call-started content-replacement custom-title file-history-delta
+    file-history-snapshot last-prompt mode permission-mode pr-link speculation-accept summary tag task-summary tools-used
+    worktree-state""".split()
 )
 _BULKY = re.compile(rb'^\{"type":"(?:file-history-snapshot|api-request-blob)"|"data":\{"type":"(?:bash|mcp)_progress"')
 _NOT_TYPED = ("<local-command-", "<bash-", "<system-reminder>", "<command-name>", "<teammate-message", "Caveat: ")
@@ -102,6 +103,7 @@ class _File:
         self._now = Moment(0.0, Actor(NAME, transcript.id), transcript.folder, path)
         self._calls = Calls(transcript.path.parent / transcript.path.stem / "tool-results")
         self._turns: dict[str, Turn] = {}
+        self._opened = 0.0  # a fork's first prompt is queued before the older rows are copied in
         self._models: dict[str, str] = {}
         self._sidechains: dict[str, str] = {}  # the agent of a row, for versions that gave agents no id
 
@@ -122,7 +124,13 @@ class _File:
         elif kind == "attachment":
             yield from self._attachment(line, row)
         elif kind == "queue-operation":
-            self._calls.tasks.notified(text_of(row.get("content")), self._moment(line, row, ""))
+            now = self._moment(line, row, "")
+            if not self._seen and not self._opened:
+                self._opened = now.at
+            self._calls.tasks.notified(text_of(row.get("content")), now)
+        elif kind == "cost-state":  # written on leaving, so whatever follows is a resumption
+            yield from self._calls.tasks.unread()
+            yield from self._turns.pop("", Turn()).end()
         elif kind not in _BOOKKEEPING:
             raise UnknownRecord
 
@@ -173,7 +181,8 @@ class _File:
     def _subagent_returned(self, response: Row, now: Moment) -> Iterator[Entry]:
         """Progress rows leave out a subagent's last message. Its parent gets it as a result."""
         agent = as_text(response.get("agentId"))
-        if turn := self._turns.get(agent) if agent else None:
+        if agent and agent in self._turns:
+            turn = self._turns[agent]
             turn.said(text_of(response.get("content")), replace(now, actor=replace(now.actor, agent=agent)))
             yield from turn.end()
 
@@ -231,13 +240,14 @@ class _File:
     def _moment(self, line: int, row: Row, agent: str) -> Moment:
         own = self._transcript.id
         from_elsewhere = not agent and row.get("sessionId", own) != own
+        at = rows.seconds(row.get("timestamp"), self._now.at)
         self._now = Moment(
-            at=rows.seconds(row.get("timestamp"), self._now.at),
+            at=at,
             actor=Actor(NAME, own, self._models.get(agent, ""), agent),
             cwd=as_text(row.get("cwd")) or self._now.cwd,
             path=self._now.path,
             line=line,
-            inherited=from_elsewhere or "forkedFrom" in row,
+            inherited=from_elsewhere or "forkedFrom" in row or at < self._opened,
         )
         return self._now
 

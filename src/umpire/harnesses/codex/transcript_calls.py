@@ -5,7 +5,6 @@ that a script makes has the record alone.
 """
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -47,9 +46,7 @@ class Calls:
         else:
             tool, given = required_text(item, "name"), as_row(parse(as_text(item.get("arguments"))))
         call = Call(required_text(item, "call_id"), tool, given, now)
-        if workdir := as_text(given.get("workdir") or given.get("working_directory")):
-            call = call.in_folder(_joined(now.cwd, workdir))
-        self._open[call.id] = call
+        self._open[call.id] = call.in_folder(as_text(given.get("workdir") or given.get("working_directory")))
         self._uses_scripts = self._uses_scripts or tool == "exec"
 
     def end(self, item: Row, now: Moment) -> Iterator[Entry]:
@@ -100,8 +97,7 @@ class Calls:
         reply = tools.reply_of(shown)
         if lone := tools.lone_patch(command):
             folder, patch = lone
-            in_folder = call.in_folder(_joined(call.began.cwd, folder))
-            yield from self._patch(in_folder, patch, reply.result.output if reply else shown, now)
+            yield from self._patch(call.in_folder(folder), patch, reply.result.output if reply else shown, now)
         elif reply and reply.process:
             process = _Process(Background(call), record, now if record else None)
             process.command.add(reply.result.output, cut=reply.result.cut)
@@ -144,7 +140,7 @@ class Calls:
             result = None
         elif call.began.at < self._last_patch:  # it speaks of files that have changed since
             result = UNFINISHED
-        call = call.in_folder(tools.folder_of(record) or now.cwd)
+        call = call.in_folder(tools.folder_of(record))
         yield from call.ran(tools.command_of(record["command"]), now, result)
 
 
@@ -158,8 +154,3 @@ def _blocked_in_script(script: Call, shown: str, now: Moment) -> Iterator[Entry]
         yield from script.edited(tools.edit_of(json.loads(literal)), now, made=False)
     else:
         yield from script.ran(json.loads(literal), now, None)
-
-
-def _joined(cwd: str, folder: str) -> str:
-    is_on_a_drive = folder[1:3] in (":\\", ":/")
-    return folder if is_on_a_drive else os.path.normpath(os.path.join(cwd, folder))

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from umpire.harnesses.copilot.tools import EDIT_TOOLS
 from umpire.harnesses.documents import Record
 from umpire.harnesses.json_setup import JsonSetup
 from umpire.harnesses.launcher import hook_command
@@ -27,8 +28,10 @@ class Copilot(JsonSetup):
         handler = {"type": "command", "bash": hook_command(self.name), "timeoutSec": TIMEOUT}
         return {
             "sessionStart": [handler],
-            "preToolUse": [{"matcher": "bash|create|edit|apply_patch"} | handler],
+            "preToolUse": [{"matcher": "|".join(["bash", *EDIT_TOOLS])} | handler],
             "postToolUse": [{"matcher": "bash|read_bash"} | handler],
+            "preCompact": [handler],
+            "userPromptSubmitted": [handler],
         }
 
     def switch_files(self) -> list[Path]:

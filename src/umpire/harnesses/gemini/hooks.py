@@ -1,54 +1,58 @@
 """Gemini CLI's hook events."""
 
-from __future__ import annotations
+import mmap
+import os
 
-from umpire.guard.api import Ruling
-from umpire.guard.edits import Edit
-from umpire.harnesses.hooked import HookedGuard, as_text, leading_number, reply
+from umpire.guard import Ruling
+from umpire.harnesses.compaction import Compactions
+from umpire.harnesses.gemini import tools
+from umpire.harnesses.hooked import HookedGuard, as_text, reply
+from umpire.harnesses.transcripts.rows import Row
+from umpire.harnesses.transcripts.story import UNFINISHED
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.harnesses.hooked import Payload
-
-SHELL = "run_shell_command"
-_STATUS_LINES = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")  # from the end of a result
+_TRANSCRIPT_END = 16 * 1024 * 1024  # bytes; the history that a compaction keeps is written after its summary
 
 
-def respond(payload: Payload) -> Payload | None:
+def respond(payload: Row) -> Row | None:
     event, tool, given = payload["hook_event_name"], payload.get("tool_name"), payload.get("tool_input", {})
-    guard = HookedGuard("gemini", payload, workdir=given.get("dir_path") if tool == SHELL else "")
+    guard = HookedGuard("gemini", payload, workdir=tools.folder_of(tool, given))
+    compactions = Compactions("gemini", payload)
     if event == "SessionStart":
+        compactions.take(_last_compaction(payload))  # this briefing will do for it
         return reply(event, Ruling(message=guard.briefing()))
+    if event == "PreCompress" and payload.get("trigger") == "manual":
+        compactions.announce()
+    if event == "BeforeAgent":
+        return reply(event, compactions.brief(Ruling(), _last_compaction(payload)))
     if event == "BeforeTool":
         ruling = guard.hold_note(_before(guard, tool, given))
         return {"decision": "deny", "reason": ruling.message} if ruling.denied else None
     if event == "AfterTool":
-        ruling = _after_command(guard, given["command"], payload["tool_response"]) if tool == SHELL else Ruling()
-        return reply(event, guard.with_held_note(ruling))
+        ruling = _after_command(guard, given["command"], payload["tool_response"]) if tool == tools.SHELL else Ruling()
+        return reply(event, compactions.brief(guard.with_held_note(ruling), _last_compaction(payload)))
     return None
 
 
-def _before(guard: HookedGuard, tool: object, given: Payload) -> Ruling:
-    if tool == SHELL:
+def _before(guard: HookedGuard, tool: object, given: Row) -> Ruling:
+    if tool == tools.SHELL:
         return guard.before_command(given["command"])
-    if tool == "write_file":
-        return guard.before_edit(Edit.write(given["file_path"], given["content"]))
-    if tool == "replace":
-        old, new, everywhere = given["old_string"], given["new_string"], bool(given.get("allow_multiple"))
-        return guard.before_edit(Edit.replace(given["file_path"], old, new, everywhere=everywhere))
-    return Ruling()
+    edit = tools.edit_of(tool, given)
+    return guard.before_edit(edit) if edit else Ruling()
 
 
-def _after_command(guard: HookedGuard, command: str, response: Payload) -> Ruling:
-    text = as_text(response.get("llmContent"))
-    text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
-    if response.get("error") or not text.startswith("Output: "):  # cancelled, summarised, or in the background
-        return guard.after_command(command, None, "", cut=True)
-    output, status = text.removeprefix("Output: "), {}
-    for name in _STATUS_LINES:
-        rest, _, line = output.rpartition("\n")
-        if line.startswith(f"{name}: "):
-            output, status[name] = rest, line.removeprefix(f"{name}: ")
-    if "Signal" in status:
-        return guard.after_command(command, None, "", cut=True)
-    return guard.after_command(command, leading_number(status.get("Exit Code", "0")), output)
+def _after_command(guard: HookedGuard, command: str, response: Row) -> Ruling:
+    result = UNFINISHED if response.get("error") else tools.result_of(as_text(response.get("llmContent")))
+    return guard.after_command(command, result.exit_code, result.output, cut=result.cut)
+
+
+def _last_compaction(payload: Row) -> str:
+    """Its place in the transcript. `PreCompress` cannot tell of an automatic one, as it fires before every request."""
+    path = as_text(payload.get("transcript_path"))
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+            place = text.rfind(f':"{tools.COMPACTED}"'.encode(), max(0, len(text) - _TRANSCRIPT_END))
+    except (OSError, ValueError):
+        return ""
+    return str(place) if place >= 0 else ""

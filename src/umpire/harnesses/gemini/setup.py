@@ -9,7 +9,7 @@ from typing import Any
 
 from umpire.guard.api import Ruling
 from umpire.harnesses.documents import Record, open_document
-from umpire.harnesses.gemini.hooks import SHELL
+from umpire.harnesses.gemini.tools import SHELL
 from umpire.harnesses.json_setup import JsonSetup
 from umpire.harnesses.settings_file import Hooks
 from umpire.harnesses.setup import TIMEOUT, Event
@@ -26,7 +26,13 @@ class Gemini(JsonSetup):
 
     def hooks(self) -> Hooks:
         tools = self._group(f"^({SHELL}|write_file|replace)$", TIMEOUT * 1000)
-        return {"SessionStart": self._group("", TIMEOUT * 1000), "BeforeTool": tools, "AfterTool": tools}
+        return {
+            "SessionStart": self._group("", TIMEOUT * 1000),
+            "BeforeTool": tools,
+            "AfterTool": tools,
+            "PreCompress": self._group("manual", TIMEOUT * 1000),
+            "BeforeAgent": self._group("", TIMEOUT * 1000),
+        }
 
     def switch_files(self) -> list[Path]:
         return [self.file, self.user_folder / "settings.json"]

@@ -18,6 +18,7 @@ PRIORITY = 1000  # the first answer wins, and gptme's own hooks go up to 200
 
 session = ContextVar("session", default="")
 calls = {}  # those that were let through and have not ended, by the id of their ToolUse
+logs = {}  # the view and the length that each session's log had at its last step
 
 
 def ask(name, event):
@@ -37,6 +38,15 @@ def told(reply):
 def start(logdir, workspace=None, initial_msgs=None):
     session.set(os.path.basename(logdir))
     yield from told(ask("SessionStart", {"cwd": workspace or os.getcwd()}))
+
+
+def before_step(manager):
+    """A compaction switches to a new view of the log, or shortens it. It starts no session."""
+    view, length = getattr(manager, "current_view", None), len(manager.log)
+    last_view, last_length = logs.get(session.get(), (view, 0))
+    logs[session.get()] = view, length
+    if view != last_view or length < last_length:
+        yield from told(ask("SessionStart", {"cwd": manager.workspace, "source": "compact", "id": uuid.uuid4().hex}))
 
 
 def confirm(tool_use, preview=None, workspace=None):
@@ -64,5 +74,6 @@ def after(data):
 
 def register():
     register_hook("umpire.start", HookType.SESSION_START, start)
+    register_hook("umpire.before_step", HookType.STEP_PRE, before_step)
     register_hook("umpire.confirm", HookType.TOOL_CONFIRM, confirm, priority=PRIORITY)
     register_hook("umpire.after", HookType.TOOL_EXECUTE_POST, after)

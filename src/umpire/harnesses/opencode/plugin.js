@@ -23,7 +23,13 @@ const ask = (event) =>
 
 export const Umpire = async ({ directory }) => {
   const briefings = new Map() // asked for once, so that the system prompt stays the same until a compaction
-  const about = (name, session) => ({ hook_event_name: name, cwd: directory, session_id: session })
+  const roots = new Map() // for each subagent's session, the one that a person started
+  const about = (name, session) => ({
+    hook_event_name: name,
+    cwd: directory,
+    session_id: roots.get(session) ?? session,
+    agent_id: roots.has(session) ? session : undefined,
+  })
   const call = (name, { sessionID, tool, callID }, args) => ({
     ...about(name, sessionID),
     tool_name: tool,
@@ -32,6 +38,8 @@ export const Umpire = async ({ directory }) => {
   })
   return {
     event: async ({ event }) => {
+      const { id, parentID } = (event.type === "session.created" && event.properties?.info) || {}
+      if (parentID) roots.set(id, roots.get(parentID) ?? parentID)
       if (event.type === "session.compacted") briefings.delete(event.properties?.sessionID)
     },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -94,14 +94,15 @@ def glance(path: Path, *, end: bool = False) -> bytes:
         return b""
 
 
-def document(path: Path) -> Row | None:
-    """A file that is one JSON object."""
+def document(path: Path, *, after: bytes = b"") -> Row | None:
+    """A file that is one JSON object. It may come `after` a line that starts so."""
     try:
         if not path.is_file() or path.stat().st_size > MAX_DOCUMENT_BYTES:
             return None
-        return parse(path.read_bytes())
+        data = path.read_bytes()
     except OSError:
         return None
+    return parse(data[data.find(b"{") :] if after and data.startswith(after) else data)
 
 
 def parse(data: bytes | str) -> Row | None:
@@ -165,11 +166,26 @@ def files(folder: Path, pattern: str) -> list[Path]:
         return []
 
 
+def home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("HOME") or os.path.expanduser("~"))
+
+
+def data_home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("XDG_DATA_HOME") or home(env) / ".local/share")
+
+
+def parts_below(path: Path, folder: str) -> tuple[str, ...]:
+    """What follows the last folder of this name in a path. Empty if there is none."""
+    parts = path.absolute().parts
+    places = [place for place, part in enumerate(parts) if part == folder]
+    return parts[places[-1] + 1 :] if places else ()
+
+
 def stored_output(store: Path, named: str) -> tuple[str, bool]:
     """A saved output, and whether any of it is missing.
 
-    Only the last part of the path that the transcript names is used, and no link is followed out of `store`'s
-    parent, so a transcript cannot have another file read.
+    Only the last part of the path that the transcript names is used, and neither it nor `store` may be a link,
+    so a transcript cannot have another file read.
     """
     name = re.split(r"[/\\]", named)[-1]
     try:

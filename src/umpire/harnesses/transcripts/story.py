@@ -1,6 +1,7 @@
 """Turns what a reader finds into entries, in the same order for every harness."""
 
 import heapq
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -57,7 +58,12 @@ class Call:
     given: Row
     began: Moment
 
-    def in_folder(self, cwd: str) -> "Call":
+    def in_folder(self, folder: str) -> "Call":
+        """A relative folder starts from the call's own, and an empty one changes nothing."""
+        if not folder or folder == self.began.cwd:
+            return self
+        is_on_a_drive = folder[1:3] in (":\\", ":/")
+        cwd = folder if is_on_a_drive else os.path.normpath(os.path.join(self.began.cwd, folder))
         return replace(self, began=replace(self.began, cwd=cwd))
 
     def saw(self, path: str, text: str | None) -> Entry:
