@@ -219,6 +219,9 @@ def test_doctor_rehearses_each_harness_and_knows_which_lack_trust(root):
     ("harness", "name", "old", "new", "said"),
     [
         ("codex", ".codex/hooks.json", "30", "31", "not this version's"),
+        ("claude-code", ".claude/settings.json", "|Monitor|PowerShell", "", "PreToolUse for Monitor and PowerShell"),
+        ("copilot", ".github/hooks/umpire.json", "|str_replace_editor", "", "lack preToolUse for str_replace_editor"),
+        ("gemini", ".gemini/settings.json", "PreCompress", "Notification", "they lack PreCompress"),
         ("codex", ".codex/hooks.json", "{", "{ // ours\n", "has comments"),
         ("gemini", ".gemini/settings.json", "{", "\ufeff{", "has a byte order mark"),
         ("codex", "~/.codex/config.toml", "sha256:", "sha256:0", "--trust"),
@@ -235,6 +238,15 @@ def test_doctor_catches_a_hook_that_would_not_run(root, harness, name, old, new,
     path = Path(name).expanduser()
     path.write_text(path.read_text().replace(old, new, 1))
     assert said in "\n".join(problems())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [(".git/index", "damaged", "index"), (".git/config", "[core]\nrepositoryformatversion = 9\n", "version")],
+)
+def test_doctor_catches_a_repository_that_git_refuses(root, name, text, said):
+    write_tree(root, {name: text})
+    assert [problem for problem in problems() if problem.startswith("git: git cannot read") and said in problem]
 
 
 def test_hooks_that_mention_or_wrap_umpire_are_not_ours_to_remove(shop):

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from tests.support import claude_code, codex, copilot, gemini, gptme, opencode
+from tests.support import claude_code, codex, copilot, gemini, gptme, opencode, transcripts
 from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, NOTED, WRONG, WRONG_ERROR, Calculator, source
 from tests.support.files import envelope, write_tree
 from tests.support.model import Call
+from umpire.guard.events import CommandEnded, DetachedCommandEnded, FileSeen, Result, TurnEnded
 from umpire.harnesses.codex import trust
 from umpire.harnesses.settings_file import SettingsFile
 
@@ -33,6 +34,10 @@ def codex_heredoc(path, old, new, then=""):
     return codex.bash(f"apply_patch <<'EOF'\n{envelope(path.name, old, new)}EOF\n{then}")
 
 
+def codex_heredoc_and_more(path, old, new):
+    return codex_heredoc(path, old, new, "echo done")
+
+
 def codex_script(tool):
     def scripted(*arguments):
         call = tool(*arguments)
@@ -51,7 +56,7 @@ def told(run):
 
 
 MODES = {
-    "codex": (codex, {}, codex.bash, [codex.edit, codex_heredoc, lambda *change: codex_heredoc(*change, "echo done")]),
+    "codex": (codex, {}, codex.bash, [codex.edit, codex_heredoc, codex_heredoc_and_more]),
     "codex code": (codex, {"model": codex.CODE_MODE}, codex_script(codex.bash), [codex_script(codex.edit)]),
     "copilot": (copilot, {}, copilot.bash, [copilot.edit, whole(copilot.write)]),
     "copilot patch": (copilot, {"model": copilot.PATCH_MODE}, copilot.bash, [copilot.patch]),
@@ -92,6 +97,32 @@ def play(calc, home, mode):
     assert calc.counts() == (len(formats) + 1, len(formats) + 1, len(repeats), len(formats))
     assert {each["harness"] for each in calc.stats()["decisions"]} == {mode.split()[0]}
     assert not (calc.root / ".umpire/errors.jsonl").exists()
+    assert_its_transcript_tells_the_same(calc, home, mode)
+
+
+def assert_its_transcript_tells_the_same(calc, home, mode):
+    (conversation,) = transcripts.stored(home)
+    formats = MODES[mode][3]
+    assert (conversation.transcript.harness, conversation.transcript.folder) == (mode.split()[0], str(calc.root))
+    assert conversation.transcript.id == calc.attempts()[0]["session"]
+
+    edit, denied_edit = ["EditProposed", "EditMade"], ["EditProposed"]
+    command, denied_command = ["CommandProposed", "CommandEnded"], ["CommandProposed"]
+    by_shell = [edit_format is codex_heredoc_and_more for edit_format in formats]
+    expected = ["ConversationStarted", "Prompt"]
+    for is_command in by_shell:
+        expected += [*(command if is_command else edit), *command]
+    expected += [*edit, *command, *command]
+    for is_command in [*by_shell, True]:
+        expected += denied_command if is_command else denied_edit
+    assert [kind for kind in conversation.kinds() if kind not in ("FileSeen", "TurnEnded")] == expected
+
+    lines = [line.format(7) for line, is_command in zip(TRIED, by_shell, strict=False) if not is_command]
+    lines += [WRONG] * (1 + by_shell.count(False))
+    assert conversation.proposed_texts(source(BUG)) == [source(line) for line in lines]
+    (check,) = (event for event in conversation.of(CommandEnded) if event.command == CHECK)
+    assert (check.result.exit_code, check.result.cut, check.cwd) == (1, False, str(calc.root))
+    assert WRONG_ERROR in check.result.output and check.result.output.rstrip().endswith("FAILED (failures=1)")
 
 
 @pytest.mark.parametrize("mode", [mode for mode in MODES if " " in mode])
@@ -162,8 +193,15 @@ def test_codex_gives_the_exit_code_of_a_silent_or_long_check(calc, home):
     prepare(calc, home, codex, "codex")
     write_tree(calc.root, {"Makefile": "lint:\n\t@true\n"})
     long = f"python -c \"print('noise ' * 99999)\"; {CHECK}"
-    codex.run(calc.root, [codex.bash("make -s lint"), codex.edit(calc.file, BUG, WRONG), codex.bash(long)], home=home)
+    slow = [codex.bash("echo one; sleep 1; echo two; exit 3", yield_time_ms=250), codex.poll]
+    steps = [codex.bash("make -s lint"), codex.edit(calc.file, BUG, WRONG), codex.bash(long), *slow]
+    codex.run(calc.root, steps, home=home)
     assert calc.stats()["checks"] == {"pass": 1, "fail": 1}
+    (conversation,) = transcripts.stored(home)
+    results = [event.result for event in conversation.of(CommandEnded)]
+    assert [(result.exit_code, result.cut) for result in results] == [(0, False), (1, True)]
+    (ended,) = conversation.of(DetachedCommandEnded)
+    assert (ended.call, ended.started_by, ended.result) == ("call_5_0", "call_4_0", Result(3, "one\ntwo\n"))
 
 
 def test_copilot_records_a_background_check_when_it_is_read(calc, home):
@@ -172,6 +210,61 @@ def test_copilot_records_a_background_check_when_it_is_read(calc, home):
     steps = [copilot.edit(calc.file, BUG, WRONG), started, Call("read_bash", {"shellId": "tests", "delay": 20})]
     copilot.run(calc.root, steps, home=home)
     assert calc.stats()["attempts"] == {"failed": 1}
+    (conversation,) = transcripts.stored(home)
+    (ended,) = conversation.of(DetachedCommandEnded)
+    assert (ended.call, ended.started_by, ended.result.exit_code) == ("call_3_0", "call_2_0", 1)
+    assert WRONG_ERROR in ended.result.output
+
+
+def test_copilot_guards_str_replace_editor_and_a_subagent_and_briefs_after_compacting(calc, home):
+    prepare(calc, home, copilot, "copilot", "claude-code")
+    helper = [copilot.edit(calc.file, BUG, WRONG), copilot.bash(CHECK), copilot.edit(calc.file, WRONG, BUG), "No luck."]
+    repeat = {"command": "str_replace", "path": str(calc.file), "old_str": BUG, "new_str": WRONG}
+    steps = [copilot.subagent("HELPER: fix it"), Call("str_replace_editor", repeat)]
+    assert copilot.run(calc.root, steps, routes={"HELPER": helper}, home=home).told(BLOCKED)
+    assert calc.stats()["checks"] == {"fail": 1}
+    copilot.run(calc.root, [], prompt="/compact", options=["--continue"], home=home)
+
+    (conversation,) = transcripts.stored(home)
+    assert conversation.transcript.id == calc.attempts()[0]["session"]
+    assert [bool(event.actor.agent) for event in conversation.of(CommandEnded)] == [True]
+    assert conversation.kinds()[-1] == "ConversationStarted"
+    prompt = {"sessionId": conversation.transcript.id, "timestamp": 1, "prompt": "Go on."}
+    assert BRIEFED in calc.hook("copilot", prompt)["additionalContext"]
+
+
+def test_gemini_is_briefed_once_after_it_compacts_by_itself(calc, home):
+    settings = json.loads(gemini.SETTINGS[".gemini/settings.json"]) | {"model": {"compressionThreshold": 0.00001}}
+    write_tree(home, {".gemini/settings.json": json.dumps(settings)})
+    calc.init("gemini")
+    calc.fail(WRONG)
+    first = gemini.run(calc.root, [gemini.bash("seq 20000"), gemini.bash("true")], home=home)
+    assert told(first).count(BRIEFED) == 1  # though PreCompress fired before each request
+    (conversation,) = transcripts.stored(home)
+    assert conversation.of(CommandEnded)[0].result == Result(0, "\n".join(map(str, range(1, 20001))))
+
+    second = gemini.run(calc.root, [gemini.bash("true")] * 2, home=home, options=["--resume", "latest"])
+    counts = [request.text.count(BRIEFED) for request in second.requests[-3:]]
+    assert counts[0] + 1 == counts[1] == counts[2]
+
+
+def test_gptme_is_briefed_after_it_compacts(calc, home):
+    prepare(calc, home, gptme, "gptme")
+    steps = [gptme.edit(calc.file, BUG, WRONG), gptme.bash(CHECK), gptme.bash("git checkout calc.py"), "No luck."]
+    run = gptme.run(calc.root, steps, home=home, then=["/compact resume", "Go on."])
+    assert run.requests[-1].text.count(BRIEFED) == 1, run.stdout
+
+
+def test_opencode_counts_a_subagent_as_part_of_its_conversation(calc, home):
+    prepare(calc, home, opencode, "opencode")
+    helper = [opencode.edit(calc.file, BUG, WRONG), opencode.bash(CHECK), "No luck."]
+    steps = [Call("read", {"filePath": str(calc.file)}), opencode.subagent("HELPER: fix it")]
+    opencode.run(calc.root, steps, routes={"HELPER": helper}, home=home)
+    (conversation,) = transcripts.stored(home)
+    assert conversation.transcript.id == calc.attempts()[0]["session"]
+    assert [event.text for event in conversation.of(FileSeen)] == [source(BUG)]
+    closing = [(event.message, bool(event.actor.agent)) for event in conversation.of(TurnEnded)]
+    assert closing == [("No luck.", True), ("Done.", False)]
 
 
 @pytest.mark.parametrize("name", ["gptme", "opencode"])

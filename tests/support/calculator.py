@@ -54,6 +54,10 @@ class Calculator:
     def stats(self):
         return json.loads(self.umpire("stats", "--json").stdout)
 
+    def attempts(self):
+        """The latest first."""
+        return json.loads(self.umpire("log", "--json").stdout)["attempts"]
+
     def counts(self):
         """Checks, attempts, blocks and notes."""
         stats = self.stats()

@@ -53,6 +53,10 @@ def bash(script, **arguments):
     return Call("Bash", {"command": script, **arguments})
 
 
+def monitor(script):
+    return Call("Monitor", {"command": script, "description": "Watch it", "timeout_ms": 20000})
+
+
 def subagent(prompt, **arguments):
     """Put a route's marker in the prompt."""
     return Call("Agent", {"description": "Help", "prompt": prompt, "subagent_type": "general-purpose", **arguments})

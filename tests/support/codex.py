@@ -1,5 +1,7 @@
 """The real Codex CLI, headless, in the rig."""
 
+import re
+
 from tests.support import rig
 from tests.support.files import envelope
 from tests.support.model import Call
@@ -43,3 +45,9 @@ def edit(path, old, new):
 
 def bash(script, **arguments):
     return Call("exec_command", {"cmd": script, "login": False, **arguments})
+
+
+def poll(request):
+    """Waits for the command that is still running."""
+    process = re.findall(r"session ID (\d+)", request.text)[-1]
+    return Call("write_stdin", {"session_id": int(process), "chars": "", "yield_time_ms": 20000})

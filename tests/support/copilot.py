@@ -21,8 +21,8 @@ def arm_table():
     return {"command": [pinned("copilot")]}
 
 
-def run(cwd, steps, *, model="scripted", options=(), **rig_options):
-    argv = [pinned("copilot"), "-p", rig.PROMPT, "--model", model, "--allow-all-tools", "--no-ask-user", *options]
+def run(cwd, steps, *, prompt=rig.PROMPT, model="scripted", options=(), **rig_options):
+    argv = [pinned("copilot"), "-p", prompt, "--model", model, "--allow-all-tools", "--no-ask-user", *options]
     return rig.run(argv, cwd=cwd, steps=steps, env=ENVIRONMENT, **rig_options)
 
 
@@ -40,3 +40,7 @@ def patch(path, old, new):
 
 def bash(script, **arguments):
     return Call("bash", {"command": script, "description": "Run it", **arguments})
+
+
+def subagent(prompt):
+    return Call("task", {"agent_type": "general-purpose", "name": "helper", "description": "Help", "prompt": prompt})

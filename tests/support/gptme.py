@@ -22,12 +22,13 @@ def arm_table():
     return {"command": [pinned("gptme")], "args": ["--tool-format", "tool"]}
 
 
-def run(cwd, steps, *, markdown=False, **rig_options):
+def run(cwd, steps, *, markdown=False, then=(), **rig_options):
     """In markdown, calls are prose and no tools are offered, so the script goes on a route of its own."""
     argv = [pinned("gptme"), "-n", "--tool-format", "markdown" if markdown else "tool", "-m", "local/scripted"]
     routes = {_NAMING: [], rig.PROMPT: [*steps, block("complete", "")]} if markdown else None
     steps = [*steps, Call("complete", {})]
-    return rig.run([*argv, "-w", cwd, rig.PROMPT], cwd=cwd, steps=steps, routes=routes, env=ENVIRONMENT, **rig_options)
+    prompts = [rig.PROMPT, *(word for prompt in then for word in ("-", prompt))]
+    return rig.run([*argv, "-w", cwd, *prompts], cwd=cwd, steps=steps, routes=routes, env=ENVIRONMENT, **rig_options)
 
 
 def block(heading, body):

@@ -45,3 +45,7 @@ def patch(path, old, new):
 
 def bash(script, **arguments):
     return Call("bash", {"command": script, "description": "Run it", **arguments})
+
+
+def subagent(prompt):
+    return Call("task", {"subagent_type": "general", "description": "Help", "prompt": prompt})

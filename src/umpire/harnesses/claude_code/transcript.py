@@ -17,10 +17,10 @@ from umpire.harnesses.transcripts.story import Moment, Turn, merged
 
 NAME = "claude-code"
 _BOOKKEEPING = frozenset(
-    """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-shape atis-latch
-    attribution-snapshot bridge-session call-started content-replacement custom-title file-history-delta
-    file-history-snapshot last-prompt mode permission-mode pr-link speculation-accept summary tag task-summary tools-used
-    worktree-state""".split()
+    """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route
+    api-request-shape atis-latch attribution-snapshot bridge-session call-started content-replacement custom-title
+    file-history-delta file-history-snapshot last-prompt mode permission-mode pr-link speculation-accept summary tag
+    task-summary tools-used worktree-state""".split()
 )
 _BULKY = re.compile(rb'^\{"type":"(?:file-history-snapshot|api-request-blob)"|"data":\{"type":"(?:bash|mcp)_progress"')
 _NOT_TYPED = ("<local-command-", "<bash-", "<system-reminder>", "<command-name>", "<teammate-message", "Caveat: ")
@@ -67,7 +67,8 @@ def entries(transcript: Transcript, skipped: Counter[Skip]) -> Iterator[Entry]:
 
 def _first_row(path: Path) -> Row:
     for row in rows.first_rows(path):
-        if "uuid" in row and "type" in row and ("parentUuid" in row or ("sessionId" in row and "message" in row)):
+        is_message = row.get("type") in ("user", "assistant") and "message" in row
+        if row.keys() >= {"type", "uuid", "parentUuid"} or (is_message and row.keys() & {"uuid", "sessionId", "cwd"}):
             return row
         if "payload" in row:  # Codex's
             break

@@ -16,12 +16,16 @@ from umpire.harnesses.transcripts.rows import Row, Step, UnknownRecord, as_row, 
 from umpire.harnesses.transcripts.story import UNFINISHED, Call, Moment, Turn, merged
 
 NAME = "gemini"
-_SESSION = re.compile(rb'\A\s*\{\s*"sessionId":\s*"([^"\\]+)",\s*"(?:projectHash|startTime|messages)"')
+_SESSION = re.compile(rb'\A\s*\{\s*"sessionId":\s*"([^"\\]+)",\s*"(?:projectHash|startTime|lastUpdated|messages)"')
 _FOLDER = re.compile(rb"(?:Workspace Directories:\*\*\\n\s*- |working in the directory: )((?:[^\\\"]|\\\\)+)")
 _HOOK_CONTEXT = re.compile(r"\s*<hook_context>.*?</hook_context>\s*", re.DOTALL)
 _NOT_TYPED = ("<session_context>", "This is the Gemini CLI.", "System: ")
 _NOTICES = ("info", "warning", "error")
 _DETACHED = ("Command is running in background", "Command moved to background")
+_NOT_THE_FILE = re.compile(
+    r"\A\s*(?:IMPORTANT: The file content has been truncated|Binary content|Cannot display|Output too large|<\w+_\w+>)"
+    r"|\n--- Newly Discovered Project Context"
+)
 _DENIED = re.compile(r"blocked|denied|did not allow|rejected|User cancelled", re.IGNORECASE)
 
 
@@ -93,6 +97,7 @@ class _Chat:
         elif "sessionId" in row or "$set" in row:
             header = as_row(row.get("$set", row))
             if "sessionId" in header:  # a resumption sets it again
+                yield from self._turn.end()
                 self._advance(line, header.get("startTime"))
                 yield self._now.entry(ConversationStarted)
             for message in as_rows(header.get("messages")):
@@ -157,6 +162,8 @@ class _Chat:
                 is_created = display.get("isNewFile") or original is None
                 yield call.saw(call.given["file_path"], None if is_created else as_text(original))
             yield from call.edited(edit, now, made=succeeded)
+        elif call.tool == "read_file" and succeeded and _is_whole_file(call.given, shown):
+            yield call.saw(as_text(call.given.get("absolute_path")) or required_text(call.given, "file_path"), shown)
         else:
             yield call.used()
 
@@ -168,6 +175,11 @@ class _Chat:
         session = f"session-{Path(self._now.actor.session).name}"
         whole, cut = rows.stored_output(self._outputs / session, between(text, "For full output see: ", "\n"))
         return replace(tools.result_of(whole or text.partition("\n")[2]), cut=cut)
+
+
+def _is_whole_file(given: Row, shown: str) -> bool:
+    asked_for_part = given.keys() & {"offset", "limit", "start_line", "end_line"}
+    return bool(shown) and not asked_for_part and not _NOT_THE_FILE.search(shown)
 
 
 def _is_written_by_gemini(message: Row, text: str) -> bool:

@@ -22,7 +22,7 @@ _STEP_SECONDS = 0.001  # between messages, to keep them in order
 _NOTE = re.compile(r"(?:\A|\n)Umpire: .*\Z", re.DOTALL)
 _ENDING = re.compile(r"(?:\A|\n)\[(?:Exit code (-?\d+)|Stopped after .*)\](?:\n\[Commands can write only .*\])?\Z")
 _JOB_STATE = re.compile(r"(?:\A|\n)\[(job-\d+): (?:running|stopped|exited (-?\d+))\]\Z")
-_CLIPPED = re.compile(r"\[… [\d,]+ (?:more )?characters")
+_CLIPPED = re.compile(r"\[… [\d,]+ (?:more characters|characters left out)")
 _MALFORMED = ("The arguments of ", "There is no tool ", "`old_string`")
 
 
