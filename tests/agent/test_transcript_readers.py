@@ -31,3 +31,4 @@ def test_both_records_of_a_run_are_read(project, home, tmp_path):
         (check,) = conversation.of(CommandEnded)
         assert check.result.exit_code == 1 and check.result.output.endswith("FAILED (failures=1)")
         assert conversation.of(DetachedCommandEnded)[0].result == Result(3, "one\n")
+        assert transcripts.rulings(conversation) == (["fail"], ["deny"])

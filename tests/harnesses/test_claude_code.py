@@ -43,6 +43,7 @@ def test_a_repeat_is_denied_and_the_next_conversation_is_briefed(shop, calc, pla
     assert [event.text for event in conversation.of(FileSeen)] == [code(BUG), code(BUG), code(WRONG)]
     (check,) = conversation.of(CommandEnded)
     assert (check.call, check.cwd, check.result.exit_code) == ("toolu_3_0", str(shop.root), 1)
+    assert transcripts.rulings(conversation) == (["fail"], ["deny"])
 
     second = play([read(calc), edit(calc, BUG, RIGHT), bash(CHECK)])
     assert "these fixes already failed" in second.requests[0].text and "6 != 5" in second.requests[0].text
@@ -70,6 +71,7 @@ def test_a_subagent_is_briefed_and_denied_and_its_failures_count(shop, calc, pla
     assert [bool(event.actor.agent) for event in conversation.of(EditMade)] == [True, True]
     assert [event.message for event in conversation.of(TurnEnded)] == ["No luck.", "Done."]
     assert len(conversation.of(Prompt)) == 1 and conversation.of(FileSeen)[0].text == code(BUG)
+    assert transcripts.rulings(conversation) == (["fail"], ["deny"])  # the helper's denial rests on an earlier failure
 
 
 @pytest.mark.parametrize("start", [functools.partial(bash, run_in_background=True), monitor], ids=["Bash", "Monitor"])
@@ -99,6 +101,7 @@ def test_a_long_output_is_read_from_the_file_that_holds_it(shop, calc, play, hom
     (conversation,) = transcripts.stored(home)
     (check,) = conversation.of(CommandEnded)
     assert "6 != 5" in check.result.output and not check.result.cut
+    assert transcripts.rulings(conversation) == (["fail"], ["deny"])
 
 
 def test_a_conversation_link_stays_out_of_history(shop, play):

@@ -1,6 +1,8 @@
 """The real harnesses, against a scripted model."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import pytest
 
@@ -26,8 +28,14 @@ def prepare(calc, home, driver, *harnesses, options=("--trust",)):
     calc.init(*harnesses, options=options)
 
 
-def whole(write):
-    return lambda path, old, new: write(path, source(new))
+@dataclass
+class Whole:
+    """Makes an edit with a tool that writes the whole file."""
+
+    write: Callable
+
+    def __call__(self, path, old, new):
+        return self.write(path, source(new))
 
 
 def codex_heredoc(path, old, new, then=""):
@@ -58,10 +66,10 @@ def told(run):
 MODES = {
     "codex": (codex, {}, codex.bash, [codex.edit, codex_heredoc, codex_heredoc_and_more]),
     "codex code": (codex, {"model": codex.CODE_MODE}, codex_script(codex.bash), [codex_script(codex.edit)]),
-    "copilot": (copilot, {}, copilot.bash, [copilot.edit, whole(copilot.write)]),
+    "copilot": (copilot, {}, copilot.bash, [copilot.edit, Whole(copilot.write)]),
     "copilot patch": (copilot, {"model": copilot.PATCH_MODE}, copilot.bash, [copilot.patch]),
-    "gemini": (gemini, {}, gemini.bash, [gemini.edit, whole(gemini.write)]),
-    "gptme": (gptme, {}, gptme.bash, [gptme.edit, whole(gptme.write), gptme.patch]),
+    "gemini": (gemini, {}, gemini.bash, [gemini.edit, Whole(gemini.write)]),
+    "gptme": (gptme, {}, gptme.bash, [gptme.edit, Whole(gptme.write), gptme.patch]),
     "gptme markdown": (
         gptme,
         {"markdown": True},
@@ -69,10 +77,10 @@ MODES = {
         [
             gptme_patch("patch"),
             gptme_patch("patch_many"),
-            lambda path, old, new: gptme.block(f"save {path.name}", source(new).rstrip()),
+            Whole(lambda path, text: gptme.block(f"save {path.name}", text.rstrip())),
         ],
     ),
-    "opencode": (opencode, {}, opencode.bash, [opencode.edit, whole(opencode.write)]),
+    "opencode": (opencode, {}, opencode.bash, [opencode.edit, Whole(opencode.write)]),
     "opencode patch": (opencode, {"model": opencode.PATCH_MODE}, opencode.bash, [opencode.patch]),
 }
 
@@ -112,6 +120,8 @@ def assert_its_transcript_tells_the_same(calc, home, mode):
     expected = ["ConversationStarted", "Prompt"]
     for is_command in by_shell:
         expected += [*(command if is_command else edit), *command]
+    if mode == "copilot":  # its `create` refuses a file that exists
+        del expected[7]
     expected += [*edit, *command, *command]
     for is_command in [*by_shell, True]:
         expected += denied_command if is_command else denied_edit
@@ -123,6 +133,20 @@ def assert_its_transcript_tells_the_same(calc, home, mode):
     (check,) = (event for event in conversation.of(CommandEnded) if event.command == CHECK)
     assert (check.result.exit_code, check.result.cut, check.cwd) == (1, False, str(calc.root))
     assert WRONG_ERROR in check.result.output and check.result.output.rstrip().endswith("FAILED (failures=1)")
+    assert_a_scan_rules_the_same(conversation, formats)
+
+
+def assert_a_scan_rules_the_same(conversation, formats):
+    """It knows only this conversation, so it has no notes on the fixes that failed before."""
+    scanned = transcripts.scan(conversation)
+    assert [(check["verdict"], check["failures"]) for check in scanned["checks"]] == [
+        ("fail", [{"test": "test_calc.Add.test_add"}])
+    ]
+    rulings = [(finding["action"], finding["rule"]) for finding in scanned["findings"]]
+    assert len(rulings) == len(formats) + 1
+    for ruling, edit_format in zip(rulings, [*formats, None], strict=True):
+        replaces_unseen_text = isinstance(edit_format, Whole) and not conversation.of(FileSeen)
+        assert ruling == ("deny", "repeat") or replaces_unseen_text
 
 
 @pytest.mark.parametrize("mode", [mode for mode in MODES if " " in mode])
@@ -244,15 +268,17 @@ def test_gemini_is_briefed_once_after_it_compacts_by_itself(calc, home):
     assert conversation.of(CommandEnded)[0].result == Result(0, "\n".join(map(str, range(1, 20001))))
 
     second = gemini.run(calc.root, [gemini.bash("true")] * 2, home=home, options=["--resume", "latest"])
-    counts = [request.text.count(BRIEFED) for request in second.requests[-3:]]
+    counts = [request.text.count(BRIEFED) for request in second.requests if request.body.get("tools")]
     assert counts[0] + 1 == counts[1] == counts[2]
 
 
 def test_gptme_is_briefed_after_it_compacts(calc, home):
     prepare(calc, home, gptme, "gptme")
     steps = [gptme.edit(calc.file, BUG, WRONG), gptme.bash(CHECK), gptme.bash("git checkout calc.py"), "No luck."]
-    run = gptme.run(calc.root, steps, home=home, then=["/compact resume", "Go on."])
+    run = gptme.run(calc.root, steps, home=home, then=["/compact summarize", "Go on."])
     assert run.requests[-1].text.count(BRIEFED) == 1, run.stdout
+    (conversation,) = transcripts.stored(home)
+    assert (len(conversation.of(CommandEnded)), conversation.kinds().count("ConversationStarted")) == (2, 2)
 
 
 def test_opencode_counts_a_subagent_as_part_of_its_conversation(calc, home):

@@ -1,5 +1,8 @@
 """Reads the conversations that a test's harness has stored."""
 
+import json
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import dataclass
 
@@ -41,3 +44,18 @@ def stored(home):
     assert [conversation.skipped for conversation in conversations if conversation.skipped] == []
     assert set(home.rglob("*")) == before
     return conversations
+
+
+def scan(conversation):
+    """What `umpire scan --json` says of it."""
+    argv = [sys.executable, "-m", "umpire", "scan", "--json", conversation.transcript.path]
+    done = subprocess.run(argv, capture_output=True, text=True, timeout=60, check=True)
+    (scanned,) = json.loads(done.stdout)["conversations"]
+    assert scanned["errors"] == []
+    return scanned
+
+
+def rulings(conversation):
+    """The verdicts of its checks, and the actions of its findings."""
+    scanned = scan(conversation)
+    return [check["verdict"] for check in scanned["checks"]], [finding["action"] for finding in scanned["findings"]]

@@ -1,7 +1,5 @@
 """The setup of a harness whose hooks are commands in a JSON settings file."""
 
-from __future__ import annotations
-
 import json
 import re
 from abc import abstractmethod

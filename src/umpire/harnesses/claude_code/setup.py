@@ -1,7 +1,5 @@
 """Installs the guard into Claude Code's settings."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from umpire.guard.conduct.hook_entries import enabled_plugins, parse

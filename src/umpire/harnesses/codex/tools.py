@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
+from umpire.core.text import split_lines
 from umpire.guard import Edit
 from umpire.guard.events import Result
 from umpire.harnesses.hooked import as_text
@@ -60,7 +61,8 @@ def edit_of(patch: str) -> Edit:
 
 def edit_from_changes(changes: Row) -> Edit:
     """A script's patch is recorded only as what it did to each file."""
-    return Edit.patch("".join(_diff(path, change) for path, change in changes.items()))
+    sections = "".join(_section(path, change) for path, change in changes.items())
+    return Edit.patch(f"*** Begin Patch\n{sections}*** End Patch\n")
 
 
 def folder_of(record: Row) -> str:
@@ -93,18 +95,14 @@ def is_cut(output: str) -> bool:
     return ("truncated" in output or "omitted" in output) and bool(_CUT.search(output))
 
 
-def _diff(path: str, change: Row) -> str:
-    if change["type"] == "update":
-        moved = as_text(change.get("move_path"))
-        hunks = required_text(change, "unified_diff").partition("\n\nMoved to: ")[0].removesuffix("\n") + "\n"
-        renaming = f"diff --git {path} {moved}\nrename from {path}\nrename to {moved}\n" if moved else ""
-        return f"{renaming}--- {path}\n+++ {moved or path}\n{hunks}"
-    content = required_text(change, "content")
-    lines = content.removesuffix("\n").split("\n") if content else []
-    sign = "+" if change["type"] == "add" else "-"
-    body = "".join(f"{sign}{line}\n" for line in lines)
-    if content and not content.endswith("\n"):
-        body += "\\ No newline at end of file\n"
+def _section(path: str, change: Row) -> str:
+    if change["type"] == "delete":
+        return f"*** Delete File: {path}\n"
     if change["type"] == "add":
-        return f"--- /dev/null\n+++ {path}\n@@ -0,0 +1,{len(lines)} @@\n{body}"
-    return f"--- {path}\n+++ /dev/null\n@@ -1,{len(lines)} +0,0 @@\n{body}"
+        added = "".join(f"+{line}\n" for line in split_lines(required_text(change, "content")))
+        return f"*** Add File: {path}\n{added}"
+    moved = as_text(change.get("move_path"))
+    heading = f"*** Update File: {path}\n" + (f"*** Move to: {moved}\n" if moved else "")
+    diff = split_lines(required_text(change, "unified_diff").partition("\n\nMoved to: ")[0])
+    hunks = ("@@" if line.startswith("@@") else line for line in diff if not line.startswith("\\"))
+    return heading + "".join(f"{line}\n" for line in hunks)

@@ -1,7 +1,5 @@
 """Installs the guard as a hook file of Copilot CLI's, and records the folder's trust in its `config.json`."""
 
-from __future__ import annotations
-
 import os
 import time
 from pathlib import Path

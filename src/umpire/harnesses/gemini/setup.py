@@ -1,7 +1,5 @@
 """Installs the guard into Gemini CLI's settings, and records the folder's trust in its `trustedFolders.json`."""
 
-from __future__ import annotations
-
 import os
 from datetime import UTC, datetime
 from pathlib import Path

@@ -16,7 +16,8 @@ from umpire.harnesses.transcripts.rows import Row, Step, UnknownRecord, as_row, 
 from umpire.harnesses.transcripts.story import UNFINISHED, Call, Moment, Turn, merged
 
 NAME = "gemini"
-_SESSION = re.compile(rb'\A\s*\{\s*"sessionId":\s*"([^"\\]+)",\s*"(?:projectHash|startTime|lastUpdated|messages)"')
+_OPENING = re.compile(rb'\s*\{\s*"(?:sessionId|projectHash|lastUpdated|kind)":')
+_SESSION = re.compile(rb'"sessionId":\s*"([^"\\]+)",\s*"(?:projectHash|startTime|lastUpdated|messages)"')
 _FOLDER = re.compile(rb"(?:Workspace Directories:\*\*\\n\s*- |working in the directory: )((?:[^\\\"]|\\\\)+)")
 _HOOK_CONTEXT = re.compile(r"\s*<hook_context>.*?</hook_context>\s*", re.DOTALL)
 _NOT_TYPED = ("<session_context>", "This is the Gemini CLI.", "System: ")
@@ -36,7 +37,9 @@ def stored(env: Mapping[str, str]) -> Iterator[Path]:
 
 def identify(path: Path) -> list[Transcript]:
     start = rows.glance(path)
-    match = _SESSION.match(start)
+    if not _OPENING.match(start):
+        return []
+    match = _SESSION.search(start) or _SESSION.search(rows.glance(path, end=True))
     if not match:
         return []
     return [Transcript(NAME, path, match[1].decode(errors="replace"), _folder(path, start), rows.modified(path))]

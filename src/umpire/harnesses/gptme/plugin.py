@@ -18,7 +18,7 @@ PRIORITY = 1000  # the first answer wins, and gptme's own hooks go up to 200
 
 session = ContextVar("session", default="")
 calls = {}  # those that were let through and have not ended, by the id of their ToolUse
-logs = {}  # the view and the length that each session's log had at its last step
+logs = {}  # each session's view and the hashes of its messages, at its last step
 
 
 def ask(name, event):
@@ -41,11 +41,12 @@ def start(logdir, workspace=None, initial_msgs=None):
 
 
 def before_step(manager):
-    """A compaction switches to a new view of the log, or shortens it. It starts no session."""
-    view, length = getattr(manager, "current_view", None), len(manager.log)
-    last_view, last_length = logs.get(session.get(), (view, 0))
-    logs[session.get()] = view, length
-    if view != last_view or length < last_length:
+    """A compaction starts no session. It shows as a log that has done more than grow since the last step."""
+    view = getattr(manager, "current_view", None)
+    log = [view, *(hash(message.content) for message in manager.log.messages if message.role != "system")]
+    earlier = logs.get(session.get(), [])
+    logs[session.get()] = log
+    if log[: len(earlier)] != earlier:
         yield from told(ask("SessionStart", {"cwd": manager.workspace, "source": "compact", "id": uuid.uuid4().hex}))
 
 

@@ -19,6 +19,7 @@ from umpire.harnesses.transcripts.story import Call, Moment, Turn, in_order
 
 NAME = "gptme"
 _FILE = "conversation.jsonl"
+_COMPACTED = "✅ LLM-powered resume completed"
 _APPLIED = ("Saved to ", "Appended to ", "Patch successfully applied", "Applied ")
 _NOT_DONE = re.compile(r"Umpire blocked|Error|Atomic patch|Patch failed|Command denied|Declined|Aborted|\w+ aborted")
 _FOLDER = re.compile(rb"\*\*Working Directory:\*\* ((?:[^\\\"]|\\\\)+)")
@@ -67,9 +68,15 @@ def _folder(path: Path) -> str:
     return match[1].decode(errors="replace").replace("\\\\", "\\") if match else ""
 
 
+def _whole_log(path: Path) -> Path:
+    """`/compact` rewrites the log, and from then on keeps the whole history beside it."""
+    lossless = path.with_name("lossless.jsonl")
+    return lossless if path.name == _FILE and os.path.isfile(lossless) and not lossless.is_symlink() else path
+
+
 class _Log:
     def __init__(self, transcript: Transcript) -> None:
-        self._now = Moment(0.0, Actor(NAME, transcript.id), transcript.folder, transcript.path)
+        self._now = Moment(0.0, Actor(NAME, transcript.id), transcript.folder, _whole_log(transcript.path))
         self._read_saved = functools.partial(rows.stored_output, transcript.path.parent / "tool-outputs" / "shell")
         self._open: list[Call] = []
         self._turn = Turn()
@@ -82,7 +89,7 @@ class _Log:
         role, text = required_text(row, "role"), required_text(row, "content")
         is_first = not self._now.line
         self._now = replace(self._now, at=rows.seconds(row.get("timestamp"), self._now.at), line=line)
-        if is_first:
+        if is_first or (role == "system" and text.startswith(_COMPACTED)):
             yield self._now.entry(ConversationStarted)
         if role == "assistant":
             self._assistant(row, text)
