@@ -91,6 +91,7 @@ _OLD_CODEX_ITEMS = [
     *codex_call(1, "shell", {"command": ["apply_patch", PATCH]}, "Success. Updated the following files:\nM a.py"),
     *codex_call(3, "shell", {"command": ["bash", "-lc", "pytest"]}, '{"output":"1 failed","metadata":{"exit_code":1}}'),
 ]
+_COPILOT_NOTE = '\n\nTool "bash" succeeded. Additional guidance from postToolUse hooks:\nUmpire: a note.'
 _GPTME_PATCH = "<<<<<<< ORIGINAL\nx = 1\n=======\nx = 2\n>>>>>>> UPDATED"
 
 # Each tells one story: "Fix it.", `x = 1` becomes `x = 2`, `pytest` exits 1 with "1 failed", and then "No luck."
@@ -116,7 +117,7 @@ STORIES = {
         *copilot_call(
             "c1", "str_replace_editor", {"command": "str_replace", "path": "a.py", "old_str": "1", "new_str": "2"}, ""
         ),
-        *copilot_call("c2", "bash", {"command": "pytest"}, "1 failed\n<exited with exit code 1>"),
+        *copilot_call("c2", "bash", {"command": "pytest"}, f"1 failed\n<exited with exit code 1>{_COPILOT_NOTE}"),
         copilot("assistant.message", content="No luck."),
     ],
     "gemini": {

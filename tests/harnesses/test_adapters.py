@@ -134,6 +134,34 @@ def test_codex_reads_the_end_of_its_transcript(heard, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("payload_has_it", [True, False], ids=["cwd is the workdir", "cwd is the session's"])
+def test_a_codex_command_counts_where_it_ran(tmp_path, payload_has_it):
+    here, there = Calculator(tmp_path / "here"), Calculator(tmp_path / "over there")
+    call = {"type": "function_call", "call_id": "c", "arguments": json.dumps({"workdir": "../over there"})}
+    item = {"type": "CommandExecution", "id": "c", "cwd": there.root.as_uri(), "exit_code": 1}
+    rows = [call, {"type": "item_completed", "item": item | {"aggregated_output": there.check()}}]
+    transcript = tmp_path / "transcript"
+    transcript.write_text("".join(json.dumps({"payload": row}) + "\n" for row in rows))
+    here.file.write_text(source("    return a + b"))
+    for event in ("PreToolUse", "PostToolUse"):
+        payload = ended("codex", hook_event_name=event, transcript_path=str(transcript), tool_use_id="c")
+        (there if payload_has_it else here).hook("codex", payload)
+    assert (here.stats()["checks"], there.stats()["checks"]) == ({}, {"fail": 1})
+
+
+@pytest.mark.parametrize(("trigger", "briefings"), [("manual", [True, False]), ("auto", [False, False])])
+def test_gemini_is_briefed_once_after_a_compaction_that_was_asked_for(calc, trigger, briefings):
+    calc.fail(WRONG)
+    assert calc.hook("gemini", {"hook_event_name": "PreCompress", "session_id": "s", "trigger": trigger}) is None
+    prompts = [{"hook_event_name": "BeforeAgent", "session_id": "s", "timestamp": time} for time in "12"]
+    assert [BRIEFED in str(calc.hook("gemini", prompt)) for prompt in prompts] == briefings
+
+
+def test_a_compaction_leaves_an_unwatched_project_alone(calc):
+    calc.hook("copilot", {"sessionId": "s", "timestamp": 1, "trigger": "auto"})
+    assert not (calc.root / ".umpire").exists()
+
+
 def test_copilots_results(heard, recorded, tmp_path):
     def result(text):
         return heard("copilot", ended("copilot", toolResult={"textResultForLlm": text}))

@@ -22,7 +22,9 @@ _FAMILIES = frozenset(
     skill subagent system tool tool_search ui user user_input workflow""".split()
 )
 _BULKY = re.compile(rb'^\{"type":"(?:hook\.|model\.|system\.message|session\.binary_asset)')
-_ADDED_CONTEXT = re.compile(r"\n+(?:Additional guidance from postToolUse hooks:|Umpire: ).*\Z", re.DOTALL)
+_ADDED_CONTEXT = re.compile(
+    r'\n\n(?:Tool "\w+" succeeded\. )?Additional guidance from postToolUse hooks:.*\Z', re.DOTALL
+)
 _NOT_A_WHOLE_FILE = re.compile(r"\A1\. |\AOutput too large|\AFile too large|\[Output truncated|<output too long")
 
 
@@ -114,15 +116,15 @@ class _Session:
         if call is None:
             return
         succeeded = data.get("success") is True
-        shown = as_text(as_row(data.get("result")).get("content"))
+        shown = _ADDED_CONTEXT.sub("", as_text(as_row(data.get("result")).get("content")))
         if call.tool in ("bash", "powershell"):
-            yield from self._command(call, data, _ADDED_CONTEXT.sub("", shown), now)
+            yield from self._command(call, data, shown, now)
         elif call.tool in tools.EDIT_TOOLS and (edit := tools.edit_of(call.given)):
             if succeeded and shown.startswith("Created file"):
                 yield call.saw(required_text(call.given, "path"), None)
             yield from call.edited(edit, now, made=succeeded)
         elif call.tool in ("read_bash", "write_bash", "read_powershell", "write_powershell") and succeeded:
-            yield from self._poll(call, _ADDED_CONTEXT.sub("", shown), now)
+            yield from self._poll(call, shown, now)
         elif call.tool == "view" and _is_whole_file(call.given, data):
             yield call.saw(required_text(call.given, "path"), shown)
         else:
