@@ -21,6 +21,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.hook_time
 	$(BIN)/python -m benchmarks.help_time
 	$(BIN)/python -m benchmarks.precision
+	$(BIN)/python -m benchmarks.scan_cost
 	$(BIN)/python -m benchmarks.route_regret
 	$(BIN)/python -m benchmarks.route_speed
 	$(BIN)/python -m benchmarks.territory_time

@@ -17,6 +17,7 @@ import pytest
 
 from tests.support.shop import BUG, CHECK, RIGHT, TEST, WRONG, Shop, code
 from umpire.core import home
+from umpire.guard import Edit, Guard
 
 EDIT = {"hook_event_name": "PreToolUse", "tool_name": "Edit"}
 
@@ -277,3 +278,25 @@ def test_a_check_is_read_from_the_folder_that_it_started_in(tmp_path):
 def test_a_project_inside_umpire_home_is_not_taken_for_the_guard_s_own(tmp_path, monkeypatch):
     monkeypatch.setenv("UMPIRE_HOME", str(tmp_path))
     assert Shop(tmp_path / "shop").edit(RIGHT) == (False, "")
+
+
+@pytest.mark.parametrize("command", [CHECK, f"touch calc.py && {CHECK}"])
+def test_an_edit_made_while_a_check_runs_is_not_judged_by_it(shop, command):
+    shop.run()
+    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "slow"}
+    shop.fire("PreToolUse", **call)
+    output = shop.sh(f"{command} 2>&1").stdout
+    shop.edit(RIGHT)
+    shop.fire("PostToolUseFailure", **call, error=f"Exit code 1\n{output}")
+    shop.edit(BUG)
+    assert shop.edit(RIGHT) == (False, "")
+    assert shop.json("stats")["dead_ends"] == 0
+
+
+def test_a_guard_in_a_deleted_folder_still_watches_absolute_paths(shop, tmp_path_factory, monkeypatch):
+    shop.fail()
+    monkeypatch.chdir(gone := tmp_path_factory.mktemp("gone"))
+    gone.rmdir()
+    guard = Guard()
+    assert guard.briefing() == "" and not guard.after_command(CHECK, 1, "FAILED").message
+    assert guard.before_edit(Edit.write(shop.root / "calc.py", code(WRONG))).denied

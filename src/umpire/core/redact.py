@@ -16,7 +16,7 @@ _NAMED = rf"(?i)(?:{'|'.join(_WORDS)})(?:_?(?:key|value|base))?[\"'\]]{{0,2}}[ \
 _UNMISTAKABLE = (
     (("private key-----",), r"PRIVATE KEY-----(?:\s|\\n)*((?:[A-Za-z0-9+/=:,\s]|\\n|-(?!-)){20,})"),
     (("sk-", "sk_", "rk_"), r"\b((?:sk-|[sr]k_(?:live|test)_)[\w-]{16,})"),
-    (("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"), r"\b((?:gh[posur]|github_pat)_\w{20,})"),
+    (("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"), r"(?<![A-Za-z0-9])((?:gh[posur]|github_pat)_\w{20,})"),
     (("glpat-", "xox", "pypi-", "xai-"), r"\b((?:glpat|xox[a-z]|pypi|xai)-(?=[\w-]*\d)[\w-]{16,})"),
     (("npm_", "hf_", "gsk_", "whsec_"), r"\b((?:npm|hf|gsk|whsec)_[A-Za-z0-9]{24,})"),
     (("akia", "asia"), r"\b(A[KS]IA[A-Z0-9]{16})\b"),

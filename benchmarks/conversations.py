@@ -1,0 +1,99 @@
+"""How well `umpire scan` reads real conversations, against model-made labels, and how much the guard says in them.
+
+    python -m benchmarks.conversations LABELS CLONE...
+
+LABELS is the folder with `checks.jsonl`. Each CLONE is a git repository that the labels point into, with its branch
+`entire/checkpoints/v1` fetched. Only counts are printed, since the transcripts hold personal data.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from benchmarks.scan_cost import json_seconds, scan
+
+
+def unpack(clones, commits, folder):
+    """Writes every transcript of the labelled commits. A partial clone may lack some."""
+    for commit in commits:
+        for clone in clones:
+            listed = subprocess.run(["git", "-C", clone, "ls-tree", "-r", "--name-only", commit], capture_output=True)
+            for path in listed.stdout.decode().splitlines():
+                shown = path.endswith("full.jsonl") and git_show(clone, f"{commit}:{path}")
+                if shown:
+                    (folder / commit / path).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / commit / path).write_bytes(shown)
+
+
+def git_show(clone, name):
+    return subprocess.run(["git", "-C", clone, "show", name], capture_output=True).stdout
+
+
+def keep_longest(conversations, folder):
+    """A conversation is saved again at each checkpoint. Links the longest copy of each into the folder."""
+    by_size = sorted(conversations, key=lambda found: Path(found["path"]).stat().st_size)
+    folder.mkdir()
+    for number, found in enumerate({found["id"]: found for found in by_size}.values()):
+        (folder / f"{number}.jsonl").hardlink_to(found["path"])
+
+
+def share(part, whole):
+    return f"{part} of {whole} ({part / max(whole, 1):.1%})"
+
+
+def report_checks(rows):
+    pairs = Counter()
+    for label, conversation in rows:
+        said = [check["verdict"] for check in conversation["checks"] if check["call"] == label["call"]]
+        pairs[label["verdict"], said[-1] if said else "none"] += 1
+    right = sum(number for (wanted, said), number in pairs.items() if wanted == said)
+    swapped = pairs["pass", "fail"] + pairs["fail", "pass"]
+    print(f"Verdicts right: {share(right, pairs.total())}. Pass and fail swapped: {share(swapped, pairs.total())}.")
+    return right >= 0.95 * pairs.total() and swapped <= 0.01 * pairs.total()
+
+
+def report_noise(document):
+    summary = document["summary"]
+    rules = Counter(found["rule"] for conversation in document["conversations"] for found in conversation["findings"])
+    checks = sum(summary["checks"].values())
+    print(
+        f"{summary['conversations']} conversations {summary['harnesses']}, {summary['edits']} edits, {checks} checks."
+    )
+    print(f"Inconclusive: {share(summary['checks']['inconclusive'], checks)}.")
+    print(f"Denials: {summary['denials']}. Notes per edit: {share(summary['notes'], summary['edits'])}. {dict(rules)}")
+    return summary["denials"] == 0 and summary["notes"] <= summary["edits"] / 100
+
+
+REPORTS = {"checks": report_checks}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("labels", type=Path)
+    parser.add_argument("clones", nargs="+")
+    given = parser.parse_args()
+    labels = {
+        name: list(map(json.loads, (given.labels / f"{name}.jsonl").read_text().splitlines())) for name in REPORTS
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        everything, longest = Path(scratch, "all"), Path(scratch, "longest")
+        unpack(given.clones, {row["commit"] for rows in labels.values() for row in rows}, everything)
+        by_path = {found["path"]: found for found in scan(everything).document["conversations"]}
+        met = [
+            report([(row, by_path[str(everything / row["commit"] / row["path"])]) for row in labels[name]])
+            for name, report in REPORTS.items()
+        ]
+        keep_longest(by_path.values(), longest)
+        run = scan(longest)
+        met.append(report_noise(run.document))
+        ratio = run.cpu / json_seconds(longest)
+        print(f"CPU: {ratio:.1f} x json.loads (target 10), on {run.cpu / run.wall:.1f} cores.")
+    return 0 if all(met) and ratio <= 10 else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
