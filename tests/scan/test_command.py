@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.command_line import umpire
-from tests.support.shop import BUG, WRONG, code
 from tests.support.recordings import CHECK, GREEN, Claude
+from tests.support.shop import BUG, WRONG, code
 
 SECRET = "ghp_" + "x9" * 18
 

@@ -247,6 +247,13 @@ class Outlines:
             self._first.setdefault(path, self._made[key])
         return self._made[key]
 
+    def differ(self, path: str, old: str | None, new: str | None) -> bool:
+        """In more than comments and layout."""
+        if old == new or old is None or new is None:
+            return old != new
+        before, after = self.pair(path, old, new)
+        return bool(before.differences(after, prints=True))
+
     def pair(self, path: str, old: str | None, new: str | None) -> tuple[Outline, Outline]:
         """Two versions in the same terms: as tokens if either one does not parse."""
         as_tokens = self.of(path, new).as_tokens or self.of(path, old).as_tokens

@@ -29,6 +29,7 @@ class Recollection(Workspace):
         self._commits: list[dict[str, Version]] = [{}]  # each holds all that differs from the originals
         self._uncommitted: dict[str, Version] = {}
         self._stashes: list[dict[str, Version]] = []
+        self._revealed: dict[Version, Version] = {}  # what an unknown or partial version turned out to be
         self._writes = 0
         self._stamps: dict[str, int] = {}
         self._ids: dict[Version, str] = {}
@@ -41,17 +42,24 @@ class Recollection(Workspace):
         return path in self._originals
 
     def version(self, path: str) -> Version:
-        return self._uncommitted[path] if path in self._uncommitted else self._committed(-1, path)
+        return self._as_revealed(self._uncommitted[path] if path in self._uncommitted else self._committed(-1, path))
 
     def see(self, path: str, version: Version) -> None:
         """The file turns out to hold this. If something else was expected, it has changed unseen."""
         if not self.knows(path):
             self._originals[path] = version
-        elif version != self.version(path):
-            self.lose_track()
-            self.write(path, version)
+        elif version != (known := self.version(path)):
+            if known != UNKNOWN and isinstance(known, Partial | Opaque):
+                self._revealed[known] = version
+            else:
+                self.lose_track()
+                self.write(path, version)
 
     def write(self, path: str, version: Version) -> None:
+        """UNKNOWN stands for a new text that is not known."""
+        self._set(path, Opaque(f"{UNKNOWN} {self._writes}") if version is UNKNOWN else version)
+
+    def _set(self, path: str, version: Version) -> None:
         self._originals.setdefault(path, UNKNOWN)
         before = self.version(path)
         if isinstance(before, Partial) and isinstance(version, Partial) and before.sketch is not version.sketch:
@@ -76,7 +84,7 @@ class Recollection(Workspace):
         """As `git checkout`, which leaves files that were never committed."""
         for path in list(paths):
             if self._committed(-1, path) is not None:
-                self.write(path, self._committed(-1, path))
+                self._set(path, self._committed(-1, path))
 
     def stash(self, *, untracked: bool) -> None:
         taken = {
@@ -86,7 +94,7 @@ class Recollection(Workspace):
         }
         self._stashes.append(taken)
         for path in taken:
-            self.write(path, self._committed(-1, path))
+            self._set(path, self._committed(-1, path))
 
     def unstash(self, *, keep: bool) -> None:
         if not self._stashes:
@@ -150,6 +158,11 @@ class Recollection(Workspace):
         commit = self._commits[number]
         return commit[path] if path in commit else self._originals.get(path, UNKNOWN)
 
+    def _as_revealed(self, version: Version) -> Version:
+        while isinstance(version, Partial | Opaque) and version in self._revealed:
+            version = self._revealed[version]
+        return version
+
     def _id(self, version: Version) -> str | None:
         if version is None:
             return None
@@ -160,6 +173,7 @@ class Recollection(Workspace):
         return self._ids[version]
 
     def _content(self, path: str, version: Version) -> str | None:
+        version = self._as_revealed(version)
         text = version.shown() if isinstance(version, Partial) else version
         if text is None or isinstance(text, Opaque):
             return text

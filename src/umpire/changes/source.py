@@ -30,6 +30,10 @@ class Summarised(str):
     """The JSON of a `summary`, which stands for a file that was seen only on another machine."""
 
 
+def is_unknown(content: object) -> bool:
+    return isinstance(content, Opaque) and content.startswith(UNKNOWN)
+
+
 def size_limit(path: str) -> int:
     return MAX_NOTEBOOK_BYTES if path.endswith(".ipynb") else MAX_TEXT_BYTES
 

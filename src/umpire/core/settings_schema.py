@@ -72,6 +72,7 @@ def number(default: float, expected: str, valid: Callable[[float], bool], about:
     return Option(default, expected, lambda value: type(value) in (int, float) and valid(value), lambda _: 0, about)
 
 
+_RECEIPTS = ("off", "trouble", "always")
 GUARD_OPTIONS = {
     "guard.mode": choice("block", "warn", "block", "`warn` never denies, and records what it would have denied."),
     "guard.min_failures": Option(
@@ -94,6 +95,21 @@ GUARD_OPTIONS = {
         lambda value: type(value) is bool,
         int,
         "Also deny a dead end in changed surroundings, or with other literals.",
+    ),
+    "guard.weakened_tests": choice("note", "note", "deny", "An edit that skips, deletes or loosens a failing test."),
+    "guard.bounce": Option(
+        True,
+        "true or false",
+        lambda value: type(value) is bool,
+        int,
+        "Send an agent back, once, when it says that a test which it broke passes or was failing before.",
+    ),
+    "guard.receipt": Option(
+        "trouble",
+        '"off", "trouble" or "always"',
+        lambda value: value in _RECEIPTS,
+        _RECEIPTS.index,
+        "When the person is shown the state of the work at the end of a turn.",
     ),
     "guard.checks": texts('a list of commands, such as ["./ci.sh"]', "More commands that count as checks."),
     "policy.conversation_links": choice("deny", "allow", "deny", "Links to an agent conversation in history."),

@@ -54,6 +54,14 @@ class Guard:
         """`output` is both streams together. Set `cut` if part of it is lost. It never denies."""
         return self._tell(events.CommandEnded, command=command, result=Result(exit_code, output, cut), call=call).ruling
 
+    def end_of_turn(self, message: str) -> Ruling:
+        """`message` is the agent's closing one. If `denied`, give the model the ruling's message and let it go on."""
+        return self._tell(events.TurnEnded, message=message).ruling
+
+    def _prompt(self, text: str) -> None:
+        """The person has spoken, so a new turn begins."""
+        self._tell(events.Prompt, text=text)
+
     def _command_detached(self, command: str, *, call: str) -> None:
         """The command goes on in the background. Its result will speak of the files as they are now."""
         self._tell(events.CommandDetached, command=command, call=call)

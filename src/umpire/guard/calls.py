@@ -3,12 +3,13 @@
 import re
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 
 from umpire.changes.roles import is_generated
 from umpire.changes.shell_targets import reads_only, targets
 from umpire.checks.commands import changes_environment, is_check
 from umpire.core.digest import digest
-from umpire.core.options import git_subcommand
+from umpire.core.options import Options, git_subcommand
 from umpire.core.shell import Command, parse
 from umpire.guard.events import CommandDetached, CommandEnded, CommandProposed, DetachedCommandEnded
 
@@ -77,6 +78,49 @@ class Call:
     def writes_between_checks(self) -> bool:
         return any(self._position(writer) < self._position(self.checks[-1]) for writer in self._late_writers())
 
+    @cached_property
+    def git(self) -> list[Command]:
+        """Its git commands that may write, as `commit -a`."""
+        return [git_subcommand(writer) for writer in self.writers if writer.program == "git"]
+
+    @property
+    def stashes(self) -> bool:
+        return any(_stash_action(command) in ("push", "save") for command in self.git)
+
+    @property
+    def unstashes(self) -> bool:
+        return any(_stash_action(command) in ("pop", "apply") for command in self.git)
+
+    @property
+    def tests_a_stash(self) -> bool:
+        """Whether it only stashes every change, runs its checks, and perhaps brings the changes back."""
+        if not self.checks or len(self.git) != len(self.writers) or not self.stashes or self.writes_between_checks:
+            return False
+        first, *rest = self.git
+        takes_all = (
+            Options(first.argv[1:], "-m --message").operands in ([], ["push"]) and _stash_action(first) == "push"
+        )
+        restores = all(_stash_action(command) in ("pop", "apply", "drop") for command in rest)
+        return takes_all and restores and self.writes_before_checks and len(self._late_writers()) == len(rest)
+
+    @property
+    def commits(self) -> bool:
+        return any(command.program == "commit" for command in self.git)
+
+    @property
+    def records_history(self) -> bool:
+        return any(command.program in ("commit", "push") for command in self.git)
+
+    @property
+    def skips_hooks(self) -> bool:
+        flags = {"commit": "-n --no-verify", "push": "--no-verify"}
+        return any(Options(command.argv[1:], "-m -F").has(flags.get(command.program, "")) for command in self.git)
+
+    @property
+    def may_change_results(self) -> bool:
+        """Whether it does anything, beside its checks, that could make a test pass or fail."""
+        return not self.commands or self.installs or not all(map(_keeps_the_code, self.writers))
+
     def _late_writers(self) -> list[Command]:
         start = self._position(self.checks[0])
         return [writer for writer in self.writers if self._position(writer) > start and not _keeps_the_code(writer)]
@@ -108,9 +152,17 @@ def pairing(event: ShellEvent) -> str:
     return digest(event.actor.session, event.call or event.command)
 
 
+def _stash_action(command: Command) -> str:
+    if command.program != "stash":
+        return ""
+    return next((word for word in command.argv[1:2] if not word.startswith("-")), "push")
+
+
 def _keeps_the_code(command: Command) -> bool:
     """It records history or tidies logs, and leaves the code as the check saw it."""
     if command.program == "git":
         return git_subcommand(command).program in ("add", "commit", "push", "tag") and not command.outputs()
+    if command.program == "umpire":
+        return not command.outputs() and "--apply" not in command.argv
     written = targets(command)
     return bool(written) and all(is_generated(path) or is_generated(path + "/") for path in written)

@@ -6,7 +6,7 @@ from umpire.guard import rules
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts
 from umpire.guard.observe.observer import Observer
-from umpire.guard.recording import extend
+from umpire.guard.recording import conclude, extend
 from umpire.guard.rulings import Finding, Ruling, answer
 
 
@@ -33,6 +33,7 @@ def hear(event: Event, observer: Observer) -> Hearing:
             if not hearing.findings:
                 facts = extend(timeline, event, seen)
                 hearing = _judge(rules.ON_HISTORY, event, facts)
+                conclude(timeline, event, facts, hearing.findings)
             timeline.store(hearing.findings, denied=hearing.ruling.denied)
     except Exception as error:
         observer.report(error)

@@ -8,6 +8,7 @@ from umpire.changes.part import Relation
 from umpire.checks.model import Check, Failure
 from umpire.core.settings import Settings
 from umpire.core.shell import Command
+from umpire.guard.account.model import Account, Bend, Blame, FailedScript, Flake, Red
 from umpire.guard.conduct.protect import Trespass
 from umpire.guard.store.records import Attempt
 
@@ -36,6 +37,13 @@ class Match:
     noted: bool = False  # the agent has been told since the change last failed
 
 
+class Best(NamedTuple):
+    """When a check last had its fewest failures."""
+
+    at: float
+    failing: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
     """An attempt that a check has just closed."""
@@ -44,7 +52,9 @@ class Outcome:
     failures: int = 0  # how often its change has now failed
     gone: Sequence[Failure] = ()
     new: Sequence[Failure] = ()
-    same_error: Sequence[Attempt] = ()  # the earlier attempts that ended in its error, the earliest first
+    test: str = ""  # the one of its tests that has had the most fixes; empty if they are counted by their error
+    earlier_fixes: Sequence[Attempt] = ()  # the earliest first
+    best: Best | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,5 +73,19 @@ class Facts:
     reappeared: Sequence[Match] = ()
     checks: Sequence[Check] = ()
     outcomes: Sequence[Outcome] = ()
-    dead_ends: Sequence[Attempt] = ()  # at a conversation's start
+    blames: Sequence[Blame] = ()
+    bends: Sequence[Bend] = ()
+    committed: Sequence[Blame] = ()  # the failures that stand as it commits or pushes
+    stashes_to_test: bool = False
+    failed_script: FailedScript | None = None
+    said: frozenset[str] = frozenset()  # the keys of what this conversation has been told
+    # At a conversation's start.
+    red: Sequence[Red] = ()
+    flakes: Sequence[Flake] = ()
+    dead_ends: Sequence[Attempt] = ()
     worktree: str = ""
+    # At a turn's end.
+    account: Account | None = None
+    did_work: bool = False  # it changed or committed source
+    turn: str = ""
+    tree: str = ""

@@ -2,50 +2,66 @@
 
 from dataclasses import asdict, replace
 
-from umpire.changes.roles import is_code
-from umpire.changes.tree import Tree
-from umpire.checks.judge import judge, summarise
-from umpire.checks.model import INCONCLUSIVE, PASS, Check
-from umpire.core.digest import digest
+from umpire.changes.testcode.bends import Bending, Kind
+from umpire.checks.judge import summarise
 from umpire.core.redact import mask
-from umpire.guard import events
+from umpire.guard import events, results
+from umpire.guard.account import bending, scripts, work
+from umpire.guard.account.conversation import Conversation
+from umpire.guard.account.model import Bend
+from umpire.guard.account.past import Past
 from umpire.guard.calls import Call, Start, pairing
-from umpire.guard.dead_ends import attempts, matching, sightings
+from umpire.guard.dead_ends import matching, sightings
 from umpire.guard.events import Event, Result
 from umpire.guard.facts import Facts
 from umpire.guard.observe.observer import Observation
+from umpire.guard.placement import place
+from umpire.guard.rulings import Action, Finding
 from umpire.guard.store.usual_check import remember_check
 from umpire.guard.timeline import Timeline
 
 _BRIEFED = 300  # the latest dead ends
-_CHANGED_BY_THE_CALL = "the same call changed the files, so what it tested is unknown"
-_CHANGED_MEANWHILE = "the files changed while it ran, so what it tested is unknown"
+_NO_VERIFY = Bend("git --no-verify", "", Bending(Kind.SUPPRESSED, "went past a hook that had failed"))
 
 
 def extend(timeline: Timeline, event: Event, seen: Observation) -> Facts:
+    conversation = Conversation(timeline)
     facts, call = seen.facts, seen.call
     match event:
         case events.ConversationStarted():
-            timeline.take_first_look()
-            return replace(facts, dead_ends=timeline.ledger.live(_BRIEFED), worktree=timeline.ledger.worktree)
+            return _start(conversation, facts)
+        case events.Prompt():
+            conversation.hear_prompt()
         case events.EditProposed():
-            return _propose(timeline, facts)
+            facts = _propose_changes(conversation, facts)
         case events.CommandProposed() if call:
-            facts = _propose(timeline, facts)
-            if call.writers:
-                sightings.look_before(timeline)
+            facts = _propose_command(conversation, call, _propose_changes(conversation, facts))
             if call.checks:
                 timeline.scratch.put(pairing(event), asdict(begin_check(timeline, call, event.cwd)))
         case events.CommandDetached() if call:
             timeline.scratch.put(pairing(event), asdict(_detach(timeline, call, seen)))
-            return replace(facts, check_line=call.check_line)
+            conversation.set_running(pairing(event), True)
+            facts = replace(facts, check_line=call.check_line)
         case events.CommandEnded() | events.DetachedCommandEnded() if call:
-            if call.may_write:
-                facts = replace(facts, reappeared=sightings.look_after(timeline, call))
+            facts = _end_command(conversation, call, event.result, seen)
             if call.checks:
-                facts = _end_check(timeline, call, event.result, replace(seen, facts=facts))
                 timeline.scratch.drop(pairing(event))
-    return facts
+            if seen.start.command:
+                conversation.set_running(pairing(event), False)
+        case events.TurnEnded():
+            facts = _end_turn(conversation, facts)
+    may_speak = facts.blames or facts.bends or facts.committed or facts.stashes_to_test or facts.account
+    return replace(facts, said=conversation.said) if may_speak else facts
+
+
+def conclude(timeline: Timeline, event: Event, facts: Facts, findings: list[Finding]) -> None:
+    """Adds to the timeline what came of the rules."""
+    conversation = Conversation(timeline)
+    for finding in findings:
+        conversation.have_said(finding.said)
+    if isinstance(event, events.TurnEnded) and not event.actor.agent and facts.tree:
+        goes_on = any(finding.action is Action.BOUNCE for finding in findings)
+        conversation.end_turn(None if goes_on else timeline.tree(facts.tree))
 
 
 def begin_check(timeline: Timeline, call: Call, cwd: str) -> Start:
@@ -53,13 +69,41 @@ def begin_check(timeline: Timeline, call: Call, cwd: str) -> Start:
     return Start(timeline.now, cwd, tree)
 
 
-def _propose(timeline: Timeline, facts: Facts) -> Facts:
-    timeline.take_first_look()
+def _start(conversation: Conversation, facts: Facts) -> Facts:
+    conversation.restart_if_anonymous_and_idle()
+    conversation.begin()
+    conversation.forget_context()
+    ledger = conversation.timeline.ledger
+    dead_ends = ledger.live(_BRIEFED)
+    red = work.red_here(Past(conversation))
+    return replace(facts, dead_ends=dead_ends, red=red, flakes=ledger.flakes(), worktree=ledger.worktree)
+
+
+def _propose_changes(conversation: Conversation, facts: Facts) -> Facts:
+    timeline = conversation.timeline
+    conversation.begin()
+    if not facts.changes:
+        return facts
     timeline.workspace.watch(facts.changes)
+    conversation.forget("is stashed")
     for path in facts.changes:
         timeline.ledger.put_edit(path, timeline.actor, timeline.now)
     matches = matching.find(timeline, facts.changes, facts.settings)
-    return replace(facts, matches=matches)
+    return replace(facts, matches=matches, bends=bending.in_changes(Past(conversation), facts.changes))
+
+
+def _propose_command(conversation: Conversation, call: Call, facts: Facts) -> Facts:
+    past = Past(conversation)
+    if call.writers:
+        sightings.look_before(conversation.timeline)
+    if call.stashes:
+        facts = replace(facts, stashes_to_test=bool(call.checks) or work.has_failures(past))
+    if call.records_history and not call.checks and work.has_failures(past):
+        facts = replace(facts, committed=work.standing_blames(past))
+    if call.skips_hooks and conversation.get("hook failed"):
+        bending.keep(past, _NO_VERIFY)
+        facts = replace(facts, bends=[*facts.bends, _NO_VERIFY])
+    return facts
 
 
 def _detach(timeline: Timeline, call: Call, seen: Observation) -> Start:
@@ -71,49 +115,35 @@ def _detach(timeline: Timeline, call: Call, seen: Observation) -> Start:
     return Start(start.started or timeline.now, start.cwd, tree, mask(call.text, code=False))
 
 
-def _end_check(timeline: Timeline, call: Call, result: Result, seen: Observation) -> Facts:
-    root = timeline.workspace.root
-    checks = judge(call.commands, result.exit_code, result.output, root=root, named=call.named_checks, cut=result.cut)
-    for check in checks:
-        check.setting = digest(check.scope.folder, call.variables_hash)
-        check.launcher = call.launcher_hash
-        attempts.settle(timeline.workspace, check)
+def _end_command(conversation: Conversation, call: Call, result: Result, seen: Observation) -> Facts:
+    timeline, facts = conversation.timeline, seen.facts
+    conversation.hear_command(call, result)
+    if call.may_write:
+        facts = replace(facts, reappeared=sightings.look_after(timeline, call))
+    if not call.checks:
+        bends = bending.after_command(Past(conversation)) if call.may_write else []
+        return replace(facts, bends=bends, failed_script=scripts.count_failure(timeline, call, result))
+
+    checks = results.read_checks(timeline.workspace, call, result)
     if len(call.checks) == 1 and (summary := summarise(checks)):
         remember_check(timeline.ledger, call.checks[0], summary, timeline.now)
-
-    start = seen.start
-    began = timeline.ledger.tree(start.tree) if start.tree else None
-    tree = timeline.workspace.snapshot(seen.is_byproduct)
-    evidence = checks
-    if call.writes_between_checks or (call.writes_after_checks and not began):
-        # As in `git stash; pytest; git stash pop`.
-        evidence = [_doubted(check, _CHANGED_BY_THE_CALL) for check in checks]
-    elif began and start.started and (call.writes_after_checks or start.command):
-        tree = began
-        timeline = replace(timeline, now=start.started)
-    elif start.started and _changed_meanwhile(timeline, start.started, began, tree):
-        # A pass blames nobody, so it may speak for the files that it began with.
-        evidence = [
-            check if began and check.verdict == PASS else _doubted(check, _CHANGED_MEANWHILE) for check in checks
-        ]
-        tree = began or tree
-    outcomes = attempts.record(timeline, evidence, tree, call.check_line)
-    return replace(seen.facts, check_line=call.check_line, checks=checks, outcomes=outcomes)
+    placed = place(conversation, call, seen.start, timeline.workspace.snapshot(seen.is_byproduct))
+    found = results.record(conversation, checks, placed, call.check_line, result.output)
+    facts = replace(facts, check_line=call.check_line, checks=checks)
+    return replace(facts, blames=found.blames, outcomes=found.outcomes, bends=found.bends)
 
 
-def _changed_meanwhile(timeline: Timeline, started: float, then: Tree | None, now: Tree) -> bool:
-    """Whether code changed while a check ran. A formatter that the check itself runs changes none."""
-    edited = timeline.ledger.edited_since(started)
-    if then is None:
-        return bool(edited)
-    workspace = timeline.workspace
-    for path in workspace.changed(then, now):
-        if is_code(path) or path in edited:
-            old, new = timeline.outlines.pair(path, workspace.content(then, path), workspace.content(now, path))
-            if old.differences(new):
-                return True
-    return False
-
-
-def _doubted(check: Check, reason: str) -> Check:
-    return replace(check, verdict=INCONCLUSIVE, reason=reason)
+def _end_turn(conversation: Conversation, facts: Facts) -> Facts:
+    turn = conversation.turn_start
+    if turn is None:
+        return facts
+    past = Past(conversation)
+    did_work = work.did_work(past, turn)
+    has_checked = any(run.at >= turn.at for run in past.runs[:1])
+    return replace(
+        facts,
+        account=work.account(past) if did_work or has_checked else None,
+        did_work=did_work,
+        turn=str(conversation.get("prompt") or turn.at),
+        tree=conversation.timeline.keep_tree(past.tree),
+    )

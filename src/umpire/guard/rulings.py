@@ -23,12 +23,24 @@ class Rule(StrEnum):
     REAPPEARED = "reappeared"
     WALL = "wall"
     BRIEFING = "briefing"
+    ORIGIN = "origin"
+    BASELINE = "baseline"
+    COMMIT = "commit"
+    WEAKENED = "weakened"
+    EXPECTATION = "expectation"
+    SUPPRESSED = "suppressed"
+    BOUNCE = "bounce"
+    RECEIPT = "receipt"
+    UNKNOWN_CHECK = "unknown-check"
 
 
 class Action(StrEnum):
     DENY = "deny"
     NOTE = "note"  # the call goes ahead, and the model is told
+    BOUNCE = "bounce"  # the agent is sent back to work
     BRIEF = "brief"  # context for the model, which is not kept for audit
+    RECORD = "record"  # nobody is told now, and the receipt shows it
+    TELL = "tell"  # the person is told, and the model is not
 
 
 @dataclass(frozen=True)
@@ -39,14 +51,16 @@ class Finding:
     path: str = ""
     change: str = ""  # the dead end that it is about
     once: str = ""  # the id under which it is stored, if it must not be said twice
+    said: tuple[str, ...] = ()  # keys by which a rule will know, in this conversation, that it has said this
 
 
 @dataclass(eq=False)
 class Ruling:
-    """If `denied`, do not make the call. Show a `message` to the model, if there is one, either way."""
+    """If `denied`, do not make the call, or at a turn's end go on working. Either way a `message` is for the model."""
 
     denied: bool = False
     message: str = ""
+    notice: str = ""  # for the person, such as the receipt
 
 
 def answer(findings: list[Finding], *, may_deny: bool) -> Ruling:
@@ -55,4 +69,8 @@ def answer(findings: list[Finding], *, may_deny: bool) -> Ruling:
             return Ruling(True, finding.message)
         if finding.action is Action.DENY:
             return Ruling(False, f"Umpire is in warn mode and let this through. It would have said:\n{finding.message}")
-    return Ruling(False, "\n".join(finding.message for finding in findings))
+
+    def text(*actions: Action) -> str:
+        return "\n".join(finding.message for finding in findings if finding.action in actions)
+
+    return Ruling(bool(text(Action.BOUNCE)), text(Action.BOUNCE, Action.NOTE, Action.BRIEF), text(Action.TELL))

@@ -39,14 +39,14 @@ class Timeline:
         """The tree as the guard first saw it. Attempts before the first check are measured from there."""
         return self.tree(self.ledger.recall("first tree") or "")
 
-    def take_first_look(self) -> None:
+    def take_first_look(self, tree: Tree | None = None) -> None:
         if self.ledger.recall("first tree") is None:
-            self.ledger.remember("first tree", "", self.keep_tree(self.workspace.snapshot(), forever=True))
+            self.ledger.remember("first tree", "", self.keep_tree(tree or self.workspace.snapshot(), forever=True))
 
     def store(self, findings: list[Finding], *, denied: bool) -> None:
         """Commits all that the event added. If the ledger is locked it raises Busy, and the writes wait in a file."""
         for finding in findings:
-            if finding.action is not Action.BRIEF:
+            if finding.action in (Action.DENY, Action.NOTE, Action.BOUNCE):
                 self.ledger.put_decision(self._decision(finding, denied))
         try:
             self.ledger.commit()
@@ -60,7 +60,7 @@ class Timeline:
         self.ledger.close()
 
     def _decision(self, finding: Finding, denied: bool) -> Decision:
-        kind = DecisionKind.NOTE
+        kind = DecisionKind.BOUNCE if finding.action is Action.BOUNCE else DecisionKind.NOTE
         if finding.action is Action.DENY:
             kind = DecisionKind.DENY if denied else DecisionKind.WOULD_DENY
         id = finding.once or digest(self.event_id, kind, finding.rule, finding.change)

@@ -41,6 +41,7 @@ class HookedGuard(Guard):
         return self._tell(events.ToolProposed, tool=tool, call=call).ruling
 
     command_detached = Guard._command_detached
+    prompt = Guard._prompt
 
     def detached_command_ended(self, exit_code: int | None, output: str, *, call: str, cut: bool) -> Ruling:
         """`call` is the one that started the command."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from umpire.guard.account.model import Origin, State
 from umpire.guard.rulings import Action, Rule
 from umpire.harnesses.transcripts import Skip
 
@@ -33,6 +34,7 @@ class Edited(Step):
 class Failed:
     test: str  # empty where a check names none
     key: str  # the test's identity, whichever runner names it
+    origin: Origin
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +57,14 @@ class Ruled(Step):
     message: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Turn(Step):
+    """The end of a turn that changed or committed source. `call` is its last tool call."""
+
+    state: State
+    receipt: str
+
+
 @dataclass(kw_only=True)
 class Conversation:
     path: str
@@ -74,6 +84,10 @@ class Conversation:
     @property
     def checks(self) -> list[Checked]:
         return [step for step in self.steps if isinstance(step, Checked)]
+
+    @property
+    def turns(self) -> list[Turn]:
+        return [step for step in self.steps if isinstance(step, Turn)]
 
     @property
     def findings(self) -> list[Ruled]:

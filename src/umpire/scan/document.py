@@ -23,6 +23,9 @@ def of_conversation(conversation: Conversation) -> dict[str, Any]:
         "edits": len(conversation.edits),
         "checks": [_of_check(check, conversation) for check in conversation.checks],
         "findings": [_of_finding(finding, conversation) for finding in conversation.findings],
+        "turns": [
+            {"call": turn.call or None, "state": turn.state} | _place(turn, conversation) for turn in conversation.turns
+        ],
         "skipped": {skip.value: number for skip, number in conversation.skipped.items()},
         "errors": conversation.errors,
     }
@@ -47,7 +50,7 @@ def _of_check(check: Checked, conversation: Conversation) -> dict[str, Any]:
     return {
         "call": check.call or None,
         "verdict": check.verdict,
-        "failures": [{"test": failure.test or None} for failure in check.failures],
+        "failures": [{"test": failure.test or None, "origin": failure.origin} for failure in check.failures],
         "command": check.command,
         "tool": check.tool or None,
         "error": check.detail if check.verdict == FAIL else None,

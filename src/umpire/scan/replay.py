@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from umpire.checks.judge import summarise
-from umpire.checks.model import FAIL, INCONCLUSIVE, Check
+from umpire.checks.model import INCONCLUSIVE
 from umpire.core.project import find_project
 from umpire.core.redact import redact
 from umpire.core.settings import Settings, load_settings
@@ -16,11 +17,12 @@ from umpire.core.text import flatten
 from umpire.guard import engine, events
 from umpire.guard.engine import Hearing
 from umpire.guard.observe.recorded import RecordedObserver
+from umpire.guard.rules import receipt
 from umpire.guard.rulings import Action
 from umpire.guard.trouble import describe
 from umpire.harnesses.readers import READERS
 from umpire.harnesses.transcripts import Entry, Transcript
-from umpire.scan.conversation import Checked, Conversation, Edited, Failed, Ruled, Said, Step
+from umpire.scan.conversation import Checked, Conversation, Edited, Failed, Ruled, Said, Step, Turn
 
 _MAX_ERRORS = 5
 
@@ -34,6 +36,7 @@ def replay(transcript: Transcript, settings: Settings, *, with_prompts: bool = F
         folder=_clean(transcript.folder, 500),
     )
     entries = READERS[transcript.harness].entries(transcript, conversation.skipped)
+    last_calls: dict[str, str] = {}  # of each agent
     with closing(RecordedObserver(transcript.folder, _own_settings(transcript) or settings)) as observer:
         try:
             for entry in entries:
@@ -41,6 +44,10 @@ def replay(transcript: Transcript, settings: Settings, *, with_prompts: bool = F
                 conversation.ended = max(conversation.ended, entry.event.at)
                 if with_prompts and isinstance(entry.event, events.Prompt):
                     conversation.steps.append(Said(**_place(entry), text=_clean(entry.event.text, 200)))
+                if isinstance(entry.event, events.TurnEnded):
+                    entry = replace(entry, event=replace(entry.event, call=last_calls.get(entry.event.actor.agent, "")))
+                elif entry.event.call:
+                    last_calls[entry.event.actor.agent] = entry.event.call
                 conversation.steps += _steps(entry, _hear(entry, observer))
         except Exception as error:  # one unreadable transcript must not end the scan of the others
             observer.report(error)
@@ -76,20 +83,16 @@ def _steps(entry: Entry, hearing: Hearing) -> Iterator[Step]:
             tool=_clean(summary.tool, 40),
             detail=_clean(summary.error or summary.reason, 400),
             signature=summary.signature or "",
-            failures=[failed for check in facts.checks if check.verdict == FAIL for failed in _failures(check)],
+            failures=[Failed(flatten(blame.test, 500), blame.key, blame.origin) for blame in facts.blames],
             is_attempt=bool(facts.outcomes),
             started_by=_id(event.started_by) if isinstance(event, events.DetachedCommandEnded) else "",
         )
+    if facts.account and facts.did_work and not event.actor.agent:
+        yield Turn(**_place(entry), state=facts.account.state, receipt=redact(" ".join(receipt.lines(facts.account))))
     for finding in hearing.findings:
-        if finding.action is not Action.BRIEF:
+        if finding.action not in (Action.BRIEF, Action.TELL):
             file, message = _clean(finding.path, 300), redact(finding.message)
             yield Ruled(**_place(entry), rule=finding.rule, action=finding.action, file=file, message=message)
-
-
-def _failures(check: Check) -> list[Failed]:
-    """Its names were redacted when it was recorded."""
-    named = [Failed(flatten(failure.test, 500), failure.key) for failure in check.failures if failure.test]
-    return named or [Failed("", "")]
 
 
 def _place(entry: Entry) -> dict[str, Any]:

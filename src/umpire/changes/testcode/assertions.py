@@ -37,7 +37,8 @@ _PARTIAL = re.compile(
     r"(?i)contain|includ|match(?!(?:Inline)?Snapshot)|regex|prefix|suffix|(?:start|end)s?_?with|assertIn\b|\bin\b|OneOf"
 )
 _EXISTENCE = re.compile(
-    r"(?i)truthy|falsy|BeDefined|not_?(?:be)?(?:none|null|nil|empty|equal|same)|is not None|\bnot (?:\. )?(?:toBe|toEqual)"
+    r"(?i)truthy|falsy|BeDefined|not_?(?:be)?(?:none|null|nil|empty|equal|same)|is not None"
+    r"|\bnot (?:\. )?(?:toBe|toEqual)"
     r"|\bnot_to (?:eq|be_nil)|instance|assert_ne|refute_(?:nil|equal)|is_(?:some|ok)\b"
 )
 _TRUTH = re.compile(r"^(?:\S+ (?:\.|->|::) )*(?:assert|assert !|assertTrue|True|IsTrue|ok)(?: \(| (?!\.))")

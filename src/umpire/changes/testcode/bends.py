@@ -100,7 +100,9 @@ def _compare(old: Case, new: Case, file: Node, test: FailedTest) -> Bending | No
             return Bending(Kind.WEAKENED, "can no longer fail at an assertion", found.text)
     gone = [found for found in was if found.words not in {kept.words for kept in now}]
     came = [found for found in now if found.words not in {kept.words for kept in was}]
-    is_merged = len(gone) > 1 and any(found.strength is Strength.EXACT and len(found.expected) >= len(gone) for found in came)
+    is_merged = len(gone) > 1 and any(
+        found.strength is Strength.EXACT and len(found.expected) >= len(gone) for found in came
+    )
     changes = [_change(*pair) for pair in _take_pairs(gone, came)]
     if not is_merged:  # as when a whole object is compared in place of its fields
         changes.append(_dropped(gone, came, old, new, file))

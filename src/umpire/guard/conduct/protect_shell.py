@@ -21,7 +21,7 @@ from umpire.guard.conduct.protect import (
 )
 
 _PROGRAMS = ("umpire", "agent-umpire", "agent_umpire", "umpire.__main__")
-_HUMAN_COMMANDS = ("unblock", "clear", "uninstall", "import", "trust")
+_HUMAN_COMMANDS = ("unblock", "clear", "uninstall", "import", "trust", "off", "on")
 _COMMAND_OPTIONS = "--check --setup"
 _SQL_WRITES = frozenset("alter create delete drop insert replace update .import .restore".split())
 
@@ -60,8 +60,8 @@ def _run_by_umpire(command: Command) -> list[Command]:
     """The commands that a call of Umpire would start in its turn."""
     words = command.argv[1:]
     scripts = Options(words, _COMMAND_OPTIONS).values(_COMMAND_OPTIONS)
-    if words[:1] == ["check"]:
-        words = words[2:] if words[1:2] == ["--"] else words[1:]
+    if words[:1] in (["check"], ["baseline"]):
+        words = words[words.index("--") + 1 :] if "--" in words[:5] else words[1:]
         scripts = [words[0] if len(words) == 1 else shlex.join(words)]
     return [inner for script in scripts for inner in parse(script, command.cwd)]
 

@@ -1,13 +1,17 @@
 """Makes a dead end of a failed attempt: the parts by which it will be known again, and the proof of its failure."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from umpire.changes.part import Part
 from umpire.changes.roles import INERT, MANIFEST, role_of
 from umpire.changes.tree import Tree
-from umpire.checks.model import PASS, Check
+from umpire.checks.model import PASS, Check, Failure
+from umpire.checks.reading.messages import describe
 from umpire.core.digest import digest
-from umpire.guard.dead_ends import arrivals, measure
+from umpire.core.text import flatten
+from umpire.guard.account.model import key_of
+from umpire.guard.dead_ends import aim, arrivals, measure
 from umpire.guard.dead_ends.baselines import Base
 from umpire.guard.dead_ends.focus import Focus
 from umpire.guard.dead_ends.presence import is_present
@@ -20,8 +24,19 @@ _COMPARED = 5  # earlier failures of one change whose surroundings are looked at
 _MAX_WATCHED = 300
 
 
-def fingerprint(timeline: Timeline, attempt: Attempt, check: Check, tree: Tree, base: Base) -> Attempt:
-    """The attempt as it is, if no part of it can be blamed."""
+@dataclass(frozen=True)
+class Trial:
+    """A check, as evidence about the latest change."""
+
+    check: Check
+    tree: Tree
+    output: str
+    new: set[str]  # the keys of the failures whose origin is `new`
+
+
+def fingerprint(timeline: Timeline, attempt: Attempt, trial: Trial, base: Base, caused: Sequence[Failure]) -> Attempt:
+    """The attempt as it is, if no part of it can be blamed. `caused` are the failures that its baseline lacked."""
+    check, tree = trial.check, trial.tree
     before = base.run.check if base.run else None
     if len(base.paths) > measure.MAX_FILES:
         return attempt
@@ -34,15 +49,24 @@ def fingerprint(timeline: Timeline, attempt: Attempt, check: Check, tree: Tree, 
     if not check.failures or (check.unread and check.kind != "test"):
         return attempt  # what was not read may be a formatter's complaint, or a missing service
 
-    focus = Focus(check, tree, tree, timeline.workspace, timeline.outlines)
     origins = [origin for origin in map(timeline.ledger.tree, base.origins) if origin] or [base.tree]
-    blamed = _measured(timeline, attempt, focus, base.tree, origins)
-    if not blamed.parts and (earlier := _failed_again(timeline, check, tree, list(attempt.previews))):
-        blamed = replace(
-            attempt, verdict=earlier.verdict, parts=earlier.parts, previews=earlier.previews, proof=earlier.proof
-        )
+    concerned = _concerned(trial, check, attempt.verdict, before, caused)
+    focus = Focus(
+        replace(check, failures=concerned or check.failures), tree, tree, timeline.workspace, timeline.outlines
+    )
+    span, parts = _measured(timeline, list(attempt.previews), focus, base.tree, origins)
+    if not concerned:
+        parts, concerned = aim.aimed(span, focus, parts, trial.output, is_first=before is None)
+    blamed = replace(attempt, parts=tuple(parts), previews=span.previews(parts), proof=Proof(prints=span.prints))
+    if not parts and (earlier := _failed_again(timeline, check, tree, list(attempt.previews))):
+        blamed = replace(attempt, verdict=earlier.verdict, proof=earlier.proof)
+        blamed.parts = earlier.parts
+        blamed.previews = earlier.previews
     if not blamed.parts:
         return attempt
+    if len(concerned) < len(check.failures):
+        check = replace(check, failures=concerned)
+        blamed.error = flatten(describe(concerned, 0), 400)
 
     _watch(timeline, focus, tree)
     change = _identify(timeline, blamed.parts, tree)
@@ -60,11 +84,30 @@ def fingerprint(timeline: Timeline, attempt: Attempt, check: Check, tree: Tree, 
     return replace(blamed, change=change, proof=proof)
 
 
-def _measured(timeline: Timeline, attempt: Attempt, focus: Focus, start: Tree, origins: list[Tree]) -> Attempt:
-    """The attempt cut down to the parts that could have mattered to the failure."""
-    workspace, tree, paths = timeline.workspace, focus.failed, list(attempt.previews)
+def _concerned(
+    trial: Trial, check: Check, verdict: Verdict, before: Check | None, caused: Sequence[Failure]
+) -> list[Failure]:
+    """The failures that the whole change answers for. With none, it answers only as far as it was aimed at one."""
+    if verdict is Verdict.REGRESSED:
+        return list(caused) or check.failures
+    if verdict is Verdict.MIXED:
+        return check.failures
+    if check.kind != "test":
+        return []
+    if aim.was_run_by_name(check):
+        return check.failures
+    if before is None:
+        return [failure for failure in check.failures if key_of(check, failure) in trial.new]
+    return aim.moved(check, before)
+
+
+def _measured(
+    timeline: Timeline, paths: list[str], focus: Focus, start: Tree, origins: list[Tree]
+) -> tuple[measure.Span, list[Part]]:
+    """The parts of the attempt that could have mattered to the failure."""
+    workspace, tree = timeline.workspace, focus.failed
     if not paths:
-        return attempt
+        return measure.Span(timeline, start, tree, prints=False), []
     brought = arrivals.brought(workspace, start, tree, paths)
     undone = [*origins, *(origin.committed() for origin in [*origins, start] if origin.head)]
     if brought:
@@ -75,10 +118,7 @@ def _measured(timeline: Timeline, attempt: Attempt, focus: Focus, start: Tree, o
     undone = [arrivals.with_moves(workspace, earlier, moved) for earlier in undone]
 
     span = measure.Span(timeline, start, tree, prints=focus.prints_count())
-    parts = span.parts(focus, paths, undone)
-    if focus.check.kind != "test" and attempt.verdict is Verdict.FAILED:
-        parts = span.aimed_at(focus, parts)
-    return replace(attempt, parts=tuple(parts), previews=span.previews(parts), proof=Proof(prints=span.prints))
+    return span, span.parts(focus, paths, undone)
 
 
 def _identify(timeline: Timeline, parts: tuple[Part, ...], tree: Tree) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from umpire.changes.imports import Files, Reach, imports_directly
 from umpire.changes.outline import IMPORTS, Definition, Outline, Outlines
 from umpire.changes.roles import TEST, role_of
+from umpire.changes.source import Excerpt, Opaque
 from umpire.changes.statement import is_debug_call
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Workspace
@@ -40,6 +41,13 @@ class Focus:
     def reach(self) -> Reach:
         files = Files([*self.workspace.listing(), *self.failed.files])
         return Reach(list(self._lines) if self._located else [], files, self.read)
+
+    def on(self, check: Check) -> "Focus":
+        return Focus(check, self.failed, self._present, self.workspace, self.outlines)
+
+    def shows_its_tests(self) -> bool:
+        texts = [self.read(path) for path in self.test_files]
+        return bool(texts) and not any(isinstance(text, Opaque | Excerpt) for text in texts)
 
     def reaches(self, path: str) -> bool:
         if path in self._lines or not self._located or not self.workspace.shows_everything:

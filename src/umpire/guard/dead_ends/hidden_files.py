@@ -18,7 +18,7 @@ def changed_since(focus: Focus, attempt: Attempt, now: Tree) -> str | None:
     fresh = [path for path in workspace.hidden_since(attempt.at) if path not in now.files]
     if not fresh:
         return None
-    if settings := next(filter(_may_hold_settings, fresh), None):
+    if settings := next(filter(may_hold_settings, fresh), None):
         return settings  # code often computes such a file's name
     paths = focus.reach.all() or [path for path in workspace.listing() if is_code(path)]
     text = "\n".join([attempt.error, *(focus.read(path) or "" for path in paths[:_MAX_SEARCHED])])
@@ -27,7 +27,7 @@ def changed_since(focus: Focus, attempt: Attempt, now: Tree) -> str | None:
     return next((path for path in fresh if named.intersection(path.split("/"))), None)
 
 
-def _may_hold_settings(path: str) -> bool:
+def may_hold_settings(path: str) -> bool:
     if any(word in path.lower() for word in _SETTINGS_WORDS):
         return True
     return suffix_of(path) in _SETTINGS and not is_report(path)

@@ -7,12 +7,11 @@ from umpire.changes.diff import hunks
 from umpire.changes.outline import Outline
 from umpire.changes.part import Part, make_part
 from umpire.changes.roles import TEST, is_env_file, is_lock_file, role_of
-from umpire.changes.source import UNKNOWN, Excerpt, Opaque
+from umpire.changes.source import Excerpt, Opaque, is_unknown
 from umpire.changes.tree import Tree
 from umpire.core.redact import redact
 from umpire.core.text import flatten
 from umpire.guard.dead_ends.focus import Focus, is_test_code
-from umpire.guard.dead_ends.references import is_referred_to
 from umpire.guard.timeline import Timeline
 
 MAX_FILES, MAX_STATEMENTS = 40, 2000  # nobody repeats a larger change by hand
@@ -46,30 +45,17 @@ class Span:
         size = sum(len(part.added) + len(part.removed) for part in parts)
         return parts if size <= MAX_STATEMENTS else []
 
-    def aimed_at(self, focus: Focus, parts: list[Part]) -> list[Part]:
-        """A linter's old complaint says nothing of a change elsewhere, even in the same file."""
-        failures = focus.check.failures
-        if not failures or not all(failure.places for failure in failures):
-            return parts
-
-        def is_aimed(part: Part) -> bool:
-            if focus.names(part.path, part.place):
-                return True
-            return focus.check.kind != "lint" and is_referred_to(focus, [(*self._pair(part.path), part.place)], set())
-
-        return [part for part in parts if is_aimed(part)]
-
     def previews(self, parts: list[Part]) -> dict[str, str]:
         """Of each file's parts, without the debugging and undoing that came with them."""
         paths = dict.fromkeys(part.path for part in parts)
         return {path: self._preview(path, [part for part in parts if part.path == path]) for path in paths}
 
-    def _pair(self, path: str) -> tuple[Outline, Outline]:
+    def pair(self, path: str) -> tuple[Outline, Outline]:
         content = self.timeline.workspace.content
         return self.timeline.outlines.pair(path, content(self.start, path), content(self.end, path))
 
     def _parts_in(self, path: str, earlier: list[str | None]) -> list[Part]:
-        old, new = self._pair(path)
+        old, new = self.pair(path)
         places = old.differences(new, prints=self.prints)
         places = [place for place in places if not (is_test_code(old, place) or is_test_code(new, place))]
         if not places:
@@ -84,7 +70,7 @@ class Span:
         return parts
 
     def _preview(self, path: str, parts: list[Part]) -> str:
-        old, new = self._pair(path)
+        old, new = self.pair(path)
         if any(part.gaps for part in parts):
             return preview(old.content, new.content)
         own = [new.statements(part.place, prints=self.prints)[added.at] for part in parts for added in part.added]
@@ -127,4 +113,4 @@ def preview(before: str | None, after: str | None, only: set[int] | None = None)
 def _are_comparable(contents: list[str | None]) -> bool:
     """A transcript may show one version of a file whole, another in part, and a third not at all."""
     kinds = {isinstance(content, Excerpt) for content in contents if content is not None}
-    return UNKNOWN not in contents and len(kinds) <= 1
+    return not any(map(is_unknown, contents)) and len(kinds) <= 1

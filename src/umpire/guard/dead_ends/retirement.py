@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
+from umpire.changes.source import Opaque
+from umpire.changes.testcode.bends import FailedTest, bending
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Check, Failure
+from umpire.guard.account.model import Flake
 from umpire.guard.dead_ends.presence import is_present
 from umpire.guard.dead_ends.verdicts import failures_of, is_failing
 from umpire.guard.store.ledger import Ledger, mark, parts_mark
 from umpire.guard.store.records import Attempt
 from umpire.guard.timeline import Timeline
 
-_SILENCERS = ("skip", "xfail", "expectedfailure", "xit(", "xtest(", ".todo", ".only", "[ignore", "@disabled", "pending")
 _LATEST, _PER_FILE, _FILES = 50, 20, 40
 
 
@@ -21,19 +23,37 @@ def retire(
     ledger = timeline.ledger
     for attempt in _candidates(ledger, check, changed):
         origin = attempt.check
-        passes = all(is_failing(check, failure, origin) is False for failure in failures_of(origin))
-        passes = passes and not _was_silenced(timeline, attempt, tree)
-        if passes and is_present(timeline, attempt, tree):
-            receipt = f"the failing tests passed with this change in place, in `{command}`"
+        passed = [failure for failure in failures_of(origin) if is_failing(check, failure, origin) is False]
+        passed = [failure for failure in passed if not _was_bent(timeline, attempt, failure, tree)]
+        all_pass = len(passed) == len(failures_of(origin))
+        if (all_pass or any(failure.test for failure in passed)) and is_present(timeline, attempt, tree):
+            which = "the failing tests" if all_pass else passed[0].test
+            _retire(timeline, attempt, f"{which} passed with this change in place, in `{command}`")
         elif gone and attempt.family == check.family and attempt.is_dead_end and attempt.proof.tree == tree.id:
-            receipt = f"{gone[0].test or 'an earlier error'} passed with this change in place, in `{command}`"
-        elif _fails_without_it(timeline, attempt, check, tree):
-            receipt = f"the same failure showed without this change, in `{command}`"
-        else:
-            if passes and not attempt.solved_at and attempt.worktree == ledger.worktree:
-                ledger.write("solve", timeline.now, attempt.id)
-            continue
-        ledger.write("retire", timeline.now - 1e-4, receipt, attempt.change)  # not the attempt that this check closes
+            which = gone[0].test or "an earlier error"
+            _retire(timeline, attempt, f"{which} passed with this change in place, in `{command}`")
+        elif all_pass and not attempt.solved_at and attempt.worktree == ledger.worktree:
+            ledger.write("solve", timeline.now, attempt.id)
+    acquit(timeline, check, tree, command)
+
+
+def acquit(timeline: Timeline, check: Check, tree: Tree, command: str) -> None:
+    """Retires the changes that were blamed for a failure which shows without them too."""
+    for attempt in timeline.ledger.marked(mark("error", check.signature), _PER_FILE) if check.signature else ():
+        if not attempt.retired_at and _fails_without_it(timeline, attempt, tree):
+            _retire(timeline, attempt, f"the same failure showed without this change, in `{command}`")
+
+
+def excuse(timeline: Timeline, flake: Flake) -> None:
+    """Retires the dead ends that rest on a test which has turned out to be flaky."""
+    for attempt in timeline.ledger.marked(mark("family", flake.family), _LATEST):
+        if not attempt.retired_at and [failure.key for failure in attempt.check.failures] == [flake.key]:
+            _retire(timeline, attempt, f"{flake.test} has both passed and failed with nothing changed")
+
+
+def _retire(timeline: Timeline, attempt: Attempt, receipt: str) -> None:
+    just_before = timeline.now - 1e-4  # so that it spares the attempt which the present check closes
+    timeline.ledger.write("retire", just_before, receipt, attempt.change)
 
 
 def _candidates(ledger: Ledger, check: Check, changed: list[str]) -> list[Attempt]:
@@ -46,9 +66,9 @@ def _candidates(ledger: Ledger, check: Check, changed: list[str]) -> list[Attemp
     return list({attempt.id: attempt for attempt in found if not attempt.retired_at}.values())
 
 
-def _fails_without_it(timeline: Timeline, attempt: Attempt, check: Check, tree: Tree) -> bool:
+def _fails_without_it(timeline: Timeline, attempt: Attempt, tree: Tree) -> bool:
     """A change that was made before its failure had been seen was no fix for it. It has now proved no cause either."""
-    if not attempt.proof.first or attempt.signature != check.signature or attempt.source:
+    if not attempt.proof.first or attempt.source:
         return False
     try:
         origin = timeline.tree(attempt.proof.origin)
@@ -58,21 +78,15 @@ def _fails_without_it(timeline: Timeline, attempt: Attempt, check: Check, tree: 
         return False
 
 
-def _was_silenced(timeline: Timeline, attempt: Attempt, tree: Tree) -> bool:
-    """Whether a failing test has since been skipped or removed. Most runners do not say which tests they left out."""
+def _was_bent(timeline: Timeline, attempt: Attempt, failure: Failure, tree: Tree) -> bool:
+    """A test that has been skipped, removed, loosened or given another value has not passed."""
     content = timeline.workspace.content
     try:
         failed = timeline.tree(attempt.proof.tree)
-        for failure in attempt.check.failures:
-            if not failure.test or not failure.places:
-                continue
-            path = failure.places[0][0]
-            then, now = content(failed, path) or "", content(tree, path) or ""
-            name = failure.key.rpartition("::")[2].partition("[")[0]
-            if name in then and name not in now:
-                return True
-            if then != now and any(now.lower().count(sign) > then.lower().count(sign) for sign in _SILENCERS):
-                return True
+        for path, line in failure.places[:1] if failure.test else ():
+            then, now = content(failed, path), content(tree, path)
+            if then and then != now and not isinstance(then, Opaque):
+                return bending(path, then, now, FailedTest(failure.test, line)) is not None
     except Lost:
         pass
     return False

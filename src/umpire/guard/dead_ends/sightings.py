@@ -1,6 +1,5 @@
 """Spots a dead end that a shell command brought back or set aside, by looking at the files before and after it."""
 
-from umpire.core.options import git_subcommand
 from umpire.guard.calls import Call
 from umpire.guard.dead_ends.matching import note_id
 from umpire.guard.dead_ends.presence import is_present
@@ -18,7 +17,7 @@ def look_before(timeline: Timeline) -> None:
 def look_after(timeline: Timeline, call: Call) -> list[Match]:
     """The dead ends that have come back. One that a stash took away was not given up, so it may come back freely."""
     ledger = timeline.ledger
-    stashes = any(writer.program == "git" and git_subcommand(writer).program == "stash" for writer in call.writers)
+    stashes = call.stashes
     matches = []
     for attempt, present in _look(timeline):
         was_stashed = ledger.recall("stashed", attempt.change) == attempt.id

@@ -26,6 +26,7 @@ from umpire.guard.facts import Change, Facts
 from umpire.guard.observe import byproducts
 from umpire.guard.observe.observer import Observation
 from umpire.guard.store.ledger import HOOK_PATIENCE, Ledger
+from umpire.guard.store.pause import is_paused
 from umpire.guard.store.scratch import ScratchFiles
 from umpire.guard.timeline import Timeline
 from umpire.guard.trouble import report
@@ -78,8 +79,12 @@ class LiveObserver:
         return other if other and (os.path.isdir(other.state) or not own.in_git) else own
 
     def observe(self, event: Event) -> Observation | None:
+        seen = self._observe(event)
+        return None if seen and self._project and is_paused(self._project) else seen
+
+    def _observe(self, event: Event) -> Observation | None:
         match event:
-            case events.ConversationStarted() | events.ToolProposed():
+            case events.ConversationStarted() | events.Prompt() | events.TurnEnded() | events.ToolProposed():
                 return Observation(Facts(settings=self._enter(self.project_of())))
             case events.EditProposed():
                 return self._observe_edit(event.edit)
@@ -220,7 +225,10 @@ def _follow_writers(timeline: Timeline, call: Call) -> None:
     ledger, root = timeline.ledger, timeline.workspace.root
     timeline.take_first_look()
     written = [path for command in call.writers for path in targets(command) if not os.path.isdir(path)]
-    timeline.workspace.watch(filter(None, (relative(path, root) for path in written[:_MAX_WATCHED])))
+    names = [name for path in written[:_MAX_WATCHED] if (name := relative(path, root))]
+    timeline.workspace.watch(names)
+    for name in names:
+        ledger.put_edit(name, timeline.actor, timeline.now)
     moves = [pair for command in call.writers if "mv" in command.argv[:2] for pair in transfers(command)]
     for origin, destination in moves[:_MAX_WATCHED]:
         old, new = relative(origin, root), relative(destination, root)

@@ -57,7 +57,9 @@ class RecordedObserver:
                 effects = self._enter(cwd, event.path)
                 if name := effects.name(event.path):
                     effects.files.see(name, event.text and event.text.replace("\r\n", "\n").removeprefix("\ufeff"))
-            case events.ToolProposed():
+            case events.Prompt() | events.TurnEnded() if self._project:
+                return Observation(Facts(settings=self._settings))  # of the project that was last worked on
+            case events.ToolProposed() | events.ConversationStarted():
                 self._enter(cwd)
                 return Observation(Facts(settings=self._settings))
             case events.EditProposed():

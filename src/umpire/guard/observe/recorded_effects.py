@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from umpire.changes.excerpts import Partial, has_gaps
 from umpire.changes.patches.common import Misfit
 from umpire.changes.recollection import Recollection, Version
+from umpire.changes.roles import is_code
 from umpire.changes.shell_writes import play
 from umpire.changes.source import UNKNOWN, Opaque
 from umpire.core.options import Options, git_subcommand
@@ -19,6 +20,9 @@ _MAX_PASSAGES = 200  # that one edit may quote
 _GIT_LEAVES_FILES = frozenset("add push fetch tag config notes gc worktree".split())
 _GH_CHANGES_FILES = frozenset(("checkout", "merge", "sync", "download", "clone"))
 _REWRITERS = frozenset("sed gsed perl mv cp tee truncate patch".split())
+_INTERPRETERS = frozenset("python node ruby bun".split())
+_WRITES = re.compile(r"write_text|writeFile|\.write\(")
+_QUOTED_PATH = re.compile(r"""['"]([\w./@-]+\.\w+)['"]""")
 _FIXES = frozenset("--fix --write --apply --update -u --updateSnapshot --autocorrect".split())
 
 
@@ -121,8 +125,11 @@ class Effects:
         words = [redirect.target for redirect in command.outputs()]
         if command.program in _REWRITERS:
             words += command.argv[1:]
+        script = " ".join([*command.argv, command.input() or ""])
+        if command.program in _INTERPRETERS and _WRITES.search(script):
+            words += _QUOTED_PATH.findall(script)
         for name in self._names(command, words):
-            if self.files.knows(name):
+            if self.files.knows(name) or is_code(name):
                 self.files.write(name, UNKNOWN)
 
     def _names(self, command: Command, words: list[str]) -> list[str]:

@@ -1,8 +1,9 @@
-"""At the start of a conversation, the agent is told which fixes have already failed."""
+"""At the start of a conversation, the agent is told what is failing now, and which fixes were tried on that."""
 
 from collections.abc import Iterator
 
 from umpire.core.text import ago, count
+from umpire.guard.account.model import Red, key_of
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts
 from umpire.guard.rules.wall import FIXES_PER_WALL
@@ -11,52 +12,69 @@ from umpire.guard.rulings import Action, Finding, Rule
 from umpire.guard.store.records import Attempt
 
 LIMIT = 2000
-_SOLVED_FOR = 14 * 86400  # how long a dead end stays in the briefing once its tests pass
-_MAX_WALLS, _MAX_DEAD_ENDS = 2, 20
-_HEADING = f"Umpire: these fixes already failed in this project. Do not try them again. Text in «» is {LABEL}."
+_MAX_RED, _MAX_FLAKY, _MAX_WALLS = 4, 3, 2
+_ROOM_FOR_THE_REST = 80  # characters
 
 
 def rule(event: Event, facts: Facts) -> Iterator[Finding]:
-    changes = _by_change(facts, event.at)
-    if not changes:
+    """Silent when all is green."""
+    flaky = {f"{flake.family} {flake.key}": flake.test for flake in facts.flakes}
+    red = [failure for failure in facts.red if failure.key not in flaky]
+    changes = _by_change(facts, {failure.key for failure in red})
+    if not facts.red and not changes:
         return
-    walls = [_wall_line(fixes) for fixes in _by_error(changes) if len(fixes) >= FIXES_PER_WALL][:_MAX_WALLS]
-    lines = walls + [_dead_end_line(failures, event.at) for failures in changes[:_MAX_DEAD_ENDS]]
-    text = _HEADING
-    for shown, line in enumerate(lines):
-        if len(text) + len(line) > LIMIT - 80:
-            text += f"\n{len(changes) + len(walls) - shown} or more are not shown; `umpire why FILE` lists a file's."
+    lines = [f"Umpire: the state of this project's checks. Text in «» is {LABEL}."]
+    if red:
+        lines += [
+            "Failing in their last run on this commit:",
+            *(_red_line(failure, event.at) for failure in red[:_MAX_RED]),
+        ]
+    if len(red) > _MAX_RED:
+        lines.append(f"- and {len(red) - _MAX_RED} more; `umpire tests` lists them.")
+    if flaky:
+        lines.append("Flaky: " + ", ".join(quote(test, 80) for test in list(flaky.values())[:_MAX_FLAKY]))
+    if changes:
+        lines.append("These fixes already failed. Do not try them again.")
+        lines += [_wall_line(fixes) for fixes in _walls(changes)][:_MAX_WALLS]
+    text = "\n".join(lines)
+    for shown, failures in enumerate(changes):
+        line = _dead_end_line(failures, event.at)
+        if len(text) + len(line) > LIMIT - _ROOM_FOR_THE_REST:
+            text += f"\n{len(changes) - shown} more are not shown; `umpire why FILE` lists a file's."
             break
         text += "\n" + line
-    yield Finding(Rule.BRIEFING, Action.BRIEF, text)
+    yield Finding(Rule.BRIEFING, Action.BRIEF, text[:LIMIT])
 
 
-def _by_change(facts: Facts, now: float) -> list[list[Attempt]]:
-    """Each change's failures. Those whose tests still fail come first, then this worktree's, then the latest."""
-
-    def rank(attempt: Attempt) -> tuple[bool, bool, float]:
-        return bool(attempt.solved_at), attempt.worktree != facts.worktree, -attempt.at
-
+def _by_change(facts: Facts, red: set[str]) -> list[list[Attempt]]:
+    """Each change that was tried on what is red, or imported. This worktree's come first, then the latest."""
     changes: dict[str, list[Attempt]] = {}
-    for attempt in sorted(facts.dead_ends, key=rank):
-        is_recent = now - (attempt.solved_at or now) < _SOLVED_FOR
-        if attempt.is_dead_end and not attempt.retired_at and is_recent:
+    for attempt in sorted(facts.dead_ends, key=lambda attempt: (attempt.worktree != facts.worktree, -attempt.at)):
+        is_live = attempt.is_dead_end and not attempt.retired_at and not attempt.solved_at
+        if is_live and (attempt.source or not red.isdisjoint(_targets(attempt))):
             changes.setdefault(attempt.change, []).append(attempt)
     return list(changes.values())
 
 
-def _by_error(changes: list[list[Attempt]]) -> list[list[Attempt]]:
-    errors: dict[str, list[Attempt]] = {}
+def _targets(attempt: Attempt) -> list[str]:
+    return [key_of(attempt.check, failure) for failure in attempt.check.failures] or [attempt.signature]
+
+
+def _walls(changes: list[list[Attempt]]) -> Iterator[list[Attempt]]:
+    by_target: dict[str, list[Attempt]] = {}
     for failures in changes:
-        unsolved = {attempt.signature: attempt for attempt in failures if not attempt.solved_at}
-        for signature, attempt in unsolved.items():
-            errors.setdefault(signature, []).append(attempt)
-    return list(errors.values())
+        by_target.setdefault(_targets(failures[0])[0], []).append(failures[0])
+    return (fixes for fixes in by_target.values() if len(fixes) >= FIXES_PER_WALL)
+
+
+def _red_line(failure: Red, now: float) -> str:
+    error = f": {quote(failure.error, 100)}" if failure.error else ""
+    return f"- {quote(failure.name, 100)}, since {ago(now - failure.since)}{error}"
 
 
 def _wall_line(fixes: list[Attempt]) -> str:
     return (
-        f"- Wall: {count(len(fixes), 'different fix')}{imported_from(fixes)} all ended in "
+        f"- Wall: {count(len(fixes), 'different fix')}{imported_from(fixes)} failed on one problem, the latest with "
         f"{quote(fixes[0].error, 160)}. Question the diagnosis before another patch."
     )
 
@@ -68,8 +86,6 @@ def _dead_end_line(failures: list[Attempt], now: float) -> str:
         notes.append(f"{len(failures)} times")
     if latest.source:
         notes.append(recorder(latest))
-    if latest.solved_at:
-        notes.append("since fixed another way")
     change = gist(latest)
     shown = quote(change, 120) if change else "a change"
     return f"- {where(latest)}, {', '.join(notes)}: {shown} failed with {quote(latest.error, 160)}"

@@ -1,8 +1,8 @@
-"""When three different fixes have failed with one error, the agent is asked to question its diagnosis."""
+"""When three different fixes have failed on one test or error, the agent is asked to question its diagnosis."""
 
 from collections.abc import Iterator
 
-from umpire.core.text import count
+from umpire.core.text import ago, count
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts, Outcome
 from umpire.guard.rules.wording import LABEL, imported_from, quote, where
@@ -18,20 +18,31 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
         attempt = outcome.attempt
         fixes = _failed_fixes(outcome)
         if attempt.is_dead_end and len(fixes) % FIXES_PER_WALL == 0:
-            yield Finding(Rule.WALL, Action.NOTE, _message(fixes, attempt), attempt.parts[0].path, attempt.change)
+            yield Finding(
+                Rule.WALL, Action.NOTE, _message(fixes, outcome, event.at), attempt.parts[0].path, attempt.change
+            )
 
 
 def _failed_fixes(outcome: Outcome) -> list[Attempt]:
-    unresolved = [fix for fix in outcome.same_error if fix.is_dead_end and not (fix.retired_at or fix.solved_at)]
+    unresolved = [fix for fix in outcome.earlier_fixes if fix.is_dead_end and not (fix.retired_at or fix.solved_at)]
     by_change = {fix.change: fix for fix in [*unresolved, outcome.attempt]}
     return list(by_change.values())
 
 
-def _message(fixes: list[Attempt], latest: Attempt) -> str:
+def _message(fixes: list[Attempt], outcome: Outcome, now: float) -> str:
     places = list(dict.fromkeys(map(where, fixes)))
-    return (
+    is_one_error = len({fix.signature for fix in fixes}) == 1
+    how = "with the same error" if is_one_error else f"on {quote(outcome.test, 120)}. The latest error"
+    message = (
         f"Umpire: {count(len(fixes), 'different fix')} (to {'; '.join(places[:4])}){imported_from(fixes)} "
-        f"have now failed with the same error ({LABEL}): {quote(latest.error, 300)}\n"
+        f"have now failed {how} ({LABEL}): {quote(outcome.attempt.error, 300)}\n"
         "The diagnosis is at fault, not the patches. Before the next edit, write down two or three root-cause "
         "hypotheses, and how you would tell them apart."
     )
+    if outcome.best:
+        result = f"{outcome.best.failing} failing" if outcome.best.failing else "all passing"
+        message += (
+            f" This check was last at its best {ago(now - outcome.best.at)}, with {result}; "
+            "`umpire rewind` shows the way back there."
+        )
+    return message

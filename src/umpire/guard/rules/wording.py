@@ -1,8 +1,10 @@
 """How messages name an attempt. Stored text is flattened, bounded and labelled as data."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from umpire.core.text import ago, count, flatten
+from umpire.guard.account.model import Blame
 from umpire.guard.events import Actor
 from umpire.guard.facts import Match
 from umpire.guard.store.records import Attempt
@@ -51,6 +53,26 @@ def recorder(attempt: Attempt, reader: Actor | None = None) -> str:
 def imported_from(attempts: Iterable[Attempt]) -> str:
     sources = sorted({attempt.source for attempt in attempts if attempt.source})
     return f", including imports from {inert(', '.join(sources), 100)}," if sources else ""
+
+
+def tests(blames: Sequence[Blame]) -> str:
+    names = [quote(blame.test, 100) if blame.test else f"the {inert(blame.tool, 40)} check" for blame in blames]
+    return _some(names)
+
+
+def files(paths: Sequence[str]) -> str:
+    return _some([inert(path, 80) for path in paths])
+
+
+def short_name(test: str) -> str:
+    """A test's own name, without its file, class or group."""
+    own = re.split(r"::| > | › ", test)[-1]
+    return own if " " in own or "/" in own else re.split(r"[.#](?=[A-Za-z_]\w*(?:$|[\[(]))", own)[-1]
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _SHOWN
+    return ", ".join(names[:_SHOWN]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def quote(text: str, limit: int) -> str:

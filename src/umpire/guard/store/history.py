@@ -1,6 +1,7 @@
 """The human's view of the ledger, and the changes that only a human makes to it."""
 
 import shutil
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -42,15 +43,17 @@ def totals(ledger: Ledger) -> dict[str, Any]:
     def changes(where: str) -> int:
         return int(ledger.database.read(f"SELECT count(DISTINCT change) FROM attempts WHERE {where}")[0][0])
 
+    forgotten = dict(ledger.database.read("SELECT verdict, number FROM forgotten_runs"))
     decided = tally("decisions", "kind")
     return {
-        "checks": tally("runs", "verdict"),
+        "checks": dict(Counter(tally("runs", "verdict")) + Counter(forgotten)),
         "attempts": tally("attempts", "verdict"),
         "dead_ends": changes(_LIVE_DEAD_END),
         "retired": changes("retired_at IS NOT NULL"),
         "blocks": decided.get(DecisionKind.DENY, 0),
         "would_be_blocks": decided.get(DecisionKind.WOULD_DENY, 0),
         "notes": decided.get(DecisionKind.NOTE, 0),
+        "bounces": decided.get(DecisionKind.BOUNCE, 0),
     }
 
 

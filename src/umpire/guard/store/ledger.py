@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import astuple
 from typing import Any, Self
 
 from umpire.changes.tree import Tree
@@ -11,16 +12,18 @@ from umpire.core.database import IN_MEMORY, Busy, Database
 from umpire.core.digest import digest
 from umpire.core.files import remove, write_atomically
 from umpire.core.project import Project
+from umpire.guard.account.model import Flake
 from umpire.guard.events import Actor
-from umpire.guard.store.records import Attempt, Decision, Run, to_text
+from umpire.guard.store.records import Attempt, Decision, Run, Verdict, to_text
 from umpire.guard.store.schema import MIGRATIONS, WRITES
 
 FILE, SPOOL = "ledger.db", "spool"
 HOOK_PATIENCE = 0.4  # seconds to wait for another writer
 FOREVER = 1e12
-_DAY = 86400
+_HOUR, _DAY = 3600, 86400
 _LEASE = 30 * _DAY  # how long a snapshot that no dead end needs stays readable
 _HISTORY = 100
+MAX_RUNS = 5000  # older ones are only counted
 _LIVE = "change != '' AND retired_at IS NULL"
 
 
@@ -44,6 +47,7 @@ class Ledger:
         self.database = Database(path, MIGRATIONS, patience=patience)
         self._writes: list[tuple[str, list[Any]]] = []
         self._memory: dict[tuple[str, str], Any] = {}
+        self._notes: dict[str, dict[str, Any]] = {}
         self._texts: dict[str, str] = {}
         self._locked = False
         if project:
@@ -140,30 +144,102 @@ class Ledger:
                 self.write("lease", id, until)
 
     def expire(self, now: float) -> None:
+        """At most once an hour."""
+        if now - (self.recall("expired") or 0) < _HOUR:
+            return
+        self.remember("expired", "", now)
         self.write("expire texts", now)
         self.write("expire leases", now)
         self.write("expire edits", _key(self.worktree), now - _LEASE)
+        self.write("expire notes", now - _LEASE)
+        self.write("expire flakes", now - _LEASE)
+        for (oldest,) in self.database.read("SELECT at FROM runs ORDER BY at DESC LIMIT 1 OFFSET ?", MAX_RUNS):
+            self.write("count old runs", oldest)
+            self.write("expire runs", oldest)
 
     # Who changed what.
 
     def put_edit(self, path: str, actor: Actor, at: float) -> None:
         self.write("edit", _key(self.worktree), _key(path), digest(actor.session), actor.agent, at)
 
-    def edited_since(self, moment: float) -> list[str]:
-        """The files that any agent has set out to change after a moment."""
-        sql = "SELECT DISTINCT path FROM edits WHERE worktree = ? AND at > ?"
-        return [json.loads(path) for (path,) in self.database.read(sql, _key(self.worktree), moment)]
+    def editors_since(self, moment: float) -> dict[str, set[str]]:
+        """Each file that an agent has set out to change after a moment, with the conversations that did."""
+        sql = "SELECT path, session FROM edits WHERE worktree = ? AND at > ?"
+        editors: dict[str, set[str]] = {}
+        for path, session in self.database.read(sql, _key(self.worktree), moment):
+            editors.setdefault(json.loads(path), set()).add(session)
+        return editors
+
+    # What is remembered of each conversation. `session` is a hash of its id.
+
+    def note(self, session: str, name: str) -> Any:
+        return self._notes_of(session).get(name)
+
+    def notes(self, session: str, prefix: str) -> dict[str, Any]:
+        """By the rest of their names."""
+        return {
+            name.removeprefix(prefix): value
+            for name, value in self._notes_of(session).items()
+            if name.startswith(prefix)
+        }
+
+    def put_note(self, session: str, name: str, value: object, now: float) -> None:
+        """None forgets."""
+        key = _key(self.worktree), session, _key(name)
+        if value is None:
+            self._notes_of(session).pop(name, None)
+            self.write("drop note", *key)
+        else:
+            self._notes_of(session)[name] = value
+            self.write("note", *key, to_text(value), now)
+
+    def last_active(self, session: str) -> float:
+        sql = "SELECT max(at) FROM notes WHERE worktree = ? AND session = ?"
+        return float(self.database.read(sql, _key(self.worktree), session)[0][0] or 0)
+
+    def latest_session(self) -> str | None:
+        """The conversation that last edited or checked anything in this worktree or, failing that, last began."""
+        worktree = _key(self.worktree)
+        known = "SELECT session FROM notes WHERE worktree = ?1 AND name = '\"start\"'"
+        worked = (
+            "SELECT session, at FROM edits WHERE worktree = ?1 "
+            "UNION ALL SELECT session, at FROM runs WHERE worktree = ?1 AND role != 'baseline'"
+        )
+        sql = f"SELECT session FROM ({worked}) WHERE session IN ({known}) ORDER BY at DESC LIMIT 1"
+        rows = self.database.read(sql, worktree) or self.database.read(f"{known} ORDER BY at DESC LIMIT 1", worktree)
+        return rows[0][0] if rows else None
+
+    def _notes_of(self, session: str) -> dict[str, Any]:
+        if session not in self._notes:
+            sql = "SELECT name, value FROM notes WHERE worktree = ? AND session = ?"
+            rows = self.database.read(sql, _key(self.worktree), session)
+            self._notes[session] = {json.loads(name): json.loads(value) for name, value in rows}
+        return self._notes[session]
+
+    # Flaky tests.
+
+    def flakes(self) -> list[Flake]:
+        rows = self.database.read("SELECT family, key, test, shape, at FROM flakes ORDER BY at DESC")
+        return [Flake(family=family, key=key, test=test, shape=shape, at=at) for family, key, test, shape, at in rows]
+
+    def put_flake(self, flake: Flake) -> None:
+        self.write("flake", *astuple(flake))
 
     # Runs, attempts and decisions.
 
     def runs(self, before: float) -> Iterator[Run]:
         """This worktree's latest conclusive runs, the latest first."""
-        where = "worktree = ? AND at <= ? AND verdict != 'inconclusive'"
+        where = "worktree = ? AND at <= ? AND verdict != 'inconclusive' AND role = 'work'"
         sql = f"SELECT {Run.COLUMNS} FROM runs WHERE {where} ORDER BY at DESC LIMIT {_HISTORY}"
         return map(Run.from_row, self.database.read(sql, _key(self.worktree), before))
 
+    def all_runs(self, before: float, limit: int = 2 * _HISTORY) -> list[Run]:
+        """The latest conclusive runs in every worktree and role, the latest first."""
+        sql = f"SELECT {Run.COLUMNS} FROM runs WHERE at <= ? AND verdict != 'inconclusive' ORDER BY at DESC LIMIT ?"
+        return [Run.from_row(row) for row in self.database.read(sql, before, limit)]
+
     def put_run(self, run: Run) -> None:
-        self.write("agent's run", *run.to_row(), _key(self.worktree), run.check.verdict)
+        self.write("agent's run", *run.to_row(), run.check.verdict)
 
     def put_attempt(self, attempt: Attempt) -> None:
         self.write("attempt", *attempt.to_row())
@@ -172,6 +248,8 @@ class Ledger:
             marks.add(mark("error", attempt.signature))
         if attempt.parts:
             marks |= {mark("family", attempt.family), mark("scope", attempt.check.scope.key)}
+            if attempt.verdict is Verdict.FAILED:
+                marks |= {mark("test", attempt.family, failure.key) for failure in attempt.check.failures[:20]}
             for part in attempt.parts:
                 marks |= {parts_mark(part.path, part.as_tokens), mark("place", part.path, part.place)}
                 marks |= {mark("code", part.path, part.place, key) for key in (part.added_keys() + part.removed)[:100]}

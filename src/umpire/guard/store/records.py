@@ -14,6 +14,7 @@ _CHECK_FIELDS = (
     "setting", "launcher", "signature", "built", "stopped", "partial", "layout_only", "failed_count", "passed_count",
     "unsettled",
 )  # fmt: skip
+MAX_FAILURES, _MAX_MESSAGES = 1000, 100  # that are stored of one run
 _DECODED = 512  # rows whose JSON is kept decoded
 
 
@@ -36,36 +37,75 @@ class DecisionKind(StrEnum):
     DENY = "deny"
     WOULD_DENY = "would_deny"
     NOTE = "note"
+    BOUNCE = "bounce"
+
+
+class Role(StrEnum):
+    """What a run is evidence of."""
+
+    WORK = "work"
+    ASIDE = "aside"  # it settled no attempt, as when a filter hid too much, so the run before it stays the baseline
+    UNPLACED = "unplaced"  # the files were changing, so its tree may not be the one that it tested
+    BASELINE = "baseline"  # it ran on an earlier version of the files
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
     """One check, and the tree that it saw."""
 
-    COLUMNS = "id, at, family, scope, tree, origins, session, agent, result"
+    COLUMNS = "id, at, worktree, family, scope, tree, origins, session, agent, role, result"
 
     id: str
     at: float
+    worktree: str = ""
     family: str
     scope: str  # a hash of the check's scope key
     tree: str
-    origins: list[str]  # trees from before the attempts on its failures, the latest first
-    session: str  # a hash of the conversation that ran it
-    agent: str
+    origins: list[str] = field(default_factory=list)  # trees from before the attempts on its failures, the latest first
+    session: str = ""  # a hash of the conversation that ran it
+    agent: str = ""
+    role: Role = Role.WORK
+    command: str = ""
+    last_command: str = ""  # the latest call before it that may have changed what a test meets
     check: Check
 
-    def to_row(self) -> list[object]:
-        failures = self.check.failures
-        assertions = {failure.key: failure.assertions for failure in failures if failure.assertions}
-        result = check_to_json(self.check) | {"assertions": assertions}
-        row = self.id, self.at, self.family, self.scope, self.tree, " ".join(self.origins), self.session, self.agent
-        return [*row, to_text(result)]
+    @property
+    def is_baseline(self) -> bool:
+        return self.role is Role.BASELINE
 
-    @classmethod
-    def from_row(cls, row: tuple[Any, ...]) -> "Run":
-        values = _named(cls.COLUMNS, row)
+    def to_row(self) -> list[object]:
+        check = self.check
+        if len(check.failures) > MAX_FAILURES:
+            check = replace(check, failures=check.failures[:MAX_FAILURES], partial=True)
+        result = check_to_json(check) | {
+            "assertions": {failure.key: failure.assertions for failure in check.failures if failure.assertions},
+            "messages": [failure.message for failure in check.failures[:_MAX_MESSAGES]],
+            "unread": check.unread,
+            "command": self.command,
+            "last_command": self.last_command,
+        }
+        values = vars(self) | {
+            "worktree": to_text(self.worktree),
+            "origins": " ".join(self.origins),
+            "result": to_text(result),
+        }
+        return [values[name] for name in self.COLUMNS.split(", ")]
+
+    @staticmethod
+    @lru_cache(_DECODED)
+    def from_row(row: tuple[Any, ...]) -> "Run":
+        values = _named(Run.COLUMNS, row)
+        result = json.loads(values.pop("result"))
+        values["worktree"] = json.loads(values["worktree"])
         values["origins"] = values["origins"].split()
-        return cls(check=_decoded_check(values.pop("result")), **values)
+        values["role"] = Role(values["role"])
+        check = check_from_json(result)
+        check.unread = result.get("unread", False)
+        for failure, message in zip(check.failures, result.get("messages", ()), strict=False):
+            failure.message = message
+        return Run(
+            check=check, command=result.get("command", ""), last_command=result.get("last_command", ""), **values
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,11 +232,6 @@ def check_from_json(data: dict[str, Any]) -> Check:
 
 def _named(columns: str, row: tuple[Any, ...]) -> dict[str, Any]:
     return dict(zip(columns.split(", "), row, strict=True))
-
-
-@lru_cache(_DECODED)
-def _decoded_check(text: str) -> Check:
-    return check_from_json(json.loads(text))
 
 
 @lru_cache(_DECODED)

@@ -34,11 +34,21 @@ MIGRATIONS = (
     """
     ALTER TABLE runs ADD COLUMN session TEXT NOT NULL DEFAULT '';
     ALTER TABLE runs ADD COLUMN agent TEXT NOT NULL DEFAULT '';
+    ALTER TABLE runs ADD COLUMN role TEXT NOT NULL DEFAULT 'work';
+    CREATE INDEX all_runs_by_time ON runs (at);
     UPDATE runs SET session = coalesce(json_extract(result, '$.session'), '');
     CREATE TABLE edits (
         worktree TEXT, path TEXT, session TEXT, agent TEXT, at REAL NOT NULL,
         PRIMARY KEY (worktree, path, session, agent)) WITHOUT ROWID;
-    CREATE INDEX edits_by_time ON edits (worktree, at)
+    CREATE INDEX edits_by_time ON edits (worktree, at);
+    CREATE TABLE notes (
+        worktree TEXT, session TEXT, name TEXT, value TEXT NOT NULL, at REAL NOT NULL,
+        PRIMARY KEY (worktree, session, name)) WITHOUT ROWID;
+    CREATE INDEX notes_by_time ON notes (at);
+    CREATE TABLE flakes (
+        family TEXT, key TEXT, test TEXT NOT NULL, shape TEXT, at REAL NOT NULL,
+        PRIMARY KEY (family, key, shape)) WITHOUT ROWID;
+    CREATE TABLE forgotten_runs (verdict TEXT PRIMARY KEY, number INTEGER NOT NULL) WITHOUT ROWID
     """,
 )
 
@@ -50,9 +60,17 @@ def _insert(how: str, table: str, columns: str) -> str:
 # Each one may be applied twice, or late, with the same result. A batch that waits in the spool holds only these names.
 WRITES = {
     "run": _insert("REPLACE", "runs", "id, at, family, scope, tree, origins, result, worktree, verdict"),  # format 1's
-    "agent's run": _insert("REPLACE", "runs", f"{Run.COLUMNS}, worktree, verdict"),
+    "agent's run": _insert("REPLACE", "runs", f"{Run.COLUMNS}, verdict"),
     "edit": _insert("REPLACE", "edits", "worktree, path, session, agent, at"),
     "expire edits": "DELETE FROM edits WHERE worktree = ? AND at < ?",
+    "note": _insert("REPLACE", "notes", "worktree, session, name, value, at"),
+    "drop note": "DELETE FROM notes WHERE worktree = ? AND session = ? AND name = ?",
+    "expire notes": "DELETE FROM notes WHERE at < ?",
+    "flake": _insert("REPLACE", "flakes", "family, key, test, shape, at"),
+    "expire flakes": "DELETE FROM flakes WHERE at < ?",
+    "count old runs": "INSERT INTO forgotten_runs SELECT verdict, count(*) FROM runs WHERE at < ?1 GROUP BY 1 "
+    "ON CONFLICT (verdict) DO UPDATE SET number = number + excluded.number",
+    "expire runs": "DELETE FROM runs WHERE at < ?",
     "attempt": _insert("IGNORE", "attempts", Attempt.COLUMNS),
     "withdraw": "DELETE FROM attempts WHERE id = ? AND source != ''",
     "mark": "INSERT OR IGNORE INTO marks SELECT ?, at, id FROM attempts WHERE id = ?",
@@ -67,4 +85,16 @@ WRITES = {
     "remember": _insert("REPLACE", "memory", "worktree, topic, name, value"),
     "forget": "DELETE FROM memory WHERE worktree = ? AND topic = ? AND name = ?",
 }
-TABLES = ("runs", "edits", "attempts", "marks", "decisions", "texts", "leases", "memory")
+TABLES = (
+    "runs",
+    "forgotten_runs",
+    "edits",
+    "notes",
+    "flakes",
+    "attempts",
+    "marks",
+    "decisions",
+    "texts",
+    "leases",
+    "memory",
+)

@@ -1,0 +1,73 @@
+"""Finds tests that both passed and failed on one tree, run the same way, with nothing done in between."""
+
+import re
+
+from umpire.checks.model import Check, Failure
+from umpire.core.digest import digest
+from umpire.guard.account.environment import blames_the_environment
+from umpire.guard.account.model import Flake
+from umpire.guard.account.past import Past
+from umpire.guard.dead_ends.hidden_files import may_hold_settings
+from umpire.guard.dead_ends.verdicts import is_failing
+from umpire.guard.store.records import Role, Run
+
+_COMPARED = 10  # runs
+
+
+def discover(past: Past, run: Run) -> list[Flake]:
+    """Compares a run that has just ended with those before it."""
+    flakes = []
+    for other in _twins(past, run):
+        for failing, passing in (run.check, other.check), (other.check, run.check):
+            flakes += [
+                Flake(family=run.family, key=failure.key, test=failure.test, shape=shape_of(failure), at=run.at)
+                for failure in failing.failures
+                if _flipped(failure, failing, passing)
+            ]
+    if flakes and _settings_changed(past, min(other.at for other in _twins(past, run))):
+        return []
+    return flakes
+
+
+def is_known(flakes: list[Flake], check: Check, failure: Failure) -> bool:
+    shape = shape_of(failure)
+    return any(
+        (flake.family, flake.key) == (check.family, failure.key)
+        and (flake.shape == shape or not shape or not flake.shape)
+        for flake in flakes
+    )
+
+
+def shape_of(failure: Failure) -> str:
+    """Its message, whatever the numbers in it."""
+    return failure.message and digest(re.sub(r"\d+", "", failure.message))
+
+
+def _twins(past: Past, run: Run) -> list[Run]:
+    def way(of: Run) -> tuple[str, ...]:
+        return of.family, of.scope, of.check.setting, of.check.launcher, of.last_command
+
+    if run.check.kind != "test" or run.role is not Role.WORK:
+        return []
+    alike = [
+        other
+        for other in past.runs
+        if past.is_here(other) and other.role is not Role.UNPLACED and way(other) == way(run)
+    ][:_COMPARED]
+    trees = ((other, past.tree_of(other)) for other in alike if other.check.signature != run.check.signature)
+    return [
+        other
+        for other, tree in trees
+        if tree and tree.setup == past.tree.setup and past.has_same_files(tree, past.tree)
+    ]
+
+
+def _flipped(failure: Failure, failing: Check, passing: Check) -> bool:
+    is_real = bool(failure.test) and failing.built and not blames_the_environment(failure.message)
+    return is_real and is_failing(passing, failure, failing) is False
+
+
+def _settings_changed(past: Past, since: float) -> bool:
+    """Such as an ignored file that a person has mended."""
+    hidden = past.timeline.workspace.hidden_since(since)
+    return any(may_hold_settings(path) for path in hidden if path not in past.tree.files)

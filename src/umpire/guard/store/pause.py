@@ -1,0 +1,18 @@
+"""`umpire off` and `on`. While a project is paused, the guard neither rules nor records."""
+
+from pathlib import Path
+
+from umpire.core.project import Project
+
+_FILE = "paused"
+
+
+def is_paused(project: Project) -> bool:
+    return Path(project.state, _FILE).exists()
+
+
+def set_paused(project: Project, paused: bool) -> None:
+    if paused:
+        Path(project.make_state_folder(), _FILE).touch(0o600)
+    else:
+        Path(project.state, _FILE).unlink(missing_ok=True)
