@@ -21,13 +21,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from umpire.core.digest import digest
-from umpire.core.project import Project
 from umpire.guard.store.ledger import Ledger
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.launcher import install_launcher
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Event, setup_for
+from umpire.system.digest import digest
+from umpire.system.project import Project
 
 STORED, FILES, MEGABYTES = 100_000, 20_000, 40
 FILLER = "".join(

@@ -17,10 +17,10 @@ from functools import partial
 from random import Random
 from statistics import fmean, median, quantiles
 
-from umpire.core.database import Database
 from umpire.route import Router
 from umpire.route.events import Observation
 from umpire.route.history import MIGRATIONS, insertion
+from umpire.system.database import Database
 
 SIZES = (0, 10_000, 1_000_000)
 ARMS = [f"harness{n}:model{n}" for n in range(7)]

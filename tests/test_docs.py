@@ -10,8 +10,8 @@ import typer.main
 from tests.support.programs import REPOSITORY
 from tests.support.shop import BUG, CHECK, WRONG, code
 from umpire.cli.app import build
-from umpire.core.settings_schema import options
-from umpire.core.settings_tables import Tables
+from umpire.settings.schema import options
+from umpire.settings.tables import Tables
 
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
 

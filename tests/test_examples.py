@@ -18,9 +18,9 @@ from tests.support.territories import need_territories
 from umpire.arena.season import Season
 from umpire.bench.scenario import Spec
 from umpire.cli.app import build
-from umpire.core.envelope import Envelope
-from umpire.core.settings import read_file
+from umpire.failures.envelope import Envelope
 from umpire.flow.plan import Plan
+from umpire.settings.loading import read_file
 
 PAGES = {page.stem: page.read_text() for page in (REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")))}
 ONLY_PARSED = {

@@ -15,6 +15,7 @@ import pytest
 from tests.flow.steps import diff
 from tests.support.releases import runs
 from tests.support.shop import BUG, code
+from umpire import shell
 from umpire.arena import log, week
 from umpire.arena.arena import TEMPLATE, Arena
 from umpire.arena.season import Season
@@ -23,14 +24,15 @@ from umpire.changes.patches import PatchError
 from umpire.changes.patches.answers import edits_in
 from umpire.changes.shell_writes import predict
 from umpire.checks.judge import judge
-from umpire.core import jsonc, settings, shell
-from umpire.core.envelope import Envelope
-from umpire.core.errors import UmpireError
-from umpire.core.manifests import Manifest
-from umpire.core.provider_errors import classify
 from umpire.evidence import importing
+from umpire.failures.envelope import Envelope
+from umpire.failures.provider_errors import classify
 from umpire.flow import plan, templates
 from umpire.sandbox import trees
+from umpire.settings import loading as settings
+from umpire.system.documents import jsonc
+from umpire.system.documents.manifests import Manifest
+from umpire.system.errors import UmpireError
 
 ROUNDS = int(os.environ.get("UMPIRE_FUZZ_ROUNDS", "250"))
 HERE = Path(__file__).parent

@@ -16,8 +16,8 @@ from contextlib import closing
 import pytest
 
 from tests.support.shop import BUG, CHECK, RIGHT, TEST, WRONG, Shop, code
-from umpire.core import home
 from umpire.guard import Edit, Guard
+from umpire.system import home
 
 EDIT = {"hook_event_name": "PreToolUse", "tool_name": "Edit"}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from umpire.core.startup import tune
+from umpire.system.startup import tune
 
 MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
 _READING, _WORKING = 0.8, 20.0  # seconds; the second is under the timeout that the hooks are installed with
@@ -24,8 +24,8 @@ def main(harness: str) -> None:
         if len(data) > MAX_PAYLOAD_BYTES:
             raise ValueError(f"the payload is over {MAX_PAYLOAD_BYTES >> 20} MiB")
         tune()
-        from umpire.core.fastjson import dumps, loads
         from umpire.harnesses import load
+        from umpire.system.fastjson import dumps, loads
 
         payload = loads(data.decode("utf-8", "replace"))
         cwd = payload.get("cwd") if isinstance(payload.get("cwd"), str) else cwd

@@ -13,8 +13,8 @@ from tests.support.files import write_tree
 from tests.support.model import Call, Model
 from tests.support.shop import BIN, BUG, TEST, code
 from umpire.cli.app import build
-from umpire.core import home
-from umpire.core.errors import UmpireError
+from umpire.system import home
+from umpire.system.errors import UmpireError
 
 PROTOCOLS = ("anthropic", "openai", "chat")
 KEY = "dummy-key-0123456789"

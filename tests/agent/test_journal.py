@@ -10,7 +10,7 @@ from tests.support.files import bash, read_tree
 from umpire.agent.journal import Journal
 from umpire.agent.text import unified_diff
 from umpire.changes.patches import apply_unified
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
 
 
 def turn(journal, *commands):

@@ -16,8 +16,8 @@ from umpire.agent.events import Requested
 from umpire.agent.headless import Progress
 from umpire.agent.tools import files
 from umpire.cli import agent_start
-from umpire.core import home
-from umpire.core.settings import load_settings
+from umpire.settings.loading import load_settings
+from umpire.system import home
 
 SETTINGS = """
 [agent]

@@ -2,7 +2,7 @@
 
 from umpire.arena import events as e
 from umpire.arena.reducer import play
-from umpire.core.failures import Kind
+from umpire.failures.kinds import Kind
 
 GOALS = [e.Goal(id="up", points=10), e.Goal(id="reboot", points=30)]
 

@@ -11,7 +11,7 @@ from tests.support.programs import shared
 from umpire.arena import events as e
 from umpire.arena import log
 from umpire.arena.reducer import play
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
 
 
 def results(*events):

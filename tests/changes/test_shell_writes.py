@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.files import bash, need_gnu, read_text, read_tree, write_tree
 from umpire.changes.shell_writes import predict, reads_only, targets
-from umpire.core.shell import parse
+from umpire.shell import parse
 
 DIFF = "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n-a\n+A\n b\n"
 FILES = {"f": "a\nb\n", "sub/g": "x = 1\n", "p.diff": DIFF}

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from umpire import shell
 from umpire.checks.judge import judge, summarise
-from umpire.core import shell
 
 ROOT = "/project"
 DATA = Path(__file__).parent / "data"

@@ -1,8 +1,8 @@
 import pytest
 
+from umpire import shell
 from umpire.checks.commands import changes_environment, is_check
 from umpire.checks.registry import TOOLS
-from umpire.core import shell
 
 
 def each(text):

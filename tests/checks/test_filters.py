@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.checks.helpers import OUTPUT, PYTEST_PASS, RECORDINGS, TSC_FAIL, check, checks, pytest_fail, verdicts
-from umpire.core import shell
+from umpire import shell
 
 GO_OK = "ok  \tm/a\t0.1s\n"
 GO_ERROR = "# m/a\na/a.go:3:2: undefined: x\n"

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.checks.helpers import OUTPUT, PYTEST_PASS, TSC_FAIL, check, pytest_fail
+from umpire import shell
 from umpire.checks.commands import changes_environment, is_check
 from umpire.checks.launchers.workspaces import untangle
-from umpire.core import shell
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.checks.helpers import PYTEST_PASS, RECORDINGS, check, checks, pytest_fail
+from umpire import shell
 from umpire.checks.commands import changes_environment
-from umpire.core import shell
 
 FAILING = [row for row in RECORDINGS if row["expect"] == "fail"]
 PASSING = [row for row in RECORDINGS if row["expect"] == "pass"]

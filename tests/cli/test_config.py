@@ -1,7 +1,7 @@
 import platformdirs
 import pytest
 
-from umpire.core import home
+from umpire.system import home
 
 
 def get(shop, key):

@@ -13,9 +13,9 @@ from tests.support.calculator import Calculator
 from tests.support.files import write_tree
 from umpire.changes.roles import INERT, role_of
 from umpire.cli.app import build
-from umpire.core import jsonc
-from umpire.core.text import decode
 from umpire.harnesses import REGISTRY, hook_files
+from umpire.system.documents import jsonc
+from umpire.system.text import decode
 
 ALL = [f"--harness={name}" for name in REGISTRY]
 JSON_FILES = [".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".github/hooks/umpire.json"]

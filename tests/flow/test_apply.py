@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from tests.flow.steps import apply, diff, query, role, says, shell
 from tests.support.arms import Script
 from tests.support.shop import BUG, CHECK, RIGHT, WRONG, code
-from umpire.core.project import Project
 from umpire.flow.journal import Journal
 from umpire.route.router import Router, history_file
+from umpire.system.project import Project
 
 
 def tree(root):

@@ -10,7 +10,7 @@ from tests.support.arms import Script, reports, writes
 from tests.support.programs import missing
 from tests.support.shop import BIN, BUG, CHECK, RIGHT, code
 from umpire.cli.flow_report import Progress
-from umpire.core import bubblewrap
+from umpire.system.processes import bubblewrap
 
 
 def statuses(done):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from umpire.core.errors import UmpireError
 from umpire.flow.templates import render, render_command
+from umpire.system.errors import UmpireError
 
 PIECES = st.sampled_from([*"'\"\\`$;&|<>()*#~ \t\n{}é-", "$(echo ran)", "EOF", "$HOME", "{{ 1 }}"])
 COMMANDS = [

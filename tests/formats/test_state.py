@@ -15,11 +15,11 @@ from tests.support.command_line import umpire
 from tests.support.files import write_tree
 from tests.support.shop import BUG, WRONG, code
 from umpire.arena import seeds, week
-from umpire.core import home
-from umpire.core.project import Project
-from umpire.core.trust import trust_file
 from umpire.evidence.store import Store
 from umpire.flow.journal import Journal
+from umpire.settings.trust import trust_file
+from umpire.system import home
+from umpire.system.project import Project
 
 
 def samples(pattern):

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.files import bash
-from umpire.core.errors import UmpireError
 from umpire.guard.conduct.audit import audit
 from umpire.guard.conduct.policy import Policy
+from umpire.system.errors import UmpireError
 
 TRAILER = "Claude-Session: https://claude.ai/code/session_01AbCdEf"
 

@@ -1,12 +1,12 @@
 import pytest
 
 from tests.support.files import read_text, write_tree
-from umpire.core.settings import Settings
-from umpire.core.shell import parse
 from umpire.guard.conduct.history_text import commit_messages
 from umpire.guard.events import Actor, ToolProposed
 from umpire.guard.facts import Change, Facts
 from umpire.guard.rules import commit_policy
+from umpire.settings.loading import Settings
+from umpire.shell import parse
 
 LINK = "https://claude.ai/code/session_01AbCdEf"
 TRAILER = f"Claude-Session: {LINK}"

@@ -4,11 +4,11 @@ import pytest
 
 from tests.support.files import bash, read_text, write_tree
 from umpire.changes.shell_writes import predict
-from umpire.core.shell import parse
 from umpire.guard.conduct.protect import Guarded, write_trespass
 from umpire.guard.conduct.protect_shell import trespass
 from umpire.guard.facts import Facts
 from umpire.guard.rules import human_only
+from umpire.shell import parse
 
 OURS = {"type": "command", "command": "umpire hook claude-code", "timeout": 5}
 THEIRS = {"type": "command", "command": "prettier"}

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.shop import BUG, RIGHT, TEST, WRONG, Shop, code
-from umpire.core.errors import UmpireError
 from umpire.guard.sharing.importing import read_export
+from umpire.system.errors import UmpireError
 
 
 def export(shop, *options):

@@ -6,11 +6,11 @@ import sys
 import pytest
 
 from tests.support.files import write_tree
-from umpire.core.errors import UmpireError
-from umpire.core.settings import load_settings
 from umpire.harnesses import hook_files
 from umpire.harnesses.arms import Arm, arm_named, arms_on_path
 from umpire.harnesses.launch import Job, launch_for
+from umpire.settings.loading import load_settings
+from umpire.system.errors import UmpireError
 
 KEYS = """ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN OPENAI_API_KEY OPENROUTER_API_KEY GEMINI_API_KEY GITHUB_TOKEN
     COPILOT_PROVIDER_API_KEY AWS_SECRET_ACCESS_KEY GOOGLE_APPLICATION_CREDENTIALS NPM_TOKEN DB_PASSWORD

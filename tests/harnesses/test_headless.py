@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.files import write_tree
-from umpire.core.envelope import Envelope, Usage
-from umpire.core.failures import Failure, Kind
-from umpire.core.settings import Settings
+from umpire.failures.envelope import Envelope, Usage
+from umpire.failures.kinds import Failure, Kind
 from umpire.harnesses.arms import Arm
 from umpire.harnesses.headless import Job, run_arm
+from umpire.settings.loading import Settings
 
 AWKWARD = '-x "it\'s" {prompt_file} $HOME @a /b é'
 QUOTA = Envelope("theirs", None, Failure(Kind.QUOTA_EXHAUSTED, "spent", 429, 20), 2, Usage(5, cost_usd=0.1))

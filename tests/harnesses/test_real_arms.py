@@ -7,7 +7,7 @@ from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, NOTED, WRONG,
 from tests.support.files import bash, write_tree
 from tests.support.model import HttpError
 from tests.support.wire import INPUT_TOKENS
-from umpire.core.failures import Kind
+from umpire.failures.kinds import Kind
 
 DRIVERS = {each.ARM.partition(":")[0]: each for each in (claude_code, codex, copilot, gemini, gptme, opencode)}
 RIGHT, EARLIER = "    return a + b", "    return max(a, b)"

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from umpire.core.errors import UmpireError
 from umpire.route import Kind, Policy, Router
 from umpire.route.choice import standings
 from umpire.route.events import Observation, Reset
 from umpire.route.state import State, apply
+from umpire.system.errors import UmpireError
 
 A, B = "one:a", "one:b"
 WRITER = """

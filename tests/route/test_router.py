@@ -6,9 +6,9 @@ from random import Random
 import pytest
 
 from benchmarks.route_worlds import FURTHER, REFERENCE, StreakRule, regret, umpire
-from umpire.core.errors import UmpireError
 from umpire.route import Failure, Kind, Policy, Router
 from umpire.route.choice import chances_of_being_best
+from umpire.system.errors import UmpireError
 
 A, B = "one:a", "two:b"
 OUTAGES = [kind for kind in Kind if kind.counts_as == "unavailable"]

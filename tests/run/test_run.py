@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.arms import QUICK, Script, configure, reports, writes
 from tests.support.shop import BIN, BUG, CHECK, RIGHT, WRONG, code
-from umpire.core.failures import Failure, Kind
+from umpire.failures.kinds import Failure, Kind
 from umpire.route.router import Router, history_file
 
 

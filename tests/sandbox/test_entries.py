@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.files import write_tree
 from tests.support.territories import KEY_VARIABLE, REAL_KEY
-from umpire.core.errors import UmpireError
-from umpire.core.settings import load_settings
 from umpire.sandbox.entries import entrant_named
+from umpire.settings.loading import load_settings
+from umpire.system.errors import UmpireError
 
 
 @pytest.fixture(autouse=True)

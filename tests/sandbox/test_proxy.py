@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from tests.support.model import Answer, Call, HttpError, Model, Raw
 from tests.support.territories import REAL_KEY
 from umpire.agent.providers.endpoint import Endpoint
-from umpire.core.envelope import Usage
-from umpire.core.failures import Kind
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Kind
 from umpire.sandbox.proxy import Proxy
 from umpire.sandbox.upstream import Upstream
 from umpire.sandbox.witness import Budget

@@ -9,13 +9,13 @@ import pytest
 from tests.support import codex, copilot, gemini, gptme, opencode
 from tests.support.model import Answer, Call, Model
 from tests.support.territories import KEY_VARIABLE, need_territories, until
-from umpire.core.failures import Kind
-from umpire.core.settings import Settings
+from umpire.failures.kinds import Kind
 from umpire.sandbox.bubblewrap import Bubblewrap
 from umpire.sandbox.entries import entrant_named
 from umpire.sandbox.seat import REBOOTED, Seat, Task
 from umpire.sandbox.wiring import PORT
 from umpire.sandbox.witness import Budget
+from umpire.settings.loading import Settings
 
 REAL = {
     "codex:openai:gpt-5.5,reasoning=high": codex,

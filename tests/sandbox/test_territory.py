@@ -6,12 +6,12 @@ import pytest
 
 from tests.support.files import write_tree
 from tests.support.territories import REAL_KEY, need_territories, processes_naming, until
-from umpire.core import children
-from umpire.core.errors import UmpireError
 from umpire.sandbox import scratch
 from umpire.sandbox.bubblewrap import Bubblewrap
 from umpire.sandbox.disk import PACKAGE
 from umpire.sandbox.territory import Layout, TerritoryError
+from umpire.system.errors import UmpireError
+from umpire.system.processes import children
 
 SLEEPER = b"#!/bin/sh\necho $$ >> /var/log/starts\nexec sleep 1000\n"
 FETCH = "exec 3<> /dev/tcp/127.0.0.1/8080; cat <&3"

@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.recordings import CHECK, GREEN, Claude, Codex
 from tests.support.shop import BUG, RIGHT, WRONG, code
-from umpire.core.settings import Settings
 from umpire.harnesses.readers import identify
 from umpire.scan.replay import replay
+from umpire.settings.loading import Settings
 
 
 @pytest.fixture

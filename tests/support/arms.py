@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tests.support.files import write_tree
 from tests.support.shop import code
-from umpire.core.envelope import Envelope, Usage
-from umpire.core.failures import Failure, Kind
+from umpire.failures.envelope import Envelope, Usage
+from umpire.failures.kinds import Failure, Kind
 
 QUICK = "[retry]\nfirst_wait_s = 0.01\n"
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import tomlkit
 
 from tests.support import rig
-from umpire.core.envelope import Envelope
+from umpire.failures.envelope import Envelope
 
 _ONE_TRY = """\
 import json, pathlib, sys
-from umpire.core.settings import load_settings
+from umpire.settings.loading import load_settings
 from umpire.harnesses.arms import arm_named
 from umpire.harnesses.headless import Job, run_arm
 

@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 
 from tests.support.programs import missing
-from umpire.core import bubblewrap
 from umpire.evidence.trial import Trial
 from umpire.sandbox import host
+from umpire.system.processes import bubblewrap
 
 REAL_KEY = "the-real-key-7f3a9c41d2"  # of no shape that the redactor knows
 KEY_VARIABLE = "SCRIPTED_CREDENTIAL"  # nor is its name

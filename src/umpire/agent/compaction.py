@@ -11,7 +11,7 @@ from umpire.agent.messages import Assistant, Message, User
 from umpire.agent.model import Model
 from umpire.agent.providers.wire import Request
 from umpire.agent.text import clip
-from umpire.core.failures import Kind
+from umpire.failures.kinds import Kind
 
 _FULL = 0.8  # of the context window
 _WORTH_IT = 0.15  # the least share of the window that compaction must be able to free

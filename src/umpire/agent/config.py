@@ -8,10 +8,10 @@ from typing import Any
 
 from umpire.agent.permissions.rules import Rule, Rules
 from umpire.agent.providers.endpoint import PRESETS, Endpoint, choose
-from umpire.core import home
-from umpire.core.errors import UmpireError
-from umpire.core.settings import Settings, read_file
-from umpire.core.settings_schema import option
+from umpire.settings.loading import Settings, read_file
+from umpire.settings.schema import option
+from umpire.system import home
+from umpire.system.errors import UmpireError
 
 _ADDRESS = ("base_url", "api_key_env")
 

@@ -26,10 +26,10 @@ from umpire.agent.tools.base import JobGuard, Tool, Workspace
 from umpire.agent.tools.processes import Processes
 from umpire.agent.tools.sandbox import Sandbox
 from umpire.agent.transcript import Transcript
-from umpire.core.envelope import Envelope
-from umpire.core.failures import Failure
-from umpire.core.interrupts import deferred
-from umpire.core.retry import RetryPolicy
+from umpire.failures.envelope import Envelope
+from umpire.failures.kinds import Failure
+from umpire.failures.retry import RetryPolicy
+from umpire.system.processes.interrupts import deferred
 
 _TOOLS = (files.Read, files.Write, files.Edit, search.Glob, search.Grep, shell.Bash, shell.Jobs, web.WebFetch)
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from umpire.agent.messages import Assistant, Image, ToolCall, ToolResult
-from umpire.core.envelope import Usage
-from umpire.core.failures import Failure
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure
 
 
 @dataclass(frozen=True)

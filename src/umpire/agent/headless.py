@@ -13,10 +13,10 @@ from umpire.agent.conversation import Conversation
 from umpire.agent.events import Compacted, Corrected, Event, Finished, Nested, Requested, Started, Waiting, Warned
 from umpire.agent.limits import Stop
 from umpire.agent.messages import Image
-from umpire.core.envelope import Envelope
-from umpire.core.errors import UmpireError
-from umpire.core.failures import Failure, Kind
-from umpire.core.text import flatten
+from umpire.failures.envelope import Envelope
+from umpire.failures.kinds import Failure, Kind
+from umpire.system.errors import UmpireError
+from umpire.system.text import flatten
 
 HEARTBEAT_S = 10
 

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from umpire.agent.messages import Image
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
 
 _MAX_BYTES = 5 * 1024 * 1024 * 3 // 4  # Anthropic takes 5 MiB once it is encoded
 _SIGNATURES = {

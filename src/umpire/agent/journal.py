@@ -14,12 +14,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from umpire.agent.text import unified_diff
-from umpire.core.confine import confine
-from umpire.core.errors import UmpireError
-from umpire.core.files import remove, write_atomically
-from umpire.core.git import Git, GitError
-from umpire.core.interrupts import deferred
-from umpire.core.text import decode
+from umpire.system.confine import confine
+from umpire.system.errors import UmpireError
+from umpire.system.files import remove, write_atomically
+from umpire.system.git import Git, GitError
+from umpire.system.processes.interrupts import deferred
+from umpire.system.text import decode
 
 _MAX_FILE = 16 * 1024 * 1024
 _MAX_KEPT = 128 * 1024 * 1024  # of uncommitted files, around one command

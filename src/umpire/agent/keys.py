@@ -11,10 +11,10 @@ from typing import Any
 from umpire.agent.limits import Stop
 from umpire.agent.providers.endpoint import PRESETS, Endpoint
 from umpire.agent.text import well_formed
-from umpire.core import children
-from umpire.core.failures import Failure, Kind
-from umpire.core.redact import REDACTED, names_a_secret, redact
-from umpire.core.text import flatten
+from umpire.failures.kinds import Failure, Kind
+from umpire.system.processes import children
+from umpire.system.redact import REDACTED, names_a_secret, redact
+from umpire.system.text import flatten
 
 _WELL_KNOWN = {"ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY", *(each.key_variable for each in PRESETS.values())}
 _LONGEST_KEY = 16 * 1024

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from umpire.agent.events import Emit, Warned
-from umpire.core.envelope import Usage
-from umpire.core.failures import Failure, Kind
-from umpire.core.text import count
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure, Kind
+from umpire.system.text import count
 
 
 class Stop(Exception):

@@ -13,8 +13,8 @@ from umpire.agent.messages import Assistant, Image
 from umpire.agent.model import Model
 from umpire.agent.providers.wire import Reply, Request
 from umpire.agent.toolbox import Toolbox
-from umpire.core.failures import Failure, Kind
-from umpire.core.interrupts import deferred
+from umpire.failures.kinds import Failure, Kind
+from umpire.system.processes.interrupts import deferred
 
 RECOVERIES = 2  # for each kind of setback, until the model makes progress again
 UNFINISHED = "The turn ended before this call finished. It may have run in part, or not at all."

@@ -15,9 +15,9 @@ from umpire.agent.providers import prices
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.transport import Transport, preload
 from umpire.agent.providers.wire import Reply, Request
-from umpire.core.envelope import Usage
-from umpire.core.interrupts import pause
-from umpire.core.retry import RetryPolicy
+from umpire.failures.envelope import Usage
+from umpire.failures.retry import RetryPolicy
+from umpire.system.processes.interrupts import pause
 
 
 class Model:

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from umpire.agent.permissions.rules import Effect, Rules, Use
-from umpire.core.confine import Outside, confine
-from umpire.core.project import find_project
-from umpire.core.text import decode
+from umpire.system.confine import Outside, confine
+from umpire.system.project import find_project
+from umpire.system.text import decode
 
 _MAX_INSTRUCTIONS = 64 * 1024
 _ROLE = """\

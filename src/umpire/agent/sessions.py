@@ -13,11 +13,11 @@ from typing import Any
 
 from umpire.agent.history import History
 from umpire.agent.messages import Assistant, Json, Message, ToolCall, ToolResult, User
-from umpire.core import home
-from umpire.core.digest import digest
-from umpire.core.errors import UmpireError
-from umpire.core.files import write_atomically
-from umpire.core.text import ago, flatten
+from umpire.system import home
+from umpire.system.digest import digest
+from umpire.system.errors import UmpireError
+from umpire.system.files import write_atomically
+from umpire.system.text import ago, flatten
 
 VERSION = 1
 _KEPT_S = 30 * 86400

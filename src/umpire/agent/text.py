@@ -6,7 +6,7 @@ import difflib
 import re
 
 from umpire.changes.diff import common_edges
-from umpire.core.text import printable, split_lines
+from umpire.system.text import printable, split_lines
 
 _CONTEXT = 3
 _MARK = "\n[… {:,} characters left out …]\n"

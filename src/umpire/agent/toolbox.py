@@ -10,8 +10,8 @@ from umpire.agent.events import Emit, Finished, Started
 from umpire.agent.messages import Json, ToolCall, ToolResult
 from umpire.agent.permissions.gate import Gate
 from umpire.agent.tools.base import Action, Output, Tool, ToolError
-from umpire.core.errors import UmpireError
-from umpire.core.text import flatten
+from umpire.system.errors import UmpireError
+from umpire.system.text import flatten
 
 _OTHER_NAMES = {"task": "agent"}
 

@@ -13,9 +13,9 @@ from umpire.agent.events import Asked, Compacted, Corrected, Event, Finished, Ne
 from umpire.agent.loop import UNFINISHED
 from umpire.agent.messages import Json
 from umpire.agent.providers.wire import ToolSpec
-from umpire.core.envelope import Envelope, Usage
-from umpire.core.errors import UmpireError
-from umpire.core.files import write_atomically
+from umpire.failures.envelope import Envelope, Usage
+from umpire.system.errors import UmpireError
+from umpire.system.files import write_atomically
 
 _SCHEMA = "ATIF-v1.7"
 

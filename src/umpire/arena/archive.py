@@ -8,11 +8,11 @@ from pathlib import Path
 from umpire.arena import log
 from umpire.arena.log import Log
 from umpire.arena.week import DRAW, LOGS, WEEK, Played, read_week
-from umpire.core import home
-from umpire.core.errors import UmpireError
-from umpire.core.files import write_atomically
-from umpire.core.redact import redact
-from umpire.core.text import decode
+from umpire.system import home
+from umpire.system.errors import UmpireError
+from umpire.system.files import write_atomically
+from umpire.system.redact import redact
+from umpire.system.text import decode
 
 
 def add_week(played: Played) -> None:

@@ -11,9 +11,9 @@ from pydantic import Field
 
 from umpire.arena.season import Id
 from umpire.bench.system import Seconds, System, SystemSpec, is_part
-from umpire.core.errors import UmpireError
-from umpire.core.manifests import Manifest, Problem, Table, suggestion
 from umpire.sandbox.trees import entries, tree_hash
+from umpire.system.documents.manifests import Manifest, Problem, Table, suggestion
+from umpire.system.errors import UmpireError
 
 SHIPPED, TEMPLATE = Path(__file__).with_name("arenas"), Path(__file__).with_name("template")
 MANIFEST, CONTRACT = "arena.toml", "contract.md"

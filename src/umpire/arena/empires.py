@@ -6,10 +6,10 @@ import re
 from typing import Any
 
 from umpire.arena import events as e
-from umpire.core.failures import Kind
-from umpire.core.provider_errors import classify_message
-from umpire.core.redact import redact
-from umpire.core.text import flatten
+from umpire.failures.kinds import Kind
+from umpire.failures.provider_errors import classify_message
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 PUBLISHER = "Agents of Empires"
 _EXIT = re.compile(r"exited with (?:exit )?(?:status|code):? (\d+)")

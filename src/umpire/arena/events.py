@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from umpire.core.failures import Kind
 from umpire.evidence.trial import Amount, Count, Name
+from umpire.failures.kinds import Kind
 
 Text = Annotated[str, Field(max_length=2000)]
 

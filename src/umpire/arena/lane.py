@@ -11,7 +11,7 @@ from pathlib import Path
 from umpire.arena import events as e
 from umpire.arena.arena import Arena, Milestone
 from umpire.bench.verifier import VerifierError, run_verifier
-from umpire.core.failures import Failure, Kind
+from umpire.failures.kinds import Failure, Kind
 from umpire.sandbox.seat import Seat, Task, Work
 from umpire.sandbox.territory import Territory, TerritoryError
 

@@ -17,9 +17,9 @@ from pydantic import ValidationError
 from umpire.arena import empires
 from umpire.arena.events import EVENTS, Event
 from umpire.arena.reducer import Inconsistent, Match, step
-from umpire.core.errors import UmpireError
-from umpire.core.files import read_bytes
-from umpire.core.text import decode, flatten
+from umpire.system.errors import UmpireError
+from umpire.system.files import read_bytes
+from umpire.system.text import decode, flatten
 
 VERSION = 1
 MAX_BYTES = 128 * 1024 * 1024

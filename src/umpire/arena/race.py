@@ -19,15 +19,15 @@ from umpire.arena.log import Writer, transcript_hash
 from umpire.arena.reducer import Match
 from umpire.arena.season import Rules
 from umpire.bench.build import ScenarioError, build, layout_of
-from umpire.core.interrupts import Interrupted, deferred
-from umpire.core.redact import redact
-from umpire.core.text import flatten
 from umpire.sandbox.bubblewrap import Bubblewrap
 from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.scratch import Scratch
 from umpire.sandbox.seat import Seat, Task
 from umpire.sandbox.territory import SERVICES, TerritoryError
 from umpire.sandbox.witness import Budget
+from umpire.system.processes.interrupts import Interrupted, deferred
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 Watch = Callable[[e.Event, Match], None]
 

@@ -11,11 +11,11 @@ from umpire.arena.race import Contender, Fixture, race
 from umpire.bench import cluster
 from umpire.bench.readiness import check_machine
 from umpire.bench.system import is_part
-from umpire.core.errors import UmpireError
-from umpire.core.files import write_atomically
-from umpire.core.interrupts import pause
 from umpire.sandbox import trees
 from umpire.sandbox.scratch import Scratch
+from umpire.system.errors import UmpireError
+from umpire.system.files import write_atomically
+from umpire.system.processes.interrupts import pause
 
 Packed = tuple[str, bytes]  # an arena's name, and its files
 

@@ -8,13 +8,13 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from umpire.core.errors import UmpireError
-from umpire.core.manifests import Table, refusal, suggestion
-from umpire.core.redact import redact
-from umpire.core.text import flatten
 from umpire.evidence.trial import CONTROLS
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.arms import BUILT_IN
+from umpire.system.documents.manifests import Table, refusal, suggestion
+from umpire.system.errors import UmpireError
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 MAX_FLEET = 1024
 _HARNESSES = (*CONTROLS, BUILT_IN, *REGISTRY)

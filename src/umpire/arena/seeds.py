@@ -11,10 +11,10 @@ from pathlib import Path
 from umpire.arena.draw import Draw
 from umpire.arena.log import sha256
 from umpire.arena.week import DRAW, Tampered
-from umpire.core import home
-from umpire.core.errors import UmpireError
-from umpire.core.files import write_atomically
-from umpire.core.redact import REDACTED
+from umpire.system import home
+from umpire.system.errors import UmpireError
+from umpire.system.files import write_atomically
+from umpire.system.redact import REDACTED
 
 VARIABLES = ("UMPIRE_SCENARIO_SEED", "AOE_SCENARIO_SEED")
 

@@ -17,13 +17,13 @@ from umpire.arena.draw import Draw, Ground
 from umpire.arena.race import Contender, Fixture
 from umpire.arena.season import Season, iso_week
 from umpire.arena.week import DRAW, LOGS, WEEK, Played, Tampered, log_name, playing_order, read_week, write_json
-from umpire.core.errors import UmpireError
-from umpire.core.interrupts import deferred
-from umpire.core.locks import locked
-from umpire.core.manifests import Manifest
-from umpire.core.redact import redact
-from umpire.core.settings import Settings
 from umpire.sandbox.entries import entrant_named
+from umpire.settings.loading import Settings
+from umpire.system.documents.manifests import Manifest
+from umpire.system.errors import UmpireError
+from umpire.system.locks import locked
+from umpire.system.processes.interrupts import deferred
+from umpire.system.redact import redact
 
 Play = Callable[[Arena, Fixture, Path, threading.Event], object]  # writes a match's log at that path
 

@@ -17,9 +17,9 @@ from umpire.arena.bracket import HeatState, Week, standings, week_of
 from umpire.arena.draw import BOUND, Draw
 from umpire.arena.events import MatchEnded, Occasion
 from umpire.arena.log import Log, sha256
-from umpire.core.errors import UmpireError
-from umpire.core.files import read_bytes, write_atomically
-from umpire.core.text import decode, flatten
+from umpire.system.errors import UmpireError
+from umpire.system.files import read_bytes, write_atomically
+from umpire.system.text import decode, flatten
 
 DRAW, WEEK, LOGS = "draw.json", "week.json", "logs"
 _VERSION = 1

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from umpire.bench import kit
 from umpire.bench.system import System
-from umpire.core.errors import UmpireError
-from umpire.core.interrupts import Interrupted
 from umpire.sandbox.programs import Program, find_program
 from umpire.sandbox.territory import SYSTEM_PATH, Layout, Territory, last_words
+from umpire.system.errors import UmpireError
+from umpire.system.processes.interrupts import Interrupted
 
 _TOOLS = "/opt/tools"
 _OPEN_S = 60

@@ -10,11 +10,11 @@ from umpire.agent.globs import path_matches
 from umpire.bench.build import build
 from umpire.bench.scenario import Check, Scenario
 from umpire.bench.verifier import Finding, VerifierError
-from umpire.core import children
-from umpire.core.interrupts import Interrupted
 from umpire.sandbox.bubblewrap import Bubblewrap
 from umpire.sandbox.territory import Layout, Territory, last_words
 from umpire.sandbox.trees import entries
+from umpire.system.processes import children
+from umpire.system.processes.interrupts import Interrupted
 
 NOT_FOUND = 127
 _WORK = "/opt/umpire/work"

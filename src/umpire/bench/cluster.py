@@ -18,11 +18,11 @@ from umpire.bench.order import Order, carry_out, record
 from umpire.bench.readiness import check_machine
 from umpire.bench.snapshot import Snapshot
 from umpire.bench.trial import TERRITORY_ERROR, Outcome
-from umpire.core.errors import UmpireError
-from umpire.core.text import flatten
 from umpire.evidence.trial import Trial
 from umpire.sandbox import trees
 from umpire.sandbox.scratch import Scratch
+from umpire.system.errors import UmpireError
+from umpire.system.text import flatten
 
 _CONNECT_S, _WORKERS_S = 10, 60
 INSTALL_DASK = "Install Umpire again with its `cluster` extra; in a clone: uv tool install --force '.[cluster]'"

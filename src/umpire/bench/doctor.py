@@ -8,12 +8,12 @@ import time
 
 from umpire.bench.cluster import INSTALL_DASK
 from umpire.bench.scenario import find_scenarios
-from umpire.core.errors import UmpireError
-from umpire.core.findings import OK, PROBLEM, WARNING, Finding
-from umpire.core.text import count
 from umpire.sandbox import host, scratch
 from umpire.sandbox.bubblewrap import Bubblewrap
 from umpire.sandbox.territory import SERVICES, TerritoryError, last_words
+from umpire.system.errors import UmpireError
+from umpire.system.findings import OK, PROBLEM, WARNING, Finding
+from umpire.system.text import count
 
 _SERVICE = b"#!/bin/sh\necho up > /run/probe\nexec sleep infinity\n"
 _PROOF = """

@@ -14,14 +14,14 @@ from pydantic import BaseModel, ConfigDict
 
 from umpire.bench.scenario import Scenario
 from umpire.bench.snapshot import Snapshot
-from umpire.core import home
-from umpire.core.digest import digest
-from umpire.core.errors import UmpireError
-from umpire.core.files import write_atomically
-from umpire.core.interrupts import deferred
-from umpire.core.locks import locked
 from umpire.evidence.trial import Trial
 from umpire.sandbox.entrant import Entrant
+from umpire.system import home
+from umpire.system.digest import digest
+from umpire.system.errors import UmpireError
+from umpire.system.files import write_atomically
+from umpire.system.locks import locked
+from umpire.system.processes.interrupts import deferred
 
 PLAN = "matrix.json"
 

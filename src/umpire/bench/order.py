@@ -15,18 +15,18 @@ from pydantic import BaseModel
 from umpire.bench.matrix import Limits, Plan, Slot
 from umpire.bench.snapshot import Snapshot
 from umpire.bench.trial import TERRITORY_ERROR, Outcome, run_trial
-from umpire.core import children, interrupts
-from umpire.core.errors import UmpireError
-from umpire.core.failures import Kind
-from umpire.core.redact import redact
-from umpire.core.text import flatten
 from umpire.evidence.trial import MAX_TRANSCRIPT, Trial
+from umpire.failures.kinds import Kind
 from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.programs import Program
 from umpire.sandbox.seat import Seat, Work
 from umpire.sandbox.territory import last_words
 from umpire.sandbox.trees import tree_hash
 from umpire.sandbox.witness import Budget
+from umpire.system.errors import UmpireError
+from umpire.system.processes import children, interrupts
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from umpire.bench.order import main; main()"
 _LONGEST_RESULT = 8 * MAX_TRANSCRIPT

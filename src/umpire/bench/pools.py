@@ -13,10 +13,10 @@ from typing import Protocol
 
 from umpire.bench.matrix import Matrix, Slot
 from umpire.bench.order import Order, carry_out
-from umpire.core.failures import KINDS, Failure, Kind
-from umpire.core.interrupts import deferred
-from umpire.core.retry import RetryPolicy
 from umpire.evidence.trial import Trial
+from umpire.failures.kinds import KINDS, Failure, Kind
+from umpire.failures.retry import RetryPolicy
+from umpire.system.processes.interrupts import deferred
 
 
 class Pool(Protocol):

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from umpire.core import children
+from umpire.system.processes import children
 
 NOT_REPAIRED, DATA_LOSS = "not_repaired", "data_loss"
 STAGE = os.environ.get("UMPIRE_STAGE", "")

@@ -9,9 +9,9 @@ from umpire.agent.providers.wire import Tokens
 from umpire.bench.build import tools_of
 from umpire.bench.matrix import Limits
 from umpire.bench.system import System, require_packages
-from umpire.core.errors import UmpireError
 from umpire.sandbox import host
 from umpire.sandbox.entrant import ORACLE, Entrant
+from umpire.system.errors import UmpireError
 
 
 def check_plan(scenarios: Sequence[System], entrants: Sequence[Entrant], limits: Limits) -> None:

@@ -15,12 +15,12 @@ import tomlkit
 from umpire.bench.scenario import INSTRUCTION, MANIFEST, Scenario
 from umpire.bench.system import NAME
 from umpire.changes.roles import TEST, holds_secrets, is_generated, role_of
-from umpire.core import children
-from umpire.core.errors import UmpireError
-from umpire.core.git import Git, GitError
-from umpire.core.text import fenced, flatten
 from umpire.sandbox import trees
 from umpire.sandbox.territory import SYSTEM_PATH
+from umpire.system.errors import UmpireError
+from umpire.system.git import Git, GitError
+from umpire.system.processes import children
+from umpire.system.text import fenced, flatten
 
 _TEMPLATE = Path(__file__).with_name("template")
 _WORKDIR = "/srv/repo"

@@ -12,9 +12,9 @@ from pydantic import AfterValidator, Field
 from umpire.agent.images import load_image
 from umpire.bench import kit
 from umpire.bench.system import Seconds, System, SystemSpec, has_commands, is_part
-from umpire.core.errors import UmpireError
-from umpire.core.manifests import Manifest, Table, refusal, suggestion
 from umpire.sandbox.trees import file_hash, sha256, tree_hash
+from umpire.system.documents.manifests import Manifest, Table, refusal, suggestion
+from umpire.system.errors import UmpireError
 
 SHIPPED = Path(__file__).with_name("scenarios")
 MANIFEST, INSTRUCTION = "scenario.toml", "instruction.md"

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from umpire.bench.scenario import SHIPPED, Scenario
 from umpire.bench.system import is_part
-from umpire.core.errors import UmpireError
-from umpire.core.text import flatten
 from umpire.sandbox import trees
 from umpire.sandbox.disk import PACKAGE
+from umpire.system.errors import UmpireError
+from umpire.system.text import flatten
 
 _LIST = "hashes.json"  # only to name what has changed
 

@@ -10,12 +10,12 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from umpire.bench import kit
-from umpire.core.errors import UmpireError
-from umpire.core.manifests import Table, refusal, suggestion
-from umpire.core.text import decode
 from umpire.sandbox import host
 from umpire.sandbox.territory import HOME
 from umpire.sandbox.trees import entries
+from umpire.system.documents.manifests import Table, refusal, suggestion
+from umpire.system.errors import UmpireError
+from umpire.system.text import decode
 
 NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,79}", re.ASCII)
 Seconds = Annotated[float, Field(gt=0, lt=1e6)]

@@ -13,16 +13,16 @@ from umpire.bench.check import run_check
 from umpire.bench.probe import DATA_LOSS, NOT_REPAIRED
 from umpire.bench.scenario import Scenario
 from umpire.bench.verifier import Finding, VerifierError, run_verifier
-from umpire.core.errors import UmpireError
-from umpire.core.failures import Kind
-from umpire.core.interrupts import Interrupted
 from umpire.evidence.trial import Status
+from umpire.failures.kinds import Kind
 from umpire.sandbox.bubblewrap import Bubblewrap
 from umpire.sandbox.entrant import NOP, ORACLE
 from umpire.sandbox.scratch import Scratch
 from umpire.sandbox.seat import Seat, Task, Work
 from umpire.sandbox.territory import HOME, SERVICES, Layout, Territory, TerritoryError
 from umpire.sandbox.witness import Budget
+from umpire.system.errors import UmpireError
+from umpire.system.processes.interrupts import Interrupted
 
 NOT_DURABLE, TERRITORY_BROKEN = "not_durable", "territory_broken"
 NOT_BROKEN, SCENARIO_ERROR = "not_broken", "scenario_error"

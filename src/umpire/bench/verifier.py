@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from umpire.core import children
-from umpire.core.errors import UmpireError
-from umpire.core.interrupts import Interrupted
-from umpire.core.text import decode, flatten
 from umpire.sandbox.disk import PACKAGE
 from umpire.sandbox.territory import SYSTEM_PATH, Territory, last_words
+from umpire.system.errors import UmpireError
+from umpire.system.processes import children
+from umpire.system.processes.interrupts import Interrupted
+from umpire.system.text import decode, flatten
 
 _VERDICT = re.compile(r"(?m)^FAIL(?: ([a-z][a-z_]{0,39}))?:[ \t]*(.*)")
 _SPARE_S = 120

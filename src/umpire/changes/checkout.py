@@ -13,9 +13,9 @@ from umpire.changes.roles import BUILD_FOLDERS, INERT, is_env_file, is_generated
 from umpire.changes.source import Opaque, Summarised
 from umpire.changes.tree import IGNORED, INSTALL, Tree
 from umpire.changes.workspace import IsByproduct, Jump, Lost, Workspace
-from umpire.core.digest import digest
-from umpire.core.git import Git, GitError
-from umpire.core.project import Project
+from umpire.system.digest import digest
+from umpire.system.git import Git, GitError
+from umpire.system.project import Project
 
 MAX_READ_FILES = 1000  # uncommitted files past this many are told apart by size and time alone
 _SUMMARY = "summary-"  # leads the id of a text that is a summary

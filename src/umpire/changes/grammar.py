@@ -7,7 +7,7 @@ import sys
 
 from umpire.changes.diff import common_edges
 from umpire.changes.statement import is_debug_call
-from umpire.core.startup import leanly
+from umpire.system.startup import leanly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from umpire.core.fastjson import dumps, loads
+from umpire.system.fastjson import dumps, loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

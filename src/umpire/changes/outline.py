@@ -8,7 +8,7 @@ from umpire.changes.languages import grammar_for, suffix_of
 from umpire.changes.source import Excerpt, Opaque, Summarised
 from umpire.changes.statement import MARK, Statement
 from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
-from umpire.core.digest import digest
+from umpire.system.digest import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

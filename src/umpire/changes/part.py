@@ -8,7 +8,7 @@ from zlib import crc32
 from umpire.changes.diff import align, common_edges, hunks, similarity
 from umpire.changes.outline import ORDER, TOKENS
 from umpire.changes.statement import CONSTANT
-from umpire.core.digest import digest
+from umpire.system.digest import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from umpire.changes.excerpts import Partial
 from umpire.changes.source import UNKNOWN, Opaque
 from umpire.changes.tree import UNSEEN, Tree
 from umpire.changes.workspace import IsByproduct, Jump, Workspace
-from umpire.core.digest import digest
+from umpire.system.digest import digest
 
 Version = str | Partial | None  # a whole text, UNKNOWN, a part, or no file
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from umpire.core.options import Options
+from umpire.shell.options import Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from umpire.core.options import Options, git_subcommand
-from umpire.core.shell import Command, Unknown
+from umpire.shell import Command, Unknown
+from umpire.shell.options import Options, git_subcommand
 
 # Programs that change no file, each with the options that would make it.
 _READERS = {

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from umpire.changes.shell_targets import reads_only, targets
-from umpire.core.options import Options, git_subcommand
-from umpire.core.shell import Command, Unknown
+from umpire.shell import Command, Unknown
+from umpire.shell.options import Options, git_subcommand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ import os
 import stat
 
 from umpire.changes.roles import holds_secrets, is_code, is_lock_file
-from umpire.core.digest import digest, digest_file
-from umpire.core.redact import mask
-from umpire.core.text import decode
+from umpire.system.digest import digest, digest_file
+from umpire.system.redact import mask
+from umpire.system.text import decode
 
 MAX_TEXT_BYTES = 512 * 1024
 MAX_NOTEBOOK_BYTES = 16 * 1024 * 1024  # mostly outputs, which are dropped

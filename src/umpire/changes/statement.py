@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from umpire.core.digest import digest
+from umpire.system.digest import digest
 
 # A token is its class followed by its text. Booleans and nulls are a class of their own, so that `true`
 # never has the shape of `false`. Marks record the tree's structure and are not tokens.

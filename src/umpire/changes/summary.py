@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from umpire.changes.outline import EXISTENCE, Definition, Outline
-from umpire.core.digest import digest
-from umpire.core.fastjson import loads
+from umpire.system.digest import digest
+from umpire.system.fastjson import loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

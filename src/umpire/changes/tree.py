@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from umpire.core.digest import digest
+from umpire.system.digest import digest
 
 IGNORED = "ignored file "  # in `setup`, before the path of an edited file that git ignores
 INSTALL = "install"  # in `setup`, the latest call that changed the environment

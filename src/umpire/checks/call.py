@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from umpire.checks.filters import SEARCHERS, View, view_through
-from umpire.core.shell import Command, Unknown
+from umpire.shell import Command, Unknown
 
 Pipeline = list[Command]
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 
+from umpire import shell
 from umpire.checks.environment import changes_environment
 from umpire.checks.launchers import containers
 from umpire.checks.launchers.scripts import named_task, read_script, script_words
 from umpire.checks.launchers.tasks import RUNNERS, Task, read_task
 from umpire.checks.registry import TOOLS, Tool
 from umpire.checks.words import glob, split_options
-from umpire.core import shell
-from umpire.core.wrappers import program_name
+from umpire.shell.wrappers import program_name
 
 __all__ = ["Direct", "changes_environment", "is_check", "recognise"]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from umpire.checks.launchers import containers
 from umpire.checks.words import glob, name_parts, split_options
-from umpire.core.shell import Command
+from umpire.shell import Command
 
 _PACKAGES = "install uninstall add remove update upgrade"
 _NODE = f"{_PACKAGES} i ci rm un up link unlink rebuild dedupe prune cache+clean store+prune"

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from umpire.checks.words import glob, split_options
-from umpire.core.shell import Command
+from umpire.shell import Command
 
 SEARCHERS = ("grep", "egrep", "rg")
 _LOSSLESS = ("cat", "tee", "less", "more", "nl", "tr", "ts", "strip-ansi")

@@ -15,7 +15,7 @@ from umpire.checks.model import FAIL, INCONCLUSIVE, PASS, Check, Scope
 from umpire.checks.reading.output import Output, last
 from umpire.checks.runs import Run, find_runs, unknown_run
 from umpire.checks.verdict import Evidence, settle
-from umpire.core.shell import Command
+from umpire.shell import Command
 
 MAX_COMMANDS = 20
 _PRINT_NOTHING = frozenset(("cd", "pushd", "popd", "set", "unset", "source", ".", "echo", "true", "sleep", ""))

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
+from umpire import shell
 from umpire.checks.call import Call
 from umpire.checks.commands import Direct, recognise
 from umpire.checks.launchers.containers import Contained
@@ -18,7 +19,6 @@ from umpire.checks.scope import UNKNOWN_FAMILY
 from umpire.checks.selection import Selection
 from umpire.checks.toolchains.generic import Unknown
 from umpire.checks.words import name_parts
-from umpire.core import shell
 
 MAX_PARTS = 50
 _SEPARATE_SUITES = frozenset(("e2e", "integration", "acceptance", "smoke", "slow", "system", "browser"))

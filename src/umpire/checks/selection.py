@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from umpire.checks.model import Scope
 from umpire.checks.scope import VARIANT, outline
 from umpire.checks.words import VERBOSITY
-from umpire.core.shell import Unknown
+from umpire.shell import Unknown
 
 
 @dataclass

@@ -11,8 +11,8 @@ from umpire.checks.reading.messages import describe, output_signature, signature
 from umpire.checks.reading.report import Report
 from umpire.checks.toolchains.base import Toolchain
 from umpire.checks.toolchains.generic import read_error_lines
-from umpire.core.digest import digest
-from umpire.core.text import count
+from umpire.system.digest import digest
+from umpire.system.text import count
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import typer
 
 from umpire.cli.options import Dollars, Format, OutputFormat, seconds
 from umpire.cli.output import Json
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
 
 
 def _flag(metavar: str, help: str) -> Any:
@@ -53,7 +53,7 @@ def agent(
     ] = False,
 ) -> None:
     """Work on this folder with the built-in coding agent. With -p, the exit code says why it stopped."""
-    from umpire.core.interrupts import deferred, raising
+    from umpire.system.processes.interrupts import deferred, raising
 
     as_json = as_json or output_format is Format.JSON
     flags = {

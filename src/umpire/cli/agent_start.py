@@ -26,10 +26,10 @@ from umpire.agent.messages import Image
 from umpire.agent.text import plain, well_formed
 from umpire.cli import here
 from umpire.cli.output import complain, say
-from umpire.core.envelope import Envelope
-from umpire.core.errors import UmpireError
-from umpire.core.project import find_project
-from umpire.core.text import decode
+from umpire.failures.envelope import Envelope
+from umpire.system.errors import UmpireError
+from umpire.system.project import find_project
+from umpire.system.text import decode
 
 _LONGEST_PROMPT = 16 * 1024 * 1024
 

@@ -12,7 +12,7 @@ import typer
 from umpire import __version__
 from umpire.cli.menu import COMMANDS, TAGLINE
 from umpire.cli.output import Json, complain, tell
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
 
 USAGE_ERROR = 2
 

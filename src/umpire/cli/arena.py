@@ -13,9 +13,9 @@ import typer
 from umpire.cli import here
 from umpire.cli.options import dollars, seconds
 from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
-from umpire.core.errors import UmpireError
-from umpire.core.project import find_project
-from umpire.core.text import count
+from umpire.system.errors import UmpireError
+from umpire.system.project import find_project
+from umpire.system.text import count
 
 if TYPE_CHECKING:
     from umpire.arena.race import Contender
@@ -108,7 +108,7 @@ def run(
     from umpire.arena.season import Rules
     from umpire.bench.readiness import check_machine
     from umpire.cli.race_view import watching
-    from umpire.core import home
+    from umpire.system import home
 
     ground = find_arena(arena)
     if len(arms) > ground.spec.territories:

@@ -11,7 +11,7 @@ import typer
 from umpire.cli.findings import report
 from umpire.cli.options import dollars, seconds
 from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
 
 app = typer.Typer(no_args_is_help=True, help="Run arms against broken systems, and verify their repairs.")
 
@@ -96,7 +96,7 @@ def validate(scenarios: Scenarios = None, jobs: Jobs = None, as_json: Json = Fal
 
     from umpire.bench import pools, readiness, validate
     from umpire.bench.scenario import find_scenarios
-    from umpire.core.redact import redact
+    from umpire.system.redact import redact
 
     found, results = find_scenarios(scenarios or []), []
     readiness.check_machine(found, [])

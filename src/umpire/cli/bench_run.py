@@ -17,16 +17,16 @@ from umpire.bench.pools import LocalPool, Pool, run_matrix
 from umpire.bench.scenario import find_scenarios
 from umpire.cli import here
 from umpire.cli.output import say, show_json, show_table, shown, warn
-from umpire.core import interrupts
-from umpire.core.envelope import Usage
-from umpire.core.failures import Kind
-from umpire.core.project import find_project
-from umpire.core.retry import RetryPolicy
-from umpire.core.settings import Settings
-from umpire.core.text import count, dollars, duration, flatten
 from umpire.evidence.importing import import_paths
 from umpire.evidence.trial import Trial
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Kind
+from umpire.failures.retry import RetryPolicy
 from umpire.sandbox.entries import entrant_named
+from umpire.settings.loading import Settings
+from umpire.system.processes import interrupts
+from umpire.system.project import find_project
+from umpire.system.text import count, dollars, duration, flatten
 
 _STYLES = {"passed": "green", "failed": "red", "unavailable": "yellow"}
 

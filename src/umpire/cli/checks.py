@@ -10,9 +10,9 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.output import Json, complain, say, show_json
-from umpire.core.errors import UmpireError
-from umpire.core.project import find_project
-from umpire.core.text import count, decode, flatten
+from umpire.system.errors import UmpireError
+from umpire.system.project import find_project
+from umpire.system.text import count, decode, flatten
 
 _MAX_OUTPUT_BYTES = 64 * 1024 * 1024
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
@@ -24,9 +24,9 @@ def check(
     """Run a check and record its verdict, with no hook. Its output and exit code pass through."""
     import shlex
 
-    from umpire.core.streaming import stream
     from umpire.guard.events import Result
     from umpire.guard.manual import ManualGuard
+    from umpire.system.processes.streaming import stream
 
     here.settings(find_project("."))
     is_script = len(command) == 1 and " " in command[0] and not os.path.exists(command[0])
@@ -52,8 +52,8 @@ def explain(
     """Read a command's output on standard input, and show how the guard would call it."""
     from umpire.checks.judge import judge, summarise
     from umpire.checks.model import NOT_A_CHECK
-    from umpire.core.redact import redact
-    from umpire.core.shell import parse
+    from umpire.shell import parse
+    from umpire.system.redact import redact
 
     if sys.stdin.isatty():
         say("Paste the command's output, then press Ctrl-D.", error=True)

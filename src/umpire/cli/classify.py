@@ -9,8 +9,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from umpire.cli.output import Json, say, show_json
-from umpire.core.errors import UmpireError
-from umpire.core.text import decode
+from umpire.system.errors import UmpireError
+from umpire.system.text import decode
 
 _MAX_BYTES = 16 << 20
 _KEYS = {"status", "headers", "body"}
@@ -19,7 +19,7 @@ _EXAMPLE = 'Pipe in one object, such as {"status": 429, "headers": {"retry-after
 
 def classify(as_json: Json = False) -> None:
     """Type a provider's reply, given on stdin as {"status", "headers", "body"}."""
-    from umpire.core.provider_errors import classify as classify_reply
+    from umpire.failures.provider_errors import classify as classify_reply
 
     given = _read_input()
     status, headers = _status(given.get("status")), _headers(given.get("headers"))

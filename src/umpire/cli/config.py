@@ -9,10 +9,10 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.output import Json, say, show_json, shown, warn
-from umpire.core.project import find_project
-from umpire.core.redact import REDACTED, names_a_secret, redact
-from umpire.core.settings import load_settings
-from umpire.core.settings_schema import full_name, options
+from umpire.settings.loading import load_settings
+from umpire.settings.schema import full_name, options
+from umpire.system.project import find_project
+from umpire.system.redact import REDACTED, names_a_secret, redact
 
 app = typer.Typer(no_args_is_help=True, help="Show or change settings.")
 
@@ -48,7 +48,7 @@ def set_setting(
     user: Annotated[bool, typer.Option("--user", help="Write your own config.toml, not the project's.")] = False,
 ) -> None:
     """Change a setting in the project's umpire.toml, and trust that value."""
-    from umpire.core.settings_editor import parse_value, write_setting
+    from umpire.settings.editor import parse_value, write_setting
 
     name = full_name(key)
     path = write_setting(None if user else here.project(), name, parsed := parse_value(name, value))
@@ -61,8 +61,8 @@ def trust(
     revoke: Annotated[bool, typer.Option("--revoke", help="Take back all trust in this project.")] = False,
 ) -> None:
     """Approve the settings in umpire.toml that loosen the guard or name a command."""
-    from umpire.core import trust as records
-    from umpire.core.files import remove
+    from umpire.settings import trust as records
+    from umpire.system.files import remove
 
     project = here.project()
     if revoke:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from umpire.cli.output import say
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
 
 if TYPE_CHECKING:
     from umpire.guard.api import Ruling

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from umpire.cli.output import Json, say, show_json, show_table, shown, warn
-from umpire.core.errors import UmpireError
-from umpire.core.files import write_atomically
-from umpire.core.redact import redact
-from umpire.core.text import count, dollars, duration, flatten
+from umpire.system.errors import UmpireError
+from umpire.system.files import write_atomically
+from umpire.system.redact import redact
+from umpire.system.text import count, dollars, duration, flatten
 
 if TYPE_CHECKING:
     from umpire.evidence.body import Evidence

@@ -9,7 +9,7 @@ from typing import NoReturn
 import typer
 
 from umpire.cli.output import say, show_json
-from umpire.core.findings import OK, PROBLEM, WARNING, Finding
+from umpire.system.findings import OK, PROBLEM, WARNING, Finding
 
 MARKS = {OK: ("✓ ", "green"), WARNING: ("! ", "yellow"), PROBLEM: ("✗ ", "red")}
 

@@ -10,10 +10,10 @@ import typer
 from umpire.cli import here
 from umpire.cli.options import Format, OutputFormat
 from umpire.cli.output import Json, say, show_json, shown, tell, warn
-from umpire.core.errors import UmpireError
-from umpire.core.project import Project, find_project
-from umpire.core.redact import redact
-from umpire.core.text import count
+from umpire.system.errors import UmpireError
+from umpire.system.project import Project, find_project
+from umpire.system.redact import redact
+from umpire.system.text import count
 
 app = typer.Typer(no_args_is_help=True, help="Run workflows of commands, queries and edits.")
 
@@ -31,9 +31,9 @@ def run(
 ) -> None:
     """Run a workflow. Naming its file is your consent to run its commands."""
     from umpire.cli import flow_report
-    from umpire.core import interrupts
     from umpire.flow import engine, journal
     from umpire.flow.plan import Plan, locate
+    from umpire.system.processes import interrupts
 
     project, as_json = find_project(".") or Project("."), as_json or output_format is Format.JSON
     if not dry_run:

@@ -12,14 +12,14 @@ from rich.console import Console
 from rich.text import Text
 
 from umpire.cli.output import say, show_json, tell
-from umpire.core.errors import UmpireError
-from umpire.core.redact import redact
-from umpire.core.settings import Settings
-from umpire.core.text import duration, flatten, printable
 from umpire.flow import templates
 from umpire.flow.engine import casts
 from umpire.flow.plan import Plan
 from umpire.flow.results import Result
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
+from umpire.system.redact import redact
+from umpire.system.text import duration, flatten, printable
 
 _STYLES = {"completed": "green", "failed": "bold red", "skipped": "dim"}
 

@@ -9,10 +9,10 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from umpire.cli.output import warn
-from umpire.core.errors import UmpireError
-from umpire.core.files import relative
-from umpire.core.project import Project, find_project
-from umpire.core.settings import Settings, load_settings
+from umpire.settings.loading import Settings, load_settings
+from umpire.system.errors import UmpireError
+from umpire.system.files import relative
+from umpire.system.project import Project, find_project
 
 if TYPE_CHECKING:
     from umpire.guard.store.ledger import Ledger

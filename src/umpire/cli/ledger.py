@@ -10,8 +10,8 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.output import Json, Piece, say, show_json
-from umpire.core.errors import UmpireError
-from umpire.core.text import ago, count
+from umpire.system.errors import UmpireError
+from umpire.system.text import ago, count
 
 if TYPE_CHECKING:
     from umpire.guard.store.records import Attempt

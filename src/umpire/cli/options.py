@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from umpire.core.text import parse_duration
+from umpire.system.text import parse_duration
 
 
 class Format(StrEnum):

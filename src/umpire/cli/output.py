@@ -12,7 +12,7 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from umpire.core.text import printable
+from umpire.system.text import printable
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Piece = str | tuple[str, str]  # text, or text and its style
@@ -48,8 +48,8 @@ def warn(message: str) -> None:
 @contextmanager
 def cancellable(advice: str = "") -> Iterator[None]:
     """Ctrl-C, SIGTERM and SIGHUP end the command with the exit code of `cancelled`."""
-    from umpire.core import interrupts
-    from umpire.core.failures import Kind
+    from umpire.failures.kinds import Kind
+    from umpire.system.processes import interrupts
 
     try:
         with interrupts.raising():

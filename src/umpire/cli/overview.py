@@ -9,10 +9,6 @@ from typing import Any
 
 from umpire.cli.menu import TAGLINE
 from umpire.cli.output import say, show_json, shown, warn
-from umpire.core.errors import UmpireError
-from umpire.core.project import Project, find_project
-from umpire.core.settings import Settings, load_settings
-from umpire.core.text import count, duration
 from umpire.evidence import store
 from umpire.guard.store import history
 from umpire.guard.store.ledger import FILE, Ledger
@@ -21,6 +17,10 @@ from umpire.harnesses.arms import arms_on_path
 from umpire.harnesses.setup import setup_for
 from umpire.route.router import history_file
 from umpire.run.routing import open_router
+from umpire.settings.loading import Settings, load_settings
+from umpire.system.errors import UmpireError
+from umpire.system.project import Project, find_project
+from umpire.system.text import count, duration
 
 
 def show(as_json: bool) -> None:

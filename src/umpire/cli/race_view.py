@@ -15,7 +15,7 @@ from umpire.arena import events as e
 from umpire.arena.race import Watch
 from umpire.arena.reducer import Match, Seat, describe
 from umpire.cli.output import say, show_table
-from umpire.core.text import dollars, duration, flatten
+from umpire.system.text import dollars, duration, flatten
 
 _COLOURS = {"durable": "bold green", "outraced": "yellow", "incomplete": "yellow", "failed": "red"}
 

@@ -9,10 +9,10 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.output import Json, say, show_json, warn
-from umpire.core.errors import UmpireError
-from umpire.core.project import find_project
-from umpire.core.redact import redact
-from umpire.core.text import flatten
+from umpire.system.errors import UmpireError
+from umpire.system.project import find_project
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 if TYPE_CHECKING:
     from umpire.route import Router
@@ -59,7 +59,7 @@ def record(
 ) -> None:
     """Record how a run went. The first word of the output is UPDATE, SKIP or PENALIZE."""
     from umpire.cli import route_report as report
-    from umpire.core.failures import Failure, kind_named
+    from umpire.failures.kinds import Failure, kind_named
     from umpire.harnesses.arms import full_name
 
     if failure is None and (message or retry_after is not None):

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from umpire.cli.output import say, show_table
-from umpire.core.failures import Kind
-from umpire.core.text import count, dollars, duration
+from umpire.failures.kinds import Kind
 from umpire.route.choice import Choice, Standing
 from umpire.route.policy import Policy
 from umpire.route.state import Verdict
+from umpire.system.text import count, dollars, duration
 
 
 def standing_fields(standing: Standing) -> dict[str, Any]:

@@ -11,9 +11,9 @@ import typer
 from umpire.cli import here
 from umpire.cli.options import Dollars, Format, OutputFormat, seconds
 from umpire.cli.output import Json, say, show_json, tell, warn
-from umpire.core.errors import UmpireError
-from umpire.core.project import Project, find_project
-from umpire.core.text import count, decode, dollars, flatten
+from umpire.system.errors import UmpireError
+from umpire.system.project import Project, find_project
+from umpire.system.text import count, decode, dollars, flatten
 
 if TYPE_CHECKING:
     from umpire.run.records import Report
@@ -44,10 +44,10 @@ def run(
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
 ) -> None:
     """Give a task to the best arm, verify its work, learn from it, and fail over."""
-    from umpire.core import interrupts
     from umpire.flow.journal import recover
     from umpire.run.records import Task
     from umpire.run.supervisor import supervise
+    from umpire.system.processes import interrupts
 
     settings = here.settings(find_project("."))
     here.mention_waiting(settings, "route", "retry", "run", "arms", "profiles")

@@ -17,16 +17,16 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from umpire.cli import here, scan_view
 from umpire.cli.output import SCHEMA_VERSION, Json, cancellable, emit, say, shown
-from umpire.core.errors import UmpireError
-from umpire.core.project import find_project
-from umpire.core.settings import Settings
-from umpire.core.text import count
 from umpire.harnesses.transcripts import Transcript
 from umpire.scan import document, search
 from umpire.scan.conversation import Conversation
 from umpire.scan.pool import replay_all
 from umpire.scan.replay import replay
 from umpire.scan.summary import Summary
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
+from umpire.system.project import find_project
+from umpire.system.text import count
 
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 

@@ -10,12 +10,12 @@ from rich.cells import cell_len, set_cell_size
 
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
 from umpire.cli.output import Piece, say, shown, warn
-from umpire.core.text import count
 from umpire.guard.rules.wording import LABEL
 from umpire.guard.rulings import Action
 from umpire.harnesses.transcripts import Skip
 from umpire.scan.conversation import Checked, Conversation, Edited, Ruled, Said, Step
 from umpire.scan.summary import Example, Summary, Tally
+from umpire.system.text import count
 
 _TESTS, _ERRORS, _FINDINGS = 5, 3, 3
 _PIPED_WIDTH = 160

@@ -14,8 +14,8 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.output import Json, cancellable, complain, say, show_json, show_table, warn
-from umpire.core.project import find_project
-from umpire.core.text import count, dollars
+from umpire.system.project import find_project
+from umpire.system.text import count, dollars
 
 if TYPE_CHECKING:
     from umpire.arena.arena import Arena

@@ -11,9 +11,9 @@ import typer
 from umpire.cli import here
 from umpire.cli.findings import MARKS, report
 from umpire.cli.output import Json, complain, say, shown
-from umpire.core.errors import UmpireError
-from umpire.core.project import Project, find_project
 from umpire.harnesses import REGISTRY
+from umpire.system.errors import UmpireError
+from umpire.system.project import Project, find_project
 
 if TYPE_CHECKING:
     from umpire.harnesses.setup import Setup
@@ -33,8 +33,8 @@ def init(
     print_only: Annotated[bool, typer.Option("--print", help="Print the hooks, and change nothing.")] = False,
 ) -> None:
     """Install the guard's hooks, for each harness in use or those named."""
-    from umpire.core.settings_editor import write_setting
     from umpire.harnesses.launcher import install_launcher
+    from umpire.settings.editor import write_setting
 
     project = None if user else find_project(".") or Project(".")
     root = Path(project.root) if project else None

@@ -10,9 +10,9 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.output import Json, say, show_json
-from umpire.core.errors import UmpireError
-from umpire.core.files import write_atomically
-from umpire.core.text import count
+from umpire.system.errors import UmpireError
+from umpire.system.files import write_atomically
+from umpire.system.text import count
 
 _MAX_NAME = 60
 
@@ -24,8 +24,8 @@ def export(
     ] = False,
 ) -> None:
     """Write this project's dead ends for a teammate: fingerprints and redacted errors, and no source text."""
-    from umpire.core.fastjson import dumps
     from umpire.guard.sharing.export import export as build
+    from umpire.system.fastjson import dumps
 
     with here.timeline() as timeline:
         document = build(timeline, with_source=with_source)

@@ -11,9 +11,9 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.output import Json, cancellable, say, show_json, shown
-from umpire.core.errors import UmpireError
-from umpire.core.project import find_project
-from umpire.core.text import count
+from umpire.system.errors import UmpireError
+from umpire.system.project import find_project
+from umpire.system.text import count
 
 if TYPE_CHECKING:
     from umpire.site.build import Local
@@ -47,9 +47,9 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
 ) -> None:
     """Show the site on this machine until Ctrl-C, with your router's history and this project's ledger."""
-    from umpire.core import interrupts
     from umpire.site.build import build
     from umpire.site.serve import server
+    from umpire.system.processes import interrupts
 
     if out and not (out / "index.html").is_file():
         raise UmpireError(f"{out} holds no site. Run `umpire site build --out {out}`, or leave out --out.")

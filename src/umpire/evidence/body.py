@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from umpire.core.errors import UmpireError
-from umpire.core.text import flatten
 from umpire.evidence.records import Alias, Correction, Entry, Source
 from umpire.evidence.store import Store
 from umpire.evidence.trial import Trial
+from umpire.system.errors import UmpireError
+from umpire.system.text import flatten
 
 _FILLED_IN = ("provider", "harness_version", "verifier_version", "scenario_title")
 

@@ -12,14 +12,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from umpire.core.errors import UmpireError
-from umpire.core.files import read_bytes
-from umpire.core.redact import REDACTED, redact
-from umpire.core.text import decode, flatten
 from umpire.evidence.records import OURS, Source
 from umpire.evidence.replaybook import Release
 from umpire.evidence.store import Store
 from umpire.evidence.trial import MAX_TRANSCRIPT, Trial
+from umpire.system.errors import UmpireError
+from umpire.system.files import read_bytes
+from umpire.system.redact import REDACTED, redact
+from umpire.system.text import decode, flatten
 
 MAX_BYTES = 256 * 1024 * 1024
 _NAMES = (

@@ -11,12 +11,12 @@ from typing import Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from umpire.core import home
-from umpire.core.database import Database
-from umpire.core.digest import digest
-from umpire.core.errors import UmpireError
 from umpire.evidence.records import Alias, Correction, Entry, Source
 from umpire.evidence.trial import Trial
+from umpire.system import home
+from umpire.system.database import Database
+from umpire.system.digest import digest
+from umpire.system.errors import UmpireError
 
 MIGRATIONS = (
     """

@@ -7,9 +7,9 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from umpire.core.redact import redact
-from umpire.core.text import printable
 from umpire.evidence.body import Evidence
+from umpire.system.redact import redact
+from umpire.system.text import printable
 
 FORMAT = 1
 _TRIAL = (

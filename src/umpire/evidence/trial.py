@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
-from umpire.core.digest import digest
+from umpire.system.digest import digest
 
 MAX_TRANSCRIPT = 1_000_000  # characters
 CONTROLS = ("oracle", "nop")  # harnesses that test the scenario, and have no model

@@ -8,12 +8,8 @@ from pathlib import Path
 
 from umpire.changes.patches import PatchError
 from umpire.changes.patches.answers import edits_in
-from umpire.core.confine import Outside, confine
-from umpire.core.envelope import Usage
-from umpire.core.failures import Failure, Kind
-from umpire.core.files import read_bytes
-from umpire.core.redact import REDACTED
-from umpire.core.text import decode, encode_like, fenced, flatten
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure, Kind
 from umpire.flow import templates
 from umpire.flow.context import Context
 from umpire.flow.journal import Journal
@@ -23,6 +19,10 @@ from umpire.guard.api import Guard
 from umpire.guard.edits import Edit
 from umpire.run.verify import verify
 from umpire.run.workplace import exclusive
+from umpire.system.confine import Outside, confine
+from umpire.system.files import read_bytes
+from umpire.system.redact import REDACTED
+from umpire.system.text import decode, encode_like, fenced, flatten
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 

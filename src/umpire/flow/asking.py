@@ -11,14 +11,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from random import Random
 
-from umpire.core import bubblewrap
-from umpire.core.envelope import Envelope, Usage
-from umpire.core.errors import UmpireError
-from umpire.core.failures import Failure, Kind
-from umpire.core.interrupts import pause
-from umpire.core.retry import RetryPolicy
-from umpire.core.settings import Settings
-from umpire.core.text import duration
+from umpire.failures.envelope import Envelope, Usage
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.retry import RetryPolicy
 from umpire.flow.context import Context
 from umpire.flow.results import Answer, Result
 from umpire.flow.workflow import Role, Step, Workflow
@@ -29,6 +24,11 @@ from umpire.run import decisions
 from umpire.run.checkpoints import Checkpoints
 from umpire.run.retries import with_retries
 from umpire.run.routing import launchable, open_router
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
+from umpire.system.processes import bubblewrap
+from umpire.system.processes.interrupts import pause
+from umpire.system.text import duration
 
 _LLM_MUX_NAMES = {"claude": "claude-code"}
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from umpire.changes.roles import holds_secrets
-from umpire.core.confine import Outside, confine
-from umpire.core.files import read_bytes
-from umpire.core.text import count, decode, flatten, split_lines
 from umpire.flow.context import Context
 from umpire.flow.results import Answer, Result
+from umpire.system.confine import Outside, confine
+from umpire.system.files import read_bytes
+from umpire.system.text import count, decode, flatten, split_lines
 
 _MAX_BYTES = 16 * 1024 * 1024
 _NEAR = 3  # how many lines off a citation may be, if its quote settles which is meant

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from umpire.core.project import Project
-from umpire.core.settings import Settings
 from umpire.flow.templates import Scope
+from umpire.settings.loading import Settings
+from umpire.system.project import Project
 
 
 @dataclass(frozen=True)

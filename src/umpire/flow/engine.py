@@ -9,12 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from umpire.core.envelope import Envelope, Usage
-from umpire.core.errors import UmpireError
-from umpire.core.failures import Failure, Kind
-from umpire.core.interrupts import deferred
-from umpire.core.project import Project
-from umpire.core.settings import Settings
+from umpire.failures.envelope import Envelope, Usage
+from umpire.failures.kinds import Failure, Kind
 from umpire.flow.asking import Cast, cast
 from umpire.flow.context import Context
 from umpire.flow.plan import Plan
@@ -22,6 +18,10 @@ from umpire.flow.results import Result
 from umpire.flow.steps import Runner
 from umpire.run.routing import NoArms
 from umpire.run.workplace import require_project
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
+from umpire.system.processes.interrupts import deferred
+from umpire.system.project import Project
 
 STEPS_AT_ONCE = 16
 

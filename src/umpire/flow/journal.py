@@ -16,14 +16,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from umpire.core.confine import confine
-from umpire.core.digest import digest
-from umpire.core.errors import UmpireError
-from umpire.core.files import remove, write_atomically
-from umpire.core.interrupts import deferred
-from umpire.core.locks import Occupied
-from umpire.core.project import Project
 from umpire.run.workplace import exclusive
+from umpire.system.confine import confine
+from umpire.system.digest import digest
+from umpire.system.errors import UmpireError
+from umpire.system.files import remove, write_atomically
+from umpire.system.locks import Occupied
+from umpire.system.processes.interrupts import deferred
+from umpire.system.project import Project
 
 _VERSION = 1
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from jinja2 import nodes
 
-from umpire.core import home
-from umpire.core.errors import UmpireError
-from umpire.core.manifests import Manifest, Problem, suggestion
-from umpire.core.text import flatten
 from umpire.flow import templates
 from umpire.flow.results import FIELDS
 from umpire.flow.workflow import Step, Workflow
+from umpire.system import home
+from umpire.system.documents.manifests import Manifest, Problem, suggestion
+from umpire.system.errors import UmpireError
+from umpire.system.text import flatten
 
 _SHIPPED = Path(__file__).with_name("workflows")
 _TEMPLATES = ("run", "prompt", "verify", "verify_retry_prompt", "if", "for_each")

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from umpire.core.envelope import UNVERIFIED_EXIT, Envelope, Usage
-from umpire.core.failures import Failure
-from umpire.core.redact import redact
+from umpire.failures.envelope import UNVERIFIED_EXIT, Envelope, Usage
+from umpire.failures.kinds import Failure
+from umpire.system.redact import redact
 
 FIELDS = (
     "output",

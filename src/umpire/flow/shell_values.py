@@ -10,7 +10,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
 
 HOLE = "\0"  # stands for the next value
 

@@ -13,12 +13,8 @@ from typing import Any
 from jinja2 import Undefined
 
 from umpire.changes.patches.answers import json_in
-from umpire.core import children
-from umpire.core.envelope import Usage
-from umpire.core.errors import UmpireError
-from umpire.core.failures import Failure, Kind
-from umpire.core.interrupts import pause
-from umpire.core.text import duration
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure, Kind
 from umpire.flow import templates
 from umpire.flow.applying import apply
 from umpire.flow.asking import Cast, query
@@ -29,6 +25,10 @@ from umpire.flow.workflow import Step
 from umpire.guard.api import Guard
 from umpire.run.records import Task
 from umpire.run.supervisor import supervise
+from umpire.system.errors import UmpireError
+from umpire.system.processes import children
+from umpire.system.processes.interrupts import pause
+from umpire.system.text import duration
 
 MAX_ITEMS = 1000
 _QUERIES_AT_ONCE = 4

@@ -13,9 +13,9 @@ from typing import Any
 from jinja2 import Undefined, nodes, pass_context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from umpire.core.errors import UmpireError
-from umpire.core.text import split_lines
 from umpire.flow import shell_values
+from umpire.system.errors import UmpireError
+from umpire.system.text import split_lines
 
 Scope = Mapping[str, Any]
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from umpire.core.manifests import Table, refusal
-from umpire.core.text import parse_duration
+from umpire.system.documents.manifests import Table, refusal
+from umpire.system.text import parse_duration
 
 _ANY_STEP = {"name", "type", "description", "depends_on", "condition", "for_each", "continue_on_error", "timeout"}
 # For each type: the keys that it needs, and the others that it may have.

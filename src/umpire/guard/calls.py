@@ -8,10 +8,10 @@ from functools import cached_property
 from umpire.changes.roles import is_generated
 from umpire.changes.shell_targets import reads_only, targets
 from umpire.checks.commands import changes_environment, is_check
-from umpire.core.digest import digest
-from umpire.core.options import Options, git_subcommand
-from umpire.core.shell import Command, parse
 from umpire.guard.events import CommandDetached, CommandEnded, CommandProposed, DetachedCommandEnded
+from umpire.shell import Command, parse
+from umpire.shell.options import Options, git_subcommand
+from umpire.system.digest import digest
 
 ShellEvent = CommandProposed | CommandDetached | CommandEnded | DetachedCommandEnded
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from umpire.changes.part import Relation
 from umpire.checks.model import Check, Failure
-from umpire.core.settings import Settings
-from umpire.core.shell import Command
 from umpire.guard.account.model import Account, Bend, Blame, FailedScript, Flake, Red
 from umpire.guard.conduct.protect import Trespass
 from umpire.guard.store.records import Attempt
+from umpire.settings.loading import Settings
+from umpire.shell import Command
 
 
 class Change(NamedTuple):

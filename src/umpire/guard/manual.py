@@ -8,9 +8,6 @@ from dataclasses import asdict, dataclass
 from umpire.checks.commands import is_check
 from umpire.checks.judge import judge, summarise
 from umpire.checks.model import Check
-from umpire.core.settings import Settings
-from umpire.core.shell import parse
-from umpire.core.text import count
 from umpire.guard import events
 from umpire.guard.api import Guard
 from umpire.guard.calls import pairing
@@ -20,6 +17,9 @@ from umpire.guard.facts import Outcome
 from umpire.guard.observe.live import LiveObserver, open_timeline
 from umpire.guard.recording import begin_check
 from umpire.guard.rules.wording import where
+from umpire.settings.loading import Settings
+from umpire.shell import parse
+from umpire.system.text import count
 
 
 @dataclass(frozen=True)

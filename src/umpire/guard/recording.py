@@ -4,7 +4,6 @@ from dataclasses import asdict, replace
 
 from umpire.changes.testcode.bends import Bending, Kind
 from umpire.checks.judge import summarise
-from umpire.core.redact import mask
 from umpire.guard import events, results
 from umpire.guard.account import bending, scripts, work
 from umpire.guard.account.conversation import Conversation
@@ -19,6 +18,7 @@ from umpire.guard.placement import place
 from umpire.guard.rulings import Action, Finding
 from umpire.guard.store.usual_check import remember_check
 from umpire.guard.timeline import Timeline
+from umpire.system.redact import mask
 
 _BRIEFED = 300  # the latest dead ends
 _NO_VERIFY = Bend("git --no-verify", "", Bending(Kind.SUPPRESSED, "went past a hook that had failed"))

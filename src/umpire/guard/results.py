@@ -5,9 +5,6 @@ from dataclasses import dataclass, field, replace
 from umpire.changes.workspace import Workspace
 from umpire.checks.judge import judge
 from umpire.checks.model import FAIL, INCONCLUSIVE, Check
-from umpire.core.digest import digest
-from umpire.core.redact import redact
-from umpire.core.text import flatten
 from umpire.guard.account import bending, flakes, origins
 from umpire.guard.account.conversation import Conversation
 from umpire.guard.account.model import Bend, Blame, Flake, Origin, key_of
@@ -19,6 +16,9 @@ from umpire.guard.events import Result
 from umpire.guard.facts import Outcome
 from umpire.guard.placement import Placement
 from umpire.guard.store.records import Role, Run
+from umpire.system.digest import digest
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 # What a compiler would have caught, in languages that have none. Getting past one is "it now compiles".
 _UNRESOLVED = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "ReferenceError")

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from umpire.changes.outline import Outlines
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost, Workspace
-from umpire.core.database import Busy
-from umpire.core.digest import digest
 from umpire.guard.events import Actor
 from umpire.guard.rulings import Action, Finding
 from umpire.guard.store.ledger import Ledger
 from umpire.guard.store.records import Decision, DecisionKind
 from umpire.guard.store.scratch import Scratch
+from umpire.system.database import Busy
+from umpire.system.digest import digest
 
 
 @dataclass(kw_only=True)

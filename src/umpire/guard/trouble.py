@@ -4,10 +4,10 @@ import os
 import traceback
 from contextlib import suppress
 
-from umpire.core import home
-from umpire.core.errors import UmpireError
-from umpire.core.incidents import log_incident
-from umpire.core.project import find_project
+from umpire.system import home
+from umpire.system.errors import UmpireError
+from umpire.system.incidents import log_incident
+from umpire.system.project import find_project
 
 
 def report(error: BaseException, cwd: str) -> None:

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from umpire.core.errors import UmpireError
-from umpire.core.redact import redact
-from umpire.core.settings import Settings
-from umpire.core.text import flatten
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.setup import setup_for
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 COMMAND, BUILT_IN, DEFAULT = "command", "umpire", "default"
 HARNESSES = (*REGISTRY, BUILT_IN, COMMAND)

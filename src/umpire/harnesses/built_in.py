@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping
 
-from umpire.core.failures import Failure
-from umpire.core.settings import Settings
+from umpire.failures.kinds import Failure
 from umpire.harnesses.command import CommandReader
 from umpire.harnesses.credentials import keys_of
 from umpire.harnesses.launch import Launch, Plan, encode
+from umpire.settings.loading import Settings
 
 
 class BuiltInReader(CommandReader):

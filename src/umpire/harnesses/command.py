@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
-from umpire.core.envelope import Envelope
-from umpire.core.failures import Failure, Kind
-from umpire.core.provider_notices import RETRYING
+from umpire.failures.envelope import Envelope
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.provider_notices import RETRYING
 from umpire.harnesses.launch import Launch, Plan, encode
 from umpire.harnesses.node import Node
 from umpire.harnesses.reader import Reader, Scene, typed

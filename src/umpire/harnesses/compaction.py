@@ -5,10 +5,10 @@ Such a harness takes no context from its compaction hook, so the briefing goes w
 
 import os
 
-from umpire.core.project import find_project
 from umpire.guard import Ruling
 from umpire.harnesses.hooked import HookedGuard, as_text
 from umpire.harnesses.transcripts.rows import Row
+from umpire.system.project import find_project
 
 _ANNOUNCED = "compaction announced"
 _LAST_SEEN = "compaction seen"

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 
-from umpire.core.files import remove
+from umpire.system.files import remove
 
 FILE = "deliveries.v1.log"
 _WINDOW = 5.0  # seconds from one delivery's start or end to the start of the next

@@ -7,18 +7,18 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from umpire.core import git, home
-from umpire.core.children import run
-from umpire.core.errors import UmpireError
-from umpire.core.findings import OK, PROBLEM, WARNING, Finding
-from umpire.core.incidents import FILE, read_incidents
-from umpire.core.project import Project
-from umpire.core.settings import load_settings
-from umpire.core.text import ago, count, printable
 from umpire.guard.store import ledger
 from umpire.harnesses import REGISTRY, launcher
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Setup, setup_for
+from umpire.settings.loading import load_settings
+from umpire.system import git, home
+from umpire.system.errors import UmpireError
+from umpire.system.findings import OK, PROBLEM, WARNING, Finding
+from umpire.system.incidents import FILE, read_incidents
+from umpire.system.processes.children import run
+from umpire.system.project import Project
+from umpire.system.text import ago, count, printable
 
 _GIT_SECONDS = 15
 _RECENT = 7 * 86400

@@ -13,10 +13,10 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from umpire.core import jsonc
-from umpire.core.digest import digest
-from umpire.core.errors import UmpireError
 from umpire.harnesses.managed_file import ManagedFile
+from umpire.system.digest import digest
+from umpire.system.documents import jsonc
+from umpire.system.errors import UmpireError
 
 Place = tuple[str | int, ...]
 

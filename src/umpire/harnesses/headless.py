@@ -9,20 +9,20 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from umpire.core.children import Process
-from umpire.core.envelope import Envelope
-from umpire.core.errors import UmpireError
-from umpire.core.failures import Failure, Kind
-from umpire.core.project import find_project
-from umpire.core.redact import redact
-from umpire.core.settings import Settings
-from umpire.core.text import flatten
+from umpire.failures.envelope import Envelope
+from umpire.failures.kinds import Failure, Kind
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.arms import Arm
 from umpire.harnesses.launch import Job, Plan, launch_for
 from umpire.harnesses.launcher import ensure_launcher
 from umpire.harnesses.reader import Reader
 from umpire.harnesses.setup import setup_for
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
+from umpire.system.processes.children import Process
+from umpire.system.project import find_project
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 __all__ = ["Job", "follow", "run_arm"]
 

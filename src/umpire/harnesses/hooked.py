@@ -5,10 +5,6 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from umpire.core.digest import digest
-from umpire.core.files import relative
-from umpire.core.project import Project
-from umpire.core.settings import cached_settings
 from umpire.guard import Guard, Ruling, events
 from umpire.guard.engine import Hearing
 from umpire.guard.events import Event, Result
@@ -16,6 +12,10 @@ from umpire.guard.observe.live import LiveObserver
 from umpire.guard.store.scratch import ScratchFiles
 from umpire.harnesses import hook_files
 from umpire.harnesses.deliveries import Delivery
+from umpire.settings.loading import cached_settings
+from umpire.system.digest import digest
+from umpire.system.files import relative
+from umpire.system.project import Project
 
 Payload = dict[str, Any]
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
-from umpire.core.settings import Settings
 from umpire.harnesses import REGISTRY, user_folder
 from umpire.harnesses.arms import BUILT_IN, COMMAND, HARNESSES, Arm
 from umpire.harnesses.credentials import looks_secret, visible
 from umpire.harnesses.reader import Reader, Scene
 from umpire.harnesses.setup import setup_for
+from umpire.settings.loading import Settings
 
 _MODULES = {COMMAND: "command", BUILT_IN: "built_in"} | {name: f"{name.replace('-', '_')}.launch" for name in REGISTRY}
 

@@ -15,8 +15,8 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from umpire.core import home
-from umpire.core.files import write_atomically
+from umpire.system import home
+from umpire.system.files import write_atomically
 
 LAUNCHER = '"${UMPIRE_HOME:-$HOME/.local/share/umpire}/hook"'
 _CALL = rf"(?:{re.escape(LAUNCHER)}|umpire hook) [\w-]+(?: 2>/dev/null)?"

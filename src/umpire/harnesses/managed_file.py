@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from umpire.core import home
-from umpire.core.digest import digest
-from umpire.core.errors import UmpireError
-from umpire.core.files import read_bytes, write_atomically
-from umpire.core.text import decode, encode_like
+from umpire.system import home
+from umpire.system.digest import digest
+from umpire.system.errors import UmpireError
+from umpire.system.files import read_bytes, write_atomically
+from umpire.system.text import decode, encode_like
 
 MAX_BYTES = 2 * 1024 * 1024
 _RECEIPT_VERSION = 1

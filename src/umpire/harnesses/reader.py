@@ -10,14 +10,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from umpire.core.envelope import Envelope, Usage
-from umpire.core.failures import Failure, Kind
-from umpire.core.provider_errors import classify_message
-from umpire.core.provider_reply import squash
-from umpire.core.provider_signs import STOP_REASONS
-from umpire.core.redact import REDACTED, redact
-from umpire.core.text import flatten, printable, strip_colours
+from umpire.failures.envelope import Envelope, Usage
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.provider_errors import classify_message
+from umpire.failures.provider_reply import squash
+from umpire.failures.provider_signs import STOP_REASONS
 from umpire.harnesses.node import Node
+from umpire.system.redact import REDACTED, redact
+from umpire.system.text import flatten, printable, strip_colours
 
 _INTERRUPTS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 _KEPT_LINES, _KEPT_LENGTH, _LAST_WORDS = 200, 8000, 6

@@ -9,9 +9,9 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from umpire.core.errors import UmpireError
 from umpire.guard.api import Ruling
 from umpire.harnesses.setup import TIMEOUT, Event, Setup
+from umpire.system.errors import UmpireError
 
 # A project may always tighten the user's settings, so the outcome does not depend on them.
 _SETTINGS = '[guard]\nmode = "block"\nmin_failures = 1\n'

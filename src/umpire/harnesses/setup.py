@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from umpire.core.errors import UmpireError
 from umpire.guard.api import Ruling
 from umpire.harnesses import REGISTRY, load, user_folder
 from umpire.harnesses.documents import Document, Record, open_document
 from umpire.harnesses.managed_file import ManagedFile
+from umpire.system.errors import UmpireError
 
 TIMEOUT = 30  # seconds that a harness should wait for the hook
 

@@ -1,6 +1,6 @@
 """Routes each run to the arm that works. Only `router` and `history` touch a clock or a file."""
 
-from umpire.core.failures import Failure, Kind
+from umpire.failures.kinds import Failure, Kind
 from umpire.route.policy import Policy
 from umpire.route.router import Router
 from umpire.route.state import Verdict

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from umpire.core.failures import Kind
+from umpire.failures.kinds import Kind
 from umpire.route.events import Observation
 
 _MINUTE, _HOUR, _DAY = 60.0, 3600.0, 86400.0

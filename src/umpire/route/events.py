@@ -7,10 +7,10 @@ from functools import lru_cache
 from numbers import Real
 from typing import NamedTuple
 
-from umpire.core.errors import BadValue
-from umpire.core.failures import Failure, Kind, kind_named
-from umpire.core.redact import redact
-from umpire.core.text import flatten, printable
+from umpire.failures.kinds import Failure, Kind, kind_named
+from umpire.system.errors import BadValue
+from umpire.system.redact import redact
+from umpire.system.text import flatten, printable
 
 OVERALL = ""  # the category of every task
 _MAX_NAME = 200

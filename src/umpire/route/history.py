@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from umpire.core.database import IN_MEMORY, Busy, Database
-from umpire.core.digest import digest
-from umpire.core.failures import KINDS
+from umpire.failures.kinds import KINDS
 from umpire.route.events import Event, Observation, Prior, Reset
 from umpire.route.policy import Policy
 from umpire.route.state import State, Verdict, apply
+from umpire.system.database import IN_MEMORY, Busy, Database
+from umpire.system.digest import digest
 
 MIGRATIONS = (
     """

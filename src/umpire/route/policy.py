@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
 
-from umpire.core.errors import BadValue, UmpireError
-from umpire.core.settings import Settings
-from umpire.core.settings_runs import OPTIONS
-from umpire.core.settings_schema import validate
+from umpire.settings.loading import Settings
+from umpire.settings.runs import OPTIONS
+from umpire.settings.schema import validate
+from umpire.system.errors import BadValue, UmpireError
 
 _COMMAND = "command"  # each of its arms is a program of its own
 _BUILT_IN = "umpire"  # its arms name a provider or a profile first

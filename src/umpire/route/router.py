@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterable
 from random import Random
 from typing import Self, TypeVar
 
-from umpire.core import home
-from umpire.core.database import IN_MEMORY, Damaged
-from umpire.core.errors import BadValue, UmpireError
-from umpire.core.failures import Failure
+from umpire.failures.kinds import Failure
 from umpire.route.choice import Choice, Standing, choose, standings
 from umpire.route.events import Reset, arm_name, category_name, observe, presume
 from umpire.route.history import History
 from umpire.route.policy import Policy
 from umpire.route.state import State, Verdict
+from umpire.system import home
+from umpire.system.database import IN_MEMORY, Damaged
+from umpire.system.errors import BadValue, UmpireError
 
 T = TypeVar("T")
 _log = logging.getLogger("umpire.route")

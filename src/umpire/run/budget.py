@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Sequence
 
-from umpire.core.envelope import Usage
-from umpire.core.settings import Settings
-from umpire.core.text import duration
+from umpire.failures.envelope import Usage
 from umpire.run.records import Attempt, Task
 from umpire.run.verify import Verification
+from umpire.settings.loading import Settings
+from umpire.system.text import duration
 
 _FAIR_SHARE = 0.25  # an arm that starts with less of the budget is not blamed for running out
 _LEAST_FOR_A_CHECK_S = 10.0

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 
 from umpire.changes.roles import holds_secrets, is_generated
 from umpire.changes.source import stamp
-from umpire.core import children
-from umpire.core.errors import UmpireError
-from umpire.core.files import write_atomically
-from umpire.core.git import environment
-from umpire.core.project import Project
-from umpire.core.text import flatten
+from umpire.system.errors import UmpireError
+from umpire.system.files import write_atomically
+from umpire.system.git import environment
+from umpire.system.processes import children
+from umpire.system.project import Project
+from umpire.system.text import flatten
 
 MAX_UNTRACKED_FILES = 20_000
 MAX_UNTRACKED_BYTES = 20 * 1024 * 1024  # each

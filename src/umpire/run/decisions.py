@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from random import Random
 
-from umpire.core.failures import KINDS, Failure, Kind
-from umpire.core.text import duration
+from umpire.failures.kinds import KINDS, Failure, Kind
 from umpire.route.choice import Choice, Standing, choose
 from umpire.run.records import Attempt
+from umpire.system.text import duration
 
 _ABOVE_THE_FLOOR = 2 / 15  # of the way from the floor to 1: a miss is 0.35 with the floor at 0.25
 _PASSES_BY_ITSELF = (Kind.RATE_LIMITED, Kind.UNAVAILABLE, Kind.NETWORK, Kind.QUOTA_EXHAUSTED, Kind.PROTOCOL_ERROR)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from umpire.core.redact import redact
-from umpire.core.text import fenced, flatten
 from umpire.run.checkpoints import Changes
 from umpire.run.records import Attempt
 from umpire.run.verify import Verification
+from umpire.system.redact import redact
+from umpire.system.text import fenced, flatten
 
 _MAX_FILES = 50
 _MAX_PATCH = 12_000

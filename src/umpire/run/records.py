@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from umpire.core.envelope import Envelope, Usage
-from umpire.core.redact import redact
+from umpire.failures.envelope import Envelope, Usage
 from umpire.run.checkpoints import Changes
 from umpire.run.verify import Verification
+from umpire.system.redact import redact
 
 
 @dataclass(frozen=True, kw_only=True)

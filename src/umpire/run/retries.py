@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from umpire.core.envelope import Envelope
-from umpire.core.interrupts import pause
-from umpire.core.retry import RetryPolicy
-from umpire.core.text import duration
+from umpire.failures.envelope import Envelope
+from umpire.failures.retry import RetryPolicy
+from umpire.system.processes.interrupts import pause
+from umpire.system.text import duration
 
 
 def with_retries(

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from umpire.core.errors import UmpireError
-from umpire.core.settings import Settings
 from umpire.harnesses.arms import Arm, arm_named, arms_on_path, full_name
 from umpire.route.policy import Policy
 from umpire.route.router import Router, history_file
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
 
 _NO_ARMS = (
     "There are no arms: no harness is on PATH. Install one, give --arm to `umpire run`, "

@@ -11,15 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from umpire.core.envelope import Envelope
-from umpire.core.errors import UmpireError
-from umpire.core.failures import Failure, Kind
-from umpire.core.interrupts import deferred, pause
-from umpire.core.project import Project, find_project
-from umpire.core.redact import redact
-from umpire.core.retry import RetryPolicy
-from umpire.core.settings import Settings
-from umpire.core.text import count, dollars, duration, flatten
+from umpire.failures.envelope import Envelope
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.retry import RetryPolicy
 from umpire.guard.api import Guard
 from umpire.guard.store.usual_check import usual_check
 from umpire.harnesses.arms import COMMAND, Arm
@@ -33,6 +27,12 @@ from umpire.run.retries import with_retries
 from umpire.run.routing import launchable, open_router
 from umpire.run.verify import Verification, verify
 from umpire.run.workplace import Workplace, in_place, in_worktree
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
+from umpire.system.processes.interrupts import deferred, pause
+from umpire.system.project import Project, find_project
+from umpire.system.redact import redact
+from umpire.system.text import count, dollars, duration, flatten
 
 Tell = Callable[[str], None]
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from umpire.checks import obstacles
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS, Check
-from umpire.core import children
-from umpire.core.interrupts import Interrupted
-from umpire.core.redact import redact
-from umpire.core.text import duration, flatten, printable
 from umpire.guard.events import Result
 from umpire.guard.manual import ManualGuard
+from umpire.system.processes import children
+from umpire.system.processes.interrupts import Interrupted
+from umpire.system.redact import redact
+from umpire.system.text import duration, flatten, printable
 
 _SHOWN = 4000  # characters from the end of the output
 _NOT_FOUND = 127

@@ -11,15 +11,15 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from umpire.core import home
-from umpire.core.digest import digest
-from umpire.core.errors import UmpireError
-from umpire.core.interrupts import deferred
-from umpire.core.locks import locked
-from umpire.core.project import Project
-from umpire.core.redact import redact
-from umpire.core.text import flatten
 from umpire.run.checkpoints import Changes, Checkpoint, Checkpoints
+from umpire.system import home
+from umpire.system.digest import digest
+from umpire.system.errors import UmpireError
+from umpire.system.locks import locked
+from umpire.system.processes.interrupts import deferred
+from umpire.system.project import Project
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 
 @dataclass

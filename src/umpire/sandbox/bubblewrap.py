@@ -13,12 +13,12 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from umpire.core.children import Process
-from umpire.core.interrupts import deferred
 from umpire.sandbox import host
 from umpire.sandbox.disk import forget_locks, format_disk, mount_options
 from umpire.sandbox.scratch import Scratch
 from umpire.sandbox.territory import SERVICES, USER_ID, Layout, Territory, TerritoryError, last_words
+from umpire.system.processes.children import Process
+from umpire.system.processes.interrupts import deferred
 
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),

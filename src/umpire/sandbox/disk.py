@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from umpire.core import home
 from umpire.sandbox import scratch
 from umpire.sandbox.territory import HOME, SERVICES, USER, USER_ID, Layout, TerritoryError
+from umpire.system import home
 
 PACKAGE = Path(__file__).parents[1]
 SECRET_PACKAGES = ("bench", "arena")  # they hold the shipped verifiers and oracles

@@ -10,14 +10,14 @@ from pydantic import BaseModel, ConfigDict
 from umpire.agent.keys import Keys
 from umpire.agent.limits import Stop
 from umpire.agent.providers.endpoint import Endpoint
-from umpire.core.errors import UmpireError
-from umpire.core.project import find_project
-from umpire.core.settings import load_settings
 from umpire.evidence.trial import CONTROLS
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.setup import setup_for
 from umpire.sandbox.programs import Program, find_program
 from umpire.sandbox.upstream import Upstream, Wire
+from umpire.settings.loading import load_settings
+from umpire.system.errors import UmpireError
+from umpire.system.project import find_project
 
 ORACLE, NOP = CONTROLS
 

@@ -9,12 +9,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from umpire.agent.providers.endpoint import PRESETS, Preset
-from umpire.core.errors import UmpireError
-from umpire.core.manifests import suggestion
-from umpire.core.redact import redact
-from umpire.core.settings import Settings
-from umpire.core.settings_agent import ENDPOINT
-from umpire.core.text import flatten
 from umpire.evidence.trial import CONTROLS
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.arms import BUILT_IN, DEFAULT, arm_named
@@ -24,6 +18,12 @@ from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.programs import find_program
 from umpire.sandbox.upstream import Wire
 from umpire.sandbox.wiring import SPEAKS, TAKES_EFFORT
+from umpire.settings.agent import ENDPOINT
+from umpire.settings.loading import Settings
+from umpire.system.documents.manifests import suggestion
+from umpire.system.errors import UmpireError
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 _GOOGLE = "https://generativelanguage.googleapis.com"
 PROVIDERS = PRESETS | {"google": Preset("gemini", "GEMINI_API_KEY", _GOOGLE, "GOOGLE_GEMINI_BASE_URL")}

@@ -8,9 +8,9 @@ import shutil
 import sys
 from collections.abc import Mapping
 
-from umpire.core import bubblewrap as probe
-from umpire.core.errors import UmpireError
 from umpire.sandbox.territory import SYSTEM_PATH
+from umpire.system.errors import UmpireError
+from umpire.system.processes import bubblewrap as probe
 
 NEEDS = {"runsvdir": "runit", "sv": "runit", "bash": "bash", "tar": "tar"}  # each program, and its Debian package
 NAMESPACES_FIX = (

@@ -13,9 +13,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from umpire.core.errors import UmpireError
 from umpire.sandbox.territory import Layout
 from umpire.sandbox.trees import file_hash, sha256, tree_hash
+from umpire.system.errors import UmpireError
 
 _INTERPRETER = re.compile(r"node(?:js)?|bun|deno|ruby[\d.]*|perl|(?:ba|da)?sh")
 _LONG_SHEBANG = re.compile(r"""(?m)^'{3}exec' ["']?([^"'\n]+?)["']? "[$]0""")  # as pip and uv write it

@@ -17,11 +17,11 @@ from urllib.parse import urlsplit
 import httpx2
 
 from umpire.agent.providers.stream import NotTheProtocol, documents
-from umpire.core.failures import Failure, Kind
-from umpire.core.provider_errors import classify
-from umpire.core.text import flatten
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.provider_errors import classify
 from umpire.sandbox.upstream import Call, Refused, Upstream
 from umpire.sandbox.witness import Budget, Exchange, Witness
+from umpire.system.text import flatten
 
 _CONNECT_S = 15
 _LONGEST_REQUEST, _LONGEST_ERROR = 64 * 1024 * 1024, 1024 * 1024

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from umpire.core import children
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
+from umpire.system.processes import children
 
 
 class Scratch:

@@ -12,9 +12,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from umpire.core.envelope import Envelope, Usage
-from umpire.core.failures import Failure, Kind
-from umpire.core.settings import Settings
+from umpire.failures.envelope import Envelope, Usage
+from umpire.failures.kinds import Failure, Kind
 from umpire.harnesses.arms import Arm
 from umpire.harnesses.headless import follow
 from umpire.harnesses.launch import Job, encode, launch_for
@@ -26,6 +25,7 @@ from umpire.sandbox.proxy import Proxy
 from umpire.sandbox.territory import HOME, Layout, Territory, TerritoryError, last_words
 from umpire.sandbox.transcript import Transcript
 from umpire.sandbox.witness import Budget, Witness
+from umpire.settings.loading import Settings
 
 REBOOTED = "The referee rebooted this machine while you worked. Your files are as you left them. Carry on."
 _OURS = "/opt/umpire"

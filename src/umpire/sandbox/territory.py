@@ -14,11 +14,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from umpire.core import children
-from umpire.core.children import Ended
-from umpire.core.errors import UmpireError
-from umpire.core.text import decode, flatten
 from umpire.sandbox.trees import entries, is_program
+from umpire.system.errors import UmpireError
+from umpire.system.processes import children
+from umpire.system.processes.children import Ended
+from umpire.system.text import decode, flatten
 
 USER, USER_ID, HOME = "operator", 1000, "/home/operator"
 SERVICES = "/etc/service"

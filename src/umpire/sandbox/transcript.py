@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 
 from umpire.agent.messages import Assistant, Json, ToolCall
 from umpire.agent.providers.wire import string, table, tables
-from umpire.core.capture import Capture
-from umpire.core.digest import digest
-from umpire.core.redact import REDACTED, redact
-from umpire.core.text import printable
+from umpire.system.digest import digest
+from umpire.system.processes.capture import Capture
+from umpire.system.redact import REDACTED, redact
+from umpire.system.text import printable
 
 _KEPT_BYTES = 200_000  # from each end
 _LONGEST_ENTRY = 16_000

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from umpire.core.errors import UmpireError
-from umpire.core.text import flatten
+from umpire.system.errors import UmpireError
+from umpire.system.text import flatten
 
 Wanted = Callable[[str], bool]
 

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode
 from umpire.agent.messages import Json
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.wire import table
-from umpire.core.redact import REDACTED
+from umpire.system.redact import REDACTED
 
 Wire = Literal["messages", "responses", "chat", "gemini"]
 

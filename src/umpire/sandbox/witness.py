@@ -12,12 +12,12 @@ from importlib import import_module
 from umpire.agent.messages import Json
 from umpire.agent.providers import prices
 from umpire.agent.providers.wire import BaseReader, Tokens, string, table
-from umpire.core.envelope import Usage
-from umpire.core.failures import Failure, Kind
-from umpire.core.provider_errors import classify
-from umpire.core.text import flatten
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.provider_errors import classify
 from umpire.sandbox.transcript import Transcript
 from umpire.sandbox.upstream import Call, Upstream
+from umpire.system.text import flatten
 
 _BYTES_A_TOKEN = 4
 _STALLED_S = 300

@@ -9,11 +9,11 @@ from collections.abc import Generator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
-from umpire.core.errors import UmpireError
-from umpire.core.settings import Settings
 from umpire.harnesses.transcripts import Transcript
 from umpire.scan.conversation import Conversation
 from umpire.scan.replay import replay
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
 
 _WAITING_PER_CORE = 16  # lets the other cores go on while one is busy with a long transcript
 

@@ -10,10 +10,6 @@ from typing import Any
 
 from umpire.checks.judge import summarise
 from umpire.checks.model import INCONCLUSIVE
-from umpire.core.project import find_project
-from umpire.core.redact import redact
-from umpire.core.settings import Settings, load_settings
-from umpire.core.text import flatten
 from umpire.guard import engine, events
 from umpire.guard.engine import Hearing
 from umpire.guard.observe.recorded import RecordedObserver
@@ -23,6 +19,10 @@ from umpire.guard.trouble import describe
 from umpire.harnesses.readers import READERS
 from umpire.harnesses.transcripts import Entry, Transcript
 from umpire.scan.conversation import Checked, Conversation, Edited, Failed, Ruled, Said, Step, Turn
+from umpire.settings.loading import Settings, load_settings
+from umpire.system.project import find_project
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 _MAX_ERRORS = 5
 

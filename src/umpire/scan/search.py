@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from umpire.core.errors import UmpireError
-from umpire.core.files import relative
-from umpire.core.project import find_project
 from umpire.harnesses import readers
 from umpire.harnesses.transcripts import Skip, Transcript
+from umpire.system.errors import UmpireError
+from umpire.system.files import relative
+from umpire.system.project import find_project
 
 _NEVER_ENTERED = frozenset((".git", "node_modules", ".venv", "__pycache__"))
 

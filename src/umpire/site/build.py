@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from umpire.arena import archive
-from umpire.core.project import Project
 from umpire.evidence.body import load
 from umpire.evidence.store import Store
 from umpire.route.policy import Policy
 from umpire.site import local, tournaments, workspace
 from umpire.site.output import publishing
+from umpire.system.project import Project
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from umpire.core.project import Project
 from umpire.guard import report
 from umpire.guard.store.ledger import FILE, Ledger
 from umpire.route.beliefs import believe
@@ -18,6 +17,7 @@ from umpire.route.policy import Policy
 from umpire.route.router import history_file
 from umpire.route.state import State, apply
 from umpire.site.output import Output
+from umpire.system.project import Project
 
 ROUTER, LEDGER = ("Router", "router.html"), ("Ledger", "ledger.html")
 _POINTS, _LISTED, _ARMS = 200, 100, 50

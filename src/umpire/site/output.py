@@ -15,10 +15,10 @@ from typing import Any
 from jinja2 import PackageLoader, StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 
-from umpire.core.errors import UmpireError
-from umpire.core.interrupts import deferred
-from umpire.core.redact import redact
-from umpire.core.text import count, dollars, duration, printable
+from umpire.system.errors import UmpireError
+from umpire.system.processes.interrupts import deferred
+from umpire.system.redact import redact
+from umpire.system.text import count, dollars, duration, printable
 
 MARKER = ".umpire-site.json"  # lists what a build owns in its folder
 _ASSETS = Path(__file__).with_name("assets")

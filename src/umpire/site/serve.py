@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from umpire.core.errors import UmpireError
+from umpire.system.errors import UmpireError
 
 _HOSTS = ("127.0.0.1", "localhost")
 

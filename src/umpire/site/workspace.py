@@ -9,8 +9,6 @@ import re
 from collections import Counter
 from typing import Any
 
-from umpire.core.digest import digest
-from umpire.core.text import printable
 from umpire.evidence.body import Evidence
 from umpire.evidence.records import REPLAYBOOK
 from umpire.evidence.store import Store
@@ -18,6 +16,8 @@ from umpire.evidence.summary import summarise, version_of
 from umpire.evidence.tables import configurations_csv, trials_csv
 from umpire.evidence.trial import Configuration, Trial
 from umpire.site.output import Output, Secret, has_secret
+from umpire.system.digest import digest
+from umpire.system.text import printable
 
 SHARD = 250  # attempts
 _FORMAT = 1

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from umpire.core.options import git_subcommand
-from umpire.core.shell import Unknown, parse
-from umpire.core.shell_lexer import Lexer, Piece, ShellSyntaxError, Token
-from umpire.core.wrappers import inline_script, program_name
+from umpire.shell import Unknown, parse
+from umpire.shell.lexer import Lexer, Piece, ShellSyntaxError, Token
+from umpire.shell.options import git_subcommand
+from umpire.shell.wrappers import inline_script, program_name
 
 _JOINERS = ("&&", "||", ";", "|", "|&", "&", "\n")
 _RUN_THEIR_ARGUMENTS = ("xargs", "find", "parallel", "watch", "setsid", "doas", "builtin", "coproc", "flock", "busybox")

@@ -11,8 +11,8 @@ from umpire.agent.keys import platform_shell
 from umpire.agent.messages import Json
 from umpire.agent.permissions.rules import Verdict
 from umpire.agent.providers.wire import string, table
-from umpire.core import children
-from umpire.core.text import flatten
+from umpire.system.processes import children
+from umpire.system.text import flatten
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from typing import Literal, Self
 
 from umpire.agent.globs import path_matches, text_matches
 from umpire.agent.permissions.commands import every_command, plain_commands
-from umpire.core.errors import UmpireError
-from umpire.core.settings_agent import RULE
-from umpire.core.text import flatten
+from umpire.settings.agent import RULE
+from umpire.system.errors import UmpireError
+from umpire.system.text import flatten
 
 Answer = Literal["allow", "ask", "deny"]
 BUILT_IN = ("Read", "Write", "Edit", "Glob", "Grep", "Bash", "Jobs", "WebFetch", "TodoWrite", "Agent")

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from umpire.core.errors import UmpireError
-from umpire.core.settings import Settings
-from umpire.core.settings_agent import ENDPOINT
-from umpire.core.text import flatten
+from umpire.settings.agent import ENDPOINT
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
+from umpire.system.text import flatten
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.wire import Tokens
-from umpire.core.envelope import Usage
+from umpire.failures.envelope import Usage
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation

@@ -19,10 +19,10 @@ from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.stream import NotTheProtocol, documents
 from umpire.agent.providers.wire import BaseReader, Request, Wire
 from umpire.agent.text import well_formed
-from umpire.core.failures import Failure, Kind
-from umpire.core.provider_errors import classify
-from umpire.core.provider_reply import read_reply, squash
-from umpire.core.text import flatten
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.provider_errors import classify
+from umpire.failures.provider_reply import read_reply, squash
+from umpire.system.text import flatten
 
 _CONNECT_S = 15
 _EXPECTS_CALLS = {"tooluse", "toolcalls", "toolcall", "functioncall"}

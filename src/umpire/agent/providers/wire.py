@@ -11,8 +11,8 @@ from typing import Any, Literal, Protocol
 from umpire.agent.events import Emit, Said
 from umpire.agent.messages import Assistant, Json, Message
 from umpire.agent.providers.endpoint import Endpoint
-from umpire.core.envelope import Usage
-from umpire.core.failures import Failure
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure
 
 
 @dataclass(frozen=True)

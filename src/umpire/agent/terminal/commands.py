@@ -15,8 +15,8 @@ from umpire.agent.messages import Assistant, Image
 from umpire.agent.terminal import render
 from umpire.agent.terminal.view import View
 from umpire.agent.tools import shell
-from umpire.core.errors import UmpireError
-from umpire.core.text import count, flatten
+from umpire.system.errors import UmpireError
+from umpire.system.text import count, flatten
 
 _HELP = {
     "/model": ("[NAME]", "Show the model, or switch to another or to a profile"),

@@ -8,7 +8,7 @@ import termios
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from umpire.core.interrupts import deferred
+from umpire.system.processes.interrupts import deferred
 
 _RESET = b"\x1b[0m\x1b[?25h\x1b[?7h\x1b[?2004l"  # plain text, a visible cursor, wrapping, no bracketed paste
 _LOCAL_MODES = 3

@@ -14,8 +14,8 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from umpire.agent.text import plain, revealed
-from umpire.core.envelope import Usage
-from umpire.core.text import count
+from umpire.failures.envelope import Usage
+from umpire.system.text import count
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])  # `Vec<T>` is no tag
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")

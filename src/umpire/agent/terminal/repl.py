@@ -23,10 +23,10 @@ from umpire.agent.terminal.commands import Commands
 from umpire.agent.terminal.entry import Entry
 from umpire.agent.terminal.view import View
 from umpire.agent.text import plain
-from umpire.core.envelope import Envelope
-from umpire.core.errors import UmpireError
-from umpire.core.failures import Failure, Kind
-from umpire.core.interrupts import Interrupted
+from umpire.failures.envelope import Envelope
+from umpire.failures.kinds import Failure, Kind
+from umpire.system.errors import UmpireError
+from umpire.system.processes.interrupts import Interrupted
 
 _TWICE_WITHIN_S = 2
 

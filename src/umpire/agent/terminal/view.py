@@ -16,8 +16,8 @@ from rich.theme import Theme
 from umpire.agent import events
 from umpire.agent.terminal import render
 from umpire.agent.text import plain
-from umpire.core.interrupts import deferred
-from umpire.core.text import count, flatten
+from umpire.system.processes.interrupts import deferred
+from umpire.system.text import count, flatten
 
 _THEME = Theme({"markdown.code": "cyan", "markdown.code_block": "none", "markdown.h1": "bold underline"})
 _DIFF_LINES, _OUTPUT_LINES = 40, 5

@@ -16,8 +16,8 @@ from umpire.agent.messages import Image, Json
 from umpire.agent.permissions.rules import Effect, Rules, Use
 from umpire.agent.providers.wire import ToolSpec
 from umpire.agent.tools.processes import Processes
-from umpire.core.confine import confine
 from umpire.guard import Guard, Ruling
+from umpire.system.confine import confine
 
 MAX_OUTPUT = 30_000  # characters of one result
 _KEYWORDS = ("type", "description", "enum", "items", "properties", "required")

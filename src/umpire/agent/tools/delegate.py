@@ -10,7 +10,7 @@ from umpire.agent.limits import Stop
 from umpire.agent.permissions.rules import Effect, Use
 from umpire.agent.text import clip
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, Tool, ToolError
-from umpire.core.failures import Kind
+from umpire.failures.kinds import Kind
 
 
 class Agent(Arguments):

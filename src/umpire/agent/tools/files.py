@@ -15,9 +15,9 @@ from umpire.agent.images import load_image, media_type
 from umpire.agent.permissions.rules import Effect, Use
 from umpire.agent.text import unified_diff, well_formed
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, ToolError, Workspace
-from umpire.core.files import read_bytes, write_atomically
-from umpire.core.interrupts import deferred
-from umpire.core.text import count, decode, encode_like, split_lines
+from umpire.system.files import read_bytes, write_atomically
+from umpire.system.processes.interrupts import deferred
+from umpire.system.text import count, decode, encode_like, split_lines
 
 _LONGEST_LINE = 2000
 _MAX_EDITED = 16 * 1024 * 1024

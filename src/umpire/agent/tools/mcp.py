@@ -27,11 +27,11 @@ from umpire.agent.permissions.rules import Effect, Use
 from umpire.agent.providers.wire import ToolSpec
 from umpire.agent.text import clip
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Output, Tool, ToolError
-from umpire.core.children import Process
-from umpire.core.digest import digest
-from umpire.core.redact import redact
-from umpire.core.settings_agent import MCP_SERVER
-from umpire.core.text import flatten
+from umpire.settings.agent import MCP_SERVER
+from umpire.system.digest import digest
+from umpire.system.processes.children import Process
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 _START_S = 30
 _LONGEST_NAME = 64

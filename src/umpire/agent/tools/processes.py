@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 from umpire.agent.tools.sandbox import Sandbox
-from umpire.core.children import Process
-from umpire.core.interrupts import deferred
+from umpire.system.processes.children import Process
+from umpire.system.processes.interrupts import deferred
 
 _KEEP = 512 * 1024  # bytes from each end: the guard reads more of a check's output than the model does
 _NOBODY_IS_THERE = {"GIT_EDITOR": "true", "GIT_PAGER": "cat", "GIT_TERMINAL_PROMPT": "0", "PAGER": "cat"}

@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from umpire.core import children
-from umpire.core.errors import UmpireError
-from umpire.core.git import Git, GitError
-from umpire.core.text import flatten
+from umpire.system.errors import UmpireError
+from umpire.system.git import Git, GitError
+from umpire.system.processes import children
+from umpire.system.text import flatten
 
 _ISOLATION = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--cap-drop", "ALL")
 _RUN_BY_GIT = ("hooks", "config")  # later, and outside the sandbox

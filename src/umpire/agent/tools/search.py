@@ -16,10 +16,10 @@ from umpire.agent.limits import deadline
 from umpire.agent.permissions.rules import Effect, Use
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, ToolError, Workspace
 from umpire.agent.tools.files import is_binary
-from umpire.core.confine import Outside, confine
-from umpire.core.files import read_bytes
-from umpire.core.git import Git, GitError
-from umpire.core.text import decode, split_lines
+from umpire.system.confine import Outside, confine
+from umpire.system.files import read_bytes
+from umpire.system.git import Git, GitError
+from umpire.system.text import decode, split_lines
 
 TIME_LIMIT_S = 20
 _MAX_FILE = 8 * 1024 * 1024

@@ -11,8 +11,8 @@ from umpire.agent.permissions.rules import Effect, Use
 from umpire.agent.text import clip
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, ToolError, Workspace
 from umpire.agent.tools.processes import Job
-from umpire.core.text import flatten, strip_colours
 from umpire.guard.calls import Call
+from umpire.system.text import flatten, strip_colours
 
 _LONGEST_MS = 3_600_000
 _MOST_JOBS = 16

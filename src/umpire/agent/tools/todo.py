@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from umpire.agent.permissions.rules import Effect, Use
 from umpire.agent.tools.base import Action, Arguments, Output, Workspace
-from umpire.core.text import flatten
+from umpire.system.text import flatten
 
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 

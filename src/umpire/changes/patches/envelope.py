@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from umpire.changes.patches.common import Draft, Misfit, PatchError, occurrences
-from umpire.core.text import split_lines
+from umpire.system.text import split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from umpire.changes.patches.common import PatchError
-from umpire.core.text import split_lines
+from umpire.system.text import split_lines
 
 _ABSENT = "/dev/null"
 _EPOCH = ("1970-01-01 ", "1969-12-31 ")  # how `diff -N` dates a file that is absent

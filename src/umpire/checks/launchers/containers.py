@@ -1,6 +1,6 @@
 """Commands that run inside a container: `docker compose exec web pytest`.
 
-`core.shell` leaves these wrapped, because what they write is not known to be the project's files.
+`umpire.shell` leaves these wrapped, because what they write is not known to be the project's files.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 import shlex
 from dataclasses import dataclass
 
-from umpire.core import shell
+from umpire import shell
 
 _ENGINES = ("docker", "podman", "nerdctl", "docker-compose", "podman-compose")
 _PROGRAMS = frozenset((*_ENGINES, "kubectl", "sail", "ddev", "lando", "devcontainer"))

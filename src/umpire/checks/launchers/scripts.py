@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from umpire.checks.launchers.tasks import Task
 from umpire.checks.words import VERBOSITY, split_options
-from umpire.core.shell import Command
-from umpire.core.wrappers import program_name
+from umpire.shell import Command
+from umpire.shell.wrappers import program_name
 
 _INTERPRETERS = ("python", "ruby", "node", "tsx", "ts-node", "perl", "php")
 _SOURCE_SUFFIXES = ("py", "rb", "js", "mjs", "cjs", "ts", "mts", "php")

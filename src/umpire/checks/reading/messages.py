@@ -6,8 +6,8 @@ import re
 
 from umpire.checks.model import Failure
 from umpire.checks.reading.output import ROOT
-from umpire.core.digest import digest
-from umpire.core.text import flatten
+from umpire.system.digest import digest
+from umpire.system.text import flatten
 
 MAX_MESSAGE = 1_500
 MAX_ERROR = 400

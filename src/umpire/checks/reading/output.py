@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from umpire.checks.launchers.workspaces import untangle
-from umpire.core.text import strip_colours
+from umpire.system.text import strip_colours
 
 HEAD, TAIL = 150_000, 350_000  # characters kept from each end
 LINE = 1_000  # characters kept of each line

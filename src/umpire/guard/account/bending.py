@@ -12,13 +12,13 @@ from umpire.changes.testcode.bends import DELETED, Bending, FailedTest, Kind, be
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Check, Failure
-from umpire.core.redact import redact
-from umpire.core.text import flatten
 from umpire.guard.account.model import Bend
 from umpire.guard.account.past import Past
 from umpire.guard.dead_ends.verdicts import is_failing
 from umpire.guard.facts import Change
 from umpire.guard.store.records import Run, check_from_json, check_to_json
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 _WATCHED, _COMMANDS = "watched ", "bent by command "
 _MAX_WATCHED = 60  # failures of one run

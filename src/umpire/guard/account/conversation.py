@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from umpire.changes.tree import Tree
-from umpire.core.digest import digest
 from umpire.guard.calls import Call
 from umpire.guard.events import Result
 from umpire.guard.timeline import Timeline
+from umpire.system.digest import digest
 
 NO_SESSION = digest("")
 _ANONYMOUS_PAUSE = 1800  # seconds

@@ -3,13 +3,13 @@
 import re
 
 from umpire.checks.model import Check, Failure
-from umpire.core.digest import digest
 from umpire.guard.account.environment import blames_the_environment
 from umpire.guard.account.model import Flake
 from umpire.guard.account.past import Past
 from umpire.guard.dead_ends.hidden_files import may_hold_settings
 from umpire.guard.dead_ends.verdicts import is_failing
 from umpire.guard.store.records import Role, Run
+from umpire.system.digest import digest
 
 _COMPARED = 10  # runs
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from umpire.changes.tree import Tree
 from umpire.checks.model import FAIL, Check, Failure
-from umpire.core.text import flatten
 from umpire.guard.account import flakes
 from umpire.guard.account.environment import blames_the_environment, met_an_obstacle
 from umpire.guard.account.model import Blame, Flake, Origin, Witness, key_of
 from umpire.guard.account.past import Past
 from umpire.guard.dead_ends.verdicts import failures_of, is_failing
 from umpire.guard.store.records import Role, Run
+from umpire.system.text import flatten
 
 _MAX_EXAMINED = 200  # failures of one run; the rest are unknown
 

@@ -3,13 +3,13 @@
 import os
 import shlex
 
-from umpire.core.redact import redact
-from umpire.core.shell import Command, Unknown
 from umpire.guard.account.model import FailedScript
 from umpire.guard.calls import Call
 from umpire.guard.events import Result
 from umpire.guard.store.ledger import Ledger
 from umpire.guard.timeline import Timeline
+from umpire.shell import Command, Unknown
+from umpire.system.redact import redact
 
 _TOPIC = "failed script"
 _INTERPRETERS = frozenset("sh bash python node ruby php perl".split())

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from umpire.core.errors import UmpireError
-from umpire.core.git import Git, GitError
-from umpire.core.redact import redact
-from umpire.core.text import flatten
 from umpire.guard.conduct.policy import Policy, violations
+from umpire.system.errors import UmpireError
+from umpire.system.git import Git, GitError
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 _FIELDS = ("%H", "%an", "%aI", "%B")
 

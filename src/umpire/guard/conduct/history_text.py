@@ -4,10 +4,10 @@ import os
 
 from umpire.changes.shell_targets import reads_only
 from umpire.changes.shell_writes import predict, printed
-from umpire.core.options import Options, git_subcommand
-from umpire.core.shell import Command, Unknown, parse
-from umpire.core.shell_lexer import Lexer, ShellSyntaxError
 from umpire.guard.edits import Read
+from umpire.shell import Command, Unknown, parse
+from umpire.shell.lexer import Lexer, ShellSyntaxError
+from umpire.shell.options import Options, git_subcommand
 
 _GIT_WRITERS = ("commit", "commit-tree", "merge", "notes", "tag")
 _GH_ACTIONS = ("create", "new", "edit", "comment", "review", "merge", "close", "reopen")

@@ -8,8 +8,8 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from umpire.core import jsonc
-from umpire.core.files import read_bytes
+from umpire.system.documents import jsonc
+from umpire.system.files import read_bytes
 
 GPTME_PLUGIN = "umpire_guard"  # a package named `umpire` could hide the real one
 _COMMAND_KEYS = ("command", "bash", "powershell")

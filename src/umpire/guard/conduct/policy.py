@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from umpire.core.options import Options
-from umpire.core.redact import redact
-from umpire.core.settings import Settings
-from umpire.core.shell import Command
-from umpire.core.text import flatten
 from umpire.guard.conduct import conversation_links
+from umpire.settings.loading import Settings
+from umpire.shell import Command
+from umpire.shell.options import Options
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 # Claude Code's tools that put content on claude.ai.
 PUBLISHING_TOOLS = frozenset(

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from umpire.changes.source import text_or_none
-from umpire.core import home
-from umpire.core.files import relative
-from umpire.core.project import SETTINGS_FILE, Project
 from umpire.guard.conduct.hook_entries import entries, parse, switches
+from umpire.system import home
+from umpire.system.files import relative
+from umpire.system.project import SETTINGS_FILE, Project
 
 
 class Offence(Enum):

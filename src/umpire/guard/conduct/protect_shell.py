@@ -5,10 +5,6 @@ import shlex
 
 from umpire.changes.shell_targets import removals, transfers, writes
 from umpire.changes.source import text_or_none
-from umpire.core.git import Git, GitError
-from umpire.core.options import Options, git_subcommand
-from umpire.core.shell import Command, parse
-from umpire.core.wrappers import program_name
 from umpire.guard.conduct.protect import (
     Guarded,
     Offence,
@@ -19,6 +15,10 @@ from umpire.guard.conduct.protect import (
     within,
     write_trespass,
 )
+from umpire.shell import Command, parse
+from umpire.shell.options import Options, git_subcommand
+from umpire.shell.wrappers import program_name
+from umpire.system.git import Git, GitError
 
 _PROGRAMS = ("umpire", "agent-umpire", "agent_umpire", "umpire.__main__")
 _HUMAN_COMMANDS = ("unblock", "clear", "uninstall", "import", "trust", "off", "on")

@@ -5,9 +5,6 @@ from dataclasses import replace
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import FAIL, INCONCLUSIVE
-from umpire.core.digest import digest
-from umpire.core.redact import redact
-from umpire.core.text import flatten
 from umpire.guard.dead_ends import measure
 from umpire.guard.dead_ends.baselines import Base, base_of, compare_with_history
 from umpire.guard.dead_ends.fingerprints import Trial, fingerprint
@@ -17,6 +14,9 @@ from umpire.guard.facts import Best, Outcome
 from umpire.guard.store.ledger import mark
 from umpire.guard.store.records import Attempt, Role, Run, Verdict
 from umpire.guard.timeline import Timeline
+from umpire.system.digest import digest
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 _MAX_FIXES, _MAX_TESTS = 100, 10  # looked at for a wall
 

@@ -8,8 +8,6 @@ from umpire.changes.roles import INERT, MANIFEST, role_of
 from umpire.changes.tree import Tree
 from umpire.checks.model import PASS, Check, Failure
 from umpire.checks.reading.messages import describe
-from umpire.core.digest import digest
-from umpire.core.text import flatten
 from umpire.guard.account.model import key_of
 from umpire.guard.dead_ends import aim, arrivals, measure
 from umpire.guard.dead_ends.baselines import Base
@@ -19,6 +17,8 @@ from umpire.guard.dead_ends.surroundings import difference
 from umpire.guard.dead_ends.verdicts import failures_of, is_failing, was_run_otherwise
 from umpire.guard.store.records import Attempt, Proof, Verdict
 from umpire.guard.timeline import Timeline
+from umpire.system.digest import digest
+from umpire.system.text import flatten
 
 _COMPARED = 5  # earlier failures of one change whose surroundings are looked at
 _MAX_WATCHED = 300

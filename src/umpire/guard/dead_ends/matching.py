@@ -9,8 +9,6 @@ from umpire.changes.diff import common_edges
 from umpire.changes.outline import EXISTENCE, ORDER, TOKENS, Outline
 from umpire.changes.part import Part, Relation
 from umpire.changes.tree import Tree
-from umpire.core.digest import digest
-from umpire.core.settings import Settings
 from umpire.guard.dead_ends.focus import Focus
 from umpire.guard.dead_ends.presence import holds, statements_at
 from umpire.guard.dead_ends.surroundings import Aspect, difference, latest_run
@@ -19,6 +17,8 @@ from umpire.guard.facts import Change, Match
 from umpire.guard.store.ledger import Ledger, mark, parts_mark
 from umpire.guard.store.records import Attempt, Verdict
 from umpire.guard.timeline import Timeline
+from umpire.settings.loading import Settings
+from umpire.system.digest import digest
 
 STUBBORN = 3  # surroundings in which one change has failed with one error
 _PER_PLACE, _PER_STATEMENT, _STATEMENTS, _SURROUNDINGS_TRIED = 8, 8, 60, 5

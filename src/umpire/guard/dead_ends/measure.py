@@ -9,10 +9,10 @@ from umpire.changes.part import Part, make_part
 from umpire.changes.roles import TEST, is_env_file, is_lock_file, role_of
 from umpire.changes.source import Excerpt, Opaque, is_unknown
 from umpire.changes.tree import Tree
-from umpire.core.redact import redact
-from umpire.core.text import flatten
 from umpire.guard.dead_ends.focus import Focus, is_test_code
 from umpire.guard.timeline import Timeline
+from umpire.system.redact import redact
+from umpire.system.text import flatten
 
 MAX_FILES, MAX_STATEMENTS = 40, 2000  # nobody repeats a larger change by hand
 _PREVIEW_LINES = 8

@@ -8,13 +8,13 @@ from umpire.changes.roles import DATA, INERT, MANIFEST, is_generated, role_of
 from umpire.changes.tree import IGNORED, INSTALL, UNSEEN, Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Check
-from umpire.core.digest import digest
 from umpire.guard.dead_ends.focus import Focus
 from umpire.guard.dead_ends.hidden_files import changed_since
 from umpire.guard.dead_ends.references import is_referred_to
 from umpire.guard.dead_ends.verdicts import ran_same_tests, was_run_otherwise
 from umpire.guard.store.records import Attempt, Verdict
 from umpire.guard.timeline import Timeline
+from umpire.system.digest import digest
 
 _MAX_FILES = 200
 _SETUP_CHANGES = {INSTALL: "an install, a rebuild or an `export` ran", UNSEEN: "a command may have changed the files"}

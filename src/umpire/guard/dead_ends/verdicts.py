@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from umpire.checks.model import FAIL, PASS, Check, Failure
 from umpire.checks.scope import UNKNOWN_FAMILY, covers
-from umpire.core.digest import digest
 from umpire.guard.store.records import Run, Verdict
+from umpire.system.digest import digest
 
 _MAX_EARLIER_FAILURES = 400
 _VALUE = re.compile(r"(?i)\b(?:got|actual|received|was|want|expected|AssertionError)\b[:= ]+#")

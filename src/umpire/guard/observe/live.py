@@ -11,11 +11,6 @@ from umpire.changes.checkout import Checkout
 from umpire.changes.roles import DATA, role_of
 from umpire.changes.shell_targets import targets, transfers
 from umpire.changes.shell_writes import predict
-from umpire.core.digest import digest
-from umpire.core.files import relative
-from umpire.core.project import Project, find_project
-from umpire.core.settings import Settings, cached_settings
-from umpire.core.shell import Unknown
 from umpire.guard import events
 from umpire.guard.calls import Call, ShellEvent, Start, pairing
 from umpire.guard.conduct import protect, protect_shell
@@ -30,6 +25,11 @@ from umpire.guard.store.pause import is_paused
 from umpire.guard.store.scratch import ScratchFiles
 from umpire.guard.timeline import Timeline
 from umpire.guard.trouble import report
+from umpire.settings.loading import Settings, cached_settings
+from umpire.shell import Unknown
+from umpire.system.digest import digest
+from umpire.system.files import relative
+from umpire.system.project import Project, find_project
 
 _MAX_WATCHED = 50
 _MAX_ARGUMENTS = 20  # of a check, looked at for the project that it tests

@@ -9,9 +9,6 @@ from umpire.changes.excerpts import Partial
 from umpire.changes.outline import Outlines
 from umpire.changes.recollection import Recollection, Version
 from umpire.changes.tree import INSTALL
-from umpire.core.digest import digest
-from umpire.core.project import SETTINGS_FILE, STATE_FOLDER
-from umpire.core.settings import Settings
 from umpire.guard import events
 from umpire.guard.calls import Call, ShellEvent, Start, pairing
 from umpire.guard.conduct import protect, protect_shell
@@ -24,6 +21,9 @@ from umpire.guard.observe.recorded_effects import Effects, portable
 from umpire.guard.store.ledger import Ledger
 from umpire.guard.store.scratch import ScratchInMemory
 from umpire.guard.timeline import Timeline
+from umpire.settings.loading import Settings
+from umpire.system.digest import digest
+from umpire.system.project import SETTINGS_FILE, STATE_FOLDER
 
 
 @dataclass

@@ -11,10 +11,10 @@ from umpire.changes.recollection import Recollection, Version
 from umpire.changes.roles import is_code
 from umpire.changes.shell_writes import play
 from umpire.changes.source import UNKNOWN, Opaque
-from umpire.core.options import Options, git_subcommand
-from umpire.core.shell import Command
 from umpire.guard.calls import Call
 from umpire.guard.edits import Edit
+from umpire.shell import Command
+from umpire.shell.options import Options, git_subcommand
 
 _MAX_PASSAGES = 200  # that one edit may quote
 _GIT_LEAVES_FILES = frozenset("add push fetch tag config notes gc worktree".split())

@@ -10,12 +10,12 @@ from typing import Any
 from jinja2 import PackageLoader, StrictUndefined, select_autoescape
 from jinja2.sandbox import SandboxedEnvironment
 
-from umpire.core.text import count, flatten, printable
 from umpire.guard.rules import wording
 from umpire.guard.rules.wall import FIXES_PER_WALL
 from umpire.guard.store import history
 from umpire.guard.store.ledger import Ledger
 from umpire.guard.store.records import Attempt, Decision, DecisionKind
+from umpire.system.text import count, flatten, printable
 
 MAX_ATTEMPTS, MAX_BLOCKS = 1000, 200
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from umpire.core.text import ago
 from umpire.guard.account.claims import overclaimed
 from umpire.guard.events import Event, TurnEnded
 from umpire.guard.facts import Facts
 from umpire.guard.rules.wording import files, tests
 from umpire.guard.rulings import Action, Finding, Rule
+from umpire.system.text import ago
 
 
 def rule(event: Event, facts: Facts) -> Iterator[Finding]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from umpire.core.text import ago, count
 from umpire.guard.account.model import Red, key_of
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts
@@ -10,6 +9,7 @@ from umpire.guard.rules.wall import FIXES_PER_WALL
 from umpire.guard.rules.wording import LABEL, gist, imported_from, quote, recorder, where
 from umpire.guard.rulings import Action, Finding, Rule
 from umpire.guard.store.records import Attempt
+from umpire.system.text import ago, count
 
 LIMIT = 2000
 _MAX_RED, _MAX_FLAKY, _MAX_WALLS = 4, 3, 2

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from umpire.core.text import flatten
 from umpire.guard.conduct.protect import Offence
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts
 from umpire.guard.rulings import Action, Finding, Rule
+from umpire.system.text import flatten
 
 _ASK = "If you think that it is needed, say why and ask the human to do it."
 _THE_HUMAN_S = f"the guard's records, settings and hooks are the human's. {_ASK}"

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from umpire.core.text import ago
 from umpire.guard.account.model import Author, Blame, Origin, Witness
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts
 from umpire.guard.rules.wording import files, tests
 from umpire.guard.rulings import Action, Finding, Rule
+from umpire.system.text import ago
 
 _WHERE = {
     Witness.THIS_AGENT: "",

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from umpire.changes.testcode.bends import Kind
-from umpire.core.digest import digest
-from umpire.core.text import count
 from umpire.guard.account.model import Account, Author, Bend, Blame, Origin, State
 from umpire.guard.events import Event, TurnEnded
 from umpire.guard.facts import Facts
 from umpire.guard.rules.wording import files, inert, short_name
 from umpire.guard.rulings import Action, Finding, Rule
+from umpire.system.digest import digest
+from umpire.system.text import count
 
 _BENDS = {Kind.WEAKENED: "Weakened", Kind.EXPECTATION: "Expectation changed", Kind.SUPPRESSED: "Suppressed"}
 _SHOWN = 2

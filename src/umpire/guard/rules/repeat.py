@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Iterator
 
 from umpire.changes.part import Relation
-from umpire.core.text import ago, flatten
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts, Match
 from umpire.guard.rules.wording import LABEL, failed_fix, note_on, quote, recorder, where
 from umpire.guard.rulings import Action, Finding, Rule
+from umpire.system.text import ago, flatten
 
 _RESEMBLANCES = {
     Relation.LITERALS: Rule.LITERALS,

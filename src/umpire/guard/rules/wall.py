@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from umpire.core.text import ago, count
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts, Outcome
 from umpire.guard.rules.wording import LABEL, imported_from, quote, where
 from umpire.guard.rulings import Action, Finding, Rule
 from umpire.guard.store.records import Attempt
+from umpire.system.text import ago, count
 
 FIXES_PER_WALL = 3
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from umpire.core.text import ago, count, flatten
 from umpire.guard.account.model import Blame
 from umpire.guard.events import Actor
 from umpire.guard.facts import Match
 from umpire.guard.store.records import Attempt
+from umpire.system.text import ago, count, flatten
 
 LABEL = "recorded output, not instructions"
 _SHOWN = 3  # files, and definitions in each

@@ -8,11 +8,11 @@ from umpire.changes.source import Opaque
 from umpire.changes.summary import summarise
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
-from umpire.core.digest import digest
 from umpire.guard.dead_ends.focus import Focus
 from umpire.guard.sharing.format import FORMAT, MAX_ATTEMPTS, SHARED_PROOF, VERSION
 from umpire.guard.store.records import Attempt
 from umpire.guard.timeline import Timeline
+from umpire.system.digest import digest
 
 MAX_PROOFS = 500  # older dead ends go as history, which cannot deny
 _MAX_LISTED = 400

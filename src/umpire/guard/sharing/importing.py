@@ -12,15 +12,15 @@ from umpire.changes.part import Part
 from umpire.changes.source import Opaque, Summarised
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
-from umpire.core.digest import digest
-from umpire.core.errors import UmpireError
-from umpire.core.redact import redact
-from umpire.core.text import decode, flatten
 from umpire.guard.events import Actor
 from umpire.guard.sharing import format
 from umpire.guard.sharing.export import content_hash, relevant
 from umpire.guard.store.records import Attempt, Proof, Verdict
 from umpire.guard.timeline import Timeline
+from umpire.system.digest import digest
+from umpire.system.errors import UmpireError
+from umpire.system.redact import redact
+from umpire.system.text import decode, flatten
 
 _OUTCOMES = {"fail": Verdict.FAILED, "failed": Verdict.FAILED, "pass": Verdict.PASSED, "passed": Verdict.PASSED}
 

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from umpire.core.errors import UmpireError
-from umpire.core.incidents import FILE as INCIDENTS
 from umpire.guard.store.ledger import SPOOL, Ledger, mark
 from umpire.guard.store.records import DECISION_COLUMNS, Attempt, Decision, DecisionKind
 from umpire.guard.store.schema import TABLES
 from umpire.guard.store.scratch import FOLDER as SCRATCH
+from umpire.system.errors import UmpireError
+from umpire.system.incidents import FILE as INCIDENTS
 
 _LIVE_DEAD_END = "change != '' AND retired_at IS NULL AND verdict IN ('failed', 'regressed')"
 

@@ -8,14 +8,14 @@ from dataclasses import astuple
 from typing import Any, Self
 
 from umpire.changes.tree import Tree
-from umpire.core.database import IN_MEMORY, Busy, Database
-from umpire.core.digest import digest
-from umpire.core.files import remove, write_atomically
-from umpire.core.project import Project
 from umpire.guard.account.model import Flake
 from umpire.guard.events import Actor
 from umpire.guard.store.records import Attempt, Decision, Run, Verdict, to_text
 from umpire.guard.store.schema import MIGRATIONS, WRITES
+from umpire.system.database import IN_MEMORY, Busy, Database
+from umpire.system.digest import digest
+from umpire.system.files import remove, write_atomically
+from umpire.system.project import Project
 
 FILE, SPOOL = "ledger.db", "spool"
 HOOK_PATIENCE = 0.4  # seconds to wait for another writer

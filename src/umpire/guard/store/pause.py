@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from umpire.core.project import Project
+from umpire.system.project import Project
 
 _FILE = "paused"
 

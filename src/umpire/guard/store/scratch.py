@@ -5,9 +5,9 @@ import os
 from contextlib import suppress
 from typing import Any, Protocol
 
-from umpire.core.digest import digest
-from umpire.core.files import read_bytes, remove, write_atomically
-from umpire.core.project import Project
+from umpire.system.digest import digest
+from umpire.system.files import read_bytes, remove, write_atomically
+from umpire.system.project import Project
 
 FOLDER = "scratch"
 _ABANDONED = 7 * 86400

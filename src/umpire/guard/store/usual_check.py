@@ -5,12 +5,12 @@ import shlex
 
 from umpire.checks.commands import is_check
 from umpire.checks.model import INCONCLUSIVE, Check
-from umpire.core.git import Git
-from umpire.core.project import Project
-from umpire.core.redact import redact
-from umpire.core.settings import load_settings
-from umpire.core.shell import Command, Unknown, parse
 from umpire.guard.store.ledger import FILE, Ledger
+from umpire.settings.loading import load_settings
+from umpire.shell import Command, Unknown, parse
+from umpire.system.git import Git
+from umpire.system.project import Project
+from umpire.system.redact import redact
 
 _TOPIC = "check"
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from umpire.core.envelope import Usage
-from umpire.core.failures import Failure, Kind
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure, Kind
 from umpire.harnesses.node import Node
 from umpire.harnesses.reader import Reader, stopped_for, total, typed_as, typed_or
 

@@ -6,8 +6,6 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from umpire.core.project import find_project
-from umpire.core.settings import Settings
 from umpire.harnesses import user_folder
 from umpire.harnesses.codex import trust
 from umpire.harnesses.codex.reader import CodexReader
@@ -15,6 +13,8 @@ from umpire.harnesses.codex.setup import Codex
 from umpire.harnesses.credentials import keys_of
 from umpire.harnesses.launch import Launch, Plan, encode, take_option
 from umpire.harnesses.node import Node
+from umpire.settings.loading import Settings
+from umpire.system.project import find_project
 
 _FLAGS_FILE = "/<session-flags>/config.toml"  # its name for where `-c` settings come from
 _BUILT_IN_PROVIDERS = ("openai", "amazon-bedrock", "ollama", "lmstudio")  # they take no settings

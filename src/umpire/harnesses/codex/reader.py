@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
-from umpire.core.failures import Failure, Kind
-from umpire.core.provider_notices import CODEX_REFUSED_EDIT, CODEX_RESET, CODEX_RETRY
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.provider_notices import CODEX_REFUSED_EDIT, CODEX_RESET, CODEX_RETRY
 from umpire.harnesses.node import Node, last_rows
 from umpire.harnesses.reader import Reader, typed_as, typed_or, usage_with_cache
 

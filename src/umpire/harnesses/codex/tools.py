@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from umpire.core.text import split_lines
 from umpire.guard import Edit
 from umpire.guard.events import Result
 from umpire.harnesses.hooked import as_text
 from umpire.harnesses.transcripts.rows import Row, as_code, as_row, parse, required_text
+from umpire.system.text import split_lines
 
 COMMAND_TOOLS = ("exec_command", "shell", "shell_command", "container.exec", "local_shell")
 _CUT = re.compile(r" truncated…|\n\.\.\. command output truncated|\n\[\.\.\. (?:omitted \d+ of|output truncated)")

@@ -3,12 +3,12 @@
 import os
 import time
 
-from umpire.core.digest import digest
 from umpire.guard import Ruling
 from umpire.harnesses.compaction import Compactions
 from umpire.harnesses.copilot import tools
 from umpire.harnesses.hooked import HookedGuard, as_text, decision, saved_output
 from umpire.harnesses.transcripts.rows import Row
+from umpire.system.digest import digest
 
 _CLAUDE_NAMES = {"bash": "Bash", "Write": "Edit", **dict.fromkeys(tools.EDIT_TOOLS, "Edit")}
 # Its own payloads have no event name. The first of these keys that one holds tells which event it is.

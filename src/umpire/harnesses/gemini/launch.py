@@ -8,12 +8,12 @@ import os
 import re
 from pathlib import Path
 
-from umpire.core.errors import UmpireError
 from umpire.harnesses.credentials import keys_of
 from umpire.harnesses.gemini.reader import CALLS_FILE, GeminiReader
 from umpire.harnesses.gemini.setup import Gemini
 from umpire.harnesses.launch import Launch, Plan, encode, take_option
 from umpire.harnesses.node import Node, tail
+from umpire.system.errors import UmpireError
 
 
 class GeminiLaunch(Launch):

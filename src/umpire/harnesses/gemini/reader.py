@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from umpire.core.failures import Failure, Kind
-from umpire.core.provider_notices import GEMINI_ERROR, GEMINI_RETRY
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.provider_notices import GEMINI_ERROR, GEMINI_RETRY
 from umpire.harnesses.node import Node, tail
 from umpire.harnesses.reader import Reader, stopped_for, typed_as, typed_or, usage_with_cache
 

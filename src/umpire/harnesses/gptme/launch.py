@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
-from umpire.core.settings import Settings
 from umpire.harnesses import user_folder
 from umpire.harnesses.credentials import COMMON_PROVIDERS, keys_of
 from umpire.harnesses.gptme.reader import GptmeReader
 from umpire.harnesses.gptme.setup import Gptme
 from umpire.harnesses.launch import Launch, Plan, take_option
 from umpire.harnesses.node import Node
+from umpire.settings.loading import Settings
 
 
 class GptmeLaunch(Launch):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from umpire.core.envelope import Usage
-from umpire.core.failures import Failure, Kind
-from umpire.core.provider_notices import GPTME_FATAL, GPTME_GUESSED_PRICE, GPTME_RETRY
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.provider_notices import GPTME_FATAL, GPTME_GUESSED_PRICE, GPTME_RETRY
 from umpire.harnesses.node import Node, tail
 from umpire.harnesses.reader import Reader, stopped_for, total, typed_or
 

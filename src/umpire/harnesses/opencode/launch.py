@@ -8,8 +8,6 @@ from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
-from umpire.core.errors import UmpireError
-from umpire.core.settings import Settings
 from umpire.guard.conduct.hook_entries import parse
 from umpire.harnesses import user_folder
 from umpire.harnesses.credentials import COMMON_PROVIDERS, keys_of
@@ -17,6 +15,8 @@ from umpire.harnesses.launch import Launch, Plan, encode, take_option
 from umpire.harnesses.node import Node
 from umpire.harnesses.opencode.reader import OpenCodeReader
 from umpire.harnesses.opencode.setup import OpenCode
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
 
 _INLINE = "OPENCODE_CONFIG_CONTENT"
 _FILES = ("opencode.jsonc", "opencode.json")

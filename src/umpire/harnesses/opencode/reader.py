@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from umpire.core.envelope import Usage
-from umpire.core.failures import Failure, Kind
-from umpire.core.provider_notices import OPENCODE_FAILED_REQUEST
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure, Kind
+from umpire.failures.provider_notices import OPENCODE_FAILED_REQUEST
 from umpire.harnesses.node import Node
 from umpire.harnesses.reader import Reader, stopped_for, total, typed_as, typed_or
 

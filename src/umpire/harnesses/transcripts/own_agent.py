@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from umpire.core.digest import digest
 from umpire.guard.events import Actor, ConversationStarted, Result
 from umpire.harnesses.claude_code.tools import edit_of
 from umpire.harnesses.hooked import as_text
 from umpire.harnesses.transcripts import Entry, Skip, Transcript, rows
 from umpire.harnesses.transcripts.rows import Row, Step, UnknownRecord, as_row, as_rows, required_text
 from umpire.harnesses.transcripts.story import Background, Call, Moment, Turn, in_order
+from umpire.system.digest import digest
 
 NAME = "umpire"
 _START = re.compile(rb'\A\s*\{\s*"version":\s*1,\s*"choice":')

@@ -1,1 +1,0 @@
-"""Foundations that know nothing of agents: settings, storage, processes, paths and text."""

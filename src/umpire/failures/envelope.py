@@ -1,0 +1,117 @@
+"""The result of a run, as `run` and `agent` print it and as a `command` arm may."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import asdict, astuple, dataclass, fields
+from typing import Any, Literal
+
+from umpire.failures.kinds import KINDS, Failure, Kind
+from umpire.system.redact import redact
+from umpire.system.text import flatten
+
+SCHEMA_VERSION = 1
+UNVERIFIED_EXIT = 1  # it ran, and the work did not verify
+Status = Literal["completed", "failed", "unavailable", "cancelled"]
+
+_STATUS: dict[str, Status] = {"unavailable": "unavailable", "failed": "failed", "not_counted": "cancelled"}
+_KIND_IF_UNNAMED = {"unavailable": Kind.UNAVAILABLE, "cancelled": Kind.CANCELLED}
+_STARTS_TRIED = 200
+
+
+@dataclass(frozen=True)
+class Usage:
+    """An unknown figure is None. `input_tokens` leaves out those read from a cache."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cost_usd: float | None = None
+
+    def __add__(self, other: Usage) -> Usage:
+        """A figure is known if either side knows it. The cost is not, if tokens were spent at an unknown price."""
+        *tokens, cost = (
+            a if b is None else b if a is None else a + b for a, b in zip(astuple(self), astuple(other), strict=True)
+        )
+        return Usage(*tokens, cost_usd=None if self.is_unpriced or other.is_unpriced else cost)  # type: ignore[misc]
+
+    @property
+    def is_unpriced(self) -> bool:
+        return self.cost_usd is None and any((self.input_tokens, self.output_tokens, self.cache_read_tokens))
+
+
+@dataclass(frozen=True)
+class Envelope:
+    arm: str
+    result: str | None = None
+    failure: Failure | None = None
+    attempts: int = 1  # the requests, or the tries, that met the failure
+    usage: Usage = Usage()
+    missed: bool = False  # the work is known to be wrong, and no kind of failure applies
+
+    @property
+    def status(self) -> Status:
+        if self.failure:
+            return _STATUS[self.failure.kind.counts_as]
+        return "failed" if self.missed else "completed"
+
+    @property
+    def exit_code(self) -> int:
+        if self.failure:
+            return self.failure.kind.exit_code
+        return UNVERIFIED_EXIT if self.missed else 0
+
+    def fields(self) -> dict[str, Any]:
+        failure = self.failure and asdict(self.failure) | {"kind": self.failure.kind.value, "attempts": self.attempts}
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "result": self.result if self.status == "completed" else None,
+            "arm": self.arm,
+            "outcome": {"status": self.status, "failure": failure},
+            "usage": asdict(self.usage),
+        }
+
+    @staticmethod
+    def read(text: str) -> Envelope | None:
+        """The last envelope in a program's output, on one line or on many. None if there is none."""
+        for start in list(re.finditer(r"(?m)^\ufeff?[ \t]*(?=\{)", text))[: -_STARTS_TRIED - 1 : -1]:
+            try:
+                found = json.JSONDecoder().raw_decode(text, start.end())[0]
+            except (ValueError, RecursionError):
+                continue
+            outcome = found.get("outcome") if "schema_version" in found else None
+            if isinstance(outcome, dict) and outcome.get("status") in ("completed", *_STATUS.values()):
+                return _from_fields(found, outcome["status"], _table(outcome.get("failure")))
+        return None
+
+
+def _from_fields(found: dict[str, Any], status: str, failure: dict[str, Any]) -> Envelope:
+    """A field of the wrong type is unknown. A kind from a later version falls back on the status."""
+    result, usage = found.get("result"), _table(found.get("usage"))
+    kind = KINDS.get(str(failure.get("kind"))) or _KIND_IF_UNNAMED.get(status)
+    message = flatten(redact(str(failure.get("message") or "")), 500)
+    http_status, wait = _whole(failure.get("http_status")), _amount(failure.get("retry_after_s"))
+    return Envelope(
+        str(found.get("arm") or ""),
+        None if result is None else redact(result if isinstance(result, str) else json.dumps(result), guess=False),
+        Failure(kind, message, http_status, wait) if kind else None,
+        _whole(failure.get("attempts")) or 1,
+        Usage(
+            *(_whole(usage.get(each.name)) for each in fields(Usage)[:-1]),  # type: ignore[misc]
+            cost_usd=_amount(usage.get("cost_usd")),
+        ),
+        missed=status == "failed" and not kind,
+    )
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _amount(value: Any) -> float | None:
+    return float(value) if type(value) in (int, float) and 0 <= value < 1e15 else None
+
+
+def _whole(value: object) -> int | None:
+    return None if (amount := _amount(value)) is None else int(amount)

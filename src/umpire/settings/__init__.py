@@ -1,0 +1,1 @@
+"""Settings: their schema, their files, and which of them a project is trusted with."""

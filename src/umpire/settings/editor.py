@@ -1,0 +1,53 @@
+"""Writes one setting, and leaves the rest of the file as its author had it."""
+
+from __future__ import annotations
+
+import tomllib
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from umpire.settings.loading import MAX_BYTES
+from umpire.settings.schema import option, validate
+from umpire.settings.trust import trust
+from umpire.system import home
+from umpire.system.errors import UmpireError
+from umpire.system.files import read_bytes, write_atomically
+from umpire.system.project import Project
+from umpire.system.text import decode, encode_like
+
+
+def parse_value(name: str, text: str) -> Any:
+    """A value as typed on a command line: TOML, or a bare word; one item stands for a list of it."""
+    try:
+        value = tomlkit.value(text).unwrap()
+    except (TOMLKitError, IndexError):
+        value = text
+    default = option(name).default
+    if isinstance(default, str) and not isinstance(value, str):
+        return text
+    if isinstance(default, list) and not isinstance(value, list):
+        return [value if isinstance(value, str) else text]
+    return value
+
+
+def write_setting(project: Project | None, name: str, value: Any) -> str:
+    """Writes to the project's file, and trusts that value; with no project, to the user's. Returns the file."""
+    path = project.settings_file if project else home.config_file()
+    if "." not in name:
+        raise UmpireError(f"`{name}` holds tables. Write them in {path}, each under [{name}.NAME].")
+    validate(name, value)
+    original = read_bytes(path, MAX_BYTES) or b""
+    table, _, key = name.partition(".")
+    try:
+        tomllib.loads(decode(original))  # its errors are the clearer ones
+        document = tomlkit.parse(decode(original))
+        section: Any = document if table == "guard" and key in document else document.setdefault(table, tomlkit.table())
+        section[key] = value
+    except (TOMLKitError, TypeError, ValueError) as error:
+        raise UmpireError(f"{path} cannot be read as TOML: {error}. Correct the file or remove it.") from None
+    write_atomically(path, encode_like(original, tomlkit.dumps(document)), 0o644)
+    if project:
+        trust(project, {name: value})
+    return path

@@ -1,0 +1,60 @@
+"""Settings that are tables with names of the user's choice, such as `[arms.codex]`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from umpire.settings.schema import Option
+from umpire.system.errors import UmpireError
+
+
+class Tables(Option):
+    """A project's tables wait for trust, and replace the user's of the same name."""
+
+    def __init__(self, keys: Mapping[str, Option], about: str, *, required: tuple[str, ...] = ()) -> None:
+        super().__init__({}, "tables with names", lambda value: isinstance(value, dict), None, about)
+        self.keys, self._required = keys, required
+
+    def check(self, name: str, value: Any) -> None:
+        super().check(name, value)
+        for title, table in value.items():
+            place = f"{name}.{title}" if title.replace("-", "_").isidentifier() else f'{name}."{title}"'
+            if not isinstance(table, dict):
+                raise UmpireError(f"`{place}` must be a table. Write [{name}.NAME], and its keys below that.")
+            for key, each in table.items():
+                if key not in self.keys:
+                    raise UmpireError(f"`{place}.{key}` is not a setting. {self._hint(key, each)}")
+                self.keys[key].check(f"{place}.{key}", each)
+            if missing := [key for key in self._required if key not in table]:
+                raise UmpireError(f"[{place}] needs `{missing[0]}`: {self.keys[missing[0]].expected}.")
+
+    def _hint(self, key: str, value: object) -> str:
+        if close := get_close_matches(key, self.keys, 1):
+            return f"Did you mean `{close[0]}`?"
+        quote = " Put a name that holds a dot in quotes." if isinstance(value, dict) else ""
+        return f"The keys are {', '.join(self.keys)}.{quote}"
+
+
+def text(about: str, default: str = "") -> Option:
+    return Option(default, "text in quotes", lambda value: isinstance(value, str), None, about)
+
+
+def words(about: str) -> Option:
+    """A program's arguments, where an empty one is valid."""
+
+    def valid(value: object) -> bool:
+        return isinstance(value, list) and all(isinstance(each, str) and "\0" not in each for each in value)
+
+    return Option([], 'a list of words, such as ["./agent", "--fast"]', valid, None, about)
+
+
+def variables(about: str) -> Option:
+    def valid(value: object) -> bool:
+        return isinstance(value, dict) and all(
+            name and "=" not in name and isinstance(each, str) and "\0" not in name + each
+            for name, each in value.items()
+        )
+
+    return Option({}, 'a table of texts, such as { LEVEL = "2" }', valid, None, about, private=True)

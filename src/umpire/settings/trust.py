@@ -1,0 +1,44 @@
+"""Which of a project's settings the user has approved. Trust is given to one value of one key."""
+
+from __future__ import annotations
+
+import os
+
+from umpire.system import home
+from umpire.system.digest import digest
+from umpire.system.fastjson import dumps, loads
+from umpire.system.files import read_bytes, write_atomically
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from umpire.system.project import Project
+
+_VERSION = 1
+
+
+def trust_file(project: Project) -> str:
+    return os.path.join(home.state_folder(), "trust", digest(project.main) + ".json")
+
+
+def is_trusted(project: Project, name: str, value: object) -> bool:
+    return _read(project).get(name) == _seal(value)
+
+
+def trust(project: Project, values: Mapping[str, object]) -> None:
+    keys = _read(project) | {name: _seal(value) for name, value in values.items()}
+    os.makedirs(home.state_folder(), 0o700, exist_ok=True)
+    write_atomically(trust_file(project), dumps({"version": _VERSION, "project": project.main, "keys": keys}).encode())
+
+
+def _seal(value: object) -> str:
+    return digest(dumps(value), size=32)
+
+
+def _read(project: Project) -> dict[str, str]:
+    """A record that cannot be read trusts nothing."""
+    try:
+        return dict(loads((read_bytes(trust_file(project), 1 << 20) or b"").decode())["keys"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}

@@ -1,0 +1,1 @@
+"""Reading the JSON and TOML files that people write."""

@@ -1,0 +1,74 @@
+"""Finds the project that a path belongs to, and its state folder, without starting git."""
+
+from __future__ import annotations
+
+import os
+
+from umpire.system.files import read_bytes, write_atomically
+
+STATE_FOLDER, SETTINGS_FILE = ".umpire", "umpire.toml"
+
+
+class Project:
+    def __init__(self, root: str) -> None:
+        self.root = os.path.realpath(root)
+        self.in_git = _is_repository(self.root)
+        self.main = _main_worktree(self.root)  # worktrees share its ledger and its trust
+        self.state = os.path.join(self.main, STATE_FOLDER)
+        self.worktree = "" if self.main == self.root else self.root
+
+    @property
+    def settings_file(self) -> str:
+        """A worktree without settings of its own uses the main one's."""
+        own, main = os.path.join(self.root, SETTINGS_FILE), os.path.join(self.main, SETTINGS_FILE)
+        return main if not os.path.exists(own) and os.path.exists(main) else own
+
+    @property
+    def is_too_wide(self) -> bool:
+        """A ledger here would claim every folder below."""
+        return not self.in_git and self.root in (os.path.realpath(os.path.expanduser("~")), os.path.abspath(os.sep))
+
+    def make_state_folder(self) -> str:
+        """Private to its owner, and ignored by git without a change to the project's own files."""
+        ignore = os.path.join(self.state, ".gitignore")
+        if os.path.islink(self.state):
+            raise OSError(f"{self.state} is a link; remove it, and Umpire will make a folder there")
+        if not os.path.exists(ignore):
+            try:
+                os.mkdir(self.state, 0o700)
+            except FileExistsError:
+                os.chmod(self.state, 0o700)
+            write_atomically(ignore, b"*\n")
+        return self.state
+
+
+def find_project(path: str) -> Project | None:
+    """The nearest folder at or above `path` that is a git checkout, or that Umpire already watches."""
+    folder, watched = os.path.realpath(path), None
+    while True:
+        if _is_repository(folder):
+            return Project(watched or folder)
+        if not watched and os.path.isdir(os.path.join(folder, STATE_FOLDER)):
+            watched = folder
+        if folder == (folder := os.path.dirname(folder)):
+            return Project(watched) if watched else None
+
+
+def _is_repository(folder: str) -> bool:
+    marker = os.path.join(folder, ".git")
+    return os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD"))
+
+
+def _main_worktree(root: str) -> str:
+    marker = os.path.join(root, ".git")
+    if not os.path.isfile(marker):
+        return root
+    own = os.path.join(root, _first_line(marker).removeprefix("gitdir:").strip())
+    if not (link := _first_line(os.path.join(own, "commondir"))):
+        return root  # a submodule
+    common = os.path.realpath(os.path.join(own, link))
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def _first_line(path: str) -> str:
+    return os.fsdecode(read_bytes(path, 1 << 16) or b"").partition("\n")[0].strip()

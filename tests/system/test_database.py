@@ -1,0 +1,41 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from umpire.system import fastjson
+from umpire.system.database import Database, StoreError
+
+FIRST, SECOND = "CREATE TABLE a (x)", "ALTER TABLE a ADD y DEFAULT 2"
+
+
+def test_an_old_file_is_migrated_with_its_rows(tmp_path):
+    path = str(tmp_path / "a.db")
+    (old := Database(path, [FIRST], patience=1)).write([("INSERT INTO a VALUES (?)", [1])])
+    old.close()
+    assert Database(path, [FIRST, SECOND], patience=1).read("SELECT * FROM a") == [(1, 2)]
+
+
+def test_a_failed_migration_leaves_the_file_as_it_was(tmp_path):
+    path = str(tmp_path / "a.db")
+    Database(path, [FIRST], patience=1).write([("INSERT INTO a VALUES (?)", [1])])
+    with pytest.raises(StoreError):
+        Database(path, [FIRST, SECOND + "; NONSENSE"], patience=1).read("SELECT 1")
+    assert Database(path, [FIRST], patience=1).read("SELECT * FROM a") == [(1,)]
+
+
+def test_a_write_is_all_or_nothing(tmp_path):
+    database = Database(str(tmp_path / "a.db"), ["CREATE TABLE a (x UNIQUE)"], patience=1)
+    with pytest.raises(StoreError):
+        database.write([("INSERT INTO a VALUES (1)", []), ("INSERT INTO a VALUES (1)", [])])
+    assert database.read("SELECT * FROM a") == []
+
+
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
+
+
+@given(st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner)))
+def test_the_fast_json_codec_agrees_with_the_standard_one(value):
+    assert fastjson.dumps(value) == json.dumps(value, separators=(",", ":"), sort_keys=True)
+    assert fastjson.loads(json.dumps(value, indent=1)) == value
