@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 READY := .venv/.ready
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 .PHONY: demo test lint bench dist pins
 
-demo: $(READY)
+demo: $(RUNNABLE)
 	@$(BIN)/umpire demo
 
 test: $(READY)
@@ -27,6 +29,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.territory_time
 	$(BIN)/python -m benchmarks.site_time
 	$(BIN)/python -m benchmarks.agent_costs
+	$(BIN)/python -m benchmarks.install_weight
 
 # The wheel is built from the sdist, which proves that the sdist is whole.
 dist: $(READY)
@@ -39,8 +42,16 @@ pins:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
 		pyproject.toml -o constraints.txt
 
-$(READY): pyproject.toml constraints.txt
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Umpire needs Python 3.11 or newer: run make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+
+# Umpire alone. Python compiles the few modules that the demo imports as it meets them.
+$(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --no-compile --editable .
 	@touch $@
+
+# Umpire and the development tools.
+$(READY): pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[dev]'
+	@touch $(RUNNABLE) $@

@@ -1,6 +1,9 @@
 """The `umpire` command. The hook and the help start without the command line's libraries."""
 
+import gc
 import sys
+
+_OBJECTS_PER_COLLECTION = 50_000  # at Python's 700, a command spends a tenth of its start looking for garbage
 
 
 def main() -> None:
@@ -14,6 +17,7 @@ def main() -> None:
 
         menu.show_help()
     else:
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         from umpire.cli import app
 
         app.main()

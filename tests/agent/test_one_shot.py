@@ -113,7 +113,7 @@ def test_the_cost_limit_stops_before_the_next_request(project):
 
 
 def test_the_time_limit_ends_a_stream_or_a_command(project, nap):
-    project.run([])  # loads the SDK
+    project.run([])  # loads the table of prices
     for step in (Answer("So", cut="hang"), bash(nap)):
         run = project.run([step], "--timeout", 0.6)
         assert (run.code, run.failure["message"]) == (

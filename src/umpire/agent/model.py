@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -13,7 +12,7 @@ from umpire.agent.keys import Keys
 from umpire.agent.limits import Meter
 from umpire.agent.providers import prices
 from umpire.agent.providers.endpoint import Endpoint
-from umpire.agent.providers.transport import Transport, preload
+from umpire.agent.providers.transport import Transport
 from umpire.agent.providers.wire import Reply, Request
 from umpire.failures.envelope import Usage
 from umpire.failures.retry import RetryPolicy
@@ -40,10 +39,6 @@ class Model:
         """Raises Stop if there is none."""
         self._key = self._key or self._keys.key_for(self.endpoint)
         return self._key
-
-    def warm_up(self) -> None:
-        """Loads the SDK, which takes seconds, while the user is typing."""
-        threading.Thread(target=preload, args=(self.endpoint,), daemon=True).start()
 
     def ask(self, request: Request, emit: Emit) -> Reply:
         """Retries a transient failure, unless the model had begun to call a tool: that request is never sent again.

@@ -51,7 +51,7 @@ class Start:
         transcript: Path | None,
         allow_signals: Callable[[], None],
     ) -> Start:
-        atexit.register(gc.freeze)  # a last collection over an SDK's classes would delay the exit by a second
+        atexit.register(gc.freeze)  # a last collection over the table of prices would delay the exit
         root = Path.cwd().resolve()
         config = Config.checked(here.settings(find_project(".")), flags)
         session = sessions.Session(root) if resume is None else sessions.resume(root, resume)

@@ -11,7 +11,7 @@ from umpire.agent.messages import Assistant, Json, Native, ToolCall, User
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.wire import BaseReader, Request, as_written, inclusive_tokens, string, table, tables
 
-SDK, PATH = "openai", "/chat/completions"
+PATH = "/chat/completions"
 _CALL_KEYS = ("index", "id", "type", "function")
 
 

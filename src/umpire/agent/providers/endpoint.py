@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from umpire.settings.agent import ENDPOINT
@@ -19,12 +19,28 @@ class Preset:
     key_variable: str
     base_url: str
     url_variable: str = ""  # the one that the provider's own SDK reads
+    headers_variable: str = ""  # likewise: lines of `Name: value`
+    header_variables: Mapping[str, str] = field(default_factory=dict)  # by the header that each one fills
 
 
+_OPENAI = Preset(
+    wire="responses",
+    key_variable="OPENAI_API_KEY",
+    base_url="https://api.openai.com/v1",
+    url_variable="OPENAI_BASE_URL",
+    headers_variable="OPENAI_CUSTOM_HEADERS",
+    header_variables={"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"},
+)
 PRESETS = {
-    "anthropic": Preset("messages", "ANTHROPIC_API_KEY", "https://api.anthropic.com", "ANTHROPIC_BASE_URL"),
-    "openai": Preset("responses", "OPENAI_API_KEY", "https://api.openai.com/v1", "OPENAI_BASE_URL"),
-    "chat": Preset("chat", "OPENAI_API_KEY", "https://api.openai.com/v1", "OPENAI_BASE_URL"),
+    "anthropic": Preset(
+        wire="messages",
+        key_variable="ANTHROPIC_API_KEY",
+        base_url="https://api.anthropic.com",
+        url_variable="ANTHROPIC_BASE_URL",
+        headers_variable="ANTHROPIC_CUSTOM_HEADERS",
+    ),
+    "openai": _OPENAI,
+    "chat": replace(_OPENAI, wire="chat"),
     "openrouter": Preset("chat", "OPENROUTER_API_KEY", "https://openrouter.ai/api/v1"),
     "ollama": Preset("chat", "OLLAMA_API_KEY", "http://localhost:11434/v1"),
 }
@@ -67,6 +83,14 @@ class Endpoint:
     @property
     def url(self) -> str:
         return (self.base_url or os.environ.get(self.preset.url_variable) or self.preset.base_url).rstrip("/")
+
+    @property
+    def extra_headers(self) -> dict[str, str]:
+        headers = {name: os.environ.get(variable, "") for name, variable in self.preset.header_variables.items()}
+        for line in os.environ.get(self.preset.headers_variable, "").splitlines():
+            name, _, value = line.partition(":")
+            headers[name.strip()] = value.strip()
+        return {name: value for name, value in headers.items() if name and value}
 
     @property
     def key_variable(self) -> str:

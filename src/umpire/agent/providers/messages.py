@@ -10,7 +10,8 @@ from umpire.agent.messages import Assistant, Image, Json, Message, Native, ToolC
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.wire import BaseReader, Request, Tokens, as_written, string, table, tables, whole
 
-SDK, PATH = "anthropic", "/v1/messages"
+PATH = "/v1/messages"
+API_VERSION = "2026-10-21"  # the one that the SDK in constraints.txt sends
 _MAX_TOKENS = 32_000
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")

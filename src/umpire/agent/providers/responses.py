@@ -10,7 +10,7 @@ from umpire.agent.messages import Assistant, Json, Native, ToolCall, User
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.wire import BaseReader, Request, as_written, inclusive_tokens, string, table, tables
 
-SDK, PATH = "openai", "/responses"
+PATH = "/responses"
 _ENDS = ("response.completed", "response.incomplete", "response.failed", "response.cancelled", "response.done")
 
 

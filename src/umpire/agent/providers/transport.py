@@ -1,20 +1,18 @@
-"""Sends one request through the provider's SDK, and says what kind of failure it met, if any.
-
-The SDK signs and sends. The reply is read here, since the SDKs drop or raise on much that gateways send.
-"""
+"""Sends one request to the provider, and says what kind of failure it met, if any."""
 
 from __future__ import annotations
 
 import json
+import ssl
 import time
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import replace
-from importlib import import_module
-from typing import Any, cast
 from urllib.parse import urlsplit
 
 import httpx2
 
+from umpire import __version__
+from umpire.agent.providers import chat, messages, responses
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.stream import NotTheProtocol, documents
 from umpire.agent.providers.wire import BaseReader, Request, Wire
@@ -22,6 +20,8 @@ from umpire.agent.text import well_formed
 from umpire.failures.kinds import Failure, Kind
 from umpire.failures.provider_errors import classify
 from umpire.failures.provider_reply import read_reply, squash
+from umpire.system.errors import UmpireError
+from umpire.system.redact import redact
 from umpire.system.text import flatten
 
 _CONNECT_S = 15
@@ -32,51 +32,56 @@ _MEANINGS = {
     Kind.CONTEXT_EXCEEDED: "The reply ran out of context",
     Kind.POLICY_REJECTION: "The provider refused to answer",
 }
-
-
-def preload(endpoint: Endpoint) -> None:
-    import_module(_wire(endpoint).SDK)
-
-
-def _wire(endpoint: Endpoint) -> Wire:
-    return cast(Wire, import_module(f"{__package__}.{endpoint.preset.wire}"))
+WIRES: dict[str, Wire] = {"messages": messages, "responses": responses, "chat": chat}
 
 
 class Transport:
+    """httpx2 takes proxies and certificates from the environment. It follows no redirect, as the key would go too."""
+
     def __init__(self, endpoint: Endpoint, key: str) -> None:
-        self.wire = _wire(endpoint)
-        self._endpoint, self._sdk = endpoint, import_module(self.wire.SDK)
+        self.wire = WIRES[endpoint.preset.wire]
         self.events_read = 0
+        self._endpoint = endpoint
         self._host = urlsplit(endpoint.url).netloc.rpartition("@")[2]
-        self._connection_errors = (self._sdk.APIConnectionError, httpx2.RequestError)
-        options: dict[str, Any] = {
-            "api_key": key,
-            "base_url": endpoint.url,
-            "max_retries": 0,
-            "timeout": httpx2.Timeout(endpoint.stall_s, connect=min(_CONNECT_S, endpoint.stall_s)),
-            "http_client": self._sdk.DefaultHttpxClient(follow_redirects=False),  # the key would follow too
-        }
-        if self.wire.SDK == "anthropic":  # the SDK sends a bearer token, and many gateways read only this header
-            self._client = self._sdk.Anthropic(**options, default_headers={"X-Api-Key": key}, open_telemetry=False)
-        else:
-            self._client = self._sdk.OpenAI(**options)
+        timeout = httpx2.Timeout(endpoint.stall_s, connect=min(_CONNECT_S, endpoint.stall_s))
+        is_plain = urlsplit(endpoint.url).scheme == "http"  # it needs no certificates, which are slow to load
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True
+        try:
+            headers = self._headers(key)
+            self._client = httpx2.Client(base_url=endpoint.url, headers=headers, timeout=timeout, verify=verify)
+        except OSError as error:
+            raise UmpireError(f"The certificates cannot be loaded: {error}. Check SSL_CERT_FILE.") from None
+        except (ValueError, ImportError, httpx2.InvalidURL) as error:
+            cause = flatten(redact(str(error)), 200).rstrip(".")
+            raise UmpireError(f"No request can be made: {cause}. Check the proxy and header variables.") from None
 
     def send(self, request: Request, reader: BaseReader) -> Failure | None:
         """Feeds the reply to `reader` as it comes."""
         content = well_formed(json.dumps(self.wire.body(request, self._endpoint), ensure_ascii=False)).encode()
         try:
-            stream = self._client.post(
-                self.wire.PATH, content=content, cast_to=object, stream=True, stream_cls=self._sdk.Stream[object]
-            )
-        except self._sdk.APIStatusError as error:
-            return self._refused(error.response)
-        except self._connection_errors as error:
+            with self._client.stream("POST", self.wire.PATH, content=content) as response:
+                if not response.is_success:
+                    return self._refused(response)
+                return self._read(response, reader) or _by_stop_reason(reader, self._endpoint.max_output_tokens)
+        except httpx2.RequestError as error:
             return self._disconnected(error)
-        with closing(stream.response) as response:
-            return self._read(response, reader) or _by_stop_reason(reader, self._endpoint.max_output_tokens)
 
     def close(self) -> None:
         self._client.close()
+
+    def _headers(self, key: str) -> httpx2.Headers:
+        headers = httpx2.Headers(
+            {
+                "Accept": "application/json",
+                "Content-Type": "application/json",
+                "User-Agent": f"umpire/{__version__}",
+                "Authorization": f"Bearer {key}",
+            }
+        )
+        if self.wire is messages:  # many gateways read only X-Api-Key
+            headers.update({"X-Api-Key": key, "Anthropic-Version": messages.API_VERSION})
+        headers.update(self._endpoint.extra_headers)
+        return headers
 
     def _read(self, response: httpx2.Response, reader: BaseReader) -> Failure | None:
         try:
@@ -90,24 +95,26 @@ class Transport:
         except NotTheProtocol as error:
             message = f"{self._host} did not answer in this protocol. Check --base-url. It sent: {error}"
             return Failure(Kind.PROTOCOL_ERROR, flatten(message, 300), response.status_code)
-        except self._connection_errors as error:
+        except httpx2.RequestError as error:
             if not reader.stop and not reader.message().calls:
                 return self._disconnected(error)
         return None
 
     def _refused(self, response: httpx2.Response) -> Failure:
         status, url = response.status_code, self._endpoint.url
-        failure = classify(status, response.headers, response.content, now=time.time())
+        body = b""
+        with suppress(httpx2.RequestError):  # the status and the headers still say what happened
+            body = response.read()
+        failure = classify(status, response.headers, body, now=time.time())
         assert failure
         message = failure.message or f"{self._host} answered HTTP {status}."
-        if status == 404 and url.endswith("/v1") and self.wire.SDK == "anthropic":
+        if status == 404 and url.endswith("/v1") and self.wire is messages:
             message += " (For anthropic, the base URL leaves out /v1.)"
-        elif status == 404 and not urlsplit(url).path and self.wire.SDK == "openai":
+        elif status == 404 and not urlsplit(url).path and self.wire is not messages:
             message += f" (For {self._endpoint.provider}, the base URL usually ends in /v1.)"
         return replace(failure, message=message)
 
-    def _disconnected(self, error: BaseException) -> Failure:
-        error = error if isinstance(error, httpx2.RequestError) else error.__cause__ or error
+    def _disconnected(self, error: httpx2.RequestError) -> Failure:
         is_silent = isinstance(error, httpx2.ReadTimeout)
         cause = f"nothing came for {self._endpoint.stall_s:g} s" if is_silent else str(error) or type(error).__name__
         return Failure(Kind.NETWORK, flatten(f"The connection to {self._host} failed: {cause}", 300))

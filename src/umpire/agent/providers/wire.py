@@ -6,7 +6,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from umpire.agent.events import Emit, Said
 from umpire.agent.messages import Assistant, Json, Message
@@ -80,9 +80,10 @@ class BaseReader(ABC):
 
 
 class Wire(Protocol):
-    SDK: Literal["anthropic", "openai"]
     PATH: str
-    Reader: type[BaseReader]
+
+    @property
+    def Reader(self) -> type[BaseReader]: ...
 
     def body(self, request: Request, endpoint: Endpoint) -> Json: ...
 

@@ -68,7 +68,6 @@ class Commands:
     def model(self, name: str) -> None:
         if name:
             self._talk.switch_model(self._talk.config.other_endpoint(name, self._talk.model.endpoint))
-            self._talk.model.warm_up()
         endpoint, profiles = self._talk.model.endpoint, "" if name else ", ".join(self.choices("/model"))
         place = self._talk.keys.scrub(endpoint.url)
         self._view.say(f"The model is {endpoint.label}, at {place}." + f" Profiles: {profiles}." * bool(profiles))

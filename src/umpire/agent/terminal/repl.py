@@ -65,7 +65,6 @@ class Repl:
         )
         with self._view.working("Starting"):
             talk.open(self._entry.consent)
-        talk.model.warm_up()
         if talk.session.history.prompts:
             self._commands.recap()
 
