@@ -23,9 +23,9 @@ from pathlib import Path
 
 from umpire.guard.store.ledger import Ledger
 from umpire.harnesses import REGISTRY
-from umpire.harnesses.launcher import install_launcher
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Event, setup_for
+from umpire.resident.launcher import install_launcher
 from umpire.system.digest import digest
 from umpire.system.project import Project
 

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support.residents import stop_residents
 from tests.support.shop import Shop
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -16,14 +17,15 @@ def pytest_xdist_auto_num_workers():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """Every test gets its own home folder and git identity."""
+    """Every test gets its own home folder and git identity, and leaves no resident running."""
     path = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
         if name.startswith(("XDG_", "GIT_", "CLAUDE", "CODEX_", "COPILOT_", "GEMINI_")) or name == "UMPIRE_HOME":
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(path))
     (path / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
-    return path
+    yield path
+    stop_residents(tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture

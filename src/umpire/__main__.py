@@ -11,7 +11,7 @@ def main() -> None:
     if len(words) == 2 and words[0] == "hook" and not words[1].startswith("-"):
         from umpire import hook
 
-        hook.main(words[1])
+        hook.alone(words[1])
     elif words in (["--help"], ["-h"], ["help"]):
         from umpire.cli import menu
 

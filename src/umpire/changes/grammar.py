@@ -7,7 +7,6 @@ import sys
 
 from umpire.changes.diff import common_edges
 from umpire.changes.statement import is_debug_call
-from umpire.system.startup import leanly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,7 +73,7 @@ class Grammar:
     def parse(self, source: bytes, earlier: tuple[bytes, Tree] | None = None) -> Tree:
         """With an earlier version of the same file, only the stretch that differs is parsed."""
         if self._parser is None:
-            binding = leanly(lambda: _binding("tree_sitter"), "enum", "re")
+            binding = _binding("tree_sitter")
             self._parser = binding.Parser(binding.Language(getattr(_binding(self.package), self.entry)()))
         if earlier is None:
             return self._parser.parse(source)

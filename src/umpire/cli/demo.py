@@ -42,9 +42,10 @@ def demo(fast: Annotated[bool, typer.Option("--fast", help="Do not pause between
     """Watch the guard stop a repeated fix. It needs no key and no agent, and changes nothing of yours."""
     import tempfile
 
-    from umpire.harnesses.launcher import install_launcher
     from umpire.harnesses.rehearsal import Rehearsal
     from umpire.harnesses.setup import setup_for
+    from umpire.resident.folder import Folder
+    from umpire.resident.launcher import install_launcher
 
     with tempfile.TemporaryDirectory(prefix="umpire-demo-") as folder:
         base = Path(folder).resolve()
@@ -53,7 +54,10 @@ def demo(fast: Annotated[bool, typer.Option("--fast", help="Do not pause between
         install_launcher()
         (setup := setup_for("claude-code", base / "shop")).install()
         files = {"price.py": _CODE.format(_BUG), "test_price.py": _TEST}
-        _Show(Rehearsal(setup, base / "shop", files), pause=0 if fast or not sys.stdout.isatty() else 0.6).play()
+        try:
+            _Show(Rehearsal(setup, base / "shop", files), pause=0 if fast or not sys.stdout.isatty() else 0.6).play()
+        finally:
+            Folder().stop()
 
 
 class _Show:

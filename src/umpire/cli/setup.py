@@ -33,7 +33,7 @@ def init(
     print_only: Annotated[bool, typer.Option("--print", help="Print the hooks, and change nothing.")] = False,
 ) -> None:
     """Install the guard's hooks, for each harness in use or those named."""
-    from umpire.harnesses.launcher import install_launcher
+    from umpire.resident.launcher import install_launcher
     from umpire.settings.editor import write_setting
 
     project = None if user else find_project(".") or Project(".")

@@ -1,5 +1,6 @@
 """What is known so far of one project: the versions of its tree, who changed what, and each check's results."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from umpire.changes.outline import Outlines
@@ -25,6 +26,7 @@ class Timeline:
     actor: Actor
     now: float
     event_id: str  # the same when one event arrives twice
+    before_commit: Callable[[list[Finding], bool], None] | None = None  # is given what `store` was
 
     def tree(self, id: str) -> Tree:
         tree = self.ledger.tree(id)
@@ -48,6 +50,8 @@ class Timeline:
         for finding in findings:
             if finding.action in (Action.DENY, Action.NOTE, Action.BOUNCE):
                 self.ledger.put_decision(self._decision(finding, denied))
+        if self.before_commit:
+            self.before_commit(findings, denied)
         try:
             self.ledger.commit()
         except Busy:

@@ -4,8 +4,6 @@ Each hook process appends a line to a log and reads what stands before it. Appen
 that run at once exactly one finds itself first.
 """
 
-from __future__ import annotations
-
 import os
 import time
 
@@ -17,34 +15,45 @@ _TAIL, _MAX_BYTES = 4096, 256 * 1024
 
 
 class Delivery:
-    """`key` identifies the event, and `kind` is its name."""
+    """`key` identifies the event, and `kind` is its name. A process that takes over a call gives the same `at`."""
 
-    def __init__(self, folder: str, kind: str, key: str) -> None:
+    def __init__(self, folder: str, kind: str, key: str, at: float, *, is_resumed: bool = False) -> None:
         self._path, self._kind, self._key = os.path.join(folder, FILE), kind.encode(), key.encode()
-        self.is_second = self._follows_itself(self._append(self._kind))
+        self._at = at
+        self.is_second = self._follows_itself(self._lines_before(self._line(self._kind, at), is_resumed))
 
     def close(self, *, repeatable: bool) -> None:
         """If `repeatable`, the next delivery works the event out again. A denial is never left to another one."""
-        self._append(b"again" if repeatable else self._kind, longest=_MAX_BYTES)
+        self._append(self._line(b"again" if repeatable else self._kind, time.time()), longest=_MAX_BYTES)
 
-    def _follows_itself(self, earlier: bytes) -> bool:
+    def _line(self, kind: bytes, at: float) -> bytes:
+        return b"%s %s %d\n" % (kind, self._key, at * 1000)
+
+    def _lines_before(self, line: bytes, is_resumed: bool) -> list[bytes]:
+        if is_resumed:
+            earlier, is_logged, _ = self._append(b"").partition(line)
+            if is_logged:
+                return earlier.splitlines()
+        return self._append(line).splitlines()[:-1]
+
+    def _follows_itself(self, earlier: list[bytes]) -> bool:
         """Parallel calls may come between two deliveries of one event. An event of another kind does not."""
-        for line in reversed(earlier.splitlines()[:-1]):
+        for line in reversed(earlier):
             kind, _, rest = line.partition(b" ")
             key, _, at = rest.partition(b" ")
             if kind != self._kind:
                 break
             if key == self._key:
-                return at.isdigit() and abs(time.time() - int(at) / 1000) < _WINDOW
+                return at.isdigit() and abs(self._at - int(at) / 1000) < _WINDOW
         return False
 
-    def _append(self, kind: bytes, longest: int = 0) -> bytes:
+    def _append(self, line: bytes, longest: int = 0) -> bytes:
         """Returns the end of the log, up to and with the new line; nothing if it cannot be written."""
         try:
             if longest and os.path.getsize(self._path) > longest:
                 remove(self._path)
             with open(self._path, "a+b", buffering=0, opener=_privately) as log:
-                log.write(b"%s %s %d\n" % (kind, self._key, time.time() * 1000))
+                log.write(line)
                 end = log.tell()
                 log.seek(max(0, end - _TAIL))
                 return log.read(min(end, _TAIL))

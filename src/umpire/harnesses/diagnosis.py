@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from umpire.guard.store import ledger
-from umpire.harnesses import REGISTRY, launcher
+from umpire.harnesses import REGISTRY
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Setup, setup_for
+from umpire.resident import launcher
 from umpire.settings.loading import load_settings
 from umpire.system import git, home
 from umpire.system.errors import UmpireError

@@ -14,9 +14,9 @@ from umpire.failures.kinds import Failure, Kind
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.arms import Arm
 from umpire.harnesses.launch import Job, Plan, launch_for
-from umpire.harnesses.launcher import ensure_launcher
 from umpire.harnesses.reader import Reader
 from umpire.harnesses.setup import setup_for
+from umpire.resident.launcher import ensure_launcher
 from umpire.settings.loading import Settings
 from umpire.system.errors import UmpireError
 from umpire.system.processes.children import Process

@@ -2,16 +2,24 @@
 
 import json
 import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from umpire.guard import Guard, Ruling, events
 from umpire.guard.engine import Hearing
 from umpire.guard.events import Event, Result
 from umpire.guard.observe.live import LiveObserver
+from umpire.guard.observe.observer import Observation
 from umpire.guard.store.scratch import ScratchFiles
+from umpire.guard.timeline import Timeline
 from umpire.harnesses import hook_files
 from umpire.harnesses.deliveries import Delivery
+from umpire.harnesses.resumption import JournaledScratch, note_commit, repeat_commit
+from umpire.resident.journal import Journal, current_journal
 from umpire.settings.loading import cached_settings
 from umpire.system.digest import digest
 from umpire.system.files import relative
@@ -54,7 +62,7 @@ class HookedGuard(Guard):
         ScratchFiles(project).put(digest(self._actor.session, name), {"text": text})
 
     def take(self, name: str) -> str:
-        scratch = ScratchFiles(self._hook.project_of())
+        scratch = self._hook.scratch(self._hook.project_of())
         key = digest(self._actor.session, name)
         text = as_text(scratch.get(key).get("text"))
         if text:
@@ -85,7 +93,7 @@ class HookedGuard(Guard):
         return self._hook
 
     def _tell(self, kind: type[Event], **details: Any) -> Hearing:
-        hearing = super()._tell(kind, **details)
+        hearing = self._hook.resume() or super()._tell(kind, **details)
         if delivery := self._hook.delivery:
             silent_start = "tool_name" not in self._payload and not hearing.ruling.message and not delivery.is_second
             delivery.close(repeatable=hearing.ruling.denied or silent_start)
@@ -101,6 +109,29 @@ class _HookObserver(LiveObserver):
         self._root = root
         self._payload = payload
         self._has_id = bool(as_text(payload.get("tool_use_id")))
+        self._journal = current_journal.get(Journal())
+        self._step = ""  # the journal's name for the event that is being heard
+
+    def resume(self) -> Hearing | None:
+        """Begins the next event. If a worker had ruled on it before it died, this is what came of it."""
+        self._step = self._journal.next_step("event")
+        commit = self._journal.get(self._step)
+        if commit is None:
+            return None
+        project = Project(commit["root"])
+        self.is_heard(project)  # so that the delivery is closed as usual
+        return Hearing(repeat_commit(project, commit))
+
+    @contextmanager
+    def timeline(self, event: Event, seen: Observation) -> Iterator[Timeline | None]:
+        with super().timeline(event, seen) as timeline:
+            if timeline and self._project:
+                timeline.scratch = self.scratch(self._project)
+                timeline.before_commit = partial(note_commit, self._journal, self._step, self._project, timeline.ledger)
+            yield timeline
+
+    def scratch(self, project: Project) -> ScratchFiles:
+        return JournaledScratch(project, self._journal)
 
     def hook_files(self, project: Project) -> list[str]:
         return hook_files(project.root)
@@ -118,7 +149,9 @@ class _HookObserver(LiveObserver):
         if "tool_name" in payload and not self._has_id and "timestamp" not in payload:
             return True
         if self.delivery is None:
-            self.delivery = Delivery(project.make_state_folder(), digest(payload.get("hook_event_name")), self._key())
+            folder, kind = project.make_state_folder(), digest(payload.get("hook_event_name"))
+            at = self._journal.once("delivery", time.time)
+            self.delivery = Delivery(folder, kind, self._key(), at, is_resumed=self._journal.is_resumed)
         return not self.delivery.is_second
 
     def _key(self) -> str:

@@ -13,6 +13,13 @@ def limit(default: float, about: str, *, whole: bool = False) -> Option:
 
 
 OPTIONS = {
+    "resident": Option(
+        True,
+        "true or false",
+        lambda value: type(value) is bool,
+        None,
+        "Keep a warm process behind the hook. Only your own settings count.",
+    ),
     "route.arms": texts('a list of arms, such as ["codex:default"]', "The arms to pick from."),
     "route.shared_credentials": Option(
         [],

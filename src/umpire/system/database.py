@@ -1,21 +1,13 @@
 """SQLite in WAL mode with numbered migrations. A damaged file is set aside, never overwritten."""
 
-from __future__ import annotations
-
 import os
+import sqlite3
 import time
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from umpire.system.errors import UmpireError
 from umpire.system.files import remove
-from umpire.system.startup import leanly
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-    from collections.abc import Iterable, Sequence
-    from typing import Any
-else:
-    sqlite3 = leanly(lambda: __import__("_sqlite3"), "functools")  # the `sqlite3` package adds only date adapters
 
 IN_MEMORY = ":memory:"
 _BUSY, _LOCKED, _CORRUPT, _NOT_A_DATABASE, _PROTOCOL = 5, 6, 11, 26, 15

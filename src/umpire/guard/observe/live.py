@@ -67,6 +67,9 @@ class LiveObserver:
         call = event.started_by if isinstance(event, events.DetachedCommandEnded) else event.call
         return digest(event.actor.session, call or event.at)
 
+    def scratch(self, project: Project) -> ScratchFiles:
+        return ScratchFiles(project)
+
     def is_heard(self, project: Project) -> bool:
         return not project.is_too_wide
 
@@ -184,7 +187,7 @@ class LiveObserver:
         call, project, settings = self.read_call(command, self.cwd)
         if call.is_idle or (isinstance(event, events.CommandDetached) and not call.checks):
             return None
-        start = replace(Start(cwd=self.cwd), **ScratchFiles(project).get(pairing(event)))
+        start = replace(Start(cwd=self.cwd), **self.scratch(project).get(pairing(event)))
         if not command and not start.command:
             return None
         if not command or start.cwd != self.cwd:  # the shell may have ended up in another folder

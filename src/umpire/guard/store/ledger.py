@@ -62,6 +62,10 @@ class Ledger:
     def write(self, name: str, *values: object) -> None:
         self._writes.append((name, list(values)))
 
+    @property
+    def uncommitted(self) -> list[tuple[str, list[Any]]]:
+        return self._writes
+
     def commit(self) -> None:
         """Raises Busy if the ledger is locked. The writes are then kept, for `spool`."""
         if self._writes:

@@ -1,0 +1,188 @@
+"""The resident itself. It keeps workers ready, never answers a call, and sleeps when nothing happens."""
+
+import fcntl
+import gc
+import os
+import select
+import signal
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from umpire.resident.caller import Caller, children_of, set_environment
+from umpire.resident.folder import EVENT_FD, LOCK_FD, REQUESTS_FD, Folder, holds
+from umpire.resident.sources import Sources
+from umpire.resident.worker import Answer, Worker
+
+IDLE_SECONDS = 30 * 60
+_READY = 2  # workers
+_RECHECK_SECONDS = 2.0  # between looks at the sources, for changes that the kernel does not report
+_ENDINGS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_SIGNALS = (*_ENDINGS, signal.SIGCHLD, signal.SIGIO)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Service:
+    """What the resident does for its callers."""
+
+    preload: Callable[[], None]
+    answer: Answer
+    loaded_since_ns: int  # when this process began to import its code
+    reading_seconds: float  # how long a client may take to read its event
+    report_endless_event: Callable[[str], None]  # is given the client's folder
+
+
+def serve(folder: Folder, lock: int, service: Service) -> None:
+    _let_go_of_the_caller(lock)
+    Resident(folder, service).run()
+
+
+class Resident:
+    def __init__(self, folder: Folder, service: Service) -> None:
+        self._folder, self._service = folder, service
+        self._ready: set[int] = set()
+        self._busy: set[int] = set()
+        self._reading: deque[tuple[float, int]] = deque()  # each client's deadline and id
+        self._last_call = self._last_check = time.monotonic()
+        self._signals, signalled = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        self._taken, self._tell_taken = os.pipe()
+        signal.set_wakeup_fd(signalled, warn_on_full_buffer=False)
+        for number in _SIGNALS:
+            signal.signal(number, lambda *_: None)
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+    def run(self) -> None:
+        try:
+            self._open()
+            self._prepare()
+            if not self._sources.is_code_newer_than(self._service.loaded_since_ns):
+                while self._step():
+                    pass
+        finally:
+            self._leave()
+
+    def _open(self) -> None:
+        """From here on, calls queue up."""
+        folder = self._folder
+        folder.clear()
+        with suppress(FileExistsError):
+            os.mkdir(folder.calls, 0o700)
+        os.mkfifo(folder.arrivals, 0o600)
+        os.mkfifo(folder.requests, 0o600)
+        self._arrivals = os.open(folder.arrivals, os.O_RDWR)
+        # The only lasting writer, so that the workers read an end of file when this process dies.
+        writer = os.open(folder.requests, os.O_RDWR)
+        os.dup2(writer, REQUESTS_FD, inheritable=False)
+        os.close(writer)
+        self._requests = os.open(folder.requests, os.O_RDONLY)
+        os.symlink(f"/proc/{os.getpid()}", folder.process)
+
+    def _prepare(self) -> None:
+        self._service.preload()
+        self._sources = Sources(self._folder)
+        self._is_watching = self._sources.watch()
+        os.chdir("/")
+        myself = Caller(os.getpid())
+        environment = myself.environment()
+        set_environment(environment)  # Python may have added to it
+        self._worker = Worker(
+            folder=self._folder,
+            answer=self._service.answer,
+            sources=self._sources,
+            confinement=myself.confinement(),
+            environment=environment,
+            requests=self._requests,
+            taken=self._tell_taken,
+        )
+        gc.freeze()
+
+    def _step(self) -> bool:
+        """Waits for something to happen. Returns whether to go on."""
+        if not self._ready or not self._busy:  # otherwise a fork would slow a call for nothing
+            while len(self._ready) < _READY:
+                self._ready.add(self._fork())
+        readable = select.select([self._arrivals, self._taken, self._signals], [], [], self._patience())[0]
+        now = time.monotonic()
+        if self._arrivals in readable:
+            self._last_call = now
+            self._reading.extend((now + self._service.reading_seconds, pid) for pid in _read_ids(self._arrivals))
+        if self._taken in readable:
+            taken = self._ready.intersection(_read_ids(self._taken))
+            self._ready -= taken
+            self._busy |= taken
+        signals = set(os.read(self._signals, 4096)) if self._signals in readable else set()
+        self._reap()
+        while self._reading and self._reading[0][0] <= now:
+            self._end_if_still_reading(self._reading.popleft()[1])
+        if signal.SIGIO in signals or (not readable and now - self._last_check >= _RECHECK_SECONDS):
+            self._last_check = now
+            if self._sources.have_changed():
+                return False
+        return signals.isdisjoint(_ENDINGS) and now - self._last_call < IDLE_SECONDS
+
+    def _patience(self) -> float:
+        until = self._reading[0][0] if self._reading else self._last_call + IDLE_SECONDS
+        seconds = max(0.0, until - time.monotonic())
+        return seconds if self._is_watching else min(seconds, _RECHECK_SECONDS)
+
+    def _fork(self) -> int:
+        if pid := os.fork():
+            return pid
+        try:
+            signal.set_wakeup_fd(-1)
+            for number in _SIGNALS:
+                signal.signal(number, signal.SIG_DFL)
+            for descriptor in (LOCK_FD, REQUESTS_FD, self._taken):
+                os.close(descriptor)
+            self._worker.run()
+        finally:
+            os._exit(0)
+
+    def _reap(self) -> None:
+        with suppress(ChildProcessError):
+            while pid := os.waitpid(-1, os.WNOHANG)[0]:
+                self._ready.discard(pid)
+                self._busy.discard(pid)
+
+    def _end_if_still_reading(self, client: int) -> None:
+        """A shell cannot time its own reading. This also removes the files of a client that was killed."""
+        with suppress(OSError):
+            event = os.stat(self._folder.event_file(client))
+            if not holds(client, EVENT_FD, event):
+                self._folder.remove_call(client)
+            elif not event.st_size and (readers := children_of(client)):
+                self._service.report_endless_event(os.readlink(f"/proc/{client}/cwd"))
+                self._folder.remove_call(client)
+                for reader in readers:
+                    os.kill(reader, signal.SIGKILL)
+
+    def _leave(self) -> None:
+        """A new resident may start at once. Workers finish the calls that they have."""
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(LOCK_FD), os.stat(self._folder.lock)):  # or the folder is a successor's
+                self._folder.clear()
+        os.close(LOCK_FD)
+        os.close(REQUESTS_FD)
+        os.killpg(0, signal.SIGCONT)
+        with suppress(ChildProcessError):
+            while True:
+                os.wait()
+
+
+def _let_go_of_the_caller(lock: int) -> None:
+    """A harness waits until every copy of its pipes is closed."""
+    lock = fcntl.fcntl(lock, fcntl.F_DUPFD, REQUESTS_FD + 1)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in range(REQUESTS_FD + 1):  # this also keeps the fixed numbers free of other files
+        os.dup2(lock if descriptor == LOCK_FD else nothing, descriptor)
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        if descriptor > REQUESTS_FD:
+            with suppress(OSError):
+                os.close(descriptor)
+    os.umask(0o077)
+
+
+def _read_ids(descriptor: int) -> list[int]:
+    return [int(word) for word in os.read(descriptor, 1 << 16).split() if word.isdigit()]

@@ -1,0 +1,58 @@
+"""For a client that had no reply in time: it waits for a worker that is busy, and takes the call from any other."""
+
+import fcntl
+import os
+import signal
+import time
+from contextlib import suppress
+
+from umpire.resident.folder import DECLINED, EVENT_FD, REPLY_FD, Folder
+from umpire.resident.journal import Journal
+
+_SILENCE = 0.25  # seconds without a sign of life, after which a worker counts as stuck
+_DYING = 0.2
+_POLL = 0.01
+
+
+def take_over(folder: Folder, client: int) -> tuple[str | None, Journal]:
+    """The worker's reply, if it gave one after all, and its journal. From now on no worker can start on the call."""
+    if not _lock():
+        _outlast(Journal.left_in(EVENT_FD).get("worker"))
+    if os.fstat(EVENT_FD).st_nlink:
+        _withdraw(folder, client)
+    reply = os.pread(REPLY_FD, os.fstat(REPLY_FD).st_size, 0)
+    is_answered = reply.endswith(b"\n") and reply != DECLINED
+    return reply.decode().removesuffix("\n") if is_answered else None, Journal.left_in(EVENT_FD)
+
+
+def _lock() -> bool:
+    """A worker holds the lock until it exits."""
+    try:
+        fcntl.flock(EVENT_FD, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)  # on a file system without locks, no worker starts
+    return True
+
+
+def _outlast(worker: int) -> None:
+    """Returns when the worker has exited. One that is at work has a deadline of its own."""
+    last_sign, heard_at = os.fstat(REPLY_FD).st_mtime_ns, time.monotonic()
+    while not _lock():
+        sign = os.fstat(REPLY_FD).st_mtime_ns
+        if sign != last_sign:
+            last_sign, heard_at = sign, time.monotonic()
+        silence = time.monotonic() - heard_at
+        if silence > _SILENCE + _DYING:
+            return
+        with suppress(ProcessLookupError):
+            os.kill(worker, signal.SIGKILL if silence > _SILENCE else signal.SIGUSR1)
+        time.sleep(_POLL)
+
+
+def _withdraw(folder: Folder, client: int) -> None:
+    """No worker came for the call. A resident that was there all that time is stuck, and must hold up no other."""
+    with suppress(OSError):
+        folder.remove_call(client)
+        sent = os.fstat(EVENT_FD)
+        if sent.st_size and os.lstat(folder.process).st_mtime <= sent.st_mtime:
+            folder.dismiss()
