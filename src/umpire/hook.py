@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import time
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -66,7 +67,7 @@ def answer(harness: str, event: bytes, journal: Journal) -> str:
         with _deadline(_WORKING):
             if len(event) > MAX_PAYLOAD_BYTES:
                 raise ValueError(f"the payload is over {MAX_PAYLOAD_BYTES >> 20} MiB")
-            payload = json.loads(event.decode("utf-8-sig", "replace"))
+            payload = json.loads(event.removeprefix(BOM_UTF8).decode(errors="replace"))
             if isinstance(payload.get("cwd"), str):
                 cwd = payload["cwd"]
             current_journal.set(journal)
@@ -76,6 +77,7 @@ def answer(harness: str, event: bytes, journal: Journal) -> str:
         raise
     except BaseException as error:
         _report(error, cwd)
+        journal.was_cut_short = True
         return ""
 
 

@@ -6,6 +6,7 @@ import resource
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 _RIGHTS = re.compile(rb"\n((?:Uid|Gid|Groups|CapEff|NoNewPrivs|Seccomp|Seccomp_filters):.*)")
 _UMASK = re.compile(rb"\nUmask:\s*(\d+)")
@@ -49,16 +50,11 @@ class Caller:
             open_files=min(self._limit(resource.RLIMIT_NOFILE), _ENOUGH_FILES),
         )
 
-    def environment(self) -> bytes:
-        return self._read("environ")
-
-    def impersonate(self, own_environment: bytes) -> None:
+    def impersonate(self) -> None:
         """Gives this process the caller's folder, umask and environment."""
         os.chdir(f"/proc/{self._pid}/cwd")
         os.umask(int(_UMASK.findall(self._status)[0], 8))
-        environment = self.environment()
-        if environment != own_environment:
-            set_environment(environment)
+        _set_environment(self._read("environ"))
 
     def _limit(self, kind: int) -> int:
         return resource.prlimit(self._pid, kind)[0]
@@ -68,8 +64,8 @@ class Caller:
             return file.readall()
 
 
-def set_environment(block: bytes) -> None:
-    """`block` is in the form of /proc/PID/environ."""
+@lru_cache(maxsize=1)  # nothing else changes a worker's environment, so the same one twice needs no work
+def _set_environment(block: bytes) -> None:
     os.environ.clear()
     for entry in block.split(b"\0"):
         name, _, value = entry.partition(b"=")

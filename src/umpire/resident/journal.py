@@ -18,6 +18,7 @@ class Journal:
     def __init__(self, descriptor: int | None = None) -> None:
         self._descriptor = descriptor
         self._entries: dict[str, Any] = {}
+        self.was_cut_short = False  # by an error or a deadline, which may have left anything half done
         self._steps: Counter[str] = Counter()
 
     @classmethod

@@ -11,13 +11,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from umpire.resident.caller import Caller, children_of, set_environment
+from umpire.resident.caller import Caller, children_of
 from umpire.resident.folder import EVENT_FD, LOCK_FD, REQUESTS_FD, Folder, holds
 from umpire.resident.sources import Sources
-from umpire.resident.worker import Answer, Worker
+from umpire.resident.worker import LEAVE, Answer, Worker
 
 IDLE_SECONDS = 30 * 60
-_READY = 2  # workers
+_SPARE = 2  # workers that stay ready once a rush is over
 _RECHECK_SECONDS = 2.0  # between looks at the sources, for changes that the kernel does not report
 _ENDINGS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _SIGNALS = (*_ENDINGS, signal.SIGCHLD, signal.SIGIO)
@@ -27,7 +27,7 @@ _SIGNALS = (*_ENDINGS, signal.SIGCHLD, signal.SIGIO)
 class Service:
     """What the resident does for its callers."""
 
-    preload: Callable[[], None]
+    preload: Callable[[], Callable[[], None]]  # returns what a worker runs between two calls
     answer: Answer
     loaded_since_ns: int  # when this process began to import its code
     reading_seconds: float  # how long a client may take to read its event
@@ -42,12 +42,11 @@ def serve(folder: Folder, lock: int, service: Service) -> None:
 class Resident:
     def __init__(self, folder: Folder, service: Service) -> None:
         self._folder, self._service = folder, service
-        self._ready: set[int] = set()
-        self._busy: set[int] = set()
+        self._is_ready: dict[int, bool] = {}  # for each worker's id
         self._reading: deque[tuple[float, int]] = deque()  # each client's deadline and id
         self._last_call = self._last_check = time.monotonic()
         self._signals, signalled = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-        self._taken, self._tell_taken = os.pipe()
+        self._news, self._tell = os.pipe()
         signal.set_wakeup_fd(signalled, warn_on_full_buffer=False)
         for number in _SIGNALS:
             signal.signal(number, lambda *_: None)
@@ -80,42 +79,41 @@ class Resident:
         os.symlink(f"/proc/{os.getpid()}", folder.process)
 
     def _prepare(self) -> None:
-        self._service.preload()
+        between_calls = self._service.preload()
         self._sources = Sources(self._folder)
         self._is_watching = self._sources.watch()
         os.chdir("/")
-        myself = Caller(os.getpid())
-        environment = myself.environment()
-        set_environment(environment)  # Python may have added to it
+        os.environ.clear()  # each call brings its own
         self._worker = Worker(
             folder=self._folder,
             answer=self._service.answer,
+            between_calls=between_calls,
             sources=self._sources,
-            confinement=myself.confinement(),
-            environment=environment,
+            confinement=Caller(os.getpid()).confinement(),
             requests=self._requests,
-            taken=self._tell_taken,
+            news=self._tell,
         )
         gc.freeze()
 
     def _step(self) -> bool:
         """Waits for something to happen. Returns whether to go on."""
-        if not self._ready or not self._busy:  # otherwise a fork would slow a call for nothing
-            while len(self._ready) < _READY:
-                self._ready.add(self._fork())
-        readable = select.select([self._arrivals, self._taken, self._signals], [], [], self._patience())[0]
+        while len(self._is_ready) < _SPARE or not any(self._is_ready.values()):
+            self._is_ready[self._fork()] = True
+        readable = select.select([self._arrivals, self._news, self._signals], [], [], self._patience())[0]
         now = time.monotonic()
         if self._arrivals in readable:
             self._last_call = now
             self._reading.extend((now + self._service.reading_seconds, pid) for pid in _read_ids(self._arrivals))
-        if self._taken in readable:
-            taken = self._ready.intersection(_read_ids(self._taken))
-            self._ready -= taken
-            self._busy |= taken
+        if self._news in readable:
+            for pid in _read_ids(self._news):
+                if abs(pid) in self._is_ready:
+                    self._is_ready[abs(pid)] = pid > 0
         signals = set(os.read(self._signals, 4096)) if self._signals in readable else set()
         self._reap()
         while self._reading and self._reading[0][0] <= now:
             self._end_if_still_reading(self._reading.popleft()[1])
+        if not readable and not self._reading:
+            self._send_away_extra_workers()
         if signal.SIGIO in signals or (not readable and now - self._last_check >= _RECHECK_SECONDS):
             self._last_check = now
             if self._sources.have_changed():
@@ -134,7 +132,7 @@ class Resident:
             signal.set_wakeup_fd(-1)
             for number in _SIGNALS:
                 signal.signal(number, signal.SIG_DFL)
-            for descriptor in (LOCK_FD, REQUESTS_FD, self._taken):
+            for descriptor in (LOCK_FD, REQUESTS_FD, self._news):
                 os.close(descriptor)
             self._worker.run()
         finally:
@@ -143,8 +141,12 @@ class Resident:
     def _reap(self) -> None:
         with suppress(ChildProcessError):
             while pid := os.waitpid(-1, os.WNOHANG)[0]:
-                self._ready.discard(pid)
-                self._busy.discard(pid)
+                self._is_ready.pop(pid, None)
+
+    def _send_away_extra_workers(self) -> None:
+        extra = sum(self._is_ready.values()) - _SPARE
+        if extra > 0:
+            os.write(REQUESTS_FD, LEAVE * extra)
 
     def _end_if_still_reading(self, client: int) -> None:
         """A shell cannot time its own reading. This also removes the files of a client that was killed."""
@@ -185,4 +187,4 @@ def _let_go_of_the_caller(lock: int) -> None:
 
 
 def _read_ids(descriptor: int) -> list[int]:
-    return [int(word) for word in os.read(descriptor, 1 << 16).split() if word.isdigit()]
+    return [int(word) for word in os.read(descriptor, 1 << 16).split() if word.lstrip(b"-").isdigit()]

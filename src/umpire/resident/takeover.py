@@ -26,7 +26,7 @@ def take_over(folder: Folder, client: int) -> tuple[str | None, Journal]:
 
 
 def _lock() -> bool:
-    """A worker holds the lock until it exits."""
+    """A worker holds the lock until it has replied, or is dead."""
     try:
         fcntl.flock(EVENT_FD, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:
@@ -35,7 +35,7 @@ def _lock() -> bool:
 
 
 def _outlast(worker: int) -> None:
-    """Returns when the worker has exited. One that is at work has a deadline of its own."""
+    """Returns when the worker has let go. One that is at work has a deadline of its own."""
     last_sign, heard_at = os.fstat(REPLY_FD).st_mtime_ns, time.monotonic()
     while not _lock():
         sign = os.fstat(REPLY_FD).st_mtime_ns

@@ -1,7 +1,9 @@
-"""A child of the resident. It waits for one request, answers it, and exits."""
+"""A child of the resident. It answers one call at a time, standing in for each caller."""
 
 import fcntl
+import gc
 import os
+import resource
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +15,9 @@ from umpire.resident.journal import Journal, append
 from umpire.resident.sources import Sources
 
 _REQUEST_BYTES = 64  # all are of one size, so that a read takes exactly one
+LEAVE = b" " * _REQUEST_BYTES
+_MOST_CALLS = 2000
+_MOST_KILOBYTES = 45_000
 
 Answer = Callable[[str, bytes, Journal], str]  # from a harness's name and its event, to a reply of one line
 
@@ -21,22 +26,29 @@ Answer = Callable[[str, bytes, Journal], str]  # from a harness's name and its e
 class Worker:
     folder: Folder
     answer: Answer
+    between_calls: Callable[[], None]
     sources: Sources
     confinement: Confinement
-    environment: bytes
     requests: int  # the FIFO's reading end
-    taken: int  # a pipe to the resident
+    news: int  # a pipe to the resident, for this worker's id: negative when it is busy
 
     def run(self) -> None:
-        request = os.read(self.requests, _REQUEST_BYTES)
-        if not request:  # the resident has gone
-            return
-        with suppress(BrokenPipeError):
-            os.write(self.taken, b"%d\n" % os.getpid())
-        client, timer, harness = request.decode().split()
-        self._serve(int(client), int(timer), harness)
+        """Returns or raises when a fresh worker should take its place: after any trouble, or once it has grown."""
+        gc.enable()
+        for _ in range(_MOST_CALLS):
+            request = os.read(self.requests, _REQUEST_BYTES).decode().split()
+            if not request:  # it is not needed, or the resident has gone
+                return
+            self._tell(-os.getpid())
+            client, timer, harness = request
+            went_well = self._serve(int(client), int(timer), harness)
+            if not went_well or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _MOST_KILOBYTES:
+                return
+            self.between_calls()
+            os.chdir("/")  # so that it keeps no file system busy
+            self._tell(os.getpid())
 
-    def _serve(self, client: int, timer: int, harness: str) -> None:
+    def _serve(self, client: int, timer: int, harness: str) -> bool:
         event = os.open(self.folder.event_file(client), os.O_RDWR | os.O_APPEND)
         reply = os.open(self.folder.reply_file(client), os.O_WRONLY)
         self.folder.remove_call(client)
@@ -46,7 +58,7 @@ class Worker:
             signal.signal(signal.SIGUSR1, lambda *_: os.utime(reply))  # a sign of life, for a client that asks
             journal.put("worker", os.getpid())
             fcntl.flock(event, fcntl.LOCK_EX | fcntl.LOCK_NB)  # fails if the client has stopped waiting
-            if holds(client, EVENT_FD, status) and self._can_stand_in_for(Caller(client)):
+            if holds(client, EVENT_FD, status) and self._stand_in_for(Caller(client)):
                 text = self.answer(harness, os.pread(event, status.st_size, 0), journal)
                 append(reply, text.encode() + b"\n")
             else:
@@ -54,9 +66,18 @@ class Worker:
         finally:
             if holds(timer, EVENT_FD, status):
                 os.kill(timer, signal.SIGKILL)
+            signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+            os.close(reply)
+            os.close(event)
+        return not journal.was_cut_short
 
-    def _can_stand_in_for(self, caller: Caller) -> bool:
+    def _stand_in_for(self, caller: Caller) -> bool:
+        """Returns whether it can."""
         if self.sources.is_reinstalled() or caller.confinement() != self.confinement:
             return False
-        caller.impersonate(self.environment)
+        caller.impersonate()
         return has_utf8_names()
+
+    def _tell(self, number: int) -> None:
+        with suppress(BrokenPipeError):
+            os.write(self.news, b"%d\n" % number)
