@@ -13,12 +13,13 @@ from functools import partial
 from typing import NoReturn
 
 from umpire.harnesses import load
-from umpire.resident.folder import Folder
+from umpire.resident.folder import PING, Folder
 from umpire.resident.journal import Journal, Unwritable, current_journal
 from umpire.resident.start import start
 from umpire.resident.takeover import take_over
 
 MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
+_SMALL_EVENT = 1024 * 1024  # a resident keeps a copy of the event that it was started with
 _READING, _WORKING = 0.8, 20.0  # seconds; the second is under the timeout that the hooks are installed with
 
 
@@ -53,9 +54,11 @@ def launched(harness: str, client: str = "") -> NoReturn:
         event = _read_event()
         reply, journal = take_over(folder, int(client)) if client else (None, Journal())
         if reply is None:
-            load(harness, "hooks")
-            start(folder, partial(_serve, folder, began_ns))
-            reply = answer(harness, event, journal)
+            if harness != PING:
+                load(harness, "hooks")  # first, so that the resident need not import it too
+            if len(event) < _SMALL_EVENT:
+                start(folder, partial(_serve, folder, began_ns))
+            reply = "" if harness == PING else answer(harness, event, journal)
         _say(reply)
     os._exit(0)
 

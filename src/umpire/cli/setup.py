@@ -12,6 +12,7 @@ from umpire.cli import here
 from umpire.cli.findings import MARKS, report
 from umpire.cli.output import Json, complain, say, shown
 from umpire.harnesses import REGISTRY
+from umpire.resident.folder import Folder
 from umpire.system.errors import UmpireError
 from umpire.system.project import Project, find_project
 
@@ -68,6 +69,8 @@ def uninstall(harness: Harnesses = None, user: User = False) -> None:
     root = None if user else Path((find_project(".") or Project(".")).root)
     setups = _setups(harness, root)
     results = _for_each(setups, _uninstall)
+    if Folder().stop():
+        say(MARKS["ok"], "Resident process ended. Hooks that you have elsewhere will start it again.")
     if len(results) < len(setups):
         raise typer.Exit(2)
     if not any(results):

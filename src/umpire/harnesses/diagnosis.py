@@ -12,6 +12,8 @@ from umpire.harnesses import REGISTRY
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Setup, setup_for
 from umpire.resident import launcher
+from umpire.resident.diagnosis import examine_resident
+from umpire.resident.folder import Folder
 from umpire.settings.loading import load_settings
 from umpire.system import git, home
 from umpire.system.errors import UmpireError
@@ -37,7 +39,7 @@ class Add(unittest.TestCase):
 
 def examine(project: Project | None) -> Iterator[Finding]:
     yield from _settings(project)
-    yield from _harnesses(project)
+    yield from _hooks(project)
     if project:
         yield from _git(project)
         yield from _ledger(project)
@@ -52,6 +54,19 @@ def _settings(project: Project | None) -> Iterator[Finding]:
         yield Finding("settings", WARNING, f"umpire.toml sets {names}, which is ignored until you run `umpire trust`.")
     if not settings.problems:
         yield Finding("settings", OK, f"valid; the mode is {settings['guard.mode']}")
+
+
+def _hooks(project: Project | None) -> Iterator[Finding]:
+    """A resident that the tests start does not outlast them."""
+    folder = Folder()
+    was_running = folder.resident() is not None
+    try:
+        yield from _harnesses(project)
+        if Path(folder.launcher).is_file():
+            yield examine_resident(was_running)
+    finally:
+        if not was_running:
+            folder.stop()
 
 
 def _harnesses(project: Project | None) -> Iterator[Finding]:

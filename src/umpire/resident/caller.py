@@ -80,10 +80,12 @@ def has_utf8_names() -> bool:
     return locale.partition(".")[2].lower() in ("", "utf-8", "utf8")
 
 
-def children_of(pid: int) -> list[int]:
+def waiting_children(pid: int) -> list[int]:
+    """Those that sleep, as a process does while it waits for input."""
     children = []
     for name in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
-            if int(file.read().rpartition(b")")[2].split()[1]) == pid:
+        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
+            state, parent, *_ = file.read().rpartition(b")")[2].split()
+            if state == b"S" and int(parent) == pid:
                 children.append(int(name))
     return children

@@ -20,11 +20,11 @@ command exec 4<>"$umpire_call.event" 5<>"$umpire_call.reply" || cold "$1"
 trap '' XFSZ
 
 # The resident ends `cat` if the input never ends. A FIFO that is opened with <> does not wait for a reader.
-echo "$$" 1<>"$umpire_folder/arrivals"
+[ -p "$umpire_folder/arrivals" ] && echo "$$" 1<>"$umpire_folder/arrivals"
 umpire_event=$(LC_ALL=C exec @CAT@) || { [ $? -gt 128 ] && exit 0; cold "$1"; }
 
 # A worker writes the reply and then ends the timer.
-if printf %s "$umpire_event" >&4; then
+if printf %s "$umpire_event" >&4 && [ -p "$umpire_folder/requests" ]; then
     LC_ALL=C @SLEEP@ 0.4 >/dev/null &
     printf '%-63.63s\n' "$$ $! $1" 1<>"$umpire_folder/requests"
     wait "$!" 2>/dev/null

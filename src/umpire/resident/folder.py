@@ -17,6 +17,8 @@ REQUESTS_FD = 9  # in the resident
 EVENT_FD, REPLY_FD = 4, 5  # in a client
 DECLINED = b"declined\n"  # in place of a reply
 
+PING = "ping"  # in place of a harness's name; a worker replies with the same word
+
 _STOPPING_SECONDS = 2.0
 
 
@@ -55,10 +57,14 @@ class Folder:
             raise
         return lock
 
-    def clear(self) -> None:
-        """Removes all but the lock, which the caller must hold."""
+    def close_doors(self) -> None:
+        """No new call can reach the resident after this. The caller must hold the lock."""
         for path in (self.process, self.requests, self.arrivals):
             remove(path)
+
+    def clear(self) -> None:
+        """Removes all but the lock, which the caller must hold."""
+        self.close_doors()
         with suppress(FileNotFoundError):
             for name in os.listdir(self.calls):
                 remove(os.path.join(self.calls, name))

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from umpire.resident.caller import Caller, children_of
+from umpire.resident.caller import Caller, waiting_children
 from umpire.resident.folder import EVENT_FD, LOCK_FD, REQUESTS_FD, Folder, holds
 from umpire.resident.sources import Sources
 from umpire.resident.worker import LEAVE, Answer, Worker
@@ -103,7 +103,8 @@ class Resident:
         now = time.monotonic()
         if self._arrivals in readable:
             self._last_call = now
-            self._reading.extend((now + self._service.reading_seconds, pid) for pid in _read_ids(self._arrivals))
+            for client in _read_ids(self._arrivals):
+                self._expect_event(client)
         if self._news in readable:
             for pid in _read_ids(self._news):
                 if abs(pid) in self._is_ready:
@@ -148,23 +149,30 @@ class Resident:
         if extra > 0:
             os.write(REQUESTS_FD, LEAVE * extra)
 
+    def _expect_event(self, client: int) -> None:
+        self._reading.append((time.monotonic() + self._service.reading_seconds, client))
+
     def _end_if_still_reading(self, client: int) -> None:
         """A shell cannot time its own reading. This also removes the files of a client that was killed."""
         with suppress(OSError):
             event = os.stat(self._folder.event_file(client))
             if not holds(client, EVENT_FD, event):
                 self._folder.remove_call(client)
-            elif not event.st_size and (readers := children_of(client)):
+            elif event.st_size:
+                return
+            elif readers := waiting_children(client):
                 self._service.report_endless_event(os.readlink(f"/proc/{client}/cwd"))
                 self._folder.remove_call(client)
                 for reader in readers:
                     os.kill(reader, signal.SIGKILL)
+            else:  # the machine is only slow
+                self._expect_event(client)
 
     def _leave(self) -> None:
         """A new resident may start at once. Workers finish the calls that they have."""
         with suppress(OSError):
             if os.path.samestat(os.fstat(LOCK_FD), os.stat(self._folder.lock)):  # or the folder is a successor's
-                self._folder.clear()
+                self._folder.close_doors()
         os.close(LOCK_FD)
         os.close(REQUESTS_FD)
         os.killpg(0, signal.SIGCONT)

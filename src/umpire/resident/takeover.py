@@ -11,7 +11,9 @@ from umpire.resident.journal import Journal
 
 _SILENCE = 0.25  # seconds without a sign of life, after which a worker counts as stuck
 _DYING = 0.2
+_ASK_AFTER = 0.05
 _POLL = 0.01
+_STARTING = 3.0  # seconds in which a new resident may still be loading
 
 
 def take_over(folder: Folder, client: int) -> tuple[str | None, Journal]:
@@ -44,15 +46,16 @@ def _outlast(worker: int) -> None:
         silence = time.monotonic() - heard_at
         if silence > _SILENCE + _DYING:
             return
-        with suppress(ProcessLookupError):
-            os.kill(worker, signal.SIGKILL if silence > _SILENCE else signal.SIGUSR1)
+        if silence > _ASK_AFTER:
+            with suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGKILL if silence > _SILENCE else signal.SIGUSR1)
         time.sleep(_POLL)
 
 
 def _withdraw(folder: Folder, client: int) -> None:
-    """No worker came for the call. A resident that was there all that time is stuck, and must hold up no other."""
+    """No worker came for the call. Unless the resident is new it is stuck, and must hold up no other."""
     with suppress(OSError):
         folder.remove_call(client)
         sent = os.fstat(EVENT_FD)
-        if sent.st_size and os.lstat(folder.process).st_mtime <= sent.st_mtime:
+        if sent.st_size and os.lstat(folder.process).st_mtime + _STARTING <= sent.st_mtime:
             folder.dismiss()

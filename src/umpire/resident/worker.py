@@ -6,18 +6,18 @@ import os
 import resource
 import signal
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 from umpire.resident.caller import Caller, Confinement, has_utf8_names
-from umpire.resident.folder import DECLINED, EVENT_FD, Folder, holds
+from umpire.resident.folder import DECLINED, EVENT_FD, PING, Folder, holds
 from umpire.resident.journal import Journal, append
 from umpire.resident.sources import Sources
 
 _REQUEST_BYTES = 64  # all are of one size, so that a read takes exactly one
 LEAVE = b" " * _REQUEST_BYTES
 _MOST_CALLS = 2000
-_MOST_KILOBYTES = 45_000
+_MOST_KILOBYTES = 36_000
 
 Answer = Callable[[str, bytes, Journal], str]  # from a harness's name and its event, to a reply of one line
 
@@ -49,27 +49,29 @@ class Worker:
             self._tell(os.getpid())
 
     def _serve(self, client: int, timer: int, harness: str) -> bool:
-        event = os.open(self.folder.event_file(client), os.O_RDWR | os.O_APPEND)
-        reply = os.open(self.folder.reply_file(client), os.O_WRONLY)
-        self.folder.remove_call(client)
-        status = os.fstat(event)
-        journal = Journal(event)
-        try:
+        """Returns whether all went well."""
+        with ExitStack() as ending:
+            event = os.open(self.folder.event_file(client), os.O_RDWR | os.O_APPEND)
+            ending.callback(os.close, event)
+            reply = os.open(self.folder.reply_file(client), os.O_WRONLY)
+            ending.callback(os.close, reply)
+            status = os.fstat(event)
+            if not holds(timer, EVENT_FD, status):  # the request is stale
+                return True
+            self.folder.remove_call(client)
+
             signal.signal(signal.SIGUSR1, lambda *_: os.utime(reply))  # a sign of life, for a client that asks
+            ending.callback(signal.signal, signal.SIGUSR1, signal.SIG_IGN)
+            ending.callback(_end_timer, timer, status)
+            journal = Journal(event)
             journal.put("worker", os.getpid())
             fcntl.flock(event, fcntl.LOCK_EX | fcntl.LOCK_NB)  # fails if the client has stopped waiting
-            if holds(client, EVENT_FD, status) and self._stand_in_for(Caller(client)):
-                text = self.answer(harness, os.pread(event, status.st_size, 0), journal)
-                append(reply, text.encode() + b"\n")
-            else:
+            if not holds(client, EVENT_FD, status) or not self._stand_in_for(Caller(client)):
                 append(reply, DECLINED)
-        finally:
-            if holds(timer, EVENT_FD, status):
-                os.kill(timer, signal.SIGKILL)
-            signal.signal(signal.SIGUSR1, signal.SIG_IGN)
-            os.close(reply)
-            os.close(event)
-        return not journal.was_cut_short
+                return True
+            text = PING if harness == PING else self.answer(harness, os.pread(event, status.st_size, 0), journal)
+            append(reply, text.encode() + b"\n")
+            return not journal.was_cut_short
 
     def _stand_in_for(self, caller: Caller) -> bool:
         """Returns whether it can."""
@@ -81,3 +83,10 @@ class Worker:
     def _tell(self, number: int) -> None:
         with suppress(BrokenPipeError):
             os.write(self.news, b"%d\n" % number)
+
+
+def _end_timer(timer: int, event: os.stat_result) -> None:
+    """This wakes the client."""
+    if holds(timer, EVENT_FD, event):
+        with suppress(ProcessLookupError):
+            os.kill(timer, signal.SIGKILL)
