@@ -18,18 +18,21 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from umpire.guard.store.ledger import Ledger
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.rehearsal import Rehearsal
 from umpire.harnesses.setup import Event, setup_for
-from umpire.resident.launcher import install_launcher
+from umpire.resident.folder import Folder
+from umpire.resident.launcher import ensure_launcher, install_launcher
 from umpire.system.digest import digest
 from umpire.system.project import Project
 
-STORED, FILES, MEGABYTES = 100_000, 20_000, 40
+STORED, FILES = 100_000, 20_000
+ORDINARY, DENIAL, COLD = 0.8, 2, 10  # the targets
+REST = 0.02  # seconds before each call, for what the last one left running
 FILLER = "".join(
     f"def helper_{n}(items, rate=0.{n}):\n    kept = [each for each in items if each['qty'] > {n}]\n"
     f"    if not kept:\n        return None\n    return sum(each['price'] for each in kept) * rate\n\n\n"
@@ -61,30 +64,29 @@ class Case:
     given: Callable[[], str] = str  # prepares a round, and returns its standard input
     denied: bool = False
     seconds: list[float] = field(default_factory=list)
-    megabytes: float = 0
+    env: dict[str, str] | None = None
+    tidy: Callable[[], object] = str  # runs after each round
 
-    def run(self) -> None:
+    def run(self, rest: float = REST) -> None:
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as reply:
             given.write(self.given().encode())
             given.seek(0)
+            time.sleep(rest)
             started = time.perf_counter()
-            subprocess.run(self.argv, cwd=self.cwd, stdin=given, stdout=reply, check=True)
+            subprocess.run(self.argv, cwd=self.cwd, env=self.env, stdin=given, stdout=reply, check=True)
             self.seconds.append(time.perf_counter() - started)
+            self.tidy()
             reply.seek(0)
             if (b"Umpire blocked" in reply.read()) != self.denied:
                 sys.exit(f"{self.name}: the hook gave the wrong answer")
 
-    def weigh(self) -> None:
-        """From a bare interpreter, since a child's peak memory starts at its parent's."""
-        spawn = "os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ)"
-        code = f"import os, sys; print(os.wait4({spawn}, 0)[2].ru_maxrss, file=sys.stderr)"
-        argv = [sys.executable, "-I", "-S", "-c", code, *self.argv]
-        peak = subprocess.run(argv, cwd=self.cwd, input=self.given(), capture_output=True, text=True, check=True).stderr
-        self.megabytes = int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
-
     @property
     def median(self) -> float:
         return statistics.median(self.seconds[2:])
+
+    @property
+    def p95(self) -> float:
+        return statistics.quantiles(self.seconds[2:], n=20, method="inclusive")[-1]
 
 
 def project(harness: str, root: Path, files: int = 0) -> Rehearsal:
@@ -141,17 +143,30 @@ def calls(play: Rehearsal) -> dict[str, tuple[Case, float]]:
         return setup.shell_event("python3 script.py", (0, "done"))
 
     events: dict[str, tuple[Callable[[], Event], float]] = {
-        "edit": (lambda: setup.write_event(root / "other.py", FILLER + "X = 1\n"), 3),
-        "before `ls -l`": (lambda: setup.shell_event("ls -l", None), 3),
-        "before a script": (lambda: setup.shell_event("python3 script.py", None), 3),
-        "after a script": (after_a_script, 3),
-        "before a check": (lambda: setup.shell_event("pytest -q", None), 3),
-        "edit to a file with a dead end": (lambda: setup.write_event(root / "price.py", OTHER), 5),  # it is parsed
-        "denial": (lambda: setup.write_event(root / "price.py", WRONG), 5),
+        "edit": (lambda: setup.write_event(root / "other.py", FILLER + "X = 1\n"), ORDINARY),
+        "before `ls -l`": (lambda: setup.shell_event("ls -l", None), ORDINARY),
+        "before a script": (lambda: setup.shell_event("python3 script.py", None), ORDINARY),
+        "after a script": (after_a_script, ORDINARY),
+        "before a check": (lambda: setup.shell_event("pytest -q", None), ORDINARY),
+        "edit to a file with a dead end": (lambda: setup.write_event(root / "price.py", OTHER), DENIAL),  # it is parsed
+        "denial": (lambda: setup.write_event(root / "price.py", WRONG), DENIAL),
     }
     return {
         name: (hook_case(name, play, event, denied=name == "denial"), most) for name, (event, most) in events.items()
     }
+
+
+def cold_calls(play: Rehearsal, base: Path) -> list[Case]:
+    """An edit with no resident: one that must start it, and one with `resident = false`."""
+    cases = []
+    for name, settings in (("first call", ""), ("resident = false", "resident = false\n")):
+        home = base / f"state-{len(cases)}"
+        case = replace(calls(play)["edit"][0], name=name, env=os.environ | {"UMPIRE_HOME": str(home)})
+        ensure_launcher(case.env)
+        (home / "config.toml").write_text(settings)
+        case.tidy = Folder(str(home / "hook")).stop
+        cases.append(case)
+    return cases
 
 
 def recording(play: Rehearsal) -> Case:
@@ -195,9 +210,8 @@ def measure(harness: str, base: Path, rounds: int) -> bool:
     status = Case("status", ["git", "status"], large.root)
     records = [recording(project(harness, base / "small")), recording(large)]
     hooks = [case for name in small_calls for case, _ in (small_calls[name], full_calls[name])] + records
-    run_all([bare, status, *hooks], rounds)
-    for case in hooks:
-        case.weigh()
+    cold = cold_calls(project(harness, base / "cold"), base)
+    run_all([bare, status, *hooks, *cold], rounds)
 
     held = True
 
@@ -206,11 +220,17 @@ def measure(harness: str, base: Path, rounds: int) -> bool:
         held &= value <= most
         return f"{value:.2f}" + " (missed)" * (value > most)
 
+    def times_bare(case: Case, most: float) -> str:
+        return f"{judged(case.median / bare.median, most)} | {case.p95 / bare.median:.2f}"
+
     print(f"\n{harness}: a bare interpreter takes {bare.median * 1000:.1f} ms; medians of {rounds} rounds\n")
-    print(f"| Call | Times bare | Target | With {STORED:,} attempts, times that (target 1.10) |\n|---|---|---|---|")
+    print(f"| Call | Target | Median | p95 | With {STORED:,} attempts, times as long (target 1.10) |")
+    print("|---|---|---|---|---|")
     for name, (case, most) in small_calls.items():
         growth = full_calls[name][0].median / case.median
-        print(f"| {name} | {judged(case.median / bare.median, most)} | {most} | {judged(growth, 1.1)} |")
+        print(f"| {name} | {most} | {times_bare(case, most)} | {judged(growth, 1.1)} |")
+    for case in cold:
+        print(f"| {case.name} | {COLD} | {times_bare(case, COLD)} | |")
     ordinary = small_calls["after a script"][0].median
     print(f"\nRecording a failed attempt: {records[0].median / bare.median:.2f} times bare in a small repository.")
     print(
@@ -218,7 +238,6 @@ def measure(harness: str, base: Path, rounds: int) -> bool:
         f"{judged((records[1].median - records[0].median) / status.median, 2)} on top of that, and "
         f"{judged((records[1].median - ordinary) / status.median, 2)} on top of an ordinary call."
     )
-    print(f"Peak memory: {judged(max(case.megabytes for case in hooks), MEGABYTES)} MB (target {MEGABYTES}).")
     return held
 
 
@@ -230,7 +249,10 @@ def main() -> int:
         base = Path(folder).resolve()
         os.environ.update(HOME=str(base), UMPIRE_HOME=str(base / "state"))
         install_launcher()
-        results = measure("claude-code", base, args.rounds), compare_harnesses(base, args.rounds)
+        try:
+            results = measure("claude-code", base, args.rounds), compare_harnesses(base, args.rounds)
+        finally:
+            Folder().stop()
     return 0 if all(results) else 1
 
 

@@ -177,7 +177,9 @@ def test_it_is_replaced_when_the_code_changes(shop, tmp_path):
 def test_the_setting_turns_it_off(shop):
     resident = running_resident()
     shop.umpire("config", "set", "--user", "resident", "false")
-    eventually(lambda: (not is_answering() and not family_of(resident)) or time.sleep(1))
+    time.sleep(2)  # the settings' folder is new, so nothing watches it: the check after a call finds the change
+    is_answering()
+    eventually(lambda: not family_of(resident))
     assert shop.fail().edit(WRONG)[0]
     assert Folder().resident() is None
     assert "resident = false" in shop.umpire("doctor").stdout

@@ -3,8 +3,7 @@
 from dataclasses import asdict, replace
 
 from umpire.changes.testcode.bends import Bending, Kind
-from umpire.checks.judge import summarise
-from umpire.guard import events, results
+from umpire.guard import events
 from umpire.guard.account import bending, scripts, work
 from umpire.guard.account.conversation import Conversation
 from umpire.guard.account.model import Bend
@@ -123,6 +122,10 @@ def _end_command(conversation: Conversation, call: Call, result: Result, seen: O
     if not call.checks:
         bends = bending.after_command(Past(conversation)) if call.may_write else []
         return replace(facts, bends=bends, failed_script=scripts.count_failure(timeline, call, result))
+
+    # Most calls run no check, and one that starts Python should not load what reads a check's output.
+    from umpire.checks.judge import summarise
+    from umpire.guard import results
 
     checks = results.read_checks(timeline.workspace, call, result)
     if len(call.checks) == 1 and (summary := summarise(checks)):

@@ -34,7 +34,7 @@ class Worker:
 
     def run(self) -> None:
         """Returns or raises when a fresh worker should take its place: after any trouble, or once it has grown."""
-        gc.enable()
+        gc.disable()  # it collects between calls, when nobody waits
         for _ in range(_MOST_CALLS):
             request = os.read(self.requests, _REQUEST_BYTES).decode().split()
             if not request:  # it is not needed, or the resident has gone
@@ -45,6 +45,7 @@ class Worker:
             if not went_well or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _MOST_KILOBYTES:
                 return
             self.between_calls()
+            gc.collect()
             os.chdir("/")  # so that it keeps no file system busy
             self._tell(os.getpid())
 

@@ -35,15 +35,16 @@ def parse_value(name: str, text: str) -> Any:
 def write_setting(project: Project | None, name: str, value: Any) -> str:
     """Writes to the project's file, and trusts that value; with no project, to the user's. Returns the file."""
     path = project.settings_file if project else home.config_file()
-    if "." not in name:
+    if "." not in name and isinstance(option(name).default, dict):
         raise UmpireError(f"`{name}` holds tables. Write them in {path}, each under [{name}.NAME].")
     validate(name, value)
     original = read_bytes(path, MAX_BYTES) or b""
-    table, _, key = name.partition(".")
+    table, _, key = name.rpartition(".")
     try:
         tomllib.loads(decode(original))  # its errors are the clearer ones
         document = tomlkit.parse(decode(original))
-        section: Any = document if table == "guard" and key in document else document.setdefault(table, tomlkit.table())
+        is_at_top = not table or (table == "guard" and key in document)
+        section: Any = document if is_at_top else document.setdefault(table, tomlkit.table())
         section[key] = value
     except (TOMLKitError, TypeError, ValueError) as error:
         raise UmpireError(f"{path} cannot be read as TOML: {error}. Correct the file or remove it.") from None

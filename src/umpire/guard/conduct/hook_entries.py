@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +20,8 @@ def parse(path: str, text: str | None) -> dict[str, Any]:
     text = (text or "").removeprefix("\ufeff")
     try:
         if path.endswith(".toml"):
+            import tomllib  # slow to load, and needed only for an edit to Codex's or gptme's settings
+
             return tomllib.loads(text)
         settings = jsonc.loads(text)
     except (ValueError, RecursionError):

@@ -1,5 +1,6 @@
 """`umpire off` and `on`. While a project is paused, the guard neither rules nor records."""
 
+import os
 from pathlib import Path
 
 from umpire.system.project import Project
@@ -8,7 +9,7 @@ _FILE = "paused"
 
 
 def is_paused(project: Project) -> bool:
-    return Path(project.state, _FILE).exists()
+    return os.path.exists(os.path.join(project.state, _FILE))
 
 
 def set_paused(project: Project, paused: bool) -> None:
