@@ -1,10 +1,12 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from umpire.system import fastjson
+from umpire.system import fastjson, mounts
 from umpire.system.database import Database, StoreError
 
 FIRST, SECOND = "CREATE TABLE a (x)", "ALTER TABLE a ADD y DEFAULT 2"
@@ -39,3 +41,25 @@ SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False,
 def test_the_fast_json_codec_agrees_with_the_standard_one(value):
     assert fastjson.dumps(value) == json.dumps(value, separators=(",", ":"), sort_keys=True)
     assert fastjson.loads(json.dumps(value, indent=1)) == value
+
+
+def test_a_network_filesystem_gets_a_rollback_journal_and_is_named_in_errors(tmp_path, monkeypatch):
+    def mode(name):
+        with closing(Database(str(tmp_path / name), [FIRST], patience=0)) as database:
+            database.write([("INSERT INTO a VALUES (1)", [])])
+            return database.read("PRAGMA journal_mode")[0][0]
+
+    monkeypatch.setattr(mounts, "IS_CHEAP", True)
+    monkeypatch.setattr(mounts, "table", lambda: {"/": "nfs4", str(tmp_path): "ext4"})
+    assert mode("moved.db") == "wal"
+    monkeypatch.setattr(mounts, "table", lambda: {"/": "ext4", str(tmp_path): "nfs4"})
+    assert mode("moved.db") == mode("new.db") == "delete"
+    with closing(sqlite3.connect(tmp_path / "new.db")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(StoreError, match=r"network filesystem \(nfs4\)"):
+            mode("new.db")
+
+
+def test_mount_tables_are_read():
+    assert mounts.read_linux("host:/a /mnt/my\\040work nfs4 rw 0 0\n") == {"/mnt/my work": "nfs4"}
+    assert mounts.read_bsd("//me@host/a on /Volumes/my work (smbfs, nodev)\n") == {"/Volumes/my work": "smbfs"}

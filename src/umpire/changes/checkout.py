@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from umpire.changes import source, status
 from umpire.changes.imports import Files
-from umpire.changes.roles import BUILD_FOLDERS, INERT, is_env_file, is_generated, role_of
+from umpire.changes.roles import BUILD_FOLDERS, INERT, is_code, is_env_file, is_generated, role_of
 from umpire.changes.source import Opaque, Summarised
 from umpire.changes.tree import IGNORED, INSTALL, Tree
 from umpire.changes.workspace import IsByproduct, Jump, Lost, Workspace
@@ -17,7 +17,9 @@ from umpire.system.digest import digest
 from umpire.system.git import Git, GitError
 from umpire.system.project import Project
 
-MAX_READ_FILES = 1000  # uncommitted files past this many are told apart by size and time alone
+# What one snapshot reads. The uncommitted files past either limit are told apart by size and time alone.
+MAX_READ_FILES = 1000
+MAX_READ_BYTES = 32 * 1024 * 1024
 _SUMMARY = "summary-"  # leads the id of a text that is a summary
 _MAX_LISTED = 20_000  # where there is no git
 _MAX_HIDDEN = 500  # entries looked at in each ignored folder
@@ -34,6 +36,25 @@ class Memory(Protocol):
     def recall(self, topic: str, name: str = "") -> Any: ...
     def recall_all(self, topic: str) -> dict[str, Any]: ...
     def remember(self, topic: str, name: str, value: object) -> None: ...
+
+
+class _Budget:
+    """Files are charged whether or not they have to be read again, so that each snapshot draws the same line."""
+
+    def __init__(self) -> None:
+        self._files, self._bytes = MAX_READ_FILES, MAX_READ_BYTES
+        self.is_exceeded = False
+
+    def covers(self, stamp: str) -> bool:
+        if not stamp:
+            return True  # the file is gone
+        size = int(stamp.partition("-")[0])
+        if not self._files or size > self._bytes:
+            self.is_exceeded = True
+            return False
+        self._files -= 1
+        self._bytes -= size
+        return True
 
 
 class Checkout(Workspace):
@@ -58,6 +79,8 @@ class Checkout(Workspace):
     def watch(self, paths: Iterable[str]) -> None:
         """Without git, each file's present content becomes its original. A folder's `.env` files are followed."""
         for path in paths:
+            if self._memory.recall("over budget"):
+                self._read_late(path)
             if self._memory.recall("watched", path) is not None:
                 continue
             entry = {}
@@ -81,12 +104,13 @@ class Checkout(Workspace):
             is_tracked = dict.fromkeys(shown.tracked, True)
             is_tracked |= {path: False for path in shown.untracked if not is_generated(path) or path in watched}
             setup |= {f"mode of {path}": mode for path, mode in shown.modes.items()}
-            setup |= {path: self._nested_digest(path) for path in shown.nested}
+            nested_budget = _Budget()
+            setup |= {path: self._nested_digest(path, nested_budget) for path in shown.nested}
             setup |= {IGNORED + path: self._hash(path) for path in self._ignored(self._git, watched, is_tracked)}
         else:
             head = None
             is_tracked = {path: True for path in watched if not path.endswith("/")}
-        files = self._entries(is_tracked, is_byproduct)
+        files = self._entries(is_tracked, watched, is_byproduct)
         for path, entry in watched.items():
             if "stand_in" in entry and not os.access(os.path.join(self.root, path), os.R_OK):
                 files[path] = entry["stand_in"]
@@ -109,7 +133,7 @@ class Checkout(Workspace):
 
     def content(self, tree: Tree, path: str) -> str | None:
         if path in tree.files:
-            return self._fetch(tree.files[path])
+            return self._fetch(self._entry(tree, path))
         if self._is_live(tree):
             return self.read(path)
         entry = self._memory.recall("watched", path) or {}
@@ -188,24 +212,27 @@ class Checkout(Workspace):
     def _is_live(self, tree: Tree) -> bool:
         return any(tree is snapshot for snapshot in self._live)
 
-    def _entries(self, is_tracked: dict[str, bool], is_byproduct: IsByproduct | None) -> dict[str, str | None]:
+    def _entries(
+        self, is_tracked: dict[str, bool], watched: dict[str, Any], is_byproduct: IsByproduct | None
+    ) -> dict[str, str | None]:
         """A file whose stamp is as it was in the last snapshot is not read again."""
         byproducts = self._memory.recall_all("byproduct")
         known = self._memory.recall("stamps") or {}
         files: dict[str, str | None] = {}
         stamps = {}
-        for number, (path, tracked) in enumerate(is_tracked.items()):
+        budget = _Budget()
+        for path in sorted(is_tracked, key=lambda path: (path not in watched, not is_code(path))):
             stamp = self.stamp(path)
             if path in byproducts and stamp in ("", byproducts[path]):
                 continue
-            is_edited = self._memory.recall("watched", path) is not None
-            if is_byproduct and stamp and not is_edited and is_byproduct(path, tracked):
+            if is_byproduct and stamp and path not in watched and is_byproduct(path, is_tracked[path]):
                 self._memory.remember("byproduct", path, stamp)
                 continue
+            may_read = budget.covers(stamp)
             known_stamp, known_id = known.get(path, (None, None))
             if known_stamp == stamp and self._is_held(known_id):
                 files[path] = known_id
-            elif number < MAX_READ_FILES:
+            elif may_read:
                 files[path] = self.keep(self.read(path))
             else:
                 files[path] = "#" + stamp
@@ -213,7 +240,25 @@ class Checkout(Workspace):
                 stamps[path] = [stamp, files[path]]
         if stamps != known:
             self._memory.remember("stamps", "", stamps)
+        if budget.is_exceeded and not self._memory.recall("over budget"):
+            self._memory.remember("over budget", "", True)
         return files
+
+    def _read_late(self, path: str) -> None:
+        """Snapshots may hold only the stamp of a file that is about to change. This keeps the text behind it."""
+        stamp = self.stamp(path)
+        is_small = stamp and int(stamp.partition("-")[0]) <= source.size_limit(path)
+        earlier = self._memory.recall("read late", path)
+        was_skipped = (self._memory.recall("stamps") or {}).get(path) == [stamp, "#" + stamp]
+        if is_small and (not earlier or (was_skipped and earlier["stamp"] != stamp)):
+            self._memory.remember(
+                "read late", path, {"stamp": stamp, "original": self.keep(self.read(path), forever=True)}
+            )
+
+    def _entry(self, tree: Tree, path: str) -> str | None:
+        entry = tree.files[path]
+        late = self._memory.recall("read late", path) if entry and entry.startswith("#") else None
+        return late["original"] if late and entry == "#" + late["stamp"] else entry
 
     def _fetch(self, id: str | None) -> str | None:
         if id is None or id.startswith("#"):
@@ -244,14 +289,15 @@ class Checkout(Workspace):
             self._memory.remember("watched", path, watched[path])
         return [path for path, entry in watched.items() if entry.get("ignored") and path not in shown]
 
-    def _nested_digest(self, path: str) -> str:
+    def _nested_digest(self, path: str, budget: _Budget) -> str:
         try:
             shown = status.read_status(Git(os.path.join(self.root, path)).run(*status.ARGUMENTS))
         except GitError:
             return ""
-        changed = [name for name in shown.tracked + shown.untracked if not is_generated(name)][:MAX_READ_FILES]
-        files = [self._hash(f"{path}/{name}") for name in changed]
-        repositories = [self._nested_digest(f"{path}/{name}") for name in shown.nested]
+        changed = [name for name in shown.tracked + shown.untracked if not is_generated(name)]
+        stamps = {f"{path}/{name}": self.stamp(f"{path}/{name}") for name in changed}
+        files = [self._hash(name) if budget.covers(stamp) else stamp for name, stamp in stamps.items()]
+        repositories = [self._nested_digest(f"{path}/{name}", budget) for name in shown.nested]
         return digest(shown.head, *files, *repositories)
 
     def _env_files(self, folders: list[str]) -> list[str]:

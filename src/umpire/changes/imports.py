@@ -1,17 +1,13 @@
 """Which source files a test can reach through its imports. In doubt, all of them."""
 
-from __future__ import annotations
-
 import posixpath
 import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from umpire.changes.languages import suffix_of
 from umpire.changes.roles import is_code
 from umpire.changes.source import Excerpt, Opaque
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
 
 _MAX_FILES = 300
 _SCRIPTS = ("ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts", "vue", "svelte")
@@ -37,7 +33,13 @@ class Files:
     """A project's paths, searchable by how they end."""
 
     def __init__(self, paths: Iterable[str]) -> None:
-        self._text = "\0/" + "\0/".join(paths) + "\0"
+        self._text = "\0/" + "\0/".join(dict.fromkeys(paths)) + "\0"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Files) and self._text == other._text
+
+    def __hash__(self) -> int:
+        return hash(self._text)
 
     def __contains__(self, path: str) -> bool:
         return f"\0/{path}\0" in self._text
@@ -100,13 +102,19 @@ class Reach:
             text = self._read(path) if follow else ""
             if isinstance(text, Opaque | Excerpt):
                 raise _Unfollowable
-            for imported in follow(path, text or "", self._files) if follow else ():
+            for imported in _imported_by(path, text or "", self._files) if follow else ():
                 if imported not in self._found:
                     self._found[imported] = None
                     self._queue.append(imported)
         except _Unfollowable:
             self._everything = True
         return True
+
+
+@lru_cache(maxsize=2 * _MAX_FILES)
+def _imported_by(path: str, text: str, files: Files) -> tuple[str, ...]:
+    """Remembered, since the dead ends of one project mostly reach the same files."""
+    return tuple(_FOLLOWERS[suffix_of(path)](path, text, files))
 
 
 def imports_directly(path: str, text: str, other: str) -> bool:

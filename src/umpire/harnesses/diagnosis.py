@@ -116,9 +116,9 @@ def _git(project: Project) -> Iterator[Finding]:
         return
     try:
         ended = run(
-            ["git", "--no-optional-locks", "status", "--porcelain"],
+            git.Git(project.root).command("status", "--porcelain"),
             cwd=project.root,
-            env=git.environment(),
+            env=git.read_only_environment(),
             timeout=_GIT_SECONDS,
         )
     except OSError as error:
@@ -136,7 +136,9 @@ def _git(project: Project) -> Iterator[Finding]:
 def _ledger(project: Project) -> Iterator[Finding]:
     state = Path(project.state)
     kept = sorted(
-        path.name for path in state.glob(f"{ledger.FILE}.damaged-*") if not path.name.endswith(("-wal", "-shm"))
+        path.name
+        for path in state.glob(f"{ledger.FILE}.damaged-*")
+        if not path.name.endswith(("-wal", "-shm", "-journal"))
     )
     if not (state / ledger.FILE).exists():
         yield Finding("ledger", OK, "nothing recorded yet")

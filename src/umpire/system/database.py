@@ -1,16 +1,22 @@
-"""SQLite in WAL mode with numbered migrations. A damaged file is set aside, never overwritten."""
+"""SQLite with numbered migrations. A damaged file is set aside, never overwritten.
+
+It is in WAL mode, except on a network filesystem: WAL needs memory that every user of the file shares.
+"""
 
 import os
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
 from typing import Any
 
+from umpire.system import mounts
 from umpire.system.errors import UmpireError
 from umpire.system.files import remove
 
 IN_MEMORY = ":memory:"
-_BUSY, _LOCKED, _CORRUPT, _NOT_A_DATABASE, _PROTOCOL = 5, 6, 11, 26, 15
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_CONTENTION = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 
 
 class StoreError(UmpireError):
@@ -72,7 +78,7 @@ class Database:
         kept = f"{self.path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
         try:
             if os.stat(self.path).st_ino == self._inode:  # or another process has done it already
-                for suffix in ("-wal", "-shm", ""):
+                for suffix in ("-wal", "-shm", "-journal", ""):
                     if os.path.exists(self.path + suffix):
                         os.rename(self.path + suffix, kept + suffix)
         except FileNotFoundError:
@@ -94,8 +100,11 @@ class Database:
             self._connection = sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)
             try:
                 self._migrate(self._connection, least=1)
+                if mounts.IS_CHEAP and mounts.network_filesystem(self.path):  # it may have been moved here
+                    with suppress(sqlite3.OperationalError):  # it is in use; a later call will do it
+                        self._connection.execute("PRAGMA journal_mode = DELETE")
             except BaseException as error:
-                if not isinstance(error, sqlite3.DatabaseError) or _code(error) not in (_CORRUPT, _NOT_A_DATABASE):
+                if not isinstance(error, sqlite3.DatabaseError) or _code(error) not in _DAMAGE:
                     self.close()
                 raise
         return self._connection
@@ -105,12 +114,10 @@ class Database:
         scratch = f"{self.path}.{os.urandom(4).hex()}.tmp"
         os.close(os.open(scratch, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         try:
-            connection = sqlite3.connect(scratch, isolation_level=None)
-            try:
+            with closing(sqlite3.connect(scratch, isolation_level=None)) as connection:
                 self._migrate(connection, least=0)
-                connection.execute("PRAGMA journal_mode = WAL")
-            finally:
-                connection.close()
+                if not mounts.network_filesystem(scratch):
+                    connection.execute("PRAGMA journal_mode = WAL")
             try:
                 os.link(scratch, self.path)
             except OSError:  # another process was first, or this file system has no hard links
@@ -135,10 +142,15 @@ class Database:
                 connection.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
-        if _code(error) in (_CORRUPT, _NOT_A_DATABASE) or str(error).startswith(("no such table", "Could not decode")):
+        if _code(error) in _DAMAGE or str(error).startswith(("no such table", "Could not decode")):
             return self.set_aside(str(error))
-        if _code(error) in (_BUSY, _LOCKED, _PROTOCOL):
-            return Busy(f"{self.path} is locked by another process. Try again when it has finished.")
+        network = mounts.network_filesystem(self.path)
+        advice = f"It is on a network filesystem ({network}), where it needs working file locks. Use a local disk."
+        if _code(error) in _CONTENTION:
+            busy = f"{self.path} is locked by another process. Try again when it has finished."
+            return Busy(f"{busy} {advice}" if network else busy)
+        if network and _code(error) in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOLFS, sqlite3.SQLITE_CANTOPEN):
+            return StoreError(f"{self.path} cannot be used: {error}. {advice}")
         return StoreError(f"{self.path} cannot be used: {error}. Check the free space and the folder's permissions.")
 
 

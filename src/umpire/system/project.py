@@ -59,14 +59,22 @@ def _is_repository(folder: str) -> bool:
     return os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD"))
 
 
+def git_folders(root: str) -> list[str]:
+    """A checkout's own git folder and then, for a linked worktree, the one that it shares. Empty if it is none."""
+    own = os.path.join(root, ".git")
+    if os.path.isfile(own):
+        own = os.path.join(root, _first_line(own).removeprefix("gitdir:").strip())
+    if not os.path.isdir(own):
+        return []
+    link = _first_line(os.path.join(own, "commondir"))
+    return [own, os.path.realpath(os.path.join(own, link))] if link else [own]
+
+
 def _main_worktree(root: str) -> str:
-    marker = os.path.join(root, ".git")
-    if not os.path.isfile(marker):
+    folders = git_folders(root) if os.path.isfile(os.path.join(root, ".git")) else []
+    if len(folders) < 2:
         return root
-    own = os.path.join(root, _first_line(marker).removeprefix("gitdir:").strip())
-    if not (link := _first_line(os.path.join(own, "commondir"))):
-        return root  # a submodule
-    common = os.path.realpath(os.path.join(own, link))
+    common = folders[1]
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common
 
 

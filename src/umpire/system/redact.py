@@ -2,38 +2,36 @@
 
 import os
 import re
+import string
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from umpire.system.digest import digest
+from umpire.system.secret_forms import (
+    FORMS,
+    NAMES,
+    PRIVATE_KEYS,
+    SHORTEST_TOKEN,
+    SIGNS,
+    TOKEN_SIGN,
+    Form,
+    Kind,
+    is_words,
+)
 
 REDACTED = "[redacted]"
 _MASK = "REDACTED_"
-_WORDS = ("secret", "token", "password", "passwd", "api_key", "apikey", "api-key", "access_key", "private_key")
-_NAMED = rf"(?i)(?:{'|'.join(_WORDS)})(?:_?(?:key|value|base))?[\"'\]]{{0,2}}[ \t]*"
+_SHORTEST_VARIABLE = 8
 
-# Each pattern's first group is the secret. It is tried only if the text holds one of the cues beside it.
-_UNMISTAKABLE = (
-    (("private key-----",), r"PRIVATE KEY-----(?:\s|\\n)*((?:[A-Za-z0-9+/=:,\s]|\\n|-(?!-)){20,})"),
-    (("sk-", "sk_", "rk_"), r"\b((?:sk-|[sr]k_(?:live|test)_)[\w-]{16,})"),
-    (("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"), r"(?<![A-Za-z0-9])((?:gh[posur]|github_pat)_\w{20,})"),
-    (("glpat-", "xox", "pypi-", "xai-"), r"\b((?:glpat|xox[a-z]|pypi|xai)-(?=[\w-]*\d)[\w-]{16,})"),
-    (("npm_", "hf_", "gsk_", "whsec_"), r"\b((?:npm|hf|gsk|whsec)_[A-Za-z0-9]{24,})"),
-    (("akia", "asia"), r"\b(A[KS]IA[A-Z0-9]{16})\b"),
-    (("aiza",), r"\b(AIza[\w-]{30,})"),
-    (("eyj",), r"(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
-)
-_EVERYWHERE = (
-    *_UNMISTAKABLE,
-    (("bearer ", "basic "), r"(?i)\b(?:bearer|basic) ((?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,})"),
-    (("://",), r"://[^\s:/@\"']{0,100}:([^\s/@\"'{$]{1,200})@"),
-    (_WORDS, _NAMED + r"(?::[ \t]*\w+[ \t]*=|=>|:=|==|[=:])[ \t]*[bru]?[\"']([^\s\"'\\{$]{6,})[\"']"),
-)
-# In source code an unquoted value is an expression, so these apply to other text only.
-_UNQUOTED = (
-    (_WORDS, _NAMED + r"(?:=[ \t]*|:[ \t]+(?=\S*\d))([^\s\"'=,;&(){}\[\]$]{6,})(?![^\s\"',;&)}\]])"),
-    (("--",), rf"(?i)--[\w-]{{0,20}}(?:{'|'.join(_WORDS)}) ([^\s\"'$-][^\s\"']{{5,}})"),
-)
+_TOKEN_BYTES = (string.ascii_letters + string.digits + "_.~+/=-").encode()
+_OUTLINE = bytes(ord("x") if byte in _TOKEN_BYTES or byte > 127 else ord(" ") for byte in range(256))
+_LONG_WORD = b"x" * SHORTEST_TOKEN
+
+_IN_ANY_TEXT = FORMS
+_IN_CODE = tuple(form for form in FORMS if form.kind is not Kind.UNQUOTED)
+_UNMISTAKABLE = tuple(form for form in FORMS if form.kind is Kind.TOKEN)
+
+Substitute = Callable[[str, Kind], str]
 
 
 def redact(text: str, *, guess: bool = True) -> str:
@@ -42,57 +40,121 @@ def redact(text: str, *, guess: bool = True) -> str:
     Without `guess`, it leaves what only stands where a secret might, such as `token=next_token`. That is for an
     answer that may be applied as a patch.
     """
-    if not text:
-        return text
-    for name in filter(names_a_secret, os.environ):
-        if len(value := os.environ[name]) >= 8:
-            text = text.replace(value, REDACTED)
-    return _replace(text, _EVERYWHERE + _UNQUOTED if guess else _UNMISTAKABLE, lambda secret: REDACTED)
+    for value in _variables.secrets():
+        text = text.replace(value, REDACTED)
+    return _replace(text, _IN_ANY_TEXT if guess else _UNMISTAKABLE, _blank)
+
+
+def mask(text: str, *, code: bool) -> str:
+    """For text that will be compared: each secret becomes a name made from its hash, and the syntax survives."""
+    return _replace(text, _IN_CODE if code else _IN_ANY_TEXT, _stand_in)
 
 
 @cache
 def names_a_secret(name: str) -> bool:
     """Of a variable, or a key in a table."""
-    return name.lower().endswith((*_WORDS, "_key"))
+    return name.lower().endswith((*NAMES, "_key"))
 
 
-def mask(text: str, *, code: bool) -> str:
-    """For text that will be compared: each secret becomes a name made from its hash, and the syntax survives."""
+class _Variables:
+    """The environment's secrets, found again only when it has changed."""
 
-    def stand_in(secret: str) -> str:
-        return _MASK + digest(secret) + "\n" * secret.count("\n")
+    def __init__(self) -> None:
+        self._known: tuple[object, list[str]] = (None, [])
 
-    return _replace(text, _EVERYWHERE if code else _EVERYWHERE + _UNQUOTED, stand_in)
-
-
-def _replace(text: str, rules: tuple[tuple[tuple[str, ...], str], ...], substitute: Callable[[str], str]) -> str:
-    def replace(match: re.Match[str]) -> str:
-        if match[1].startswith((_MASK, REDACTED)):
-            return match[0]
-        whole = match.string
-        return whole[match.start() : match.start(1)] + substitute(match[1]) + whole[match.end(1) : match.end()]
-
-    lowered = text.lower()
-    for cues, pattern in rules:
-        for cue in cues:
-            if cue in lowered and _suggests(lowered, cue):
-                text = re.sub(pattern, replace, text)
-                break
-    return text
+    def secrets(self) -> list[str]:
+        raw = getattr(os.environ, "_data", os.environ)  # comparing this is far quicker than decoding every name
+        if raw != self._known[0]:
+            seen = dict(raw)
+            values = [value for name, value in os.environ.items() if names_a_secret(name)]
+            long_enough = [value for value in values if len(value) >= _SHORTEST_VARIABLE]
+            self._known = seen, sorted(long_enough, key=len, reverse=True)
+        return self._known[1]
 
 
-def _suggests(text: str, cue: str) -> bool:
-    """Whether a cue stands where a secret could follow it, and is not just a word or the end of one."""
-    at = text.find(cue)
-    while at >= 0:
-        line = text[at + len(cue) : at + 320].partition("\n")[0]
-        if cue == "://":
-            likely = "@" in line
-        elif cue in _WORDS:
-            likely = "=" in line[:24] or ":" in line[:24]
-        else:
-            likely = not (at and text[at - 1].isalnum())
-        if likely:
-            return True
-        at = text.find(cue, at + 1)
-    return False
+_variables = _Variables()
+
+
+def _blank(secret: str, kind: Kind) -> str:
+    is_a_name = kind is Kind.TOKEN and is_words(secret)  # as in `test_ghp_tokens_are_refused_by_the_server`
+    return secret if is_a_name else REDACTED
+
+
+def _stand_in(secret: str, kind: Kind) -> str:
+    return _MASK + digest(secret) + "\n" * secret.count("\n")
+
+
+def _replace(text: str, forms: tuple[Form, ...], substitute: Substitute) -> str:
+    if "PRIVATE KEY" in text:
+        for source in PRIVATE_KEYS:
+            text = re.sub(source, partial(_replace_match, Form(Kind.PLACED, (), source), substitute), text)
+    data = text.encode("utf-8", "surrogatepass")
+    with_tokens, with_signs = _lines_with_tokens(data), _lines_with_signs(data)
+    if not with_tokens and not with_signs:
+        return text
+    pieces, end = [], 0
+    for start in sorted(with_tokens | with_signs):
+        pieces.append(data[end:start])
+        end = _line_end(data, start)
+        line = data[start:end].decode("utf-8", "surrogatepass")
+        line = _replace_in_line(line, forms, substitute, has_token=start in with_tokens)
+        pieces.append(line.encode("utf-8", "surrogatepass"))
+    return b"".join([*pieces, data[end:]]).decode("utf-8", "surrogatepass")
+
+
+def _replace_in_line(line: str, forms: tuple[Form, ...], substitute: Substitute, *, has_token: bool) -> str:
+    holds = line.lower().__contains__
+    for form in forms:
+        if (has_token or form.kind is not Kind.TOKEN) and any(map(holds, form.cues)):
+            line = form.pattern.sub(partial(_replace_match, form, substitute), line)
+    return line
+
+
+def _replace_match(form: Form, substitute: Substitute, match: re.Match[str]) -> str:
+    secret = match[1]
+    if secret.startswith((_MASK, REDACTED)):
+        return match[0]
+    if form.confirms and (_MASK in secret or REDACTED in secret or not form.confirms(secret)):
+        return match[0]
+    whole = match.string
+    return whole[match.start() : match.start(1)] + substitute(secret, form.kind) + whole[match.end(1) : match.end()]
+
+
+def _lines_with_tokens(data: bytes) -> set[int]:
+    """Where each line that may hold a token starts. Only words that are long enough are tried."""
+    outline = data.translate(_OUTLINE) + b" "
+    starts, end = set(), 0
+    while (at := outline.find(_LONG_WORD, end)) >= 0:
+        end = outline.find(b" ", at)
+        if _compiled(TOKEN_SIGN).search(data[at:end].decode("latin-1")):
+            starts.add(_line_start(data, at))
+            end = _line_end(data, at)
+    return starts
+
+
+def _lines_with_signs(data: bytes) -> set[int]:
+    """Likewise for the lines where a secret may follow a name, or stand in an address."""
+    lowered = data.lower().decode("latin-1")  # one character for each byte
+    starts = set()
+    for cue, sequel in SIGNS.items():
+        if cue in lowered:
+            end = 0
+            while match := _compiled(cue + sequel).search(lowered, end):
+                starts.add(_line_start(data, match.start()))
+                end = _line_end(data, match.start())
+    return starts
+
+
+def _line_start(data: bytes, at: int) -> int:
+    return data.rfind(b"\n", 0, at) + 1
+
+
+def _line_end(data: bytes, at: int) -> int:
+    end = data.find(b"\n", at)
+    return len(data) if end < 0 else end
+
+
+@cache
+def _compiled(source: str) -> re.Pattern[str]:
+    """On first use, since most texts need few of the patterns."""
+    return re.compile(source, re.ASCII)

@@ -1,5 +1,6 @@
 """Writes this project's own dead ends, with enough hashes of their surroundings to deny them elsewhere."""
 
+from functools import cache
 from typing import Any
 
 from umpire.changes.outline import Outlines
@@ -20,11 +21,11 @@ _MAX_LISTED = 400
 
 def export(timeline: Timeline, *, with_source: bool) -> dict[str, Any]:
     ledger = timeline.ledger
-    summaries: dict[str, Any] = {}
+    prover = _Prover(timeline)
     attempts = []
     proofs = 0
     for attempt in ledger.attempts("change != '' AND source = ''", limit=MAX_ATTEMPTS):
-        proof = _proof(timeline, attempt, summaries) if not attempt.retired_at and proofs < MAX_PROOFS else None
+        proof = prover.proof(attempt) if not attempt.retired_at and proofs < MAX_PROOFS else None
         proofs += bool(proof)
         fields = {
             name: getattr(attempt, name) for name in "id change at verdict family signature error command".split()
@@ -38,7 +39,7 @@ def export(timeline: Timeline, *, with_source: bool) -> dict[str, Any]:
         "version": VERSION,
         "attempts": attempts,
         "retirements": [{"attempt": old.id, "at": old.retired_at, "receipt": old.receipt} for old in retired],
-        "summaries": summaries,
+        "summaries": prover.summaries,
     }
 
 
@@ -57,33 +58,47 @@ def relevant(paths: list[str], *, all_source: bool) -> list[str]:
     ]
 
 
-def _proof(timeline: Timeline, attempt: Attempt, summaries: dict[str, Any]) -> dict[str, Any] | None:
-    workspace, outlines = timeline.workspace, Outlines()
-    try:
-        then = timeline.tree(attempt.proof.tree)
-        if then.head:
-            workspace.changed(Tree("", {}, {}), then.committed())  # raises Lost if the commit has been collected
-        focus = Focus(attempt.check, then, then, workspace, outlines)
+class _Prover:
+    """Dead ends share most of their surroundings, so each commit, listing and file is looked at once."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.summaries: dict[str, Any] = {}
+        self._timeline, self._workspace, self._outlines = timeline, timeline.workspace, Outlines()
+        self._has_commit = cache(self._find_commit)
+        self._relevant = cache(lambda all_source: relevant(self._workspace.listing(), all_source=all_source))
+
+    def proof(self, attempt: Attempt) -> dict[str, Any] | None:
+        try:
+            then = self._timeline.tree(attempt.proof.tree)
+            if then.head and not self._has_commit(then.head):
+                return None
+            surroundings = self._surroundings(attempt, then)
+        except Lost:
+            return None
+        kept = {name: value for name, value in attempt.proof.to_json().items() if name in SHARED_PROOF}
+        parts = [part.blurred().to_json() for part in attempt.parts]
+        return kept | {"parts": parts, "commit": then.head or None} | surroundings
+
+    def _find_commit(self, head: str) -> bool:
+        try:
+            self._workspace.changed(Tree(""), Tree(head))
+        except Lost:  # git has collected it
+            return False
+        return True
+
+    def _surroundings(self, attempt: Attempt, then: Tree) -> dict[str, Any]:
+        focus = Focus(attempt.check, then, then, self._workspace, self._outlines)
         uncommitted = [path for path in then.files if role_of(path) != INERT and path.isprintable()]
         close = [*attempt.previews, *(path for failure in focus.check.failures for path, _ in failure.places)]
         reached = focus.reach.all()
-        others = (reached or []) + relevant(workspace.listing(), all_source=reached is None)
+        others = (reached or []) + self._relevant(reached is None)
         complete = len(others) <= _MAX_LISTED and all(path.isprintable() for path in others)
         files: dict[str, str | None] = {}
         for path in dict.fromkeys([*close, *uncommitted, *(others if complete else ())]):
-            content = workspace.content(then, path)
+            content = self._workspace.content(then, path)
             key = files[path] = content_hash(content)
-            detailed = path in close or (path in uncommitted and focus.reaches(path)) or len(files) <= 40
-            if key and detailed and not isinstance(content, Opaque) and key not in summaries:
-                summaries[key] = summarise(outlines.of(path, content))
-    except Lost:
-        return None
-    kept = {name: value for name, value in attempt.proof.to_json().items() if name in SHARED_PROOF}
-    return kept | {
-        "parts": [part.blurred().to_json() for part in attempt.parts],
-        "commit": then.head or None,
-        "uncommitted": uncommitted,
-        "files": files,
-        "complete": complete,
-        "all_source": reached is None,
-    }
+            if not key or key in self.summaries or isinstance(content, Opaque):
+                continue
+            if path in close or len(files) <= 40 or (path in then.files and focus.reaches(path)):
+                self.summaries[key] = summarise(self._outlines.of(path, content))
+        return {"uncommitted": uncommitted, "files": files, "complete": complete, "all_source": reached is None}

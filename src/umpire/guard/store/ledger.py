@@ -144,7 +144,7 @@ class Ledger:
             held = self.database.read("SELECT until FROM leases WHERE id = ?", id)
             if not held and id in self._texts:
                 self.write("text", id, self._texts[id])
-            if not held or held[0][0] < until:
+            if not held or held[0][0] < until or until == FOREVER:  # another process may be releasing it
                 self.write("lease", id, until)
 
     def expire(self, now: float) -> None:
@@ -152,6 +152,7 @@ class Ledger:
         if now - (self.recall("expired") or 0) < _HOUR:
             return
         self.remember("expired", "", now)
+        self._release_retired(now)
         self.write("expire texts", now)
         self.write("expire leases", now)
         self.write("expire edits", _key(self.worktree), now - _LEASE)
@@ -160,6 +161,31 @@ class Ledger:
         for (oldest,) in self.database.read("SELECT at FROM runs ORDER BY at DESC LIMIT 1 OFFSET ?", MAX_RUNS):
             self.write("count old runs", oldest)
             self.write("expire runs", oldest)
+
+    def _release_retired(self, now: float) -> None:
+        """What only retired dead ends held gets an ordinary lease. It reads every live one, so it runs once a day."""
+        last = self.recall("released") or {"at": 0, "retired": 0}
+        if now - last["at"] < _DAY:
+            return
+        newest, retired = self.database.read("SELECT max(rowid), count(retired_at) FROM attempts")[0]
+        self.remember("released", "", {"at": now, "retired": retired})
+        if retired != last["retired"]:
+            held = {id for (id,) in self.database.read("SELECT id FROM leases WHERE until = ?", FOREVER)}
+            for id in sorted(held - self._needed()):
+                self.write("release", id, now + _LEASE, newest)
+
+    def _needed(self) -> set[str]:
+        """The trees and texts that a live dead end, or any worktree's memory, refers to."""
+        columns = "json_extract(proof, '$.tree'), json_extract(proof, '$.origin')"
+        sql = f"SELECT {columns} FROM attempts WHERE retired_at IS NULL"
+        trees = {id for row in self.database.read(sql) for id in row if id}
+        trees |= {json.loads(id) for (id,) in self.database.read("SELECT value FROM memory WHERE topic = 'first tree'")}
+        needed = set(trees)
+        for tree in filter(None, map(self.tree, trees)):
+            needed.update(filter(None, tree.files.values()))
+        for (entry,) in self.database.read("SELECT value FROM memory WHERE topic IN ('watched', 'read late')"):
+            needed.update(value for value in json.loads(entry).values() if isinstance(value, str))
+        return needed
 
     # Who changed what.
 

@@ -80,6 +80,8 @@ WRITES = {
     "decision": _insert("IGNORE", "decisions", DECISION_COLUMNS),
     "text": _insert("IGNORE", "texts", "id, text"),
     "lease": "INSERT INTO leases VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET until = ?2 WHERE until < ?2",
+    # Not if an attempt has come since, which may need it.
+    "release": "UPDATE leases SET until = ?2 WHERE id = ?1 AND (SELECT max(rowid) FROM attempts) IS ?3",
     "expire texts": "DELETE FROM texts WHERE id IN (SELECT id FROM leases WHERE until < ?)",
     "expire leases": "DELETE FROM leases WHERE until < ?",
     "remember": _insert("REPLACE", "memory", "worktree, topic, name, value"),
