@@ -220,15 +220,15 @@ class Checkout(Workspace):
         known = self._memory.recall("stamps") or {}
         files: dict[str, str | None] = {}
         stamps = {}
-        budget = _Budget()
-        for path in sorted(is_tracked, key=lambda path: (path not in watched, not is_code(path))):
+        budget, reserve = _Budget(), _Budget()  # the reserve is for edited files
+        for path in sorted(is_tracked, key=is_code, reverse=True):
             stamp = self.stamp(path)
             if path in byproducts and stamp in ("", byproducts[path]):
                 continue
             if is_byproduct and stamp and path not in watched and is_byproduct(path, is_tracked[path]):
                 self._memory.remember("byproduct", path, stamp)
                 continue
-            may_read = budget.covers(stamp)
+            may_read = budget.covers(stamp) or (path in watched and reserve.covers(stamp))
             known_stamp, known_id = known.get(path, (None, None))
             if known_stamp == stamp and self._is_held(known_id):
                 files[path] = known_id
