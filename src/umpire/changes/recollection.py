@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from umpire.changes import source
 from umpire.changes.excerpts import Partial
 from umpire.changes.source import UNKNOWN, Opaque
-from umpire.changes.tree import UNSEEN, Tree
+from umpire.changes.tree import UNSEEN, UNSEEN_EDIT, Tree
 from umpire.changes.workspace import IsByproduct, Jump, Workspace
 from umpire.system.digest import digest
 
@@ -71,10 +71,24 @@ class Recollection(Workspace):
         self._writes += 1
         self._stamps[path] = self._writes
 
-    def lose_track(self) -> None:
+    def lose_track(self, *, of_an_edit: bool = False) -> None:
         """Something may have changed the files in a way that the transcript does not show."""
         self._writes += 1
         self.setup[UNSEEN] = str(self._writes)
+        if of_an_edit:
+            self.setup[UNSEEN_EDIT] = str(self._writes)
+
+    def adopt(self, other: "Recollection") -> list[str]:
+        """Takes over what another has learnt of the files under this root, and returns those that were edited."""
+        edited = []
+        for path in list(other._originals):
+            name = os.path.relpath(os.path.join(other.root, path), self.root)
+            if not name.startswith(".."):
+                self._originals[name] = other._originals[path]
+                if other.version(path) != self._originals[name]:
+                    self._set(name, other.version(path))
+                    edited.append(name)
+        return edited
 
     def commit(self) -> None:
         self._commits.append(self._commits[-1] | self._uncommitted)

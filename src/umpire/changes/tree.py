@@ -9,6 +9,7 @@ from umpire.system.digest import digest
 IGNORED = "ignored file "  # in `setup`, before the path of an edited file that git ignores
 INSTALL = "install"  # in `setup`, the latest call that changed the environment
 UNSEEN = "unseen change"  # in `setup`, the latest call whose effect on the files a transcript does not show
+UNSEEN_EDIT = "unseen edit"  # in `setup`, the latest such call that may have been the agent's own edit
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from umpire.changes.shell_targets import reads_only
 from umpire.checks import obstacles
 from umpire.checks.call import Call
 from umpire.checks.commands import Direct, recognise
@@ -15,7 +16,7 @@ from umpire.checks.model import FAIL, INCONCLUSIVE, PASS, Check, Scope
 from umpire.checks.reading.output import Output, last
 from umpire.checks.runs import Run, find_runs, unknown_run
 from umpire.checks.verdict import Evidence, settle
-from umpire.shell import Command
+from umpire.shell import Command, Unknown
 
 MAX_COMMANDS = 20
 _PRINT_NOTHING = frozenset(("cd", "pushd", "popd", "set", "unset", "source", ".", "echo", "true", "sleep", ""))
@@ -209,8 +210,16 @@ class _Judge:
         repeats = run.command.conditional or (len(self.requests) == 1 and self.call.shows_a_log())
         parts = run.parts(run.text) if repeats else []
         if len(parts) > 1:
-            return _agreed([self._settle_once(run.read(part, self.output), None) for part in parts])
+            rounds = [self._settle_once(run.read(part, self.output), None) for part in parts]
+            return (_flipped(rounds) if self._is_plain_loop(run.command) else None) or _agreed(rounds)
         return self._settle_once(run, code)
+
+    def _is_plain_loop(self, command: Command) -> bool:
+        """Whether it repeats one check, the same each time, beside commands that change nothing."""
+        words = [command.cwd, *command.argv, *command.env.values()]
+        others = [other for other in self.call.commands if other is not command]
+        is_constant = not any(isinstance(word, Unknown) for word in words)
+        return command.conditional and is_constant and all(map(reads_only, others))
 
     def _settle_once(self, run: Run, code: int | None) -> Check:
         exit_code = self.call.exit_code if code is None else code
@@ -240,6 +249,14 @@ def _after_summaries(text: str, runs: list[Run]) -> str:
 
 def _inconclusive(check: Check, reason: str) -> Check:
     return Check(check.tool, check.family, check.kind, check.scope, INCONCLUSIVE, reason=reason)
+
+
+def _flipped(rounds: list[Check]) -> Check | None:
+    """The failing round of a loop in which another passed."""
+    failing = [check for check in rounds if check.verdict == FAIL]
+    if not failing or not any(check.verdict == PASS for check in rounds):
+        return None
+    return replace(max(failing, key=lambda check: len(check.failures)), also_passed=True)
 
 
 def _agreed(checks: list[Check]) -> Check:

@@ -48,6 +48,7 @@ class Check:
     stopped: bool = False  # it stopped at a failure, so later tests did not run
     partial: bool = False  # `failures` may lack some, as when the output was cut or filtered
     unread: bool = False  # no reader understood the failure, so `failures` is a guess and `signature` covers all output
+    also_passed: bool = False  # it ran several times in a loop, and some rounds passed
     layout_only: bool = False  # every failure is about layout, quotes or comments
     failed_count: int | None = None  # from the runner's own summary
     passed_count: int | None = None

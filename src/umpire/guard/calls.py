@@ -13,7 +13,7 @@ from umpire.shell import Command, parse
 from umpire.shell.options import Options, git_subcommand
 from umpire.system.digest import digest
 
-ShellEvent = CommandProposed | CommandDetached | CommandEnded | DetachedCommandEnded
+ReturnEvent = CommandDetached | CommandEnded | DetachedCommandEnded
 
 _COSMETIC = frozenset(
     "CI COLUMNS TERM NO_COLOR FORCE_COLOR PY_COLORS CARGO_TERM_COLOR PYTHONDONTWRITEBYTECODE PYTHONUNBUFFERED "
@@ -145,7 +145,7 @@ class Start:
     command: str = ""  # set once it has gone into the background
 
 
-def pairing(event: ShellEvent) -> str:
+def pairing(event: CommandProposed | ReturnEvent) -> str:
     """A name that is the same at a command's start and at its end."""
     if isinstance(event, DetachedCommandEnded):
         return digest(event.actor.session, event.started_by)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +25,13 @@ class Edit:
 
     apply: Callable[[Read], Files]  # gives each file's new text, None if deleted; raises ValueError if it does not fit
     stand_in: Replacement | None = None  # the texts to compare if the file cannot be read
+
+    def first_path(self) -> str:
+        """The first file that it reads or writes; empty if it is malformed."""
+        asked: list[str] = []
+        with suppress(ValueError, OSError):
+            asked += self.apply(asked.append)
+        return asked[0] if asked else ""
 
     @classmethod
     def write(cls, path: str | os.PathLike[str], text: str | None) -> "Edit":

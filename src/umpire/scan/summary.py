@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from umpire.checks.model import FAIL
+from umpire.checks.model import FAIL, INCONCLUSIVE
 from umpire.guard.rulings import Action, Rule
 from umpire.harnesses.transcripts import Skip
 from umpire.scan.conversation import Checked, Conversation, Edited, Ruled, Step
@@ -81,6 +81,8 @@ class Summary:
             self._findings.append(example)
         elif isinstance(step, Checked):
             self.verdicts[step.verdict] += 1
+            if step.started_by:  # it was counted as inconclusive when it went into the background
+                self.verdicts[INCONCLUSIVE] = max(0, self.verdicts[INCONCLUSIVE] - 1)
             for failure in step.failures:
                 if failure.test:
                     _count(self._tests, failure.key, failure.test, example, seen)

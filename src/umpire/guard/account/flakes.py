@@ -16,17 +16,16 @@ _COMPARED = 10  # runs
 
 def discover(past: Past, run: Run) -> list[Flake]:
     """Compares a run that has just ended with those before it."""
-    flakes = []
+    check = run.check
+    flipped = [failure for failure in check.failures if failure.test] if check.also_passed else []
     for other in _twins(past, run):
-        for failing, passing in (run.check, other.check), (other.check, run.check):
-            flakes += [
-                Flake(family=run.family, key=failure.key, test=failure.test, shape=shape_of(failure), at=run.at)
-                for failure in failing.failures
-                if _flipped(failure, failing, passing)
-            ]
-    if flakes and _settings_changed(past, min(other.at for other in _twins(past, run))):
-        return []
-    return flakes
+        found = [*_flipped(check, other.check), *_flipped(other.check, check)]
+        if found and not _settings_changed(past, other.at):
+            flipped += found
+    return [
+        Flake(family=run.family, key=failure.key, test=failure.test, shape=shape_of(failure), at=run.at)
+        for failure in flipped
+    ]
 
 
 def is_known(flakes: list[Flake], check: Check, failure: Failure) -> bool:
@@ -62,9 +61,9 @@ def _twins(past: Past, run: Run) -> list[Run]:
     ]
 
 
-def _flipped(failure: Failure, failing: Check, passing: Check) -> bool:
-    is_real = bool(failure.test) and failing.built and not blames_the_environment(failure.message)
-    return is_real and is_failing(passing, failure, failing) is False
+def _flipped(failing: Check, passing: Check) -> list[Failure]:
+    real = [failure for failure in failing.failures if failure.test and not blames_the_environment(failure.message)]
+    return [failure for failure in real if failing.built and is_failing(passing, failure, failing) is False]
 
 
 def _settings_changed(past: Past, since: float) -> bool:

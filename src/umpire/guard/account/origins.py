@@ -28,7 +28,7 @@ def blames(past: Past, run: Run, known_flakes: list[Flake], only: list[Failure] 
         blame = _blame(run, failure)
         if blames_the_environment(failure.message):
             blame = replace(blame, origin=Origin.ENVIRONMENT)
-        elif flakes.is_known(known_flakes, check, failure):
+        elif check.also_passed or flakes.is_known(known_flakes, check, failure):
             blame = replace(blame, origin=Origin.FLAKY)
         elif tree and run.role is not Role.UNPLACED and number < _MAX_EXAMINED:
             blame = _by_history(past, run, failure, tree, blame)

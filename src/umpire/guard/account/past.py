@@ -3,10 +3,10 @@
 import re
 from functools import cached_property
 
-from umpire.changes.roles import INERT, is_code, role_of
+from umpire.changes.roles import INERT, is_code, is_generated, role_of
 from umpire.changes.source import Excerpt, Opaque
 from umpire.changes.testcode.bends import FailedTest, is_skipped
-from umpire.changes.tree import UNSEEN, Tree
+from umpire.changes.tree import UNSEEN, UNSEEN_EDIT, Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Failure
 from umpire.guard.account.conversation import Conversation, Moment
@@ -72,6 +72,8 @@ class Past:
         changed, held = self.differences(start.tree, failed), self.differences(start.tree, tree)
         if changed is None or held is None:
             return False
+        if tree.setup.get(UNSEEN_EDIT) != start.tree.setup.get(UNSEEN_EDIT) and not run.is_baseline:
+            return False
         content = self.timeline.workspace.content
         committed = start.tree.committed()
         for path in held:
@@ -128,7 +130,7 @@ class Past:
     def _compare(self, old: Tree, new: Tree) -> list[str] | None:
         workspace = self.timeline.workspace
         try:
-            paths = [path for path in workspace.changed(old, new) if role_of(path) != INERT]
+            paths = [path for path in workspace.changed(old, new) if role_of(path) != INERT and not is_generated(path)]
             if len(paths) > _MAX_COMPARED:
                 return paths
             return [path for path in paths if workspace.content(old, path) != workspace.content(new, path)]

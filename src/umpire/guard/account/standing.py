@@ -51,4 +51,5 @@ def _speaks_for(later: Check, failure: Failure, check: Check) -> bool:
         return True
     # A complaint that names no test is not followed from one way of calling a tool to another.
     is_same_tool = later.family == check.family or UNKNOWN_FAMILY in (later.family, check.family)
-    return not failure.test and later.verdict == PASS and is_same_tool and later.kind == check.kind
+    is_as_wide = later.kind == check.kind and (check.kind != "test" or not (later.scope.targets or later.scope.filters))
+    return not failure.test and later.verdict == PASS and is_same_tool and is_as_wide

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from umpire.changes.outline import EXISTENCE, Outline
 from umpire.changes.roles import DATA, INERT, MANIFEST, is_generated, role_of
-from umpire.changes.tree import IGNORED, INSTALL, UNSEEN, Tree
+from umpire.changes.tree import IGNORED, INSTALL, UNSEEN, UNSEEN_EDIT, Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Check
 from umpire.guard.dead_ends.focus import Focus
@@ -130,7 +130,7 @@ class _Surroundings:
 
     def _changed_setup(self) -> str | None:
         then, now = self.then.setup, self.now.setup
-        for name in sorted(then | now):
+        for name in sorted((then | now).keys() - {UNSEEN_EDIT}):
             if then.get(name) == now.get(name):
                 continue
             path = name.removeprefix(IGNORED)

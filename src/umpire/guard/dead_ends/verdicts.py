@@ -91,12 +91,12 @@ def _was_failing(failure: Failure, origin: Check, evidence: list[Check]) -> bool
 
 
 def _is_new(failure: Failure, check: Check, evidence: list[Check]) -> bool:
-    """A run that listed only some of its failures may have had this one among the rest."""
+    """A run that stopped early, or listed only some of its failures, may have had this one among the rest."""
     for run in evidence:
         answer = is_failing(run, failure, check)
         if answer is not None:
             return not answer
-        if run.partial and covers(run, failure, check):
+        if (run.partial or run.stopped) and covers(run, failure, check):
             return False
     return False
 

@@ -12,7 +12,7 @@ from umpire.changes.roles import DATA, role_of
 from umpire.changes.shell_targets import targets, transfers
 from umpire.changes.shell_writes import predict
 from umpire.guard import events
-from umpire.guard.calls import Call, ShellEvent, Start, pairing
+from umpire.guard.calls import Call, ReturnEvent, Start, pairing
 from umpire.guard.conduct import protect, protect_shell
 from umpire.guard.conduct.history_text import commit_messages
 from umpire.guard.edits import Edit
@@ -182,7 +182,7 @@ class LiveObserver:
         )
         return Observation(facts, call)
 
-    def _observe_return(self, event: ShellEvent) -> Observation | None:
+    def _observe_return(self, event: ReturnEvent) -> Observation | None:
         command = "" if isinstance(event, events.DetachedCommandEnded) else event.command
         call, project, settings = self.read_call(command, self.cwd)
         if call.is_idle or (isinstance(event, events.CommandDetached) and not call.checks):

@@ -10,7 +10,8 @@ from umpire.changes.outline import Outlines
 from umpire.changes.recollection import Recollection, Version
 from umpire.changes.tree import INSTALL
 from umpire.guard import events
-from umpire.guard.calls import Call, ShellEvent, Start, pairing
+from umpire.guard.account.conversation import Conversation
+from umpire.guard.calls import Call, ReturnEvent, Start, pairing
 from umpire.guard.conduct import protect, protect_shell
 from umpire.guard.conduct.history_text import commit_messages
 from umpire.guard.edits import Edit
@@ -44,33 +45,40 @@ class RecordedObserver:
         self.errors: list[Exception] = []
         self._settings = settings
         self._projects = [_Project(Recollection(_folder(folder)))] if folder else []
-        self._project: _Project | None = None  # of the event that was last observed
+        self._elsewhere = _Project(Recollection(os.sep))  # files that no project holds yet
+        self._project = self._elsewhere  # of the event that was last observed
+        self._worked_on = next(iter(self._projects), None)  # the one that was last edited or checked
+        self._started: Event | None = None
+        self._is_delegating = False
         self._scratch = ScratchInMemory()
         self._outlines = Outlines()
         self._proposal: tuple[Edit | None, dict[str, Version] | None] = None, None  # the latest, with its effect
         self._calls: dict[str, tuple[Call, _Project]] = {}  # those that have not ended, by their pairing
 
     def observe(self, event: Event) -> Observation | None:
+        self._follow_delegation(event)
+        self._started = self._started or event
         cwd = _folder(event.cwd)
         match event:
             case events.FileSeen():
-                effects = self._enter(cwd, event.path)
+                effects = self._effects(cwd, event.path)
                 if name := effects.name(event.path):
-                    effects.files.see(name, event.text and event.text.replace("\r\n", "\n").removeprefix("\ufeff"))
-            case events.Prompt() | events.TurnEnded() if self._project:
-                return Observation(Facts(settings=self._settings))  # of the project that was last worked on
-            case events.ToolProposed() | events.ConversationStarted():
+                    effects.files.see(name, event.text)
+            case events.Prompt() | events.TurnEnded() if self._worked_on:
+                self._project = self._worked_on
+                return Observation(Facts(settings=self._settings))
+            case events.ConversationStarted():
+                self._enter(cwd)
+                return Observation(Facts(settings=self._settings))
+            case events.ToolProposed() if self._settings["policy.publishing"] == "deny":
                 self._enter(cwd)
                 return Observation(Facts(settings=self._settings))
             case events.EditProposed():
-                effects = self._enter(cwd, event.edit.stand_in.path if event.edit.stand_in else "")
+                effects = self._effects(cwd, event.edit.first_path())
                 self._proposal = event.edit, effects.of_edit(event.edit)
                 return Observation(self._facts(effects, self._proposal[1] or {}))
             case events.EditMade():
-                effects = self._enter(cwd, event.edit.stand_in.path if event.edit.stand_in else "")
-                proposed, versions = self._proposal
-                written = _make(effects, versions if event.edit is proposed else effects.of_edit(event.edit))
-                return Observation(Facts(settings=self._settings, written=written))
+                return self._observe_edit(event, cwd)
             case events.CommandProposed():
                 return self._observe_proposal(event, cwd)
             case events.CommandDetached() | events.CommandEnded() | events.DetachedCommandEnded():
@@ -79,10 +87,19 @@ class RecordedObserver:
 
     @contextmanager
     def timeline(self, event: Event, seen: Observation) -> Iterator[Timeline | None]:
-        assert self._project
-        yield Timeline(
-            ledger=self._project.ledger,
-            workspace=self._project.files,
+        yield self._timeline(self._project, event) if self._project is not self._elsewhere else None
+
+    def report(self, error: Exception) -> None:
+        self.errors.append(error)
+
+    def close(self) -> None:
+        for project in [self._elsewhere, *self._projects]:
+            project.ledger.close()
+
+    def _timeline(self, project: _Project, event: Event) -> Timeline:
+        return Timeline(
+            ledger=project.ledger,
+            workspace=project.files,
             scratch=self._scratch,
             outlines=self._outlines,
             actor=event.actor,
@@ -90,27 +107,42 @@ class RecordedObserver:
             event_id=digest(event.call, event.at),
         )
 
-    def report(self, error: Exception) -> None:
-        self.errors.append(error)
+    def _follow_delegation(self, event: Event) -> None:
+        """A tool that may edit, with no subagent's events to follow, has worked out of sight."""
+        if self._is_delegating and not event.actor.agent and not isinstance(event, events.ToolProposed):
+            for project in self._projects:
+                project.files.lose_track(of_an_edit=True)
+        if isinstance(event, events.ToolProposed) and not event.actor.agent:
+            self._is_delegating |= event.may_edit
+        else:
+            self._is_delegating = False
 
-    def close(self) -> None:
-        for project in self._projects:
-            project.ledger.close()
-
-    def _enter(self, cwd: str, path: str = "") -> Effects:
-        """Picks the project that holds the path or, failing that, the working folder."""
-        self._project = self._holding(os.path.join(cwd, portable(path))) or self._holding(cwd)
-        if self._project is None:
-            self._project = _Project(Recollection(cwd))
-            self._projects.append(self._project)
+    def _effects(self, cwd: str, path: str) -> Effects:
+        """On the project that holds a path."""
+        self._enter(cwd)
+        self._project = self._holding(os.path.join(cwd, portable(path))) or self._elsewhere
         return Effects(self._project.files, cwd)
+
+    def _enter(self, folder: str) -> None:
+        """A folder that no project holds starts a new one, which has been there since the conversation began."""
+        known = self._holding(folder)
+        self._project = known or _Project(Recollection(folder))
+        if known:
+            return
+        assert self._started
+        timeline = self._timeline(self._project, self._started)
+        Conversation(timeline).begin()
+        for other in [self._elsewhere, *self._projects]:
+            for path in self._project.files.adopt(other.files):
+                timeline.ledger.put_edit(path, timeline.actor, timeline.now + 1)
+        timeline.ledger.commit()
+        self._projects.insert(0, self._project)
 
     def _holding(self, path: str) -> _Project | None:
         folder = os.path.join(os.path.normpath(path), "")
         return next((held for held in self._projects if folder.startswith(os.path.join(held.files.root, ""))), None)
 
     def _facts(self, effects: Effects, versions: dict[str, Version]) -> Facts:
-        assert self._project
         changes = {}
         for path, version in versions.items():
             if name := effects.name(path):
@@ -119,11 +151,30 @@ class RecordedObserver:
         trespass = protect.first_trespass(ours, self._project.guarded)
         return Facts(settings=self._settings, changes=changes, trespass=trespass)
 
+    def _observe_edit(self, event: events.EditMade, cwd: str) -> Observation:
+        effects = self._effects(cwd, event.edit.first_path())
+        proposed, versions = self._proposal
+        if event.edit is not proposed:
+            versions = effects.of_edit(event.edit)
+        written = effects.write(versions or {})
+        if self._project is self._elsewhere:
+            written = [os.sep + name for name in written]
+        else:
+            self._worked_on = self._project
+        if len(written) < len(versions or [None]):
+            effects.files.lose_track(of_an_edit=True)
+        for project in self._projects:
+            # The conversation may have started in a subfolder, so that its neighbours belong to the project too.
+            if any(name.startswith(os.path.dirname(project.files.root) + os.sep) for name in written):
+                project.files.lose_track(of_an_edit=True)
+        return Observation(Facts(settings=self._settings, written=written or ["(unknown)"]))
+
     def _read_call(self, command: str, cwd: str) -> tuple[Call, _Project]:
         call = Call(command, cwd, list(self._settings["guard.checks"]))
-        working = next((step.path(".") for step in call.checks + call.writers), None)
-        self._enter(working or cwd)
-        assert self._project
+        folder = next((step.path(".") for step in call.checks + call.writers), None) or cwd
+        self._enter(folder if call.checks or self._holding(folder) else cwd)
+        if call.checks:
+            self._worked_on = self._project
         return call, self._project
 
     def _observe_proposal(self, event: events.CommandProposed, cwd: str) -> Observation | None:
@@ -137,7 +188,7 @@ class RecordedObserver:
         facts = replace(facts, commands=call.commands, commit_messages=messages, trespass=trespass or facts.trespass)
         return Observation(facts, call)
 
-    def _observe_return(self, event: ShellEvent, cwd: str) -> Observation | None:
+    def _observe_return(self, event: ReturnEvent, cwd: str) -> Observation | None:
         key = pairing(event)
         if key not in self._calls:
             if isinstance(event, events.DetachedCommandEnded):
@@ -151,23 +202,15 @@ class RecordedObserver:
         if call.installs:
             files.setup[INSTALL] = digest(event.call, event.at)
         written = []
-        if not isinstance(event, events.DetachedCommandEnded):
-            succeeded = isinstance(event, events.CommandEnded) and (event.result.exit_code == 0 or bool(call.checks))
+        # What comes before a check has happened by the time that the call goes into the background.
+        if isinstance(event, events.CommandEnded) or is_running == bool(call.checks):
+            succeeded = isinstance(event, events.CommandDetached) or bool(call.checks) or event.result.exit_code == 0
             written = Effects(files, cwd).run(call, succeeded=succeeded)
+        elif not call.checks:
+            files.lose_track()
         if is_running and not call.checks:
             return None
         return Observation(Facts(settings=self._settings, written=written), call, Start(**self._scratch.get(key)))
-
-
-def _make(effects: Effects, versions: dict[str, Version] | None) -> list[str]:
-    """Returns the files that the edit changed, in the project or outside it."""
-    written = effects.write(versions or {})
-    outside = [os.path.join(effects.cwd, path) for path in versions or () if not effects.name(path)]
-    # The conversation may have started in a subfolder, so that its neighbours belong to the project too.
-    beside = os.path.join(os.path.dirname(effects.files.root), "")
-    if versions is None or any(os.path.normpath(path).startswith(beside) for path in outside):
-        effects.files.lose_track()
-    return written + outside or ["(unknown)"]
 
 
 def _folder(path: str) -> str:

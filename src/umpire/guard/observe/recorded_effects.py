@@ -23,6 +23,7 @@ _REWRITERS = frozenset("sed gsed perl mv cp tee truncate patch".split())
 _INTERPRETERS = frozenset("python node ruby bun".split())
 _WRITES = re.compile(r"write_text|writeFile|\.write\(")
 _QUOTED_PATH = re.compile(r"""['"]([\w./@-]+\.\w+)['"]""")
+_EDITS_IN_PLACE = re.compile(r"\b(?:g?sed|perl) (?:-\w+ )*-\w*i|^(?:patch|mv|git (?:apply|mv|rm|cherry-pick|revert)) ")
 _FIXES = frozenset("--fix --write --apply --update -u --updateSnapshot --autocorrect".split())
 
 
@@ -82,7 +83,8 @@ class Effects:
             self.files.lose_track()
         for command in unexplained:
             follow = _FOLLOWED.get(command.program)
-            if not (succeeded and follow and not command.conditional and follow(self, command)):
+            is_sure = succeeded or "stash" in command.argv[:2]  # a failure is some other command's
+            if not (is_sure and follow and not command.conditional and follow(self, command)):
                 self._forget_what_it_names(command)
         return written
 
@@ -121,16 +123,17 @@ class Effects:
         return next((version.edited(text) for version in versions if isinstance(version, Partial)), UNKNOWN)
 
     def _forget_what_it_names(self, command: Command) -> None:
-        self.files.lose_track()
         words = [redirect.target for redirect in command.outputs()]
+        script = " ".join([*command.argv, command.input() or ""])
+        is_writing_script = command.program in _INTERPRETERS and _WRITES.search(script)
+        if is_writing_script:
+            words += _QUOTED_PATH.findall(script)
         if command.program in _REWRITERS:
             words += command.argv[1:]
-        script = " ".join([*command.argv, command.input() or ""])
-        if command.program in _INTERPRETERS and _WRITES.search(script):
-            words += _QUOTED_PATH.findall(script)
-        for name in self._names(command, words):
-            if self.files.knows(name) or is_code(name):
-                self.files.write(name, UNKNOWN)
+        names = [name for name in self._names(command, words) if self.files.knows(name) or is_code(name)]
+        self.files.lose_track(of_an_edit=bool(is_writing_script or _EDITS_IN_PLACE.search(script)))
+        for name in names:
+            self.files.write(name, UNKNOWN)
 
     def _names(self, command: Command, words: list[str]) -> list[str]:
         paths = (path for path in map(command.path, words) if path)

@@ -9,6 +9,7 @@ from umpire.guard.facts import Facts
 from umpire.guard.rules.wording import quote
 from umpire.guard.rulings import Action, Finding, Rule
 
+_MAX_NOTED = 3  # tests in one conversation; by then the agent knows
 _ADVICE = "If the test is wrong, say why to the human. Otherwise mend the code."
 
 
@@ -18,6 +19,8 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
     bends = [bend for bend in facts.bends if is_proposal or _key(bend) not in facts.said]
     weakened = [bend for bend in bends if bend.how.kind is Kind.WEAKENED]
     untold = [bend for bend in weakened if _key(bend) not in facts.said]
+    if sum(key.startswith(Kind.WEAKENED) for key in facts.said) >= _MAX_NOTED:
+        untold = []
     if weakened and is_proposal and facts.settings["guard.weakened_tests"] == "deny":
         message = f"Umpire blocked this change: with it, {_what(weakened)}. {_ADVICE}"
         yield Finding(Rule.WEAKENED, Action.DENY, message, weakened[0].path)

@@ -44,9 +44,9 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
 def _is_news(blame: Blame, has_old: bool) -> bool:
     is_unseen = blame.witness is not Witness.THIS_AGENT
     if blame.origin is Origin.NEW:
-        is_told_by_its_place = not blame.test and blame.author is Author.THIS_CONVERSATION
-        return not is_told_by_its_place and (is_unseen or has_old or blame.author is Author.ANOTHER_AGENT)
-    return blame.origin is Origin.FLAKY or (blame.origin is Origin.ALREADY and is_unseen)
+        # A compiler or linter points at the line, so the agent can see that a complaint is of its making.
+        return blame.author is Author.ANOTHER_AGENT or (bool(blame.test) and (is_unseen or has_old))
+    return (blame.origin is Origin.FLAKY and bool(blame.test)) or (blame.origin is Origin.ALREADY and is_unseen)
 
 
 def _on_new(blames: list[Blame], now: float) -> str:

@@ -19,12 +19,13 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
     account, when = facts.account, facts.settings["guard.receipt"]
     if not isinstance(event, TurnEnded) or event.actor.agent or account is None or not facts.did_work or when == "off":
         return
-    if when == "trouble" and account.state is State.GREEN and not account.bends:
+    bends = tuple(f"receipt for {digest(bend)}" for bend in account.bends)
+    if when == "trouble" and account.state is State.GREEN and facts.said.issuperset(bends):
         return
     text = "\n".join(lines(account))
     key = f"receipt {digest(text, facts.tree)}"
     if when == "always" or key not in facts.said:
-        yield Finding(Rule.RECEIPT, Action.TELL, text, said=(key,))
+        yield Finding(Rule.RECEIPT, Action.TELL, text, said=(key, *bends))
 
 
 def lines(account: Account) -> list[str]:

@@ -149,15 +149,15 @@ class _File:
         if row["type"] == "user":
             yield from self._user(row, now)
         elif model != "<synthetic>":
-            self._assistant(message["content"], now)
+            yield from self._assistant(message["content"], now)
 
-    def _assistant(self, content: object, now: Moment) -> None:
+    def _assistant(self, content: object, now: Moment) -> Iterator[Entry]:
         turn = self._turns[now.actor.agent]
         turn.said(text_of(content), now)
         for block in as_rows(content):
             if block.get("type") == "tool_use":
                 turn.forget()
-                self._calls.begin(block, now)
+                yield from self._calls.begin(block, now)
 
     def _user(self, row: Row, now: Moment) -> Iterator[Entry]:
         content, turn = row["message"]["content"], self._turns[now.actor.agent]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from umpire.guard.events import Result
+from umpire.guard.events import Result, ToolProposed
 from umpire.harnesses.claude_code import tools
 from umpire.harnesses.hooked import as_text, between, leading_number
 from umpire.harnesses.transcripts import Entry
@@ -29,16 +29,23 @@ class Calls:
         self.folders: dict[str, str] = {}  # where each agent's shell was after its last result
         self._read_saved = functools.partial(stored_output, store)
         self._open: dict[str, Call] = {}
+        self._early: dict[str, tuple[Row, Row]] = {}  # a result that was written just before its call
 
-    def begin(self, block: Row, now: Moment) -> None:
+    def begin(self, block: Row, now: Moment) -> Iterator[Entry]:
         call = Call(required_text(block, "id"), required_text(block, "name"), as_row(block.get("input")), now)
         self._open[call.id] = call
+        if early := self._early.pop(call.id, None):
+            yield from self.end(*early, now)
 
     def end(self, block: Row, row: Row, now: Moment) -> Iterator[Entry]:
         """A subagent's rows often lack `toolUseResult`, which leaves only the text that the model was shown."""
         call = self._open.pop(required_text(block, "tool_use_id"), None)
         shown, failed = text_of(block.get("content")), bool(block.get("is_error"))
-        if call is None or (failed and shown.startswith(_REFUSED)):
+        if call is None:
+            self._early = {block["tool_use_id"]: (block, row)}
+            return
+        if failed and shown.startswith(_REFUSED):
+            yield call.began.entry(ToolProposed, call=call.id, tool=call.tool)
             return
         call = call.in_folder(self.folders.get(now.actor.agent, call.began.cwd))
         if shown.rstrip().endswith("</system-reminder>"):
@@ -54,12 +61,12 @@ class Calls:
             if not failed:
                 yield from _before_edit(call, shown, response)
             yield from call.edited(edit, now, made=not failed)
-        elif call.tool == "Read" and not failed:
-            yield from self._read(call, shown, response, now)
-        elif call.tool in ("TaskOutput", "BashOutput") and not failed:
-            yield from self.tasks.polled(call, shown, response, now)
         else:
             yield call.used()
+            if call.tool == "Read" and not failed:
+                yield from self._read(call, shown, response, now)
+            elif call.tool in ("TaskOutput", "BashOutput") and not failed:
+                yield from self.tasks.polled(call, shown, response, now)
 
     def _command(self, call: Call, command: str, shown: str, response: Row, now: Moment) -> Iterator[Entry]:
         announced = _DETACHED.match(shown)

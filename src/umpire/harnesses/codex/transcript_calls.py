@@ -64,6 +64,7 @@ class Calls:
         elif call.tool in tools.COMMAND_TOOLS:
             yield from self._command(call, shown, record, now)
         elif call.tool == "write_stdin":
+            yield call.used()
             yield from self._poll(call, shown, now)
         elif call.tool == "exec":
             yield from _blocked_in_script(call, shown, now)

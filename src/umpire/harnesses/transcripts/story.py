@@ -30,6 +30,9 @@ from umpire.harnesses.transcripts.rows import Row, Step
 
 UNFINISHED = Result(None, "", cut=True)  # the command was interrupted, or timed out
 _MAX_POLLED = 4 * 1024 * 1024  # characters kept of a background command's output
+_MAY_EDIT = re.compile(
+    r"(?i)^(?:agent|task|spawn_agent|subagent|ipython)$|(?<!todo)(?:edit|write|patch|replace)(?!_stdin|_todos)"
+)
 _OWN_NOTE = re.compile(r"\n\nUmpire: .*\Z", re.DOTALL)
 
 
@@ -77,7 +80,7 @@ class Call:
             yield now.entry(EditMade, call=self.id, cwd=self.began.cwd, edit=edit)
 
     def used(self) -> Entry:
-        return self.began.entry(ToolProposed, call=self.id, tool=self.tool)
+        return self.began.entry(ToolProposed, call=self.id, tool=self.tool, may_edit=bool(_MAY_EDIT.search(self.tool)))
 
     def ran(self, command: str, now: Moment, result: Result | None) -> Iterator[Entry]:
         """`result` is None if the command was denied."""
