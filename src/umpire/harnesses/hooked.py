@@ -77,7 +77,7 @@ class HookedGuard(Guard):
         return Ruling()
 
     def with_held_note(self, ruling: Ruling) -> Ruling:
-        return Ruling(message="\n".join(filter(None, (self.take(self._note_name()), ruling.message))))
+        return replace(ruling, message="\n".join(filter(None, (self.take(self._note_name()), ruling.message))))
 
     def settings_problems(self) -> list[str]:
         if self._hook.delivery and self._hook.delivery.is_second:
@@ -95,8 +95,9 @@ class HookedGuard(Guard):
     def _tell(self, kind: type[Event], **details: Any) -> Hearing:
         hearing = self._hook.resume() or super()._tell(kind, **details)
         if delivery := self._hook.delivery:
-            silent_start = "tool_name" not in self._payload and not hearing.ruling.message and not delivery.is_second
-            delivery.close(repeatable=hearing.ruling.denied or silent_start)
+            ruling = hearing.ruling
+            silent_start = kind is events.ConversationStarted and not ruling.message and not delivery.is_second
+            delivery.close(repeatable=silent_start or (ruling.denied and kind is not events.TurnEnded))
         return hearing
 
 
@@ -160,9 +161,17 @@ class _HookObserver(LiveObserver):
 
 def reply(event: str, ruling: Ruling) -> Payload | None:
     """In Claude Code's form. Never `allow`: that would skip the user's own permission check."""
-    if not ruling.message:
-        return None
-    return {"hookSpecificOutput": {"hookEventName": event} | decision(ruling)}
+    answer: Payload = {"systemMessage": ruling.notice} if ruling.notice else {}
+    if ruling.message:
+        answer["hookSpecificOutput"] = {"hookEventName": event} | decision(ruling)
+    return answer or None
+
+
+def stop_reply(ruling: Ruling) -> Payload | None:
+    """To the end of a turn, in Claude Code's form."""
+    if ruling.denied:
+        return {"decision": "block", "reason": ruling.message}
+    return {"systemMessage": ruling.notice} if ruling.notice else None
 
 
 def decision(ruling: Ruling) -> Payload:

@@ -5,7 +5,7 @@ import os
 from umpire.guard import Ruling
 from umpire.harnesses.claude_code import tools
 from umpire.harnesses.copilot import hooks as copilot
-from umpire.harnesses.hooked import HookedGuard, as_text, reply, saved_output
+from umpire.harnesses.hooked import HookedGuard, as_text, reply, saved_output, stop_reply
 from umpire.harnesses.transcripts.rows import Row
 from umpire.harnesses.transcripts.story import UNFINISHED
 
@@ -18,7 +18,9 @@ def respond(payload: Row) -> Row | None:
     if event in ("SessionStart", "SubagentStart"):
         return _start(guard, event)
     if event == "UserPromptSubmit":
-        return reply(event, _notifications(guard, as_text(payload.get("prompt"))))
+        return reply(event, _prompted(guard, as_text(payload.get("prompt"))))
+    if event == "Stop" or (event == "SubagentStop" and payload.get("agent_type")):  # a compaction has no type
+        return stop_reply(guard.end_of_turn(as_text(payload.get("last_assistant_message"))))
     if event == "PreToolUse":
         return reply(event, _before(guard, payload["tool_name"], payload["tool_input"]))
     if event in ("PostToolUse", "PostToolUseFailure"):
@@ -63,8 +65,10 @@ def _after(guard: HookedGuard, payload: Row) -> Ruling:
     return guard.after_command(command, result.exit_code, result.output, call=guard.call, cut=result.cut)
 
 
-def _notifications(guard: HookedGuard, prompt: str) -> Ruling:
+def _prompted(guard: HookedGuard, prompt: str) -> Ruling:
     """The end of a background command arrives as a prompt."""
+    if "<task-notification>" not in prompt:
+        guard.prompt(prompt)
     told = []
     for notice in tools.notifications(prompt):
         if notice.call:

@@ -28,6 +28,8 @@ class ClaudeCode(JsonSetup):
             "PreToolUse": self._group("|".join([commands, "Edit|Write|NotebookEdit", *sorted(PUBLISHING_TOOLS)])),
             "PostToolUse": self._group(f"{commands}|Edit"),
             "PostToolUseFailure": self._group(commands),
+            "Stop": self._group(),
+            "SubagentStop": self._group(),
         }
 
     def switch_files(self) -> list[Path]:
