@@ -47,8 +47,9 @@ def test_story(book, story, tmp_path, tmp_path_factory):
         project.session = project.session.partition("+")[0] + "+" + step.get("agent", "")
         denied, told = project.play(step)
         expect, where = step.get("expect"), f"step {number}, {step}: {told or 'silence'}"
-        assert denied == (expect == "deny"), where
-        assert expect is None or bool(told) == (expect != "silence"), where
+        assert denied == (expect in ("deny", "bounce")), where
+        assert expect is None or bool(told) == (expect not in ("silence", "silent")), where
+        assert "omits" not in step or step["omits"].lower() not in told.lower(), where
         assert step.get("mentions", "").lower() in told.lower(), where
     errors = project.root / ".umpire" / "errors.jsonl"
     assert not errors.exists(), errors.read_text()

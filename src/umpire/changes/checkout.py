@@ -85,7 +85,7 @@ class Checkout(Workspace):
                 continue
             entry = {}
             if not self._git and not path.endswith("/"):
-                entry["original"] = self.keep(self.read(path), forever=True)
+                entry["original"] = self._keep_file(path, forever=True)
             self._memory.remember("watched", path, entry)
 
     def stand_in(self, path: str, old: str, new: str) -> None:
@@ -149,10 +149,10 @@ class Checkout(Workspace):
             self._committed[tree.head, path] = content
         return self._committed[tree.head, path]
 
-    def keep(self, content: str | None, *, forever: bool = False) -> str | None:
+    def keep(self, content: str | None, *, forever: bool = False, form: str = "") -> str | None:
         if content is None or isinstance(content, Opaque):
             return content
-        prefix = _SUMMARY if isinstance(content, Summarised) else ""
+        prefix = _SUMMARY if isinstance(content, Summarised) else form
         id = prefix + digest(content, size=12)
         self._texts[id] = content
         self._memory.put_text(id, content, forever=forever)
@@ -209,6 +209,11 @@ class Checkout(Workspace):
         paths = (path for top in listed.split("\0")[:-1] for path in self._leaves(top.rstrip("/")))
         return [path for path in paths if self._is_newer(path, moment)]
 
+    def _keep_file(self, path: str, *, forever: bool = False) -> str | None:
+        content = self.read(path)
+        form = "" if content is None or isinstance(content, Opaque) else source.form_on_disk(self.root, path, content)
+        return self.keep(content, forever=forever, form=form)
+
     def _is_live(self, tree: Tree) -> bool:
         return any(tree is snapshot for snapshot in self._live)
 
@@ -233,7 +238,7 @@ class Checkout(Workspace):
             if known_stamp == stamp and self._is_held(known_id):
                 files[path] = known_id
             elif may_read:
-                files[path] = self.keep(self.read(path))
+                files[path] = self._keep_file(path)
             else:
                 files[path] = "#" + stamp
             if stamp and time.time_ns() - int(stamp.rpartition("-")[2]) > _SETTLED_NS:

@@ -38,8 +38,7 @@ def role_of(path: str) -> str:
     lowered = name.lower()
     stem, suffix = name.rpartition(".")[0], suffix_of(name)
     among_tests = any(folder.lower() in _TEST_FOLDERS or folder.endswith((".Tests", ".Test")) for folder in folders)
-    in_tool_folder = bool(folders) and folders[0] in _TOOL_FOLDERS
-    if lowered in _TOOL_FILES or (in_tool_folder and (suffix not in _CODE or "/plugins/umpire" in path)):
+    if is_tool_file(path):
         return INERT
     if lowered in _MANIFESTS or is_lock_file(lowered) or suffix in ("csproj", "gemspec") or _lists_requirements(path):
         return MANIFEST
@@ -50,6 +49,14 @@ def role_of(path: str) -> str:
         return DATA
     in_docs = bool(folders) and folders[0] in ("docs", "doc") and suffix in ("txt", "html", "png", "svg", "jpg", "gif")
     return INERT if suffix in _PROSE or in_docs or (suffix == "txt" and lowered.startswith(_PROSE_NAMES)) else DATA
+
+
+def is_tool_file(path: str) -> bool:
+    """A setting of an editor, an agent or git, which no test reads."""
+    top, _, rest = path.partition("/")
+    if rest and top in _TOOL_FOLDERS and (not is_code(path) or "/plugins/umpire" in path):
+        return True
+    return path.rpartition("/")[2].lower() in _TOOL_FILES
 
 
 def is_code(path: str) -> bool:

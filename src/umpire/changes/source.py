@@ -7,12 +7,15 @@ import stat
 
 from umpire.changes.roles import holds_secrets, is_code, is_lock_file
 from umpire.system.digest import digest, digest_file
+from umpire.system.files import read_bytes
 from umpire.system.redact import mask
 from umpire.system.text import decode
 
 MAX_TEXT_BYTES = 512 * 1024
 MAX_NOTEBOOK_BYTES = 16 * 1024 * 1024  # mostly outputs, which are dropped
 MAX_HASHED_BYTES = 256 * 1024 * 1024  # past this, size and time of change stand in for the hash
+
+FORMS = {"lf=": ("", "\n"), "crlf=": ("", "\r\n"), "bom-lf=": ("\ufeff", "\n"), "bom-crlf=": ("\ufeff", "\r\n")}
 
 
 class Opaque(str):
@@ -49,6 +52,25 @@ def from_bytes(path: str, data: bytes) -> str:
 
         text = code_of(text)
     return mask(text, code=is_code(path))
+
+
+def form_on_disk(root: str, path: str, content: str) -> str:
+    """The key of `FORMS` under which a file's content gives its bytes again; empty if none does."""
+    full = os.path.join(root, path)
+    try:
+        data = None if os.path.islink(full) else read_bytes(full, size_limit(path))
+    except OSError:
+        return ""
+    return next((form for form in FORMS if exact_bytes(form, content) == data), "")
+
+
+def exact_bytes(id: str, content: str) -> bytes | None:
+    """For a stored text, whose id starts with its form if it has one."""
+    form = id.partition("=")[0] + "="
+    if form not in FORMS:
+        return None
+    mark, line_end = FORMS[form]
+    return (mark + content.replace("\n", line_end)).encode("utf-8", "surrogateescape")
 
 
 def from_text(path: str, text: str | None) -> str | None:

@@ -28,7 +28,7 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:  # what follows the program's name in `check` is that program's own
-            app.command(name, context_settings={"allow_interspersed_args": name != "check"})(command)
+            app.command(name, context_settings={"allow_interspersed_args": name not in ("check", "baseline")})(command)
     return app
 
 
@@ -80,8 +80,8 @@ def _umpire(
         print(f"umpire {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        from umpire.cli.overview import show
+        from umpire.cli.overview import status
 
-        show(as_json)
+        status(as_json)
     elif as_json:
         raise UmpireError(f"--json goes after the command: umpire {context.invoked_subcommand} ... --json")

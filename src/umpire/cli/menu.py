@@ -9,14 +9,21 @@ TAGLINE = "Umpire says why a coding agent failed, remembers it, and acts on it."
 
 # Each command's place in `umpire.cli`, as `module.attribute`, and its line in the help.
 MENU = {
-    "An edit: did this fix already fail?": {
+    "An edit: whose failure is it, and did this fix already fail?": {
         "scan": ("scan.scan", "See what happened in your recorded conversations"),
-        "demo": ("demo.demo", "Watch a repeated fix be denied"),
+        "demo": ("demo.demo", "Watch the guard at work on a scripted agent"),
         "init": ("setup.init", "Install the guard's hooks for your agents"),
+        "status": ("overview.status", "Show the state of the work, and what is set up"),
+        "receipt": ("account.receipt", "Show each failure's origin, and the bent tests"),
+        "tests": ("account.tests", "List what is failing or flaky here"),
+        "baseline": ("versions.baseline", "Run a check on the files as they were"),
+        "rewind": ("versions.rewind", "Go back to files that a check has run on"),
+        "why": ("why.why", "Explain the latest ruling, a file, a test or an id"),
+        "unblock": ("why.unblock", "Overrule the guard"),
+        "off": ("account.off", "Pause the guard"),
+        "on": ("account.on", "Start it again"),
         "doctor": ("setup.doctor", "Prove that the hooks work"),
         "uninstall": ("setup.uninstall", "Remove the hooks"),
-        "why": ("ledger.why", "Show what was tried on a file"),
-        "unblock": ("ledger.unblock", "Overrule the guard"),
         "log": ("ledger.log", "List the attempts"),
         "stats": ("ledger.stats", "Count checks, attempts and blocks"),
         "clear": ("ledger.clear", "Forget what was tried"),
@@ -48,7 +55,7 @@ MENU = {
 }
 COMMANDS = {name: place for section in MENU.values() for name, (place, _) in section.items()}
 _OPTIONS = {
-    "--json": "With no command, print what is set up as JSON",
+    "--json": "With no command, print the status as JSON",
     "--version": "Show the version",
     "--install-completion": "Set up tab completion in your shell",
     "--show-completion": "Print the completion script",
@@ -64,7 +71,7 @@ def show_help() -> None:
         f"{bold}Usage:{plain} umpire [COMMAND] [ARGS]...",
         "",
         TAGLINE,
-        "With no command, it shows what is set up here.",
+        "With no command, it does what `status` does.",
     ]
     for title, entries in (sections | {"Options": _OPTIONS}).items():
         width = max(9, *map(len, entries))

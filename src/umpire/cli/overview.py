@@ -1,17 +1,25 @@
-"""Bare `umpire`: what is set up here, what it has caught, and the next useful step. It creates nothing."""
-
-from __future__ import annotations
+"""`status`, and bare `umpire`: the state of the work, what is set up here, and the next useful step."""
 
 import os
 import shlex
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from umpire.cli import account_view, here
+from umpire.cli.account import describe_account, describe_test
 from umpire.cli.menu import TAGLINE
-from umpire.cli.output import say, show_json, shown, warn
+from umpire.cli.output import Json, say, show_json, shown, warn
 from umpire.evidence import store
+from umpire.guard.account import review
+from umpire.guard.account.model import Account
+from umpire.guard.account.review import Troubled
+from umpire.guard.account.scripts import failed_scripts
+from umpire.guard.rules import unknown_check
+from umpire.guard.rules.wording import short_name
 from umpire.guard.store import history
-from umpire.guard.store.ledger import FILE, Ledger
+from umpire.guard.store.ledger import FILE
+from umpire.guard.store.pause import is_paused
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.arms import arms_on_path
 from umpire.harnesses.setup import setup_for
@@ -20,18 +28,26 @@ from umpire.run.routing import open_router
 from umpire.settings.loading import Settings, load_settings
 from umpire.system.errors import UmpireError
 from umpire.system.project import Project, find_project
-from umpire.system.text import count, duration
+from umpire.system.text import count, duration, flatten
+
+_SHOWN = 4
 
 
-def show(as_json: bool) -> None:
-    settings = load_settings(project := find_project("."))
+def status(as_json: Json = False) -> None:
+    """Show the state of the work, what is failing or flaky, and what is set up here. It creates nothing."""
+    project = find_project(".")
+    settings = load_settings(project)
     hooks = _hooks(project)
+    work = _work(project)
     facts: dict[str, Any] = {
         "project": project and project.root,
+        "work": describe_account(work.account) if work else None,
+        "tests": list(map(describe_test, work.tests)) if work else [],
         "hooks": list(hooks),
         "skipped_hooks": [name for name, is_trusted in hooks.items() if not is_trusted],
         "mode": settings["guard.mode"],
-        "ledger": _ledger(project),
+        "paused": bool(project and is_paused(project)),
+        "ledger": work and work.totals,
         "arms": _arms(settings),
         "trials": store.size(),
         "untrusted": list(settings.waiting),
@@ -41,9 +57,12 @@ def show(as_json: bool) -> None:
     if as_json:
         show_json(facts | {"next": command})
         return
-    say((TAGLINE, "bold"), "\n")
-    for title, text in _lines(facts).items():
+    if not work:
+        say((TAGLINE, "bold"), "\n")
+    for title, text in (_work_lines(work) | _lines(facts, has_arms=bool(settings["route.arms"]))).items():
         say((f"  {title:<10}", "dim"), text)
+    for script in work.unknown_checks[:1] if work and not settings["guard.checks"] else ():
+        say("\n", unknown_check.hint(script))
     say("\nNext: ", (command, "bold"), f"\n      {why}\n\n", ("`umpire --help` lists the commands.", "dim"))
     for problem in settings.problems:
         warn(problem)
@@ -62,12 +81,45 @@ def _hooks(project: Project | None) -> dict[str, bool]:
     return found
 
 
-def _ledger(project: Project | None) -> dict[str, Any] | None:
+@dataclass(frozen=True)
+class _Work:
+    account: Account
+    tests: list[Troubled]
+    totals: dict[str, Any]
+    unknown_checks: list[str]
+
+
+def _work(project: Project | None) -> _Work | None:
     if not project or not os.path.exists(os.path.join(project.state, FILE)):
         return None
-    with Ledger(project, patience=5) as ledger:
-        latest = next((path for each in ledger.live(20) if each.is_dead_end for path in each.previews), None)
-        return history.totals(ledger) | {"latest_dead_end": latest}
+    with here.timeline() as timeline:
+        ledger = timeline.ledger
+        unsolved = (attempt for attempt in ledger.live(20) if attempt.is_dead_end and not attempt.solved_at)
+        latest = next((path for attempt in unsolved for path in attempt.previews), None)
+        scripts = [script.command for script in failed_scripts(ledger) if script.times >= unknown_check.FAILURES]
+        totals = history.totals(ledger) | {"latest_dead_end": latest}
+        return _Work(review.current_account(timeline), review.troubled_tests(timeline), totals, scripts)
+
+
+def _work_lines(work: _Work | None) -> dict[str, str]:
+    if work is None:
+        return {}
+    account = work.account
+    lines = {
+        "Work": f"{account.state}: {account_view.headline(account)}",
+        "Failing": _names([test.name for test in work.tests if test.is_failing and not test.is_flaky]),
+        "Flaky": _names([test.name for test in work.tests if test.is_flaky]),
+        "Bent": _names([bend.subject for bend in account.bends]),
+    }
+    return {title: text for title, text in lines.items() if text}
+
+
+def _names(tests: list[str]) -> str:
+    return _some([flatten(short_name(test), 50) for test in tests])
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else "")
 
 
 def _arms(settings: Settings) -> list[dict[str, Any]]:
@@ -81,44 +133,58 @@ def _arms(settings: Settings) -> list[dict[str, Any]]:
     ]
 
 
-def _lines(facts: dict[str, Any]) -> dict[str, str]:
-    ledger, arms, mode = facts["ledger"], facts["arms"], " (warn mode: it denies nothing)" * (facts["mode"] == "warn")
-    caught = "nothing yet"
-    if ledger and (attempts := sum(ledger["attempts"].values())):
-        numbers = (ledger["blocks"], "block"), (ledger["would_be_blocks"], "would-be block"), (ledger["notes"], "note")
-        caught = ", ".join([count(ledger["dead_ends"], "dead end"), *(count(*each) for each in numbers if each[0])])
-        caught += f", in {count(attempts, 'attempt')}"
-    named = [
-        each["arm"] + f" (cooling for {duration(each['cooling_s'])})" * bool(each["cooling_s"]) for each in arms[:4]
-    ]
-    hooks = [name + " (skipped until trusted)" * (name in facts["skipped_hooks"]) for name in facts["hooks"]]
-    return {
+def _lines(facts: dict[str, Any], *, has_arms: bool) -> dict[str, str]:
+    """Arms and evidence are mentioned only to someone who has set them up or used them."""
+    hooks = [f"{name} (skipped until trusted)" if name in facts["skipped_hooks"] else name for name in facts["hooks"]]
+    guard = f"hooks for {', '.join(hooks)}" if hooks else "no hooks installed"
+    if facts["paused"]:
+        guard = f"off ({guard})"
+    elif hooks and facts["mode"] == "warn":
+        guard += " (warn mode: it denies nothing)"
+    lines = {
         "Project": shown(facts["project"]) if facts["project"] else "none here",
-        "Guard": f"hooks for {', '.join(hooks)}{mode}" if hooks else "no hooks installed",
-        "Caught": caught,
-        "Arms": ", ".join(named + [f"and {len(arms) - 4} more"] * (len(arms) > 4)) or "no harness found on PATH",
-        "Evidence": count(facts["trials"], "trial") if facts["trials"] else "no trials yet",
+        "Guard": guard,
+        "Caught": _caught(facts["ledger"]),
     }
+    arms = facts["arms"]
+    if has_arms or any(arm["grades"] or arm["cooling_s"] for arm in arms):
+        cooling = {arm["arm"]: f" (cooling for {duration(arm['cooling_s'])})" for arm in arms if arm["cooling_s"]}
+        lines["Arms"] = _some([arm["arm"] + cooling.get(arm["arm"], "") for arm in arms])
+    if facts["trials"]:
+        lines["Evidence"] = count(facts["trials"], "trial")
+    return lines
+
+
+def _caught(totals: dict[str, Any] | None) -> str:
+    nouns = {
+        "dead_ends": "dead end",
+        "blocks": "block",
+        "would_be_blocks": "would-be block",
+        "bounces": "bounce",
+        "notes": "note",
+    }
+    counts = [count(totals[name], noun) for name, noun in nouns.items() if totals and totals[name]]
+    return ", ".join(counts) or "nothing yet"
 
 
 def _next_step(facts: dict[str, Any]) -> tuple[str, str]:
-    ledger, arms = facts["ledger"] or {}, facts["arms"]
+    ledger, work = facts["ledger"] or {}, facts["work"] or {}
     is_guarded = facts["hooks"] != facts["skipped_hooks"]
+    dead_end = ledger.get("latest_dead_end")
     steps = (
         (facts["problems"], "umpire config get", "A settings file has a problem."),
         (facts["untrusted"], "umpire trust", "Read umpire.toml first: some of its settings wait for your approval."),
         (not facts["project"], "umpire demo", "Watch the guard work. Then run `umpire init` in a project."),
+        (facts["paused"], "umpire on", "Start the guard again."),
         (not facts["hooks"] and not ledger, "umpire init", "Install the guard for the agents that you use."),
         (facts["hooks"] and not is_guarded, "umpire doctor", "No agent runs the hooks yet. See how to trust them."),
-        (any(each["cooling_s"] for each in arms), "umpire route status", "See why an arm is cooling."),
-        (path := ledger.get("latest_dead_end"), f"umpire why {shlex.quote(path or '')}", "See what failed there."),
+        (any(arm["cooling_s"] for arm in facts["arms"]), "umpire route status", "See why an arm is cooling."),
+        (dead_end, f"umpire why {shlex.quote(dead_end or '')}", "See what failed there."),
+        (work.get("failures") or work.get("bent"), "umpire receipt", "See each failure's origin, and any bent test."),
+        (facts["tests"], "umpire tests", "See since when, and how often."),
         (not facts["hooks"], "umpire init", "Install the guard for the agents that you use."),
         (not ledger.get("checks"), "umpire doctor", "Prove that the hooks work. Then use your agent as usual."),
-        (
-            arms and not any(each["grades"] for each in arms),
-            'umpire run "TASK" --check "CMD"',
-            "Try an unattended task.",
-        ),
-        (not facts["trials"], "umpire bench run --arm oracle --arm nop", "See trials work, with no key."),
+        (facts["trials"], "umpire site serve", "Browse it all."),
     )
-    return next(((command, why) for applies, command, why in steps if applies), ("umpire site serve", "Browse it all."))
+    otherwise = "umpire scan", "See what has happened in your conversations here."
+    return next(((command, why) for applies, command, why in steps if applies), otherwise)

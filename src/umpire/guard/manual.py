@@ -10,7 +10,7 @@ from umpire.checks.judge import judge, summarise
 from umpire.checks.model import Check
 from umpire.guard import events
 from umpire.guard.api import Guard
-from umpire.guard.calls import pairing
+from umpire.guard.calls import Call, pairing
 from umpire.guard.engine import Hearing
 from umpire.guard.events import Result
 from umpire.guard.facts import Outcome
@@ -39,9 +39,7 @@ class ManualGuard(Guard):
 
     def starting(self, command: str) -> str:
         """Returns the command as the guard will know it: a script in which it sees no check is one check, whole."""
-        commands = parse(command, self._cwd)
-        if len(commands) != 1 and not any(is_check(part, []) for part in commands):
-            command = shlex.join(["script", command])
+        command = _as_one_command(command, self._cwd)
         observer = self._observer()
         event = events.CommandProposed(at=self._clock(), actor=self._actor, cwd=self._cwd, command=command)
         try:
@@ -67,6 +65,17 @@ class ManualGuard(Guard):
 
     def _observer(self) -> LiveObserver:
         return _AnyCheck(self._cwd)
+
+
+def as_check(command: str, cwd: str) -> Call:
+    """Reads a command that is a check because someone has said so."""
+    return _AnyCheck(cwd).read_call(_as_one_command(command, cwd), cwd)[0]
+
+
+def _as_one_command(command: str, cwd: str) -> str:
+    commands = parse(command, cwd)
+    is_plain = len(commands) == 1 or any(is_check(part, []) for part in commands)
+    return command if is_plain else shlex.join(["script", command])
 
 
 class _AnyCheck(LiveObserver):

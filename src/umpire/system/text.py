@@ -106,3 +106,12 @@ def fenced(text: str, language: str = "") -> str:
     while fence in text:
         fence += fence
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def code_span(text: str) -> str:
+    """A Markdown code span that nothing inside it can end."""
+    text = flatten(text, 1000) or "-"
+    fence = "`"
+    while fence in text:
+        fence += "`"
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

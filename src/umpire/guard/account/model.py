@@ -41,6 +41,7 @@ class Blame:
     key: str  # the same from run to run
     test: str  # empty for a check that names none
     tool: str
+    family: str = ""
     kind: str = "test"
     error: str = ""
     origin: Origin
@@ -74,11 +75,19 @@ class State(StrEnum):
     UNCHECKED = "unchecked"
 
 
+@dataclass(frozen=True)
+class LatestRun:
+    command: str
+    verdict: str
+    at: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Account:
     """The state of a conversation's work."""
 
     state: State
+    checks: Sequence[LatestRun] = ()
     failures: Sequence[Blame] = ()
     unchecked: Sequence[str] = ()  # source files that changed since the last check
     bends: Sequence[Bend] = ()

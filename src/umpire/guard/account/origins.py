@@ -42,6 +42,7 @@ def _blame(run: Run, failure: Failure | None) -> Blame:
         key=key_of(check, failure),
         test=failure.test if failure else "",
         tool=check.tool,
+        family=check.family,
         kind=check.kind,
         error=flatten(failure.message, 200) if failure else "",
         origin=Origin.UNKNOWN,

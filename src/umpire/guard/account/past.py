@@ -9,7 +9,7 @@ from umpire.changes.testcode.bends import FailedTest, is_skipped
 from umpire.changes.tree import UNSEEN, UNSEEN_EDIT, Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Failure
-from umpire.guard.account.conversation import Conversation, Moment
+from umpire.guard.account.conversation import NO_SESSION, Conversation, Moment
 from umpire.guard.account.model import Author, Witness
 from umpire.guard.store.records import Run
 
@@ -34,6 +34,9 @@ class Past:
 
     @cached_property
     def start(self) -> Moment | None:
+        """Where no hook saw the work begin, it is taken to have begun at HEAD."""
+        if self.conversation.session == NO_SESSION and self.conversation.start is None and self.tree.head:
+            return Moment(0, self.tree.committed())
         return self.conversation.start
 
     @cached_property

@@ -7,10 +7,10 @@ from umpire.changes.languages import suffix_of
 from umpire.changes.roles import MANIFEST, is_code, is_lock_file, role_of
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
-from umpire.checks.model import Failure
+from umpire.checks.model import PASS, Failure
 from umpire.guard.account import bending, origins
 from umpire.guard.account.conversation import NO_SESSION, Moment
-from umpire.guard.account.model import Account, Blame, Red, State
+from umpire.guard.account.model import Account, Blame, LatestRun, Red, State
 from umpire.guard.account.past import Past
 from umpire.guard.account.standing import red, standing
 from umpire.guard.dead_ends import arrivals
@@ -18,6 +18,7 @@ from umpire.guard.dead_ends.verdicts import is_failing
 from umpire.guard.store.records import Run
 
 _STRUCTURED = frozenset("json yaml yml toml ini cfg xml sql css scss html proto graphql tf makefile dockerfile".split())
+_MAX_LISTED = 5
 _MAX_PARSED = 20  # files; past this, a changed file is taken to have changed in more than its comments
 
 
@@ -32,6 +33,7 @@ def account(past: Past) -> Account:
     state = State.RED if failures else State.UNCHECKED if unchecked else State.GREEN
     return Account(
         state=state,
+        checks=_latest_runs(own),
         failures=failures,
         unchecked=unchecked,
         bends=bending.so_far(past),
@@ -82,6 +84,16 @@ def red_here(past: Past) -> list[Red]:
                 entry = red(run, failure, past.runs)
                 found.setdefault(entry.key, entry)
     return list(found.values())
+
+
+def _latest_runs(runs: list[Run]) -> list[LatestRun]:
+    """The last few commands, without failures that a later one has cleared."""
+    failing = {run.id for run, _ in standing(runs)}
+    latest: dict[str, LatestRun] = {}
+    for run in sorted(runs, key=lambda run: (-run.at, run.id not in failing)):
+        if run.check.verdict == PASS or run.id in failing:
+            latest.setdefault(run.command, LatestRun(run.command or run.check.tool, run.check.verdict, run.at))
+    return list(latest.values())[:_MAX_LISTED]
 
 
 def _own_runs(past: Past) -> list[Run]:

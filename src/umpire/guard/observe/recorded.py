@@ -50,6 +50,7 @@ class RecordedObserver:
         self._worked_on = next(iter(self._projects), None)  # the one that was last edited or checked
         self._started: Event | None = None
         self._is_delegating = False
+        self._turn_ended = 0.0
         self._scratch = ScratchInMemory()
         self._outlines = Outlines()
         self._proposal: tuple[Edit | None, dict[str, Version] | None] = None, None  # the latest, with its effect
@@ -60,12 +61,14 @@ class RecordedObserver:
         self._started = self._started or event
         cwd = _folder(event.cwd)
         match event:
-            case events.FileSeen():
+            case events.FileSeen() if event.at >= self._turn_ended:  # a subagent's rows may be written long after
                 effects = self._effects(cwd, event.path)
                 if name := effects.name(event.path):
                     effects.files.see(name, event.text)
             case events.Prompt() | events.TurnEnded() if self._worked_on:
                 self._project = self._worked_on
+                if isinstance(event, events.TurnEnded) and not event.actor.agent:
+                    self._turn_ended = event.at
                 return Observation(Facts(settings=self._settings))
             case events.ConversationStarted():
                 self._enter(cwd)

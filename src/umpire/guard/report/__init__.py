@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -15,7 +14,7 @@ from umpire.guard.rules.wall import FIXES_PER_WALL
 from umpire.guard.store import history
 from umpire.guard.store.ledger import Ledger
 from umpire.guard.store.records import Attempt, Decision, DecisionKind
-from umpire.system.text import count, flatten, printable
+from umpire.system.text import code_span, count, printable
 
 MAX_ATTEMPTS, MAX_BLOCKS = 1000, 200
 
@@ -55,7 +54,7 @@ def render(report: Report, kind: str, *, back: str = "") -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        code=_code,
+        code=code_span,
         gist=wording.gist,
         count=count,
         fixes=_fixes,
@@ -72,10 +71,3 @@ def _fixes(attempts: list[Attempt]) -> int:
 
 def _when(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M")
-
-
-def _code(text: str) -> str:
-    """A Markdown code span that nothing inside it can end."""
-    text = flatten(text, 1000) or "-"
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

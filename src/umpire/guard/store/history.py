@@ -57,17 +57,14 @@ def totals(ledger: Ledger) -> dict[str, Any]:
     }
 
 
-def unblock(ledger: Ledger, path: str, id: str | None, now: float) -> list[Attempt]:
-    """Retires a file's dead ends, or the one whose id starts with `id`. Returns one attempt of each."""
-    live = [attempt for attempt in attempts(ledger, path, -1) if attempt.change and not attempt.retired_at]
-    chosen = {
-        attempt.change: attempt
-        for attempt in live
-        if not id or attempt.change.startswith(id) or attempt.id.startswith(id)
-    }
+def unblock(ledger: Ledger, among: list[Attempt], subject: str, id: str | None, now: float) -> list[Attempt]:
+    """Retires the dead ends among some attempts, or the one whose id starts with `id`. Returns one attempt of each."""
+    live = [attempt for attempt in among if attempt.change and not attempt.retired_at]
+    named = [attempt for attempt in live if not id or attempt.change.startswith(id) or attempt.id.startswith(id)]
+    chosen = {attempt.change: attempt for attempt in named}
     if id and len(chosen) != 1:
         fault = f"{len(chosen)} dead ends have an id that starts with" if chosen else "no live dead end has the id"
-        raise UmpireError(f"In {path}, {fault} `{id}`. `umpire why {path}` lists the ids.")
+        raise UmpireError(f"In {subject}, {fault} `{id}`. `umpire why {subject}` lists the ids.")
     for change in chosen:
         ledger.write("retire", max(now, *(attempt.at for attempt in live)), "a person unblocked it", change)
     ledger.commit()

@@ -1,0 +1,90 @@
+"""Adds today's ignored files, such as `.venv` and `node_modules`, to a folder that holds an old version of the rest.
+
+Nothing that the check writes may reach the real ones. A build of old code in the real `target/` would look up to date
+afterwards, and be tested in place of today's. So caches are left out, small files copied, and the rest only lent.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+from umpire.system.git import Git
+from umpire.system.project import STATE_FOLDER
+
+_CACHES = frozenset(
+    "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .gradle .nyc_output .next .turbo .cache .nx .vite "
+    f".vite-temp .vitest .tmp htmlcov coverage test-results playwright-report {STATE_FOLDER}".split()
+)
+_DEPENDENCIES = frozenset(".venv venv .tox .nox .pixi vendor .bundle .yarn".split())
+_MAX_COPIED_BYTES, _MAX_COPIED_FILES = 200 * 1024 * 1024, 20_000  # of each ignored folder
+
+
+def add_ignored(root: Path, stage: Path) -> list[str]:
+    """Returns the paths that it has not copied, and that must be lent."""
+    git = Git(str(root))
+    listed = git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    names = sorted(name.rstrip("/") for name in listed.split("\0") if name)
+    lent: list[str] = []
+    for name in names:
+        source, target = root / name, stage / name
+        is_in_lent = any(name.startswith(folder + "/") for folder in lent)
+        if is_in_lent or os.path.lexists(target) or _is_cache(source) or not _has_room(stage, name):
+            continue
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_symlink() or (source.is_file() and _is_small(source)):
+            shutil.copy2(source, target, follow_symlinks=False)
+        elif source.name == "node_modules":
+            lent += _link_packages(root, stage, name)
+        elif source.name not in _DEPENDENCIES and not (source / "pyvenv.cfg").exists() and _is_small(source):
+            shutil.copytree(source, target, symlinks=True, ignore=_left_out)
+        elif source.is_file() or source.is_dir():
+            lent.append(name)
+    entries = git.run("ls-files", "-z", "--stage").split("\0")
+    submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
+    return lent + [name for name in submodules if (root / name).is_dir()]
+
+
+def _link_packages(root: Path, stage: Path, folder: str) -> list[str]:
+    """Runners keep caches in `node_modules`, so it is a new folder. Its workspace links then lead to old code."""
+    (stage / folder).mkdir(exist_ok=True)
+    lent = []
+    for entry in (root / folder).iterdir():
+        name = f"{folder}/{entry.name}"
+        if entry.is_symlink() or entry.is_file():
+            shutil.copy2(entry, stage / name, follow_symlinks=False)
+        elif entry.name.startswith("@") and any(package.is_symlink() for package in entry.iterdir()):
+            lent += _link_packages(root, stage, name)
+        elif entry.name not in _CACHES:
+            lent.append(name)
+    return lent
+
+
+def _is_cache(path: Path) -> bool:
+    is_cargo_s = path.name == "target" and path.with_name("Cargo.toml").exists()
+    is_worktree = (path / ".git").is_file() if path.is_dir() else False
+    return path.name in _CACHES or path.suffix in (".pyc", ".tsbuildinfo") or is_cargo_s or is_worktree
+
+
+def _left_out(folder: str, names: list[str]) -> list[str]:
+    paths = (Path(folder, name) for name in names)
+    return [
+        path.name for path in paths if _is_cache(path) or not (path.is_file() or path.is_dir() or path.is_symlink())
+    ]
+
+
+def _has_room(stage: Path, name: str) -> bool:
+    """Whether its folders are folders in the old version too, or absent."""
+    parents = [stage / parent for parent in Path(name).parents]
+    return not any(parent.is_symlink() or parent.is_file() for parent in parents)
+
+
+def _is_small(path: Path) -> bool:
+    if not path.is_dir():
+        return path.is_file() and path.stat().st_size <= _MAX_COPIED_BYTES
+    size = files = 0
+    for folder, _, names in os.walk(path):
+        size += sum(os.lstat(os.path.join(folder, name)).st_size for name in names)
+        files += len(names)
+        if size > _MAX_COPIED_BYTES or files > _MAX_COPIED_FILES:
+            return False
+    return True

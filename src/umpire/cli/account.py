@@ -1,0 +1,116 @@
+"""`receipt`, `tests`, `off` and `on`."""
+
+import time
+from typing import Annotated, Any
+
+import typer
+
+from umpire.cli import account_view, here
+from umpire.cli.output import Json, say, show_json, show_table
+from umpire.guard.account import review
+from umpire.guard.account.model import Account, Origin
+from umpire.guard.account.review import Troubled
+from umpire.guard.store.history import timestamp
+from umpire.guard.store.pause import is_paused, set_paused
+from umpire.system.errors import UmpireError
+from umpire.system.text import ago, count, flatten
+
+
+def receipt(
+    as_json: Json = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print it for a pull request.")] = False,
+) -> None:
+    """Show the state of the current work: each failure with its origin, unchecked files, and bent tests."""
+    if as_json and markdown:
+        raise UmpireError("Give --json or --markdown, not both.")
+    with here.timeline() as timeline:
+        account = review.current_account(timeline)
+    if as_json:
+        show_json(describe_account(account))
+    elif markdown:
+        say(account_view.as_markdown(account, time.time()))
+    else:
+        account_view.show(account, time.time())
+
+
+def tests(
+    flaky: Annotated[bool, typer.Option("--flaky", help="Only the flaky ones.")] = False, as_json: Json = False
+) -> None:
+    """List the tests that are failing or flaky here, since when, and how often."""
+    with here.timeline() as timeline:
+        troubled = [test for test in review.troubled_tests(timeline) if test.is_flaky or not flaky]
+    if as_json:
+        show_json({"tests": list(map(describe_test, troubled))})
+    elif troubled:
+        show_table(("State", "Test", "Since", "Failed", "Error"), list(map(_row, troubled)))
+    else:
+        say("No test has been seen to be flaky." if flaky else "No test is known to be failing or flaky here.")
+
+
+def off() -> None:
+    """Pause the guard in this project. It then denies nothing, says nothing and records nothing."""
+    set_paused(here.project(), True)
+    say("The guard is off in this project. `umpire on` starts it again.")
+
+
+def on() -> None:
+    """Start the guard again after `umpire off`."""
+    project = here.project()
+    was_paused = is_paused(project)
+    set_paused(project, False)
+    say("The guard is on again." if was_paused else "The guard was not off.")
+
+
+def describe_account(account: Account) -> dict[str, Any]:
+    failures = [
+        {
+            "test": blame.test or None,
+            "tool": blame.tool,
+            "origin": blame.origin,
+            "error": blame.error or None,
+            "evidence": account_view.evidence(blame, time.time()),
+            "failed_at": timestamp(blame.failed_at),
+            "passed_at": timestamp(blame.evidence_at) if blame.origin is Origin.NEW else None,
+            "failed_before_at": timestamp(blame.evidence_at) if blame.origin is Origin.ALREADY else None,
+            "files": list(blame.files),
+            "current": blame.is_current,
+        }
+        for blame in account.failures
+    ]
+    bends = [
+        {
+            "rule": bend.how.kind,
+            "subject": bend.subject,
+            "file": bend.path or None,
+            "what": bend.how.what,
+            "before": bend.how.before or None,
+            "after": bend.how.after or None,
+        }
+        for bend in account.bends
+    ]
+    checks = [{"command": run.command, "verdict": run.verdict, "at": timestamp(run.at)} for run in account.checks]
+    return {
+        "state": account.state,
+        "checks": checks,
+        "failures": failures,
+        "unchecked": list(account.unchecked),
+        "bent": bends,
+    }
+
+
+def describe_test(test: Troubled) -> dict[str, Any]:
+    return {
+        "test": test.name,
+        "failing": test.is_failing,
+        "flaky": test.is_flaky,
+        "since": timestamp(test.since),
+        "failures": test.failures,
+        "runs": test.runs,
+        "error": test.error or None,
+    }
+
+
+def _row(test: Troubled) -> list[str]:
+    state = "flaky" if test.is_flaky else "failing"
+    how_often = f"{test.failures} of {count(test.runs, 'run')}"
+    return [state, flatten(test.name, 80), ago(time.time() - test.since), how_often, flatten(test.error, 60)]

@@ -1,0 +1,110 @@
+"""How the state of the work reads, in a terminal and in a pull request."""
+
+from umpire.cli.output import say
+from umpire.guard.account.model import Account, Author, Blame, Origin, State, Witness
+from umpire.system.text import ago, code_span, count, fenced, flatten
+
+ORIGIN_COLOURS = {Origin.NEW: "bold red", Origin.UNKNOWN: "red"}  # the others are yellow
+STATE_COLOURS = {State.GREEN: "green", State.RED: "red", State.UNCHECKED: "yellow"}
+_MAX_FAILURES, _MAX_FILES = 30, 10
+_WHERE = {Witness.ANOTHER_CONVERSATION: " in another conversation", Witness.BASELINE: " in a baseline run"}
+_WHO = {Author.ANOTHER_AGENT: ", with edits by another agent", Author.OUTSIDE: ", not all by the agent's edits"}
+_EVIDENCE = {
+    Origin.ENVIRONMENT: "its error names a missing service, program, port, network or credential",
+    Origin.FLAKY: "it has both passed and failed with nothing changed",
+    Origin.UNKNOWN: "no earlier run shows how it did without these changes",
+}
+
+
+def headline(account: Account) -> str:
+    if account.state is State.RED:
+        origins = [blame.origin for blame in account.failures]
+        parts = ", ".join(f"{origins.count(origin)} {origin}" for origin in Origin if origin in origins)
+        return f"{count(len(origins), 'failure')} ({parts})"
+    if account.state is State.UNCHECKED:
+        return f"no check has seen the latest changes to {count(len(account.unchecked), 'file')}"
+    return "the latest checks pass" if account.checks else "no source has changed, and no check has run"
+
+
+def evidence(blame: Blame, now: float) -> str:
+    when = ago(now - (blame.evidence_at or now)) + _WHERE.get(blame.witness, "")
+    if blame.origin is Origin.NEW:
+        return f"it passed {when}, and {_some(list(blame.files))} changed since{_WHO.get(blame.author, '')}"
+    if blame.origin is Origin.ALREADY:
+        return f"it failed the same way {when}, without these changes"
+    return _EVIDENCE[blame.origin]
+
+
+def show(account: Account, now: float) -> None:
+    say((account.state.title(), "bold " + STATE_COLOURS[account.state]), f": {headline(account)}.")
+    if account.checks:
+        say()
+    for run in account.checks:
+        verdict = f"  {run.verdict:<6}", "red" if run.verdict == "fail" else "green"
+        say(verdict, run.command, (f"  {ago(now - run.at)}", "dim"))
+    if account.failures:
+        say()
+    show_failures(list(account.failures), now)
+    if unknown := [blame for blame in account.failures if blame.origin is Origin.UNKNOWN]:
+        command = next((run.command for run in account.checks if run.at == unknown[0].failed_at), "COMMAND")
+        say((f"  To settle an unknown origin: umpire baseline -- {command}", "dim"))
+    if account.unchecked:
+        say("\n", ("Not checked since they changed: ", "bold"), _some(list(account.unchecked)))
+    if account.bends:
+        say("\n", ("Bent", "bold"))
+    for bend in account.bends:
+        place = f"  {bend.path}" if bend.path != bend.subject else ""
+        say((f"  {bend.how.kind:<13}", "yellow"), f"{bend.subject} {bend.how.what}", (place, "dim"))
+        for sign, colour, text in ("-", "red", bend.how.before), ("+", "green", bend.how.after):
+            if text:
+                say(" " * 15, (f"{sign} {text}", colour))
+
+
+def show_failures(blames: list[Blame], now: float) -> None:
+    for blame in sorted(blames, key=_weight)[:_MAX_FAILURES]:
+        say((f"  {blame.origin:<13}", ORIGIN_COLOURS.get(blame.origin, "yellow")), flatten(blame.name, 200))
+        if blame.error:
+            say(" " * 15, blame.error)
+        stale = "" if blame.is_current else " The files have changed since it last ran."
+        say(" " * 15, (f"{_sentence(evidence(blame, now))}{stale}", "dim"))
+    if len(blames) > _MAX_FAILURES:
+        say((f"  and {len(blames) - _MAX_FAILURES} more; --json lists them all.", "dim"))
+
+
+def as_markdown(account: Account, now: float) -> str:
+    """Text from a test or a file is in code spans, so it stays text."""
+    lines = [f"### Checks: {account.state}", "", _sentence(headline(account))]
+    if account.checks:
+        lines += ["", *(f"- {run.verdict}: {code_span(run.command)}" for run in account.checks)]
+    if account.failures:
+        lines += ["", "**Failures**", ""]
+    for blame in sorted(account.failures, key=_weight)[:_MAX_FAILURES]:
+        why = evidence(blame, now)
+        if blame.files:
+            why = why.replace(_some(list(blame.files)), _some(list(map(code_span, blame.files))))
+        lines.append(f"- **{blame.origin}** {code_span(blame.name)}: {why}.")
+    if len(account.failures) > _MAX_FAILURES:
+        lines.append(f"- and {len(account.failures) - _MAX_FAILURES} more")
+    if account.unchecked:
+        lines += ["", f"**Not checked since they changed:** {_some(list(map(code_span, account.unchecked)))}"]
+    if account.bends:
+        lines += ["", "**Tests and checks that were changed to pass**"]
+    for bend in account.bends:
+        lines += ["", f"**{bend.how.kind}**: {code_span(bend.subject)} {bend.how.what}."]
+        change = [f"{sign} {text}" for sign, text in (("-", bend.how.before), ("+", bend.how.after)) if text]
+        if change:
+            lines += ["", fenced("\n".join(change), "diff")]
+    return "\n".join(lines)
+
+
+def _weight(blame: Blame) -> int:
+    return (Origin.NEW, Origin.UNKNOWN, Origin.FLAKY, Origin.ENVIRONMENT, Origin.ALREADY).index(blame.origin)
+
+
+def _some(paths: list[str]) -> str:
+    rest = len(paths) - _MAX_FILES
+    return ", ".join(paths[:_MAX_FILES]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:] + "."
