@@ -44,7 +44,7 @@ def test_story(book, story, tmp_path, tmp_path_factory):
     project.env["GOCACHE"] = str(tmp_path_factory.getbasetemp().parent / "go-cache")
 
     for number, step in enumerate(replay.expand(story["steps"], book["steps"]), 1):
-        project.session = project.session.partition("+")[0] + "+" + step.get("agent", "")
+        project.session = project.session.partition("+")[0] + (f"+{step['agent']}" if "agent" in step else "")
         denied, told = project.play(step)
         expect, where = step.get("expect"), f"step {number}, {step}: {told or 'silence'}"
         assert denied == (expect in ("deny", "bounce")), where

@@ -127,7 +127,8 @@ class Conversation:
             self.put(_SAID + key, True)
 
     def _mark(self, name: str, tree: Tree) -> None:
-        self.put(name, [self.timeline.now, self.timeline.keep_tree(tree)])
+        just_before = self.timeline.now - 1e-4  # so that an edit in the present event comes after it
+        self.put(name, [just_before, self.timeline.keep_tree(tree)])
 
     def _moment(self, name: str) -> Moment | None:
         at, id = self.get(name) or (0, "")

@@ -48,7 +48,7 @@ def excuse(timeline: Timeline, flake: Flake) -> None:
     """Retires the dead ends that rest on a test which has turned out to be flaky."""
     for attempt in timeline.ledger.marked(mark("family", flake.family), _LATEST):
         if not attempt.retired_at and [failure.key for failure in attempt.check.failures] == [flake.key]:
-            _retire(timeline, attempt, f"{flake.test} has both passed and failed with nothing changed")
+            _retire(timeline, attempt, f"{flake.test} is flaky: it also passed with this change in place")
 
 
 def _retire(timeline: Timeline, attempt: Attempt, receipt: str) -> None:
