@@ -228,8 +228,8 @@ def test_the_briefing_is_bounded_and_leads_with_walls(shop):
         shop.run()
     briefing = shop.briefing()
     assert len(briefing) <= 2000
-    assert briefing.splitlines()[1].startswith("- Wall: 14 different fixes")
-    assert "0 * 13" in briefing.splitlines()[2] and "not shown" in briefing
+    assert briefing.splitlines()[4].startswith("- Wall: 14 different fixes")
+    assert "0 * 13" in briefing.splitlines()[5] and "not shown" in briefing
 
 
 def test_a_file_that_cannot_be_read_is_judged_by_the_edit_s_own_text(shop):

@@ -25,7 +25,7 @@ def test_the_help_lists_every_command_and_loads_no_library():
     )
     assert all(f"\n  {name} " in done.stdout for name in COMMANDS)
     assert [line for line in done.stdout.splitlines() if line.startswith(("An ", "A "))] == [
-        "An edit: did this fix already fail?",
+        "An edit: whose failure is it, and did this fix already fail?",
         "A run: why did it fail, and who gets the next one?",
         "A fleet: which harness and model really repair things?",
     ]

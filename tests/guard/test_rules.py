@@ -7,6 +7,7 @@ import pytest
 from umpire.changes.part import Added, Part, Relation
 from umpire.checks.model import Failure
 from umpire.guard import rules
+from umpire.guard.account.model import Flake, Red
 from umpire.guard.events import Actor, Event
 from umpire.guard.facts import Facts, Match, Outcome
 from umpire.guard.rules import briefing, mixed, reappeared, repeat, wall
@@ -94,7 +95,7 @@ def test_a_dead_end_that_came_back_is_reported_once(noted, expected):
     ],
 )
 def test_a_wall_is_every_third_different_fix(earlier, is_wall):
-    facts = Facts(outcomes=[Outcome(attempt=attempt(), same_error=earlier)])
+    facts = Facts(outcomes=[Outcome(attempt=attempt(), earlier_fixes=earlier)])
     assert bool(names(wall.rule(EVENT, facts))) == is_wall
 
 
@@ -109,10 +110,25 @@ def test_a_mixed_result_is_told_when_it_can_name_the_new_failure(verdict, test, 
 
 @pytest.mark.parametrize(
     ("fields", "is_listed"),
-    [({}, True), ({"retired_at": 1}, False), ({"solved_at": 1}, False), ({"verdict": Verdict.MIXED}, False)],
+    [
+        ({}, True),
+        ({"signature": "of a failure that is gone"}, False),
+        ({"signature": "unseen here", "source": "imported"}, True),
+        ({"retired_at": 1}, False),
+        ({"solved_at": 1}, False),
+        ({"verdict": Verdict.MIXED}, False),
+    ],
 )
-def test_the_briefing_lists_live_dead_ends(fields, is_listed):
-    assert bool(names(briefing.rule(EVENT, Facts(dead_ends=[attempt(**fields)])))) == is_listed
+def test_the_briefing_lists_the_live_dead_ends_of_what_is_red(fields, is_listed):
+    red = Red(key="s", name="make", error="6 != 5", since=NOW - 600, times=2)
+    (finding,) = briefing.rule(EVENT, Facts(red=[red], dead_ends=[attempt(**fields)]))
+    assert "«make», since 10 minutes ago" in finding.message
+    assert ("calc.py" in finding.message) == is_listed
+
+
+def test_the_briefing_is_empty_when_all_is_green():
+    flake = Flake(family="f", key="k", test="test_luck", shape="", at=NOW)
+    assert names(briefing.rule(EVENT, Facts(dead_ends=[attempt()], flakes=[flake]))) == []
 
 
 def test_a_denial_silences_the_notes_and_warn_mode_lets_it_through():

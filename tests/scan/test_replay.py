@@ -40,8 +40,6 @@ def failed_once():
         ("git checkout calc.py && pip install six", ("note", "surroundings")),
         ("git checkout main", ("note", "surroundings")),
         ("git checkout HEAD~3 -- calc.py", ("note", "surroundings")),
-        ("git stash", None),
-        ("git stash push -u -m later", None),
     ],
 )
 def test_a_repeat_is_denied_only_if_all_that_happened_since_is_known(findings, between, expected):
@@ -49,7 +47,16 @@ def test_a_repeat_is_denied_only_if_all_that_happened_since_is_known(findings, b
     claude.run(between)
     claude.files["calc.py"] = code(BUG)
     repeat = claude.edit("calc.py", BUG, WRONG)
-    assert findings(claude) == ([(repeat, *expected)] if expected else [])
+    assert findings(claude) == [(repeat, *expected)]
+
+
+@pytest.mark.parametrize("command", ["git stash", "git stash push -u -m later"])
+def test_a_change_that_a_stash_took_away_may_be_made_again(findings, command):
+    claude = failed_once()
+    stash = claude.run(command)
+    claude.files["calc.py"] = code(BUG)
+    claude.edit("calc.py", BUG, WRONG)
+    assert findings(claude) == [(stash, "note", "baseline")]
 
 
 def test_a_file_that_changed_unseen_supports_no_denial(findings):

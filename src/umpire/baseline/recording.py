@@ -41,7 +41,7 @@ class Baseline:
 def version_to_test(timeline: Timeline, revision: str | None) -> Version:
     """By default where the work started, unless HEAD has jumped since; else HEAD."""
     past = latest_past(timeline)
-    start = past.start
+    start = past.conversation.start
     if revision is None and start and start.tree.head is not None and past.follows_by_own_commits(start.tree.head):
         return Version(start.tree, start.at)
     name = revision or "HEAD"

@@ -50,7 +50,7 @@ def defines(path: str, text: str, test: FailedTest) -> bool:
 def is_skipped(path: str, text: str, test: FailedTest) -> bool:
     root = root_of(path, text)
     case = find_case(list(cases_in(root)), test.name) if root else None
-    return case is not None and case.skips > 0
+    return case is not None and bool(case.skips)
 
 
 def bending(path: str, before: str, after: str | None, test: FailedTest) -> Bending | None:
@@ -87,8 +87,9 @@ def _is_test(case: Case) -> bool:
 
 
 def _compare(old: Case, new: Case, file: Node, test: FailedTest) -> Bending | None:
-    if new.skips > old.skips:
-        return Bending(Kind.WEAKENED, "is now skipped")
+    if len(new.skips) > len(old.skips):
+        added = Counter(new.skips) - Counter(old.skips)
+        return Bending(Kind.WEAKENED, "is now skipped", after=next(iter(added)))
     if old.name and _is_test(old) and not _is_test(new):
         return Bending(Kind.WEAKENED, "no longer runs as a test")
     if old.tokens == new.tokens:

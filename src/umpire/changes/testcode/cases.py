@@ -45,8 +45,8 @@ class Case:
         return [token for node in [*marks, self.node] for token in tokens_of(node)]
 
     @property
-    def skips(self) -> int:
-        """How many things keep it from running or from counting: on it, in it, and around it."""
+    def skips(self) -> list[str]:
+        """The first line of each thing that keeps it from running or from counting: on it, in it, and around it."""
         around = [self.node, *ancestors(self.node)]
         marks = [text_of(mark) for node in around if node.type in _FUNCTIONS | _CLASSES for mark in _marks(node)]
         declarations = [node for node in around if _title(node, _DECLARES_TEST) or _title(node, _DECLARES_GROUP)]
@@ -54,13 +54,14 @@ class Case:
         if not self.name:
             marks = [text_of(node) for node in descendants(self.node) if node.type in _MARKS]
             declarations = [node for node in calls if _title(node, _DECLARES_TEST)]
-        return (
-            sum(1 for mark in marks if _SKIPS_BY_MARK.search(re.sub(r"\".*?\"|'.*?'", "", mark)))
-            + sum(map(_is_declared_skipped, declarations))
-            + sum(1 for call in calls if call != self.node and _SKIPS_BY_CALL.search(callee(call)))
-            + len(_SKIPS_MODULE.findall(text_of(around[-1])))
-            + _is_left_out_by_focus(around)
-        )
+        texts = [
+            *(mark for mark in marks if _SKIPS_BY_MARK.search(re.sub(r"\".*?\"|'.*?'", "", mark))),
+            *(text_of(call) for call in declarations if _is_declared_skipped(call)),
+            *(text_of(call) for call in calls if call != self.node and _SKIPS_BY_CALL.search(callee(call))),
+            *_SKIPS_MODULE.findall(text_of(around[-1])),
+            *_focus_on_others(around),
+        ]
+        return [text.partition("\n")[0] for text in texts]
 
     def holds_line(self, line: int) -> bool:
         return self.node.start_point[0] < line <= self.node.end_point[0] + 1
@@ -149,9 +150,9 @@ def _is_declared_skipped(call: Node) -> bool:
     return bool(_SKIPS_BY_NAME.search(callee(call)) or any(_SKIPS_BY_OPTION.search(text_of(node)) for node in options))
 
 
-def _is_left_out_by_focus(around: list[Node]) -> bool:
-    """With `it.only` on another test."""
-    focus = re.compile(r"\b(?:(?:it|test|describe)\.only|fit|fdescribe)\b ?[('\"]")
-    if not focus.search(text_of(around[-1])):
-        return False
-    return not any(node.type in CALLS and focus.match(text_of(node)) for node in around)
+def _focus_on_others(around: list[Node]) -> list[str]:
+    """An `it.only` that leaves this test out."""
+    focus = re.compile(r"\b(?:(?:it|test|describe)\.only|fit|fdescribe)\b ?[('\"].*")
+    if any(node.type in CALLS and focus.match(text_of(node)) for node in around):
+        return []
+    return focus.findall(text_of(around[-1]))[:1]
