@@ -63,7 +63,7 @@ def test_the_markdown_keeps_a_test_s_text_as_text(shop):
     shop.run()
     markdown = shop.umpire("receipt", "--markdown").stdout
     assert "`test_calc.Add.test_add` is now skipped" in markdown
-    assert markdown.endswith("````diff\n+ @unittest.skip('<b>later</b> | ``` @all')\n````\n")
+    assert markdown.endswith("``````diff\n+ @unittest.skip('<b>later</b> | ``` @all')\n``````\n")
 
 
 def test_tests_lists_the_failing_and_the_flaky(shop):
