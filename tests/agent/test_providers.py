@@ -1,6 +1,7 @@
 """What is sent to each provider, and all the ways in which real servers answer."""
 
 import base64
+import itertools
 import json
 
 import pytest
@@ -62,7 +63,7 @@ def test_a_stream_reads_the_same_wherever_its_packets_end(texts, end, cuts):
         f"data: {{{end}data: {json.dumps(each, ensure_ascii=False)[1:]}{end}{end}" for each in events
     ).encode()
     edges = [0, *sorted(cuts), len(body) + 200]
-    assert list(documents(body[start:stop] for start, stop in zip(edges, edges[1:], strict=False))) == events
+    assert list(documents(body[start:stop] for start, stop in itertools.pairwise(edges))) == events
 
 
 @pytest.mark.parametrize(

@@ -109,3 +109,52 @@ SYNTAX = [
 def test_it_never_raises(text):
     for command in parse(text, "/p"):
         command.outputs(), command.input()
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        "(( 1 << 2 ))",
+        "((x = 2 > 1 && (3 | 4)))",
+        "if (( 1 <<\n 2 )); then :; fi",
+        "for ((i = 0; i < 1 << 1; i++)); do :; done",
+        ": $(( 1 << 2 ))",
+        ': "$(( (1 << 2)\n + 1 ))"',
+        ": $[1 << 2]",
+        "bits[1<<2]=x",
+        "[[ b > a ]]",
+        "[[ a < b && ( -n a || b > a ) ]]",
+        "! [[ a =~ ^(a|b)$ &&\n ']]' > 2 ]]",
+        "while [[ a>b ]] && (( 1 > 2 )); do :; done",
+    ],
+)
+def test_an_expression_redirects_nothing_and_hides_nothing(middle, tmp_path):
+    script = f"{middle}\necho after"
+    assert bash(script, tmp_path).stdout == "after\n" and not any(tmp_path.iterdir())
+    commands = parse(script, "/p")
+    assert commands[-1].argv == ["echo", "after"] and not any(command.redirects for command in commands)
+    assert {command.program for command in commands} <= {"((", "[[", ":", "echo", "bits[1<<2]=x"}
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("(( $(a) > `b` )) && c", ["a", "b", "((", "c"]),
+        ("[[ $(a) > b ]] || c", ["a", "[[", "c"]),
+        ("((a; b) | c)", ["a", "b", "c"]),
+        ("echo $((a) | b)", ["a", "b", "echo"]),
+        ("echo [[ a && b ]]", ["echo", "b"]),
+        ("for name in $(a); do b; done", ["a", "b"]),
+        ("bash script.sh -c a", ["bash"]),
+        ("sh -e -- script.sh -c a", ["sh"]),
+        ("bash -o noclobber script.sh -c a", ["bash"]),
+        ("bash --rcfile rc -euo pipefail +x -c a", ["a"]),
+        ("bash -c -e -- a b", ["a"]),
+    ],
+)
+def test_what_runs(script, expected):
+    assert [command.program for command in parse(script, "/p")] == expected
+
+
+def test_deep_nesting_is_read_in_time():
+    assert parse("echo " + "$((a " * 40 + ") )" * 40, "/p")[-1].program == "echo"

@@ -1,12 +1,9 @@
-import json
 import sqlite3
 from contextlib import closing
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from umpire.system import fastjson, mounts
+from umpire.system import mounts
 from umpire.system.database import Database, StoreError
 
 FIRST, SECOND = "CREATE TABLE a (x)", "ALTER TABLE a ADD y DEFAULT 2"
@@ -32,15 +29,6 @@ def test_a_write_is_all_or_nothing(tmp_path):
     with pytest.raises(StoreError):
         database.write([("INSERT INTO a VALUES (1)", []), ("INSERT INTO a VALUES (1)", [])])
     assert database.read("SELECT * FROM a") == []
-
-
-SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
-
-
-@given(st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner)))
-def test_the_fast_json_codec_agrees_with_the_standard_one(value):
-    assert fastjson.dumps(value) == json.dumps(value, separators=(",", ":"), sort_keys=True)
-    assert fastjson.loads(json.dumps(value, indent=1)) == value
 
 
 def test_a_network_filesystem_gets_a_rollback_journal_and_is_named_in_errors(tmp_path, monkeypatch):

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import sys
+from importlib import import_module
+
+from tree_sitter import Language, Node, Parser, Tree
 
 from umpire.changes.diff import common_edges
 from umpire.changes.statement import is_debug_call
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import ModuleType
-
-    from tree_sitter import Node, Parser, Tree
 
 
 def words(text: str) -> frozenset[str]:
@@ -73,8 +68,7 @@ class Grammar:
     def parse(self, source: bytes, earlier: tuple[bytes, Tree] | None = None) -> Tree:
         """With an earlier version of the same file, only the stretch that differs is parsed."""
         if self._parser is None:
-            binding = _binding("tree_sitter")
-            self._parser = binding.Parser(binding.Language(getattr(_binding(self.package), self.entry)()))
+            self._parser = Parser(Language(getattr(import_module(self.package), self.entry)()))
         if earlier is None:
             return self._parser.parse(source)
         old, tree = earlier[0], earlier[1].copy()
@@ -157,20 +151,3 @@ def _plain_escapes(text: str) -> str:
         end = {"x": 3, "u": 5, "U": 9}.get(escape[:1], 1)
         start += escape if escape[:1] in ("'", '"') else "\\" + escape[:1] + escape[1:end].lower() + escape[end:]
     return start
-
-
-def _binding(package: str) -> ModuleType:
-    """A package's extension module, loaded without its `__init__`, which would triple the cost."""
-    name = f"{package}._binding"
-    if name not in sys.modules:
-        import _imp
-        from _frozen_importlib import _load_unlocked  # type: ignore[attr-defined]
-        from _frozen_importlib_external import spec_from_file_location
-
-        for folder in sys.path:
-            for suffix in _imp.extension_suffixes():
-                if os.path.isfile(path := os.path.join(folder, package, "_binding" + suffix)):
-                    module: ModuleType = _load_unlocked(spec_from_file_location(name, path))
-                    return module
-        __import__(name)
-    return sys.modules[name]

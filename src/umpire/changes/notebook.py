@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from umpire.system.fastjson import dumps, loads
+import json
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from umpire.system.documents.canonical import canonical_json
 
 
 def code_of(text: str) -> str:
     """The code cells as one program. A magic or a shell escape becomes a call, so that the rest parses."""
     try:
-        sources = ["".join(cell["source"]) for cell in loads(text)["cells"] if cell["cell_type"] == "code"]
+        sources = ["".join(cell["source"]) for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
     except (ValueError, LookupError, TypeError, RecursionError):
         return text
     lines = []
@@ -27,7 +26,7 @@ def code_of(text: str) -> str:
 def edit_cell(text: str, cell_id: str | None, source: str, *, mode: str, kind: str | None) -> str:
     """The notebook after a cell is replaced, inserted (after `cell_id`) or deleted. Raises ValueError."""
     try:
-        notebook = loads(text)
+        notebook = json.loads(text)
         cells: list[dict[str, Any]] = notebook["cells"]
         at = -1 if cell_id is None and mode == "insert" else _position(cells, cell_id or "")
         if mode == "delete":
@@ -36,7 +35,7 @@ def edit_cell(text: str, cell_id: str | None, source: str, *, mode: str, kind: s
             cells.insert(at + 1, {"cell_type": kind or "code", "source": source})
         else:
             cells[at] |= {"source": source, "cell_type": kind or cells[at]["cell_type"]}
-        return dumps(notebook)
+        return canonical_json(notebook)
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError("not a notebook with that cell") from error
 

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
+from tree_sitter import Node, Tree
+
 from umpire.changes.diff import common_edges
-from umpire.changes.grammar import members, text_of
+from umpire.changes.grammar import Grammar, members, text_of
 from umpire.changes.languages import grammar_for, suffix_of
 from umpire.changes.source import Excerpt, Opaque, Summarised
 from umpire.changes.statement import MARK, Statement
+from umpire.changes.tokens import token_statements
 from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
 from umpire.system.digest import digest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node, Tree
-
-    from umpire.changes.grammar import Grammar
 
 # Places that are not named in the code. A named one is the path of names that leads to it.
 TOP_LEVEL, IMPORTS, ORDER, EXISTENCE, TOKENS = "(top level)", "(imports)", "(order)", "(file)", "(tokens)"
@@ -204,8 +201,6 @@ class Outline:
         return walker.statements
 
     def _tokens(self, text: str) -> list[Statement]:
-        from umpire.changes.tokens import token_statements
-
         return token_statements(suffix_of(self.path), text)
 
     def _is_import(self, statement: Statement) -> bool:

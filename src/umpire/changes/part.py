@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum, auto
+from typing import Any
 from zlib import crc32
 
 from umpire.changes.diff import align, common_edges, hunks, similarity
 from umpire.changes.outline import ORDER, TOKENS
-from umpire.changes.statement import CONSTANT
+from umpire.changes.statement import CONSTANT, Statement
 from umpire.system.digest import digest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from umpire.changes.statement import Statement
 
 
 class Relation(IntEnum):
@@ -34,27 +30,30 @@ _BLUR = 61
 _TELLING = 5  # a statement with fewer tokens matches by chance
 
 
+@dataclass(eq=False)
 class Added:
     """A statement that the change wrote."""
 
-    def __init__(self, at: int, without_literals: str, without_names: str, tokens: list[int], own: list[int]) -> None:
-        self.at = at  # its position in the definition
-        self.without_literals, self.without_names = without_literals, without_names
-        self.tokens = tokens
-        self.own = own  # positions of the tokens that were not there before
+    at: int  # its position in the definition
+    without_literals: str
+    without_names: str
+    tokens: list[int]
+    own: list[int]  # positions of the tokens that were not there before
 
 
+@dataclass(eq=False)  # parts are told apart by identity
 class Part:
-    def __init__(self, path: str, place: str, before: list[str], after: list[str]) -> None:
-        self.path, self.place = path, place
-        self.before, self.after = before, after  # the definition's statement keys
-        self.added: list[Added] = []
-        self.removed: list[str] = []  # keys of the statements that it replaced or deleted
-        self.gaps: list[int] = []  # positions where it deleted statements and wrote none
-        self.cuts: list[list[int]] = []  # runs of tokens that it dropped from statements that it rewrote
-        self.edges = [0, 0]  # how many tokens at each end of the added ones were there before
-        self.modulus = 0  # if set, the token hashes have been reduced by it
-        self.undone: list[str] = []  # digests of the definition as it stood before any attempt
+    path: str
+    place: str
+    before: list[str]  # the definition's statement keys
+    after: list[str]
+    added: list[Added] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)  # keys of the statements that it replaced or deleted
+    gaps: list[int] = field(default_factory=list)  # positions where it deleted statements and wrote none
+    cuts: list[list[int]] = field(default_factory=list)  # runs of tokens that it dropped from rewritten statements
+    edges: list[int] = field(default_factory=lambda: [0, 0])  # tokens at each end of the added ones that were there
+    modulus: int = 0  # if set, the token hashes have been reduced by it
+    undone: list[str] = field(default_factory=list)  # digests of the definition as it stood before any attempt
 
     @property
     def as_tokens(self) -> bool:

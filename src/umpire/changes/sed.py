@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from umpire.shell.options import Options
+import itertools
+from collections.abc import Callable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from umpire.changes.sed_regex import Regex
+from umpire.shell.options import Options
 
 _DIGITS = "0123456789"
 _MAX_GROWTH = 1_000_000  # characters that one line may gain
@@ -109,8 +109,6 @@ class _Step:
         return lambda number, line: substitute(line) if selects(number, line) else line
 
     def _selector(self, last_line: int, extended: bool, gnu: bool) -> Callable[[int, str], bool]:
-        from umpire.changes.sed_regex import Regex
-
         if len(self.addresses) == 1 and self.addresses[0].startswith("/"):
             regex = Regex(self.addresses[0][1:], extended=extended, gnu=gnu)
             return lambda number, line: bool(regex.matches(line))
@@ -120,8 +118,6 @@ class _Step:
         return lambda number, line: bounds[0] <= number <= bounds[-1]
 
     def _substitution(self, extended: bool, gnu: bool) -> Callable[[str], str]:
-        from umpire.changes.sed_regex import Regex
-
         if self.delimiter not in "/|#@,:;!%~=_" or (self.delimiter == "|" and "\\|" in self.pattern):
             raise ValueError("the delimiter has another meaning")
         regex = Regex(self.pattern, extended=extended, gnu=gnu)
@@ -145,7 +141,7 @@ class _Step:
 
 
 def _has_bsd_suffix(words: list[str]) -> bool:
-    for option, suffix in zip(words, words[1:-1], strict=False):
+    for option, suffix in itertools.pairwise(words):
         if option[:1] == "-" and option[1:].lstrip("Enr") in ("i", "I"):
             return suffix[:1] in ("", ".") and "/" not in suffix
     return False

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import glob
 import os
 
+from umpire.changes.sed import Sed
 from umpire.shell import Command, Unknown
 from umpire.shell.options import Options, git_subcommand
 
 # Programs that change no file, each with the options that would make it.
 _READERS = {
     **dict.fromkeys(
-        ": [ basename cat cd cmp column comm cut date df diff dirname du echo egrep false fgrep grep head id jq ls "
-        "md5sum mkdir nl od popd printenv printf ps pushd pwd readlink realpath seq set sha1sum sha256sum sleep stat "
-        "tac tail test tr true type uname wc which whoami".split(),
+        ": [ [[ (( basename cat cd cmp column comm cut date df diff dirname du echo egrep false fgrep grep head id "
+        "jq ls md5sum mkdir nl od popd printenv printf ps pushd pwd readlink realpath seq set sha1sum sha256sum "
+        "sleep stat tac tail test tr true type uname wc which whoami".split(),
         "",
     ),
     "file": "-C --compile",
@@ -47,8 +49,6 @@ def reads_only(command: Command) -> bool:
             return inner.argv[1:2] in (["list"], ["show"])
         return inner.program in _GIT_READERS and not options.has("--output")
     if program == "sed":
-        from umpire.changes.sed import Sed
-
         return not any(isinstance(word, Unknown) and "$" in word for word in words) and Sed(words).only_prints()
     if program == "find":
         return not any(word.startswith(_FIND_ACTIONS) for word in words)
@@ -84,8 +84,6 @@ def writes(command: Command) -> list[str]:
     if program in _WRITER_VALUED:
         named = Options(words, _WRITER_VALUED[program]).operands
     elif program in ("sed", "gsed"):
-        from umpire.changes.sed import Sed
-
         sed = Sed(words)
         named = sed.files if sed.in_place else []
     elif program == "perl":
@@ -150,6 +148,4 @@ def _expanded(word: str, cwd: str) -> list[str]:
         return [name for choice in choices.split(",") for name in _expanded(head + choice + tail, cwd)]
     if not any(char in word for char in "*?["):
         return [] if "{" in word or "(" in word else [str(word)]
-    import glob
-
     return sorted(glob.glob(str(word), root_dir=cwd))

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
+from umpire.changes.patches import apply_envelope, apply_unified
+from umpire.changes.sed import Sed
 from umpire.changes.shell_targets import reads_only, targets
 from umpire.shell import Command, Unknown
 from umpire.shell.options import Options, git_subcommand
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    Read = Callable[[str], str | None]
-    Files = dict[str, str | None]
+Read = Callable[[str], str | None]
+Files = dict[str, str | None]
 
 __all__ = ["play", "predict", "printed", "reads_only", "targets"]
 
@@ -174,8 +173,6 @@ class _Shell:
         if command.program == "patch":
             return self._patch(command, piped)
         if command.program in ("apply_patch", "applypatch"):
-            from umpire.changes.patches import apply_envelope
-
             (patch,) = command.argv[1:] or [self._input(command, piped)]
             return _located(command.cwd, apply_envelope(patch, self._reader(command.cwd)))
         if command.program == "git" and (inner := git_subcommand(command)).program == "apply":
@@ -194,8 +191,6 @@ class _Shell:
         return {path: (self._get(path) or "") * bool(options.given) + text for path in paths}
 
     def _sed(self, command: Command) -> Files:
-        from umpire.changes.sed import Sed
-
         sed = Sed(command.argv[1:])
         if not sed.in_place or not sed.files or "*" in sed.backup_suffix or "/" in sed.backup_suffix:
             raise ValueError("not a plain edit in place")
@@ -209,8 +204,6 @@ class _Shell:
         return changes
 
     def _patch(self, command: Command, piped: Callable[[], str]) -> Files:
-        from umpire.changes.patches import apply_unified
-
         options = Options(command.argv[1:], _PATCH_VALUED)
         if not options.only(f"{_PATCH_VALUED} {_PATCH_FLAGS}") or len(options.operands) > 2:
             raise ValueError("not a plain patch")
@@ -236,8 +229,6 @@ class _Shell:
         return _located(folder, changes, confined_to=folder)
 
     def _git_apply(self, command: Command, piped: Callable[[], str]) -> Files:
-        from umpire.changes.patches import apply_unified
-
         options = Options(command.argv[1:], "-p --whitespace")
         if not options.only(_GIT_APPLY_OPTIONS) or set(options.values("--whitespace")) - {"warn", "nowarn"}:
             raise ValueError("not a plain git apply")

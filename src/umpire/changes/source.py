@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
+from umpire.changes.notebook import code_of
 from umpire.changes.roles import holds_secrets, is_code, is_lock_file
 from umpire.system.digest import digest, digest_file
 from umpire.system.files import read_bytes
@@ -48,8 +49,6 @@ def from_bytes(path: str, data: bytes) -> str:
     if is_lock_file(path) or holds_secrets(path):
         return Opaque("#" + digest(text))
     if path.endswith(".ipynb"):
-        from umpire.changes.notebook import code_of
-
         text = code_of(text)
     return mask(text, code=is_code(path))
 

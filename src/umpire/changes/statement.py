@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+
 from umpire.system.digest import digest
 
 # A token is its class followed by its text. Booleans and nulls are a class of their own, so that `true`
@@ -24,14 +26,16 @@ _LEVELS = frozenset(
 )
 
 
+@dataclass(slots=True, eq=False)
 class Statement:
-    __slots__ = ("debug", "first_line", "key", "last_line", "shape")
+    shape: list[str]  # its nesting, then its tokens and marks in order
+    first_line: int = 0
+    last_line: int = 0
+    debug: bool = False  # it only prints, logs or stops in a debugger
+    key: str = field(init=False)
 
-    def __init__(self, shape: list[str], first_line: int = 0, last_line: int = 0, debug: bool = False) -> None:
-        self.shape = shape  # its nesting, then its tokens and marks in order
-        self.key = _key(shape)
-        self.first_line, self.last_line = first_line, last_line
-        self.debug = debug  # it only prints, logs or stops in a debugger
+    def __post_init__(self) -> None:
+        self.key = _key(self.shape)
 
     def tokens(self) -> list[str]:
         return [each for each in self.shape if each[0] != MARK]

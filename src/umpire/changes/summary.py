@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
+import json
+from typing import Any
+
 from umpire.changes.outline import EXISTENCE, Definition, Outline
+from umpire.changes.source import Summarised
 from umpire.system.digest import digest
-from umpire.system.fastjson import loads
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from umpire.changes.source import Summarised
 
 
 def summarise(outline: Outline) -> dict[str, Any]:
@@ -30,7 +27,7 @@ class Summary(Outline):
 
     def __init__(self, path: str, content: Summarised) -> None:
         super().__init__(path, None)
-        self.content, self._data = content, loads(content)
+        self.content, self._data = content, json.loads(content)
         self.as_tokens = self._data["as_tokens"]
         self.definitions = {place: Definition(place) for place in self._data["places"]}
         for definition in self.definitions.values():

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
+from tree_sitter import Node
+
+from umpire.changes.grammar import Grammar
 from umpire.changes.statement import CONSTANT, CONSTANTS, LITERAL, MARK, NAME, OTHER, Statement
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-    from umpire.changes.grammar import Grammar
+from umpire.changes.tokens import token_statements
 
 IGNORED = frozenset(("comment", "line_comment", "block_comment", "html_comment", "line_continuation"))
 PUNCTUATION = frozenset(("{", "}", "[", "]", "(", ")", ";", ",", "end", "then", "do", "\n", "\0", ""))
@@ -108,8 +106,6 @@ class Walker:
             for word in text.split():
                 self._token(node, LITERAL + word)
         elif kind == "preproc_arg":
-            from umpire.changes.tokens import token_statements
-
             for statement in token_statements("c", text.replace("\\\n", " ")):
                 for token in statement.tokens():
                     self._token(node, token)

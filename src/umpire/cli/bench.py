@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -92,8 +93,6 @@ def new(
 @app.command()
 def validate(scenarios: Scenarios = None, jobs: Jobs = None, as_json: Json = False) -> None:
     """Prove that scenarios are broken at first, that doing nothing fails and that the oracle passes. Exits 1 if not."""
-    from contextlib import closing
-
     from umpire.bench import pools, readiness, validate
     from umpire.bench.scenario import find_scenarios
     from umpire.system.redact import redact

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.output import Json, say, show_json
+from umpire.system.documents.canonical import canonical_json
 from umpire.system.errors import UmpireError
 from umpire.system.files import write_atomically
 from umpire.system.text import count
@@ -25,13 +27,14 @@ def export(
 ) -> None:
     """Write this project's dead ends for a teammate: fingerprints and redacted errors, and no source text."""
     from umpire.guard.sharing.export import export as build
-    from umpire.system.fastjson import dumps
 
     with here.timeline() as timeline:
         document = build(timeline, with_source=with_source)
     attempts, retirements = len(document["attempts"]), len(document["retirements"])
     _deliver(
-        file, dumps(document) + "\n", f"{count(attempts, 'failed attempt')} and {count(retirements, 'retirement')}"
+        file,
+        canonical_json(document) + "\n",
+        f"{count(attempts, 'failed attempt')} and {count(retirements, 'retirement')}",
     )
 
 
@@ -41,8 +44,6 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Add a teammate's dead ends to the ledger. `umpire clear --from NAME` removes them again."""
-    from dataclasses import asdict
-
     from umpire.guard.sharing.format import MAX_BYTES
     from umpire.guard.sharing.importing import apply_export, read_export
 

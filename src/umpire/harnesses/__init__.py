@@ -4,11 +4,8 @@ headless, and `reader` reads what it printed."""
 from __future__ import annotations
 
 import os
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from types import ModuleType
+from collections.abc import Mapping
+from types import ModuleType
 
 _GPTME_PLUGIN = "plugins/umpire_guard/__init__.py", "plugins/umpire_guard/hooks/guard.py"
 

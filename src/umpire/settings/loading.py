@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
+from typing import Any
 
 from umpire import __version__
 from umpire.settings.schema import GUARD_OPTIONS, full_name, option, options, validate
 from umpire.settings.trust import is_trusted, trust_file
 from umpire.system import home
+from umpire.system.documents.canonical import canonical_json
 from umpire.system.errors import UmpireError
-from umpire.system.fastjson import dumps, loads
 from umpire.system.files import read_bytes, write_atomically
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from umpire.system.project import Project
+from umpire.system.project import Project
 
 MAX_BYTES = 256 * 1024
 
@@ -65,7 +62,7 @@ def cached_settings(project: Project) -> Settings:
     cache = os.path.join(project.state, "settings-cache.json")
     settings = Settings()
     try:
-        stored = loads((read_bytes(cache, 4 * MAX_BYTES) or b"").decode())
+        stored = json.loads((read_bytes(cache, 4 * MAX_BYTES) or b"").decode())
         if stored["key"] == key:
             vars(settings).update(stored["settings"])
             return settings
@@ -77,7 +74,7 @@ def cached_settings(project: Project) -> Settings:
             del table[name]
     try:
         project.make_state_folder()
-        write_atomically(cache, dumps({"key": key, "settings": vars(settings)}).encode())
+        write_atomically(cache, canonical_json({"key": key, "settings": vars(settings)}).encode())
     except OSError:
         pass
     return settings

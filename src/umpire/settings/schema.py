@@ -1,40 +1,34 @@
 """Every setting: its default, its valid values, and what an untrusted project may do with it.
 
-The guard's are here. The others load only when they are asked for, which keeps them off the hook's path.
+The guard's are here. Those of runs and of the agent are in their own modules, which build on this one.
 """
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
 from umpire.system.errors import UmpireError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from umpire.system.redact import redact
 
 
+@dataclass(eq=False)
 class Option:
     """`strictness` orders the values; an untrusted project may only move up it. Without one, it needs trust."""
 
-    def __init__(
-        self,
-        default: Any,
-        expected: str,
-        valid: Callable[[Any], bool],
-        strictness: Callable[[Any], float] | None,
-        about: str,
-        *,
-        private: bool = False,
-    ) -> None:
-        self.default, self.expected, self.valid = default, expected, valid
-        self.strictness, self.about = strictness, about
-        self.private = private  # its value may hold a secret
+    default: Any
+    expected: str
+    valid: Callable[[Any], bool]
+    strictness: Callable[[Any], float] | None
+    about: str
+    private: bool = False  # its value may hold a secret
 
     def check(self, name: str, value: Any) -> None:
         if self.valid(value):
             return
-        from umpire.system.redact import redact
-
         shown = f'"{value}"' if isinstance(value, str) else str(value).lower() if type(value) is bool else str(value)
         raise UmpireError(
             f"`{name}` must be {self.expected}" + ("." if self.private else f", not {redact(shown)[:80]}.")
@@ -55,8 +49,6 @@ def texts(expected: str, about: str) -> Option:
 
 
 def _are_patterns(value: Any) -> bool:
-    import re
-
     try:
         return are_texts(value) and all(map(re.compile, value))
     except (re.error, RecursionError, OverflowError):
@@ -138,8 +130,6 @@ def full_name(key: str) -> str:
     for name in (key, f"guard.{key}"):
         if name in GUARD_OPTIONS or name in options():
             return name
-    from difflib import get_close_matches
-
     short = {name.rpartition(".")[2]: name for name in reversed(options())}
     close = get_close_matches(key, options(), 1, 0.85) or [
         short[each] for each in get_close_matches(key.rpartition(".")[2], short, 1)

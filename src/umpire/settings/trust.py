@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
+from collections.abc import Mapping
 
 from umpire.system import home
 from umpire.system.digest import digest
-from umpire.system.fastjson import dumps, loads
+from umpire.system.documents.canonical import canonical_json
 from umpire.system.files import read_bytes, write_atomically
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from umpire.system.project import Project
+from umpire.system.project import Project
 
 _VERSION = 1
 
@@ -29,16 +26,18 @@ def is_trusted(project: Project, name: str, value: object) -> bool:
 def trust(project: Project, values: Mapping[str, object]) -> None:
     keys = _read(project) | {name: _seal(value) for name, value in values.items()}
     os.makedirs(home.state_folder(), 0o700, exist_ok=True)
-    write_atomically(trust_file(project), dumps({"version": _VERSION, "project": project.main, "keys": keys}).encode())
+    write_atomically(
+        trust_file(project), canonical_json({"version": _VERSION, "project": project.main, "keys": keys}).encode()
+    )
 
 
 def _seal(value: object) -> str:
-    return digest(dumps(value), size=32)
+    return digest(canonical_json(value), size=32)
 
 
 def _read(project: Project) -> dict[str, str]:
     """A record that cannot be read trusts nothing."""
     try:
-        return dict(loads((read_bytes(trust_file(project), 1 << 20) or b"").decode())["keys"])
+        return dict(json.loads((read_bytes(trust_file(project), 1 << 20) or b"").decode())["keys"])
     except (OSError, ValueError, LookupError, TypeError):
         return {}

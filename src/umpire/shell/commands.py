@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass, field
 
 from umpire.shell.lexer import Lexer, Piece, ShellSyntaxError, Token
 from umpire.shell.wrappers import Package, inline_script, program_name, unwrap
@@ -13,38 +14,43 @@ _OPENERS = frozenset(("if", "while", "until", "for", "case", "select"))
 _CLOSERS = frozenset(("fi", "done", "esac"))
 _ENDS = _CLOSERS | {"}"}
 _FILLERS = frozenset(("then", "else", "elif", "do", "{", "}", "!"))
+_KEYWORDS = _OPENERS | _CLOSERS | _FILLERS
 
 
 class Unknown(str):
     """A word whose value only running the shell would tell. Its text is as it was written."""
 
 
+@dataclass(slots=True, eq=False)
 class Redirect:
     """`2> target`. A here-document or here-string has the operator `<<` and its text as the target."""
 
-    __slots__ = ("descriptor", "operator", "shared", "target")
+    descriptor: str
+    operator: str
+    target: str
+    shared: bool = False  # it is on a `bash -c` script, so the commands before this one use it too
 
-    def __init__(self, descriptor: str, operator: str, target: str) -> None:
-        self.descriptor, self.operator, self.target = descriptor, operator, target
-        self.shared = False  # it is on a `bash -c` script, so the commands before this one use it too
 
-
+@dataclass(eq=False)
 class Command:
     """One simple command, with `env`, `timeout`, `uv run` and the like already taken off."""
 
-    def __init__(self, argv: list[str], env: dict[str, str], redirects: list[Redirect], cwd: str) -> None:
-        self.argv = argv
-        self.written = argv  # with its wrappers
-        self.program = program_name(argv[0]) if argv else ""
-        self.env = env  # variables set for it, on its own line or exported earlier
-        self.redirects = redirects
-        self.cwd = cwd  # an `Unknown` after a `cd` that cannot be followed
-        self.before = ";"  # the operator on each side: ";", "&&", "||", "|" or "&"
-        self.after = ";"
-        self.conditional = False  # inside an if, a loop, a case or a function
-        self.captured = False  # inside a substitution, so its output is not the call's output
-        self.grouped = False  # inside `( )`, `{ }` or `bash -c`, where `before` and `after` may be the whole group's
-        self.negated = False  # after `!`
+    argv: list[str]
+    env: dict[str, str]  # variables set for it, on its own line or exported earlier
+    redirects: list[Redirect]
+    cwd: str  # an `Unknown` after a `cd` that cannot be followed
+    written: list[str] = field(init=False)  # with its wrappers
+    program: str = field(init=False)
+    before: str = ";"  # the operator on each side: ";", "&&", "||", "|" or "&"
+    after: str = ";"
+    conditional: bool = False  # inside an if, a loop, a case or a function
+    captured: bool = False  # inside a substitution, so its output is not the call's output
+    grouped: bool = False  # inside `( )`, `{ }` or `bash -c`, where `before` and `after` may be the whole group's
+    negated: bool = False  # after `!`
+
+    def __post_init__(self) -> None:
+        self.written = self.argv
+        self.program = program_name(self.argv[0]) if self.argv else ""
 
     def path(self, word: str) -> str | None:
         """The absolute path that a word names, if that is known."""
@@ -104,7 +110,7 @@ class _Reader:
                     command.grouped |= bool(outer or self.braces)
                 if token.operator in ("|", "&") and not last.grouped:  # it runs in a shell of its own
                     self.cwd = last.cwd if last.program == "cd" else self.cwd
-            elif last and last.after == ";" and (token.operator == ")" or (pending and _bare(pending[-1]) in _ENDS)):
+            elif last and last.after == ";" and (token.operator == ")" or (pending and pending[-1].bare in _ENDS)):
                 before = ""  # in `{ a; } || b`, the operator that counts comes after the brace
             pending = []
             if token.operator == "(":
@@ -120,14 +126,17 @@ class _Reader:
 
     def _command(self, tokens: list[Token]) -> list[Command]:
         negated = False
-        while tokens and (keyword := _bare(tokens[0])) in _OPENERS | _CLOSERS | _FILLERS:
+        while tokens and (keyword := tokens[0].bare) in _KEYWORDS:
             self.depth = max(0, self.depth + (keyword in _OPENERS) - (keyword in _CLOSERS))
             self.functions -= keyword == "}" and self.functions > 0
             self.braces = max(0, self.braces + (keyword == "{") - (keyword == "}"))
             negated |= keyword == "!"
             if keyword in ("for", "select") and len(tokens) > 1:
-                self.variables.pop(_bare(tokens[1]), None)
-            tokens = [] if keyword in ("for", "case", "select") else tokens[1:]
+                self.variables.pop(tokens[1].bare, None)
+            if keyword in ("for", "case", "select"):
+                self._fields(tokens)  # its words are no command, but their substitutions run
+                tokens = []
+            tokens = tokens[1:]
         argv, assigned, redirects = self._fields(tokens)
         if argv[:1] == ["export"]:
             self.exported.update(assigned)
@@ -182,6 +191,8 @@ class _Reader:
         return argv, assigned, redirects
 
     def _expand(self, pieces: list[Piece]) -> str:
+        if len(pieces) == 1 and not pieces[0].text.startswith("~"):
+            return self._value(pieces[0])
         values = [self._value(piece) for piece in pieces]
         if pieces and not pieces[0].quoted and pieces[0].text.split("/")[0] == "~":
             values[0] = type(values[0])(os.path.expanduser("~") + values[0][1:])
@@ -215,12 +226,7 @@ def _split(word: str, pieces: list[Piece]) -> list[str]:
     """The fields of a word that holds an unquoted expansion."""
     if any(piece.quoted or piece.text == "$" for piece in pieces) and word.split() != [word]:
         return [Unknown(word)]
-    return [Unknown(field) if _is_pattern(field) else field for field in word.split()]
-
-
-def _bare(token: Token) -> str:
-    """The word, if it is written with no quotes or expansions."""
-    return token.pieces[0].text if not token.operator and len(token.pieces) == 1 and not token.pieces[0].quoted else ""
+    return [Unknown(part) if _is_pattern(part) else part for part in word.split()]
 
 
 def _assigned_name(token: Token) -> str:

@@ -1,9 +1,22 @@
-"""Splits shell text into words and operators, with quoting, here-documents and substitutions."""
+"""Splits shell text into words and operators, with quoting, here-documents and substitutions.
+
+tree-sitter-bash is not used here. It refuses some valid commands (`cat <<A; b`) and splits some words where bash does
+not, and the agent's permission rules depend on seeing the words that bash sees.
+"""
 
 from __future__ import annotations
 
-_OPERATORS = ("&>>", "<<<", "<<-", "&&", "||", ";;", "|&", "&>", ">>", ">&", ">|", "<<", "<&", "<>", *";&|()<>\n")
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+_OPERATOR = re.compile(r"(\d(?=[<>]))?(&>>|<<<|<<-|&&|\|\||;;|\|&|&>|>>|>&|>\||<<|<&|<>|[;&|()<>\n])")
 _BREAKS = frozenset(" \t\r\n;&|()<>")
+_UNQUOTED_TEXT = re.compile(r"""[^ \t\r\n;&|()<>'"\\$`]+""")
+_PLAIN_WORD = re.compile(_UNQUOTED_TEXT.pattern + r"+(?=[ \t\r\n;&|()]|\Z)")
+_QUOTED_TEXT = re.compile(r"""[^"\\$`]+""")
+_SUBSCRIPT = re.compile(r"\w+\[[^\]\n$`'\"]*\]\+?=")  # as in `bits[1<<2]=x`
+_BEFORE_A_COMMAND = frozenset(("if", "then", "elif", "else", "while", "until", "do", "!", "{", "time", "for"))
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "e": "\x1b", "\\": "\\", "'": "'", '"': '"'}
 
 
@@ -11,47 +24,69 @@ class ShellSyntaxError(ValueError):
     """The text is not shell that this reader can follow."""
 
 
+@dataclass(slots=True)
 class Piece:
     """Part of a word. `kind` is text, variable, commands (a substitution) or unknown."""
 
-    __slots__ = ("kind", "quoted", "text", "tokens")
+    kind: str
+    text: str
+    quoted: bool
+    tokens: list[Token] = field(default_factory=list)
 
-    def __init__(self, kind: str, text: str, quoted: bool, tokens: list[Token] | None = None) -> None:
-        self.kind, self.text, self.quoted, self.tokens = kind, text, quoted, tokens or []
 
-
+@dataclass(slots=True)
 class Token:
     """An operator, or a word (`operator` is empty). A here-document's operator holds its body as `pieces`."""
 
-    __slots__ = ("descriptor", "operator", "pieces")
+    operator: str
+    pieces: list[Piece]
+    descriptor: str = ""
 
-    def __init__(self, operator: str, pieces: list[Piece], descriptor: str = "") -> None:
-        self.operator, self.pieces, self.descriptor = operator, pieces, descriptor
+    @property
+    def bare(self) -> str:
+        """The word, if it is written with no quotes or expansions."""
+        is_bare = not self.operator and len(self.pieces) == 1 and not self.pieces[0].quoted
+        return self.pieces[0].text if is_bare else ""
+
+
+def _literal(text: str) -> Token:
+    return Token("", [Piece("text", text, True)])
 
 
 class Lexer:
     def __init__(self, text: str) -> None:
         self.text, self.at = text, 0
+        self._not_arithmetic: set[int] = set()  # places already tried, or nesting would take exponential time
 
     def tokens(self, nested: bool = False) -> list[Token]:
         """Reads to the end of the text, or of the `$(...)` that has just been opened."""
-        text, depth = self.text, 0
+        text, depth, starts_command = self.text, 0, True
         found: list[Token] = []
         awaited: list[tuple[Token, list[Piece]]] = []
         while self.at < len(text):
             char = text[self.at]
             if char in " \t\r":
                 self.at += 1
-            elif text.startswith("\\\n", self.at):
+            elif char == "\\" and text.startswith("\\\n", self.at):
                 self.at += 2
             elif char == "#":
                 self.at = self._line_end()
             elif char == ")" and nested and not depth:
                 self.at += 1
                 return found
+            elif starts_command and char in "([" and (words := self._expression()):
+                found += words
+            elif plain := _PLAIN_WORD.match(text, self.at):  # most words, read in one step
+                found.append(Token("", [Piece("text", plain[0], False)]))
+                self.at = plain.end()
+                starts_command = starts_command and plain[0] in _BEFORE_A_COMMAND
+            elif starts_command and (subscript := _SUBSCRIPT.match(text, self.at)):
+                self.at = subscript.end()
+                found.append(Token("", [Piece("text", subscript[0], False), *self._word()]))
             elif token := self._operator():
                 found.append(token)
                 depth += (token.operator == "(") - (token.operator == ")")
+                starts_command = "<" not in token.operator and ">" not in token.operator
                 if token.operator in ("<<", "<<-"):
                     while text[self.at : self.at + 1] in (" ", "\t"):
                         self.at += 1
@@ -61,6 +96,7 @@ class Lexer:
                         self._here_document(*awaited.pop(0))
             else:
                 found.append(Token("", self._word()))
+                starts_command = False
         if nested:
             raise ShellSyntaxError("unclosed $(")
         return found
@@ -70,14 +106,54 @@ class Lexer:
         return len(self.text) if end < 0 else end
 
     def _operator(self) -> Token | None:
-        text, at = self.text, self.at
-        descriptor = text[at] if text[at].isdigit() and text[at + 1 : at + 2] in ("<", ">") else ""
-        at += len(descriptor)
-        if text[at] not in _BREAKS or (not descriptor and text.startswith(("<(", ">("), at)):
+        match = _OPERATOR.match(self.text, self.at)
+        if not match or self.text.startswith(("<(", ">("), self.at):
             return None
-        operator = next(each for each in _OPERATORS if text.startswith(each, at))
-        self.at = at + len(operator)
-        return Token(operator, [], descriptor)
+        self.at = match.end()
+        return Token(match[2], [], match[1] or "")
+
+    def _expression(self) -> list[Token]:
+        """The words of `(( ... ))` or `[[ ... ]]`, if one starts here. In these, `<` and `&&` are not the shell's."""
+        if self.text.startswith(("[[ ", "[[\t", "[[\n"), self.at):
+            return self._condition()
+        if arithmetic := self._arithmetic(self.at, "((", "))"):
+            return [_literal("(("), Token("", [arithmetic])]
+        return []
+
+    def _condition(self) -> list[Token]:
+        text, words = self.text, []
+        while self.at < len(text):
+            if text[self.at].isspace():
+                self.at += 1
+            elif token := self._operator():
+                words.append(_literal(token.descriptor + token.operator))
+            elif pieces := self._word():
+                words.append(Token("", pieces))
+                if words[-1].bare == "]]":
+                    return words
+        raise ShellSyntaxError("unclosed [[")
+
+    def _arithmetic(self, start: int, opener: str, closer: str) -> Piece | None:
+        """With the commands that it substitutes. None if it is not there, as in `((a; b) | c)`: two subshells."""
+        text, inner, depth = self.text, Lexer(self.text), 0
+        if not text.startswith(opener, start) or start in self._not_arithmetic:
+            return None
+        inner.at, inner._not_arithmetic = start + len(opener), self._not_arithmetic
+        substituted: list[Token] = []
+        with suppress(ShellSyntaxError):
+            while inner.at < len(text) and (depth or text[inner.at] != closer[0]):
+                if text[inner.at] in "$`":
+                    substituted += [*inner._expansion(quoted=True).tokens, Token(";", [])]
+                elif text[inner.at] in "'\"\\":
+                    substituted += [token for piece in inner._word() for token in (*piece.tokens, Token(";", []))]
+                else:
+                    depth += (text[inner.at] == opener[-1]) - (text[inner.at] == closer[0])
+                    inner.at += 1
+            if text.startswith(closer, inner.at):
+                self.at = inner.at + len(closer)
+                return Piece("unknown", text[start : self.at], True, substituted)
+        self._not_arithmetic.add(start)
+        return None
 
     def _word(self) -> list[Piece]:
         text = self.text
@@ -106,10 +182,9 @@ class Lexer:
                 self.at += 1
             elif char in "$`":
                 pieces.append(self._expansion(quoted=False))
-            else:
-                while self.at < len(text) and text[self.at] not in _BREAKS and text[self.at] not in "'\"\\$`":
-                    self.at += 1
-                pieces.append(Piece("text", text[start : self.at], False))
+            elif run := _UNQUOTED_TEXT.match(text, start):
+                self.at = run.end()
+                pieces.append(Piece("text", run[0], False))
         return pieces
 
     def _until(self, closer: str) -> str:
@@ -147,6 +222,10 @@ class Lexer:
                 pieces += [Piece("text", "".join(chars), True), self._expansion(quoted=True)]
                 chars = []
                 continue
+            if run := _QUOTED_TEXT.match(text, self.at):
+                chars.append(run[0])
+                self.at = run.end()
+                continue
             following = text[self.at + 1 : self.at + 2]
             if char == "\\" and following and following in "$`\\\n" + closer:
                 char = following.strip("\n")
@@ -158,14 +237,16 @@ class Lexer:
 
     def _expansion(self, quoted: bool) -> Piece:
         text, start = self.text, self.at
-        kind, tokens = "unknown", None
+        if arithmetic := self._arithmetic(start, "$((", "))") or self._arithmetic(start, "$[", "]"):
+            return arithmetic
+        kind = "unknown"
+        tokens: list[Token] = []
         self.at += 1
         if text[start] == "`":
             kind, tokens = "commands", Lexer(self._until("`")).tokens()
         elif text.startswith("(", self.at):
             self.at += 1
-            tokens = self.tokens(nested=True)
-            kind, tokens = ("unknown", None) if text.startswith("$((", start) else ("commands", tokens)
+            kind, tokens = "commands", self.tokens(nested=True)
         elif text.startswith("{", self.at):
             kind = "variable" if self._until("}")[1:].isidentifier() else "unknown"
         elif text[self.at : self.at + 1] in tuple("?!#$@*-0123456789"):

@@ -202,8 +202,17 @@ def inline_script(argv: list[str]) -> str | None:
     """The script of `bash -c SCRIPT` or `eval SCRIPT`."""
     if argv[:1] == ["eval"]:
         return " ".join(argv[1:])
-    if argv and program_name(argv[0]) in _SHELLS:
-        for option, following in zip(argv[1:], argv[2:], strict=False):
-            if option.startswith("-") and not option.startswith("--") and "c" in option:
-                return following
+    if not argv or program_name(argv[0]) not in _SHELLS:
+        return None
+    is_inline = False
+    words = iter(argv[1:])
+    for word in words:
+        if word in ("--", "-"):
+            return next(words, None) if is_inline else None
+        if not word.startswith(("-", "+")):  # the first operand; any `-c` after it is a script's own
+            return word if is_inline else None
+        letters = "" if word.startswith("--") else word
+        is_inline |= "c" in letters
+        for _ in range(letters.lower().count("o") + (word in ("--rcfile", "--init-file"))):
+            next(words, None)  # the option's value, as in `-euo pipefail`
     return None

@@ -1,11 +1,6 @@
 """Short, stable content hashes."""
 
-from __future__ import annotations
-
-try:
-    from _blake2 import blake2b  # hashlib would load OpenSSL on every hook call
-except ImportError:
-    from hashlib import blake2b
+from hashlib import blake2b
 
 
 def digest(*parts: object, size: int = 8) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 
 
@@ -39,10 +40,8 @@ def write_atomically(path: str, data: bytes, mode: int = 0o600, *, durable: bool
 
 
 def remove(path: str) -> None:
-    try:
+    with contextlib.suppress(FileNotFoundError):
         os.unlink(path)
-    except FileNotFoundError:
-        pass
 
 
 def relative(path: str, root: str) -> str | None:

@@ -1,17 +1,18 @@
-"""The user's own folders. They follow platformdirs, which is too slow to import on the hook's path."""
-
-from __future__ import annotations
+"""The user's own folders. `UMPIRE_HOME` takes the place of them all."""
 
 import os
-import sys
+
+from platformdirs import PlatformDirs
+
+_FOLDERS = PlatformDirs("umpire", appauthor=False)
 
 
 def state_folder() -> str:
-    return _folder("XDG_STATE_HOME", "~/.local/state")
+    return _chosen() or _FOLDERS.user_state_dir
 
 
 def config_file() -> str:
-    return os.path.join(_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
+    return os.path.join(_chosen() or _FOLDERS.user_config_dir, "config.toml")
 
 
 def launcher_file() -> str:
@@ -19,12 +20,6 @@ def launcher_file() -> str:
     return os.path.join(os.environ.get("UMPIRE_HOME") or os.path.expanduser("~/.local/share/umpire"), "hook")
 
 
-def _folder(variable: str, default: str) -> str:
-    if chosen := os.environ.get("UMPIRE_HOME"):
-        return os.path.abspath(chosen)
-    platform: str = sys.platform
-    if platform == "win32":
-        base = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
-    else:
-        base = os.environ.get(variable) or ("~/Library/Application Support" if platform == "darwin" else default)
-    return os.path.join(os.path.expanduser(base), "umpire")
+def _chosen() -> str | None:
+    folder = os.environ.get("UMPIRE_HOME")
+    return os.path.abspath(folder) if folder else None

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 
-from umpire.system.fastjson import dumps, loads
+from umpire.system.documents.canonical import canonical_json
 from umpire.system.files import read_bytes
 from umpire.system.redact import redact
 from umpire.system.text import flatten
@@ -17,7 +18,7 @@ _MAX_BYTES = 256 * 1024
 def log_incident(folder: str, message: str) -> bool:
     """Returns whether it could be written. One older log is kept."""
     path = os.path.join(folder, FILE)
-    line = dumps({"version": 1, "at": time.time(), "message": flatten(redact(message[:4000]), 500)}) + "\n"
+    line = canonical_json({"version": 1, "at": time.time(), "message": flatten(redact(message[:4000]), 500)}) + "\n"
     try:
         os.makedirs(folder, 0o700, exist_ok=True)
         if os.path.exists(path) and os.path.getsize(path) > _MAX_BYTES:
@@ -33,7 +34,7 @@ def read_incidents(folder: str, since: float) -> list[tuple[float, str]]:
     found = []
     for line in (read_bytes(os.path.join(folder, FILE), 4 * _MAX_BYTES) or b"").splitlines():
         try:
-            entry = loads(line.decode())
+            entry = json.loads(line.decode())
             if entry["at"] >= since:
                 found.append((entry["at"], str(entry["message"])))
         except (ValueError, LookupError, TypeError):

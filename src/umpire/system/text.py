@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
 
 
@@ -43,8 +45,6 @@ def _with_line_ends(original: str, text: str) -> str:
 def strip_colours(text: str) -> str:
     if "\x1b" not in text:
         return text
-    import re
-
     return re.sub(_ESCAPE_SEQUENCE, "", text)
 
 
@@ -94,8 +94,6 @@ def dollars(amount: float | None) -> str:
 
 def parse_duration(text: str) -> float | None:
     """Seconds, from `90`, `90s`, `15m` or `2h`. None for anything else."""
-    import re
-
     found = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)([smh]?)", text)
     return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1) if found else None
 

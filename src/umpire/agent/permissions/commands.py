@@ -14,8 +14,9 @@ _JOINERS = ("&&", "||", ";", "|", "|&", "&", "\n")
 _RUN_THEIR_ARGUMENTS = ("xargs", "find", "parallel", "watch", "setsid", "doas", "builtin", "coproc", "flock", "busybox")
 _MOST_WORDS = 200  # that are tried as the start of a command
 
-# Where bash and the lexer might disagree: control characters, `$[…]`, a line break inside `$(`, a last backslash.
-_DOUBTFUL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|\$\[|\$\\\n|\\\Z")
+# Where bash and the lexer might disagree: control characters, `$[…]`, a line break inside `$(`, a last backslash,
+# and `[[`, `((` and `name[`, which another shell reads in another way.
+_DOUBTFUL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|\$\[|\$\\\n|\\\Z|\[\[\s|\(\(|\]\+?=")
 # Places from which bash runs commands, and the reader does not look into.
 _OPAQUE = re.compile(
     r"(?s)(?:\$\{|\$\(\(|\$\[).*(?:\$\(|`)|\|\s*(?:\S*/)?(?:ba|z|da|k)?sh\b|sh\s*<<|\btrap\b|\bfunction\b"

@@ -1,10 +1,9 @@
 """The languages that are compared as syntax trees."""
 
-from __future__ import annotations
+from functools import cache
+from importlib import import_module
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.changes.grammar import Grammar
+from umpire.changes.grammar import Grammar
 
 REGISTRY = {
     "python:Python": "py pyi ipynb",
@@ -24,7 +23,7 @@ REGISTRY = {
     "data:Yaml": "yaml yml",
     "data:Toml": "toml",
 }
-_loaded: dict[str, Grammar] = {}
+_BY_SUFFIX = {suffix: entry for entry, suffixes in REGISTRY.items() for suffix in suffixes.split()}
 
 
 def suffix_of(path: str) -> str:
@@ -33,9 +32,12 @@ def suffix_of(path: str) -> str:
 
 
 def grammar_for(path: str) -> Grammar | None:
-    suffix = suffix_of(path)
-    entry = next((entry for entry, suffixes in REGISTRY.items() if suffix in suffixes.split()), None)
-    if entry and entry not in _loaded:
-        module, _, name = entry.partition(":")
-        _loaded[entry] = getattr(__import__(f"{__name__}.{module}", fromlist=[name]), name)()
-    return _loaded.get(entry or "")
+    entry = _BY_SUFFIX.get(suffix_of(path))
+    return _load(entry) if entry else None
+
+
+@cache
+def _load(entry: str) -> Grammar:
+    module, _, name = entry.partition(":")
+    grammar: Grammar = getattr(import_module(f"{__name__}.{module}"), name)()
+    return grammar

@@ -1,10 +1,8 @@
 from __future__ import annotations
 
-from umpire.changes.grammar import Grammar, text_of, words
+from tree_sitter import Node
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from umpire.changes.grammar import Grammar, text_of, words
 
 
 class Bash(Grammar):

@@ -1,11 +1,8 @@
 from __future__ import annotations
 
+from tree_sitter import Node
+
 from umpire.changes.grammar import Grammar, text_of, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 
 _STDIO = "FILE EOF fopen fgets fputs fprintf sprintf snprintf sscanf scanf getchar putchar perror"
 

@@ -1,11 +1,8 @@
 from __future__ import annotations
 
+from tree_sitter import Node
+
 from umpire.changes.grammar import Grammar, first, text_of, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 
 _YAML_1_1_BOOLEANS = words("y n yes no on off")
 

@@ -1,11 +1,8 @@
 from __future__ import annotations
 
+from tree_sitter import Node
+
 from umpire.changes.grammar import Grammar, first, members, text_of, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 
 _SUITES = words("describe suite context")
 _CASES = words("it test specify")

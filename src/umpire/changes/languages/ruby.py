@@ -1,11 +1,8 @@
 from __future__ import annotations
 
+from tree_sitter import Node
+
 from umpire.changes.grammar import Grammar, first, literal_backslashes, text_of, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 
 _SUITES = words("describe context")
 _CASES = words("it specify example test")

@@ -1,11 +1,10 @@
 from __future__ import annotations
 
+import re
+
+from tree_sitter import Node
+
 from umpire.changes.grammar import Grammar, first, members, text_of, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 
 _DIVERGING = words("return_expression break_expression continue_expression")
 
@@ -33,8 +32,6 @@ class Rust(Grammar):
         """Inside an expression, `dbg!(x)` is `(x)`."""
         if "dbg!(" not in text:
             return text
-        import re
-
         return re.sub(r"((?<=[;{}])\s*dbg!\([^\n;]*\);)|\bdbg!(?=\()", lambda match: match[1] or "", text)
 
     def name(self, node: Node) -> str:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator
 
-    Read = Callable[[str], str | None]
+Read = Callable[[str], str | None]
 
 
 class PatchError(ValueError):

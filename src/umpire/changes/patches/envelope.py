@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from umpire.changes.patches.common import Draft, Misfit, PatchError, occurrences
+from umpire.changes.patches.common import Draft, Misfit, PatchError, Read, occurrences
 from umpire.system.text import split_lines
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.changes.patches.common import Read
 
 _ADD, _DELETE, _UPDATE, _MOVE = "*** Add File", "*** Delete File", "*** Update File", "*** Move to"
 _END_OF_FILE = "*** End of File"

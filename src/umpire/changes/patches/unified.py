@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from umpire.changes.patches.common import Draft, PatchError, occurrences
+from umpire.changes.patches.common import Draft, PatchError, Read, occurrences
 from umpire.changes.patches.unified_syntax import FileDiff, Hunk, parse
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from umpire.changes.patches.common import Read
 
 
 def apply_unified(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+
 from umpire.changes.patches.common import PatchError
 from umpire.system.text import split_lines
 
@@ -10,27 +12,29 @@ _EPOCH = ("1970-01-01 ", "1969-12-31 ")  # how `diff -N` dates a file that is ab
 _ESCAPES = dict(zip(b'abfnrtv"\\', b'\a\b\f\n\r\t\v"\\', strict=True))
 
 
+@dataclass
 class Hunk:
     """Lines keep their line break, so that a missing last one is compared too."""
 
-    def __init__(self, old_start: int, new_start: int) -> None:
-        self.old_start, self.new_start = old_start, new_start
-        self.old: list[str] = []
-        self.new: list[str] = []
-        self.marks = ""  # the first character of each line
+    old_start: int
+    new_start: int
+    old: list[str] = field(default_factory=list)
+    new: list[str] = field(default_factory=list)
+    marks: str = ""  # the first character of each line
 
     def reverse(self) -> None:
         self.old, self.new, self.old_start, self.new_start = self.new, self.old, self.new_start, self.old_start
 
 
+@dataclass
 class FileDiff:
     """A name is None on the side where the file is absent."""
 
-    def __init__(self, old: str | None, new: str | None) -> None:
-        self.old, self.new = old, new
-        self.moves: dict[str, str] = {}  # git's "rename from", "copy to" and so on, whose names have no prefix
-        self.hunks: list[Hunk] = []
-        self.mode = ""  # the new one, if git gives it
+    old: str | None
+    new: str | None
+    moves: dict[str, str] = field(default_factory=dict)  # git's "rename from" and so on, whose names have no prefix
+    hunks: list[Hunk] = field(default_factory=list)
+    mode: str = ""  # the new one, if git gives it
 
 
 def parse(patch: str, recount: bool) -> list[FileDiff]:

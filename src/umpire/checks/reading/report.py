@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from umpire.checks.model import Failure, Scope
@@ -131,10 +132,8 @@ class Report:
                 errors += 1
                 continue
             for item in value if isinstance(value, list) else [value]:
-                try:
+                with suppress(KeyError, TypeError, AttributeError, ValueError):  # another program's document
                     read(item, self)
-                except (KeyError, TypeError, AttributeError, ValueError):
-                    pass  # a document of another shape is another program's
 
     def _located(self, path: str, message: str) -> str:
         return f"{self.paths.name(path)}: {message}" if path else message

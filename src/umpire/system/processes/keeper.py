@@ -126,7 +126,7 @@ def _signal(target: int, number: int) -> bool:
 
 
 def _tell(line: int, message: str) -> None:
-    try:
+    try:  # noqa: SIM105 - every child process would wait for contextlib
         os.write(line, f"{message}\n".encode())
     except OSError:  # Umpire has gone
         pass
