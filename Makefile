@@ -21,7 +21,7 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.hook_time
-	$(BIN)/python -m benchmarks.resident_memory
+	$(BIN)/python -m benchmarks.resident_memory --calls 5000
 	$(BIN)/python -m benchmarks.help_time
 	$(BIN)/python -m benchmarks.precision
 	$(BIN)/python -m benchmarks.scan_cost

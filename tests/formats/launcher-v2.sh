@@ -21,7 +21,7 @@ trap '' XFSZ
 
 # The resident ends `cat` if the input never ends. A FIFO that is opened with <> does not wait for a reader.
 [ -p "$umpire_folder/arrivals" ] && echo "$$" 1<>"$umpire_folder/arrivals"
-umpire_event=$(LC_ALL=C exec cat) || { [ $? -gt 128 ] && exit 0; cold "$1"; }
+umpire_event=$(LC_ALL=C exec cat) || { [ $? -gt 128 ] && exit 0; cold "$1" 4>&- 5>&-; }
 
 # A worker writes the reply and then ends the timer.
 if printf %s "$umpire_event" >&4 && [ -p "$umpire_folder/requests" ]; then
