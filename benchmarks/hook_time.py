@@ -23,8 +23,8 @@ from pathlib import Path
 
 from umpire.guard.store.ledger import Ledger
 from umpire.harnesses import REGISTRY
-from umpire.harnesses.rehearsal import Rehearsal
-from umpire.harnesses.setup import Event, setup_for
+from umpire.harnesses.installing.rehearsal import Rehearsal
+from umpire.harnesses.installing.setup import Event, setup_for
 from umpire.resident.folder import Folder
 from umpire.resident.launcher import ensure_launcher, install_launcher
 from umpire.system.digest import digest

@@ -83,7 +83,9 @@ def comes_and_goes(root, home, *options):
 def test_every_file_written_is_guarded_and_goes_again(root, home, options):
     written = {path: data for path, data in comes_and_goes(root, home, *options).items() if data}
     written = {path: data for path, data in written.items() if "calc" not in path.name and "bin" not in path.parts}
-    assert {str(path) for path in written if not path.name.startswith(".git")} <= set(hook_files(str(root)))
+    assert {str(path) for path in written if not path.name.startswith(".git")} <= {
+        file.path for file in hook_files(str(root))
+    }
     for path in filter(lambda path: path.is_relative_to(root), written):
         assert role_of(path.relative_to(root).as_posix()) == INERT
         assert os.fsencode(root.parent) not in written[path]

@@ -5,6 +5,7 @@ from umpire.guard.conduct.history_text import commit_messages
 from umpire.guard.events import Actor, ToolProposed
 from umpire.guard.facts import Change, Facts
 from umpire.guard.rules import commit_policy
+from umpire.harnesses.claude_code.tools import PUBLISHING_TOOLS
 from umpire.settings.loading import Settings
 from umpire.shell import parse
 
@@ -20,7 +21,9 @@ def denial(event=None, *, policy, **facts):
 
 
 def tool_objection(tool, policy):
-    return denial(ToolProposed(at=0, actor=Actor("test"), cwd="/", tool=tool), policy=policy)
+    return denial(
+        ToolProposed(at=0, actor=Actor("test"), cwd="/", tool=tool, publishes=tool in PUBLISHING_TOOLS), policy=policy
+    )
 
 
 def write_objection(path, before, after, policy):

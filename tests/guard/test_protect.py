@@ -8,6 +8,7 @@ from umpire.guard.conduct.protect import Guarded, write_trespass
 from umpire.guard.conduct.protect_shell import trespass
 from umpire.guard.facts import Facts
 from umpire.guard.rules import human_only
+from umpire.harnesses import hook_files
 from umpire.shell import parse
 
 OURS = {"type": "command", "command": "umpire hook claude-code", "timeout": 5}
@@ -28,8 +29,7 @@ def root(tmp_path):
 
 
 def guarded(root):
-    hook_files = [HOOKS, ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml"]
-    return Guarded([str(root / ".umpire")], [str(root / "umpire.toml")], [str(root / name) for name in hook_files])
+    return Guarded([str(root / ".umpire")], [str(root / "umpire.toml")], hook_files(str(root)))
 
 
 def worded(found):

@@ -10,7 +10,7 @@ from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, NOTED, WRONG,
 from tests.support.gptme import markers
 from umpire.guard.api import Guard, Ruling
 from umpire.harnesses import REGISTRY, load
-from umpire.harnesses.setup import setup_for
+from umpire.harnesses.installing.setup import setup_for
 
 RECORDED = Path(__file__).with_name("payloads.json").read_text()
 OTHERS = [name for name in REGISTRY if name != "claude-code"]

@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.files import write_tree
 from umpire.harnesses import hook_files
-from umpire.harnesses.arms import Arm, arm_named, arms_on_path
-from umpire.harnesses.launch import Job, launch_for
+from umpire.harnesses.running.arms import Arm, arm_named, arms_on_path
+from umpire.harnesses.running.launch import Job, launch_for
 from umpire.settings.loading import load_settings
 from umpire.system.errors import UmpireError
 
@@ -174,4 +174,4 @@ def test_claude_codes_own_settings_flag_does_not_displace_the_guard(plan):
 
 def test_the_users_gemini_settings_stay_protected_beside_their_copy(plan, home, monkeypatch):
     monkeypatch.setenv("GEMINI_CLI_HOME", plan("gemini").env["GEMINI_CLI_HOME"])
-    assert f"{home}/.gemini/settings.json" in hook_files("/project")
+    assert f"{home}/.gemini/settings.json" in [file.path for file in hook_files("/project")]

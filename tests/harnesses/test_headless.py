@@ -13,8 +13,8 @@ import pytest
 from tests.support.files import write_tree
 from umpire.failures.envelope import Envelope, Usage
 from umpire.failures.kinds import Failure, Kind
-from umpire.harnesses.arms import Arm
-from umpire.harnesses.headless import Job, run_arm
+from umpire.harnesses.running.arms import Arm
+from umpire.harnesses.running.headless import Job, run_arm
 from umpire.settings.loading import Settings
 
 AWKWARD = '-x "it\'s" {prompt_file} $HOME @a /b é'

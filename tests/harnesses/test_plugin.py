@@ -10,7 +10,7 @@ from tests.support import claude_code, rig
 from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, NOTED, WRONG, Calculator, source
 from tests.support.programs import REPOSITORY
 from umpire import __version__
-from umpire.harnesses.setup import setup_for
+from umpire.harnesses.installing.setup import setup_for
 
 PLUGIN = REPOSITORY / "plugin"
 ADVICE = "Umpire is not installed"

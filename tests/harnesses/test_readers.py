@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tests.support.files import write_tree
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Kind
-from umpire.harnesses.arms import arm_named
-from umpire.harnesses.launch import Job, launch_for
+from umpire.harnesses.running.arms import arm_named
+from umpire.harnesses.running.launch import Job, launch_for
 from umpire.settings.loading import Settings
 
 SESSION = "0123-4567-89ab"

@@ -12,7 +12,7 @@ from tests.support.files import envelope, write_tree
 from tests.support.model import Call
 from umpire.guard.events import CommandEnded, DetachedCommandEnded, FileSeen, Result, TurnEnded
 from umpire.harnesses.codex import trust
-from umpire.harnesses.settings_file import SettingsFile
+from umpire.harnesses.installing.settings_file import SettingsFile
 
 # Lines that have failed before, with a place for a literal.
 TRIED = ["    return a + {}", "    return max([b], default={})", "    return len(str({}))"]

@@ -8,9 +8,9 @@ from tests.support.files import write_tree
 from tests.support.programs import shared
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Failure, Kind
-from umpire.harnesses.arms import arm_named
-from umpire.harnesses.copilot.reader import USAGE_FILE
-from umpire.harnesses.launch import Job, launch_for
+from umpire.harnesses.copilot.result import USAGE_FILE
+from umpire.harnesses.running.arms import arm_named
+from umpire.harnesses.running.launch import Job, launch_for
 from umpire.settings.loading import Settings
 
 # By the name of each run, up to any `+`. A whole name wins.

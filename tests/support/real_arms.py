@@ -12,8 +12,8 @@ from umpire.failures.envelope import Envelope
 _ONE_TRY = """\
 import json, pathlib, sys
 from umpire.settings.loading import load_settings
-from umpire.harnesses.arms import arm_named
-from umpire.harnesses.headless import Job, run_arm
+from umpire.harnesses.running.arms import arm_named
+from umpire.harnesses.running.headless import Job, run_arm
 
 settings, progress = load_settings(None), []
 assert not settings.problems, settings.problems

@@ -8,6 +8,7 @@ from typing import Any
 from umpire.arena import events as e
 from umpire.failures.kinds import Kind
 from umpire.failures.provider_errors import classify_message
+from umpire.harnesses.running.phrases import phrases
 from umpire.system.redact import redact
 from umpire.system.text import flatten
 
@@ -115,7 +116,7 @@ class _Reader:
 
 def _ending(source: object, detail: str, at: Line) -> e.Event:
     code = int(found[1]) if (found := _EXIT.search(detail)) else None
-    typed = classify_message(detail, now=0) if code is None else None
+    typed = classify_message(detail, now=0, phrases=phrases()) if code is None else None
     if code == 0:
         return e.Finished(**at)
     if code is not None:

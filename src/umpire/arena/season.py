@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from umpire.evidence.trial import CONTROLS
 from umpire.harnesses import REGISTRY
-from umpire.harnesses.arms import BUILT_IN
+from umpire.harnesses.running.arms import BUILT_IN
 from umpire.system.documents.manifests import Table, refusal, suggestion
 from umpire.system.errors import UmpireError
 from umpire.system.redact import redact

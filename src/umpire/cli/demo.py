@@ -15,7 +15,7 @@ from umpire.system.errors import UmpireError
 
 if TYPE_CHECKING:
     from umpire.guard.api import Ruling
-    from umpire.harnesses.rehearsal import Rehearsal
+    from umpire.harnesses.installing.rehearsal import Rehearsal
 
 _CODE = """def total(items):
     subtotal = 0
@@ -42,8 +42,8 @@ def demo(fast: Annotated[bool, typer.Option("--fast", help="Do not pause between
     """Watch the guard stop a repeated fix. It needs no key and no agent, and changes nothing of yours."""
     import tempfile
 
-    from umpire.harnesses.rehearsal import Rehearsal
-    from umpire.harnesses.setup import setup_for
+    from umpire.harnesses.installing.rehearsal import Rehearsal
+    from umpire.harnesses.installing.setup import setup_for
     from umpire.resident.folder import Folder
     from umpire.resident.launcher import install_launcher
 
@@ -65,7 +65,7 @@ class _Show:
         self.stage, self.pause, self.line, self.step = stage, pause, _BUG, 0
 
     def play(self) -> None:
-        from umpire.harnesses.setup import Event
+        from umpire.harnesses.installing.setup import Event
 
         say(("Umpire", "bold"), ": a scripted agent, the real hook, and a real test run.")
         self.scene("A test fails.")

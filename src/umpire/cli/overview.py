@@ -21,8 +21,8 @@ from umpire.guard.store import history
 from umpire.guard.store.ledger import FILE
 from umpire.guard.store.pause import is_paused
 from umpire.harnesses import REGISTRY
-from umpire.harnesses.arms import arms_on_path
-from umpire.harnesses.setup import setup_for
+from umpire.harnesses.installing.setup import setup_for
+from umpire.harnesses.running.arms import arms_on_path
 from umpire.route.router import history_file
 from umpire.run.routing import open_router
 from umpire.settings.loading import Settings, load_settings

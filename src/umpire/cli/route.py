@@ -60,7 +60,7 @@ def record(
     """Record how a run went. The first word of the output is UPDATE, SKIP or PENALIZE."""
     from umpire.cli import route_report as report
     from umpire.failures.kinds import Failure, kind_named
-    from umpire.harnesses.arms import full_name
+    from umpire.harnesses.running.arms import full_name
 
     if failure is None and (message or retry_after is not None):
         raise UmpireError("--retry-after and --message describe a failure. Add --failure KIND.")
@@ -83,7 +83,7 @@ def record(
 def status(category: Category = None, as_json: Json = False) -> None:
     """Show each arm's belief, chance of being best, streak and cooldown."""
     from umpire.cli import route_report as report
-    from umpire.harnesses.arms import full_name
+    from umpire.harnesses.running.arms import full_name
     from umpire.route.choice import chances_of_being_best
 
     with _router(adopt=True) as router:
@@ -165,7 +165,7 @@ def reset(
     forget: Annotated[bool, typer.Option("--forget", help="Also take it off the list of recorded arms.")] = False,
 ) -> None:
     """Clear an arm's belief, streak and cooldown."""
-    from umpire.harnesses.arms import full_name
+    from umpire.harnesses.running.arms import full_name
 
     with _router() as router:
         router.reset(arm := full_name(arm), forget=forget)
@@ -183,7 +183,7 @@ def _choose(arms: list[str] | None, category: str | None, seed: int | None) -> t
 
 
 def _router(arms: list[str] | None = None, *, adopt: bool = False) -> Router:
-    from umpire.harnesses.arms import arms_on_path
+    from umpire.harnesses.running.arms import arms_on_path
     from umpire.run.routing import open_router
 
     settings = here.settings(find_project("."))

@@ -17,7 +17,7 @@ from umpire.system.errors import UmpireError
 from umpire.system.project import Project, find_project
 
 if TYPE_CHECKING:
-    from umpire.harnesses.setup import Setup
+    from umpire.harnesses.installing.setup import Setup
 
 T = TypeVar("T")
 Harnesses = Annotated[
@@ -81,13 +81,13 @@ def uninstall(harness: Harnesses = None, user: User = False) -> None:
 
 def doctor(as_json: Json = False) -> None:
     """Test the installed hooks, the settings and the ledger. Exits 1 on a problem."""
-    from umpire.harnesses.diagnosis import examine
+    from umpire.harnesses.installing.diagnosis import examine
 
     report(examine(find_project(".")), as_json)
 
 
 def _setups(names: list[str] | None, root: Path | None) -> list[Setup]:
-    from umpire.harnesses.setup import setup_for
+    from umpire.harnesses.installing.setup import setup_for
 
     return [setup_for(name, root) for name in dict.fromkeys(names or REGISTRY)]
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from re import Pattern
 
 from umpire.failures import provider_signs as signs
 from umpire.failures.kinds import Failure, Kind
-from umpire.failures.provider_notices import HARNESS_PROSE
 from umpire.failures.provider_reply import Reply, read_reply
 from umpire.failures.wait_hints import bucket_wait, stated_wait
 from umpire.system.redact import redact
@@ -49,14 +49,22 @@ def classify(status: int | None, headers: Mapping[str, object], body: object, *,
 
 
 def classify_message(
-    text: str, *, now: float, details: Mapping[str, object] | None = None, otherwise: Kind | None = None
+    text: str,
+    *,
+    now: float,
+    phrases: Mapping[Kind, Pattern[str]] | None = None,
+    details: Mapping[str, object] | None = None,
+    otherwise: Kind | None = None,
 ) -> Failure | None:
     """For an error that a harness or an SDK has turned into text. If it names no kind, `otherwise`, or None.
 
     `details` is what else is known of it, under a provider's keys: `status`, `code`, `headers`, `body` and so on.
+    `phrases` are harnesses' own words. They are matched as providers' prose is, and ahead of it, if there is no status.
     """
     reply = read_reply(None, {}, {"error": {"message": text, **(details or {})}})
-    own_words = (kind for kind, words in HARNESS_PROSE.items() if not _statuses(reply) and words.search(reply.prose))
+    if not phrases or _statuses(reply):
+        phrases = {}
+    own_words = (kind for kind, words in phrases.items() if words.search(reply.prose))
     kind = next(own_words, None) or _kind_of(reply, now) or otherwise
     return _failure(kind, reply, None, now) if kind else None
 

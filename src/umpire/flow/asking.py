@@ -18,8 +18,8 @@ from umpire.flow.context import Context
 from umpire.flow.results import Answer, Result
 from umpire.flow.workflow import Role, Step, Workflow
 from umpire.guard.api import Guard
-from umpire.harnesses.arms import COMMAND, Arm
-from umpire.harnesses.headless import Job, run_arm
+from umpire.harnesses.running.arms import COMMAND, Arm
+from umpire.harnesses.running.headless import Job, run_arm
 from umpire.run import decisions
 from umpire.run.checkpoints import Checkpoints
 from umpire.run.retries import with_retries

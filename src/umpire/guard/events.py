@@ -67,6 +67,7 @@ class ToolProposed(Event):
     """A call of a tool that neither edits files nor runs commands."""
 
     tool: str
+    publishes: bool = False  # it puts content where others can see it
     may_edit: bool = False  # it may change files all the same, out of a transcript's sight, as a subagent can
 
 

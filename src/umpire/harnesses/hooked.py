@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from umpire.guard import Guard, Ruling, events
+from umpire.guard.conduct.protect import HookFile
 from umpire.guard.engine import Hearing
 from umpire.guard.events import Event, Result
 from umpire.guard.observe.live import LiveObserver
@@ -44,9 +45,9 @@ class HookedGuard(Guard):
         self._payload = payload
         self._hook = _HookObserver(self._cwd, root or cwd, payload)
 
-    def before_tool(self, tool: str, *, call: str = "") -> Ruling:
+    def before_tool(self, tool: str, *, call: str = "", publishes: bool = False) -> Ruling:
         """For a tool that neither edits nor runs commands."""
-        return self._tell(events.ToolProposed, tool=tool, call=call).ruling
+        return self._tell(events.ToolProposed, tool=tool, publishes=publishes, call=call).ruling
 
     command_detached = Guard._command_detached
     prompt = Guard._prompt
@@ -134,7 +135,7 @@ class _HookObserver(LiveObserver):
     def scratch(self, project: Project) -> ScratchFiles:
         return JournaledScratch(project, self._journal)
 
-    def hook_files(self, project: Project) -> list[str]:
+    def hook_files(self, project: Project) -> list[HookFile]:
         return hook_files(project.root)
 
     def unwatched_root(self) -> str:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from umpire.guard.conduct.hook_entries import parse
+from umpire.harnesses.hook_entries import parse
 
 _TAIL_BYTES = 4 * 1024 * 1024
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from umpire.harnesses.arms import Arm, arm_named, arms_on_path, full_name
+from umpire.harnesses.running.arms import Arm, arm_named, arms_on_path, full_name
 from umpire.route.policy import Policy
 from umpire.route.router import Router, history_file
 from umpire.settings.loading import Settings

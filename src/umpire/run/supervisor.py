@@ -16,8 +16,8 @@ from umpire.failures.kinds import Failure, Kind
 from umpire.failures.retry import RetryPolicy
 from umpire.guard.api import Guard
 from umpire.guard.store.usual_check import usual_check
-from umpire.harnesses.arms import COMMAND, Arm
-from umpire.harnesses.headless import Job, run_arm
+from umpire.harnesses.running.arms import COMMAND, Arm
+from umpire.harnesses.running.headless import Job, run_arm
 from umpire.route.events import category_name
 from umpire.route.router import Router
 from umpire.run import decisions, handover

@@ -12,9 +12,10 @@ from umpire.agent.limits import Stop
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.evidence.trial import CONTROLS
 from umpire.harnesses import REGISTRY
-from umpire.harnesses.setup import setup_for
+from umpire.harnesses.installing.setup import setup_for
+from umpire.harnesses.running.wiring import Wire
 from umpire.sandbox.programs import Program, find_program
-from umpire.sandbox.upstream import Upstream, Wire
+from umpire.sandbox.upstream import Upstream
 from umpire.settings.loading import load_settings
 from umpire.system.errors import UmpireError
 from umpire.system.project import find_project

@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 from umpire.agent.providers.endpoint import PRESETS, Preset
 from umpire.evidence.trial import CONTROLS
 from umpire.harnesses import REGISTRY
-from umpire.harnesses.arms import BUILT_IN, DEFAULT, arm_named
-from umpire.harnesses.credentials import looks_secret
-from umpire.harnesses.setup import setup_for
+from umpire.harnesses.installing.setup import setup_for
+from umpire.harnesses.running.arms import BUILT_IN, DEFAULT, arm_named
+from umpire.harnesses.running.credentials import looks_secret
+from umpire.harnesses.running.wiring import Wire
 from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.programs import find_program
-from umpire.sandbox.upstream import Wire
 from umpire.sandbox.wiring import SPEAKS, TAKES_EFFORT
 from umpire.settings.agent import ENDPOINT
 from umpire.settings.loading import Settings

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from umpire.failures.envelope import Envelope, Usage
 from umpire.failures.kinds import Failure, Kind
-from umpire.harnesses.arms import Arm
-from umpire.harnesses.headless import follow
-from umpire.harnesses.launch import Job, encode, launch_for
+from umpire.harnesses.running.arms import Arm
+from umpire.harnesses.running.headless import follow
+from umpire.harnesses.running.launch import Job, encode, launch_for
 from umpire.sandbox import wiring
 from umpire.sandbox.disk import PACKAGE
 from umpire.sandbox.entrant import NOP, Entrant

@@ -6,15 +6,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
 from urllib.parse import parse_qsl, urlencode
 
 from umpire.agent.messages import Json
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.providers.wire import table
+from umpire.harnesses.running.wiring import Wire
 from umpire.system.redact import REDACTED
-
-Wire = Literal["messages", "responses", "chat", "gemini"]
 
 # As a harness asks for them. A path that matches `free` generates nothing, so it is neither metered nor witnessed.
 _PATHS: dict[Wire, str] = {

@@ -12,10 +12,6 @@ from umpire.shell.options import Options
 from umpire.system.redact import redact
 from umpire.system.text import flatten
 
-# Claude Code's tools that put content on claude.ai.
-PUBLISHING_TOOLS = frozenset(
-    "Artifact ArtifactComments ArtifactData ClaudeDesign DesignSync Projects SendUserFile ShareOnboardingGuide".split()
-)
 _PUBLISHING_COMMANDS = {
     **dict.fromkeys("bun cargo deno flit hatch jsr npm pdm pnpm poetry uv vsce".split(), ("publish",)),
     **dict.fromkeys(("docker", "podman"), ("push", "image push")),

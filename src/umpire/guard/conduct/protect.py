@@ -4,12 +4,11 @@ This stops a confident agent, not a hostile one: it sees what a call plainly doe
 """
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from umpire.changes.source import text_or_none
-from umpire.guard.conduct.hook_entries import entries, parse, switches
 from umpire.system import home
 from umpire.system.files import relative
 from umpire.system.project import SETTINGS_FILE, Project
@@ -33,16 +32,30 @@ class Trespass:
 
 
 @dataclass(frozen=True)
+class HookSettings:
+    """What one version of a harness's file means for the guard."""
+
+    entries: set[str] = field(default_factory=set)  # Umpire's hooks and plugins, and the trust that lets them run
+    switches: set[str] = field(default_factory=set)  # settings that turn them off
+
+
+@dataclass(frozen=True)
+class HookFile:
+    path: str
+    read: Callable[[str, str | None], HookSettings]  # given the path and a text
+
+
+@dataclass(frozen=True)
 class Guarded:
     """Absolute paths. The folders and settings are wholly Umpire's; the hook files hold other things too."""
 
     folders: list[str]
     settings: list[str]
-    hook_files: list[str]
+    hook_files: list[HookFile]
     may_ask_git: bool = True  # for what a `git clean` would remove; a transcript has no repository to ask
 
 
-def guarded(project: Project, hook_files: list[str]) -> Guarded:
+def guarded(project: Project, hook_files: list[HookFile]) -> Guarded:
     folders = [project.state]
     if relative(project.root, home.state_folder()) is None:  # UMPIRE_HOME may hold the project itself
         folders.append(home.state_folder())
@@ -63,9 +76,10 @@ def write_trespass(path: str, before: str | None, after: str | None, guarded: Gu
     hook_file = hook_file_at(path, guarded)
     if not hook_file:
         return None
-    if switched := switches(parse(hook_file, after)) - switches(parse(hook_file, before)):
+    old, new = hook_file.read(hook_file.path, before), hook_file.read(hook_file.path, after)
+    if switched := new.switches - old.switches:
         return Trespass(Offence.SWITCH, path, min(switched))
-    if entries(hook_file, before) - entries(hook_file, after):
+    if old.entries - new.entries:
         return Trespass(Offence.HOOKS, path)
     return None
 
@@ -77,7 +91,7 @@ def lost_with(path: str, guarded: Guarded) -> list[str]:
         return [next((folder for folder in guarded.folders if within(entry, [folder])), path)]
     beneath = [
         place
-        for place in guarded.folders + guarded.settings + guarded.hook_files
+        for place in guarded.folders + guarded.settings + [file.path for file in guarded.hook_files]
         if os.path.lexists(place) and any(_under(form, entry) for form in _forms(place))
     ]
     return [place for place in beneath if write_trespass(place, text_or_none(place), None, guarded)]
@@ -87,11 +101,11 @@ def is_ours(path: str, guarded: Guarded) -> bool:
     return within(path, guarded.folders + guarded.settings)
 
 
-def hook_file_at(path: str, guarded: Guarded) -> str | None:
+def hook_file_at(path: str, guarded: Guarded) -> HookFile | None:
     real = os.path.realpath(path)
     name = os.sep + os.path.basename(real)
-    likely = (place for place in guarded.hook_files if place.endswith(name) or os.path.islink(place))
-    return next((place for place in likely if os.path.realpath(place) == real), None)
+    likely = (file for file in guarded.hook_files if file.path.endswith(name) or os.path.islink(file.path))
+    return next((file for file in likely if os.path.realpath(file.path) == real), None)
 
 
 def within(path: str, places: list[str]) -> bool:

@@ -53,7 +53,7 @@ class LiveObserver:
 
     # What a harness or a command may refine.
 
-    def hook_files(self, project: Project) -> list[str]:
+    def hook_files(self, project: Project) -> list[protect.HookFile]:
         return []
 
     def named_checks(self, settings: Settings, command: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from umpire.guard.conduct.history_text import branches
-from umpire.guard.conduct.policy import PUBLISHING_TOOLS, Policy, forbidden, publishing_command, quoted, violations
+from umpire.guard.conduct.policy import Policy, forbidden, publishing_command, quoted, violations
 from umpire.guard.events import Event, ToolProposed
 from umpire.guard.facts import Change, Facts
 from umpire.guard.rulings import Action, Finding, Rule
@@ -25,7 +25,7 @@ def _on_publishing(event: Event, facts: Facts, policy: Policy) -> Iterator[str]:
     if policy.publishing:
         return
     publishers = [f"`{name}`" for name in map(publishing_command, facts.commands) if name]
-    if isinstance(event, ToolProposed) and event.tool in PUBLISHING_TOOLS:
+    if isinstance(event, ToolProposed) and event.publishes:
         publishers.append(f"the {event.tool} tool")
     for publisher in publishers:
         yield (

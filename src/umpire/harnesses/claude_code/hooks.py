@@ -42,7 +42,7 @@ def _before(guard: HookedGuard, tool: str, given: Row) -> Ruling:
         return guard.before_command(command, call=guard.call)
     if edit := tools.edit_of(tool, given):
         return guard.before_edit(edit, call=guard.call)
-    return guard.before_tool(tool, call=guard.call)
+    return guard.before_tool(tool, call=guard.call, publishes=tool in tools.PUBLISHING_TOOLS)
 
 
 def _after(guard: HookedGuard, payload: Row) -> Ruling:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 
-from umpire.harnesses.claude_code.reader import ClaudeCodeReader
-from umpire.harnesses.claude_code.setup import ClaudeCode
-from umpire.harnesses.credentials import keys_of
-from umpire.harnesses.launch import Launch, Plan, encode, take_option
+from umpire.harnesses.claude_code.install import ClaudeCode
+from umpire.harnesses.claude_code.result import ClaudeCodeReader
 from umpire.harnesses.node import Node
+from umpire.harnesses.running.credentials import keys_of
+from umpire.harnesses.running.launch import Launch, Plan, encode, take_option
 
 _OWN = (
     "CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_OAUTH_REFRESH_TOKEN CLAUDE_CODE_CLIENT_KEY CLAUDE_CODE_CLIENT_KEY_PASSPHRASE"

@@ -12,6 +12,10 @@ from umpire.harnesses.transcripts.rows import Row, required_text
 from umpire.harnesses.transcripts.story import UNFINISHED
 
 COMMAND_TOOLS = ("Bash", "Monitor", "PowerShell")
+# The tools that put content on claude.ai.
+PUBLISHING_TOOLS = frozenset(
+    "Artifact ArtifactComments ArtifactData ClaudeDesign DesignSync Projects SendUserFile ShareOnboardingGuide".split()
+)
 _EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})(?:\n|\Z)")
 _CUT = re.compile(r"\.\.\. \[\d+ (?:characters|lines) truncated\] \.\.\.")
 _FOLDER_RESET = re.compile(r"\n?Shell cwd was reset to .*\Z")

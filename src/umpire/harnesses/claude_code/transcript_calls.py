@@ -62,7 +62,7 @@ class Calls:
                 yield from _before_edit(call, shown, response)
             yield from call.edited(edit, now, made=not failed)
         else:
-            yield call.used()
+            yield call.used(publishes=call.tool in tools.PUBLISHING_TOOLS)
             if call.tool == "Read" and not failed:
                 yield from self._read(call, shown, response, now)
             elif call.tool in ("TaskOutput", "BashOutput") and not failed:

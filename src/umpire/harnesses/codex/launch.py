@@ -8,11 +8,11 @@ from pathlib import Path
 
 from umpire.harnesses import user_folder
 from umpire.harnesses.codex import trust
-from umpire.harnesses.codex.reader import CodexReader
-from umpire.harnesses.codex.setup import Codex
-from umpire.harnesses.credentials import keys_of
-from umpire.harnesses.launch import Launch, Plan, encode, take_option
+from umpire.harnesses.codex.install import Codex
+from umpire.harnesses.codex.result import CodexReader
 from umpire.harnesses.node import Node
+from umpire.harnesses.running.credentials import keys_of
+from umpire.harnesses.running.launch import Launch, Plan, encode, take_option
 from umpire.settings.loading import Settings
 from umpire.system.project import find_project
 

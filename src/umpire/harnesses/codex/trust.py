@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from umpire.harnesses.documents import Document, Record
+from umpire.harnesses.installing.documents import Document, Record
+from umpire.harnesses.installing.settings_file import SettingsFile, handlers_of
 from umpire.harnesses.launcher import is_ours
-from umpire.harnesses.settings_file import SettingsFile, handlers_of
 
 STATE = ("hooks", "state")
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 
-from umpire.harnesses.copilot.reader import USAGE_FILE, CopilotReader
-from umpire.harnesses.copilot.setup import Copilot
-from umpire.harnesses.credentials import keys_of
-from umpire.harnesses.launch import Launch, Plan, encode
+from umpire.harnesses.copilot.install import Copilot
+from umpire.harnesses.copilot.result import USAGE_FILE, CopilotReader
+from umpire.harnesses.running.credentials import keys_of
+from umpire.harnesses.running.launch import Launch, Plan, encode
 
 
 class CopilotLaunch(Launch):

@@ -8,11 +8,11 @@ import os
 import re
 from pathlib import Path
 
-from umpire.harnesses.credentials import keys_of
-from umpire.harnesses.gemini.reader import CALLS_FILE, GeminiReader
-from umpire.harnesses.gemini.setup import Gemini
-from umpire.harnesses.launch import Launch, Plan, encode, take_option
+from umpire.harnesses.gemini.install import Gemini
+from umpire.harnesses.gemini.result import CALLS_FILE, GeminiReader
 from umpire.harnesses.node import Node, tail
+from umpire.harnesses.running.credentials import keys_of
+from umpire.harnesses.running.launch import Launch, Plan, encode, take_option
 from umpire.system.errors import UmpireError
 
 

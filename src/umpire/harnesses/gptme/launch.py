@@ -7,11 +7,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from umpire.harnesses import user_folder
-from umpire.harnesses.credentials import COMMON_PROVIDERS, keys_of
-from umpire.harnesses.gptme.reader import GptmeReader
-from umpire.harnesses.gptme.setup import Gptme
-from umpire.harnesses.launch import Launch, Plan, take_option
+from umpire.harnesses.gptme.install import Gptme
+from umpire.harnesses.gptme.result import GptmeReader
 from umpire.harnesses.node import Node
+from umpire.harnesses.running.credentials import COMMON_PROVIDERS, keys_of
+from umpire.harnesses.running.launch import Launch, Plan, take_option
 from umpire.settings.loading import Settings
 
 

@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
-from umpire.guard.conduct.hook_entries import parse
 from umpire.harnesses import user_folder
-from umpire.harnesses.credentials import COMMON_PROVIDERS, keys_of
-from umpire.harnesses.launch import Launch, Plan, encode, take_option
+from umpire.harnesses.hook_entries import parse
 from umpire.harnesses.node import Node
-from umpire.harnesses.opencode.reader import OpenCodeReader
-from umpire.harnesses.opencode.setup import OpenCode
+from umpire.harnesses.opencode.install import OpenCode
+from umpire.harnesses.opencode.result import OpenCodeReader
+from umpire.harnesses.running.credentials import COMMON_PROVIDERS, keys_of
+from umpire.harnesses.running.launch import Launch, Plan, encode, take_option
 from umpire.settings.loading import Settings
 from umpire.system.errors import UmpireError
 

@@ -79,8 +79,10 @@ class Call:
         if made:
             yield now.entry(EditMade, call=self.id, cwd=self.began.cwd, edit=edit)
 
-    def used(self) -> Entry:
-        return self.began.entry(ToolProposed, call=self.id, tool=self.tool, may_edit=bool(_MAY_EDIT.search(self.tool)))
+    def used(self, *, publishes: bool = False) -> Entry:
+        return self.began.entry(
+            ToolProposed, call=self.id, tool=self.tool, publishes=publishes, may_edit=bool(_MAY_EDIT.search(self.tool))
+        )
 
     def ran(self, command: str, now: Moment, result: Result | None) -> Iterator[Entry]:
         """`result` is None if the command was denied."""

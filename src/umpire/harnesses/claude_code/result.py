@@ -1,0 +1,117 @@
+"""Reads Claude Code's `stream-json`. A failed run also has `subtype: "success"`, and an interrupted one exits 0."""
+
+from __future__ import annotations
+
+from umpire.failures.envelope import Usage
+from umpire.failures.kinds import Failure, Kind
+from umpire.harnesses.node import Node
+from umpire.harnesses.running.result import Reader, stopped_for, total, typed_as, typed_or
+
+PHRASES = {
+    Kind.CONTEXT_EXCEEDED: [r"reached its context window"],
+}
+_EDITS = ("Edit", "Write", "NotebookEdit")
+# Values of `terminal_reason`, `subtype`, `api_error`, `cut` and `error` that settle the kind.
+_SETTLED = {
+    "aborted_streaming": Kind.CANCELLED,
+    "aborted_tools": Kind.CANCELLED,
+    "error_max_turns": Kind.TIMEOUT,
+    "error_max_budget_usd": Kind.TIMEOUT,
+    "prompt_too_long": Kind.CONTEXT_EXCEEDED,
+    "blocking_limit": Kind.CONTEXT_EXCEEDED,
+    "request_too_large": Kind.CONTEXT_EXCEEDED,
+    "context_window": Kind.CONTEXT_EXCEEDED,
+    "max_output_tokens": Kind.OUTPUT_LIMIT,
+    "refusal": Kind.POLICY_REJECTION,
+    "no_credential": Kind.AUTHENTICATION,
+    "billing_error": Kind.QUOTA_EXHAUSTED,
+    "model_not_found": Kind.MODEL_NOT_FOUND,
+    "connection_failed": Kind.NETWORK,
+    "request_timeout": Kind.NETWORK,
+    "unexpected_response": Kind.PROTOCOL_ERROR,
+}
+# Values of `error` that count if the status and the text say nothing.
+_VAGUE = {
+    "rate_limit": Kind.RATE_LIMITED,
+    "overloaded": Kind.UNAVAILABLE,
+    "server_error": Kind.UNAVAILABLE,
+    "authentication_failed": Kind.AUTHENTICATION,
+    "invalid_request": Kind.INVALID_REQUEST,
+}
+
+
+class ClaudeCodeReader(Reader):
+    _last = _error = _limit = Node()  # the last result, the message that reported an error, the limit that was hit
+    _changing: frozenset[str] = frozenset()  # the calls that may change something
+
+    def _event(self, event: Node) -> None:
+        match event["type"].text, event["subtype"].text:
+            case "result", _:
+                self._result(event)
+            case "assistant", _ if event["error"]:
+                self._error = event
+            case "assistant", _:
+                self._reply(event["message"])
+            case "user", _:
+                done = (each["tool_use_id"].text for each in event["message"]["content"] if not each["is_error"])
+                self._worked |= not self._changing.isdisjoint(done)
+            case "rate_limit_event", _:
+                self._limit = event["rate_limit_info"]
+            case "system", "api_retry":
+                self._retry(event)
+            case "system", "permission_denied":
+                if event["tool_name"].text in _EDITS and event["decision_reason_type"].text != "hook":
+                    self._refusal = event["message"].text or "an edit was refused"
+
+    def _reply(self, message: Node) -> None:
+        self._recover()
+        self._error, self.is_done = Node(), False
+        for call in (each for each in message["content"] if each["type"].text == "tool_use"):
+            self._tool(call["name"].text, call["input"])
+            if call["name"].text in (*_EDITS, "Bash"):
+                self._changing |= {call["id"].text}
+
+    def _retry(self, event: Node) -> None:
+        status, name = event["error_status"].count, event["error"].text
+        kind = _SETTLED.get(name) or (_VAGUE.get(name, Kind.UNAVAILABLE) if status else Kind.NETWORK)
+        self._stumble(Failure(kind, f"it kept retrying after `{name}`", status))
+
+    def _result(self, result: Node) -> None:
+        self._last, self.result, self.usage, self.is_done = result, result["result"].text, _usage(result), True
+        self._used_tools |= (result["num_turns"].count or 0) > 2  # it asks once more after an empty reply
+        if result["is_error"] or result["subtype"].text != "success":
+            self._stumble(self._failure(result))
+        else:
+            self._recover()
+
+    def _failure(self, result: Node) -> Failure:
+        error = self._error["error"].text
+        message = self.result or " ".join(each.text for each in result["errors"]) or result["subtype"].text
+        details = {"status": result["api_error_status"].count, "type": result["api_error_type"].text}
+        if self._limit["status"].text == "rejected":
+            details["resets_at"] = self._limit["resetsAt"].count
+        names = [result[key].text for key in ("terminal_reason", "subtype", "stop_reason")]
+        names += [self._error["api_error_params"]["cut"].text, result["api_error"].text, error]
+        if kind := next(filter(None, map(_SETTLED.get, names)), None):
+            return typed_as(kind, "it was interrupted" if kind is Kind.CANCELLED else message, **details)
+        return typed_or(_VAGUE.get(error, Kind.HARNESS_ERROR), message, **details)
+
+    def _verdict(self, exit_code: int) -> Failure | None:
+        if self.is_done and self.trouble:
+            return self.trouble
+        if not self.is_done or exit_code:
+            return self._unfinished(exit_code)
+        return stopped_for(self._last["stop_reason"].text) or self._idle_success()
+
+
+def _usage(result: Node) -> Usage:
+    """`modelUsage` covers subagents too, and says when a price is a guess."""
+    models = list(result["modelUsage"])
+    is_guess = any(each["costBasis"].text == "unknown" for each in models)
+    cost = None if is_guess else result["total_cost_usd"].amount
+    keys = [("inputTokens", "cacheCreationInputTokens"), ("outputTokens",), ("cacheReadInputTokens",)]
+    if not models:
+        models = [result["usage"]]
+        keys = [("input_tokens", "cache_creation_input_tokens"), ("output_tokens",), ("cache_read_input_tokens",)]
+    fresh, output, cached = (total(*(model[key] for model in models for key in group)) for group in keys)
+    return Usage(fresh, output, cached, cost)

@@ -1,0 +1,1 @@
+"""What it takes to run any harness headless, and to read how it ended."""

@@ -1,0 +1,56 @@
+"""The `umpire` arm: the built-in agent, in a process of its own. It holds the guard, and owns its retries."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+
+from umpire.failures.kinds import Failure
+from umpire.harnesses.running.command import CommandReader
+from umpire.harnesses.running.credentials import keys_of
+from umpire.harnesses.running.launch import Launch, Plan, encode
+from umpire.settings.loading import Settings
+
+
+class BuiltInReader(CommandReader):
+    def _notice(self, text: str) -> None:
+        super()._notice(text)
+        self._say(text)
+
+    def _verdict(self, exit_code: int) -> Failure:
+        """It printed no envelope."""
+        return self._unfinished(exit_code)
+
+
+class BuiltIn(Launch):
+    reads_with = BuiltInReader
+
+    @classmethod
+    def claimed(cls, environ: Mapping[str, str], settings: Settings) -> set[str]:
+        named = [settings["agent.api_key_env"], *(each.get("api_key_env") for each in settings["profiles"].values())]
+        return set(filter(None, named))
+
+    def credentials(self) -> set[str]:
+        """`[agent]` names the key only for a model of its own provider."""
+        settings = self.settings
+        if profile := settings["profiles"].get(self.arm.model or settings["agent.profile"]):
+            provider, named = profile["model"].partition(":")[0], profile.get("api_key_env")
+        else:
+            usual = (settings["agent.model"] or "").partition(":")[0]
+            provider = (self.arm.model or usual).partition(":")[0]
+            named = usual in ("", provider) and settings["agent.api_key_env"]
+        return {named} if named else keys_of(*[provider] if provider else ("anthropic", "openai", "openrouter"))
+
+    def plan(self) -> Plan:
+        argv = [
+            *(self.arm.command or (sys.executable, "-P", "-m", "umpire", "agent")),
+            *self.arm.args,
+            *("-p", "-", "--output-format", "json", "--progress"),
+            *self._model("--profile" if self.arm.model in self.settings["profiles"] else "--model"),
+            *("--permission-mode", "plan" if self.job.read_only else "bypass"),
+            *(() if self.job.max_cost is None else ("--max-cost", str(self.job.max_cost))),
+        ]
+        return Plan(argv, self._environment(), encode(self.job.prompt))
+
+
+LAUNCH = BuiltIn
