@@ -45,7 +45,7 @@ def test_the_whole_loop(shop, tmp_path):
     ]
     assert (shop.root / "calc.py").read_text() == code(RIGHT)
     briefed, denied = second.requests[1].text, second.requests[3].text
-    assert "these fixes already failed" in briefed and "Umpire blocked" in denied
+    assert "These fixes already failed" in briefed and "Umpire blocked" in denied
 
     attempts = shop.json("why", "calc.py")["attempts"]
     assert [(each["verdict"], each["dead_end"]) for each in attempts] == [("passed", False), ("failed", True)]

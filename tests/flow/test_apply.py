@@ -38,7 +38,7 @@ def test_a_wrong_fix_is_rolled_back_then_denied_and_each_answer_is_graded(shop, 
     assert (shop.root / "calc.py").read_text() == code(RIGHT)
     assert done["result"] == "Changed calc.py, and the check passes."
     for prompt, told in zip(arm.prompts[1:], ("6 != 5", "Umpire blocked", "no unified diff"), strict=True):
-        assert prompt.startswith("Fix it.") and told in prompt and "these fixes already failed" in prompt
+        assert prompt.startswith("Fix it.") and told in prompt and "These fixes already failed" in prompt
     with Router(history_file(), [arm.arm]) as router:
         assert (router.standings()[0].runs, router.standings()[0].streak) == (4, 0)
     assert shop.json("stats")["blocks"] == 1

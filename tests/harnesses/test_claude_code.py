@@ -31,7 +31,7 @@ def play(shop, home):
 def test_a_repeat_is_denied_and_the_next_conversation_is_briefed(shop, calc, play, home):
     first = play([read(calc), edit(calc, BUG, WRONG), bash(CHECK), edit(calc, WRONG, BUG), edit(calc, BUG, "(a*b)")])
     assert calc.read_text() == code(BUG)
-    assert first.told("Umpire blocked this change") and not first.told("these fixes already failed")
+    assert first.told("Umpire blocked this change") and not first.told("These fixes already failed")
     assert "«test_calc.Add.test_add: AssertionError: 6 != 5»" in first.requests[-1].text
 
     (conversation,) = transcripts.stored(home)
@@ -46,7 +46,7 @@ def test_a_repeat_is_denied_and_the_next_conversation_is_briefed(shop, calc, pla
     assert transcripts.rulings(conversation) == (["fail"], ["deny"])
 
     second = play([read(calc), edit(calc, BUG, RIGHT), bash(CHECK)])
-    assert "these fixes already failed" in second.requests[0].text and "6 != 5" in second.requests[0].text
+    assert "These fixes already failed" in second.requests[0].text and "6 != 5" in second.requests[0].text
     assert [each["verdict"] for each in shop.json("log")["attempts"]] == ["passed", "failed"]
 
 
@@ -64,7 +64,7 @@ def test_a_subagent_is_briefed_and_denied_and_its_failures_count(shop, calc, pla
         [subagent("HELPER: fix it", run_in_background=False), read(calc), edit(calc, BUG, "a / b")],
         routes={"HELPER": helper},
     )
-    assert done.told("these fixes already failed", "HELPER") and done.told("Umpire blocked", "HELPER")
+    assert done.told("These fixes already failed", "HELPER") and done.told("Umpire blocked", "HELPER")
     assert done.told("Umpire blocked") and calc.read_text() == code(BUG)
     (conversation,) = transcripts.stored(home)
     assert {entry.path.parent.name for entry in conversation.entries if entry.event.actor.agent} == {"subagents"}

@@ -81,7 +81,7 @@ def test_an_arm_that_changed_files_is_not_retried_and_the_next_is_told_everythin
     broken, good = Script("broken", writes(WRONG), reports("unavailable")), Script("good", writes(RIGHT))
     run(broken, good)
     assert len(broken.prompts) == 1
-    for told in ("Fix add.", "calc.py (modified)", f"+    return {WRONG}", "6 != 5", "these fixes already failed"):
+    for told in ("Fix add.", "calc.py (modified)", f"+    return {WRONG}", "6 != 5", "These fixes already failed"):
         assert told in good.prompts[0]
 
 

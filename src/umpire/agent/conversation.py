@@ -9,7 +9,7 @@ from pathlib import Path
 
 from umpire.agent import prompt, sessions
 from umpire.agent.config import Config
-from umpire.agent.events import Asked, Emit, Event, Nested, Replied, Requested, Started, Warned
+from umpire.agent.events import Asked, Emit, Event, Judged, Nested, Replied, Requested, Started, Warned
 from umpire.agent.journal import Journal
 from umpire.agent.keys import Keys
 from umpire.agent.limits import Meter
@@ -71,11 +71,16 @@ class Conversation:
 
     def ask(self, text: str, images: Sequence[Image] = ()) -> str:
         """The answer. Raises Stop."""
-        try:
-            return self.agent.run(text, images)
-        finally:
-            self.save()
-            self.workspace.report_jobs()
+        self.workspace.guard.prompt(text)
+        answer = self._answer(text, images)
+        ruling = self.workspace.guard.end_of_turn(answer)
+        if ruling.denied:
+            self.emit(Judged(ruling.message))
+            answer = self._answer(ruling.message)
+            ruling = self.workspace.guard.end_of_turn(answer)
+        if ruling.notice:
+            self.emit(Judged(ruling.notice))
+        return answer
 
     def activity(self) -> tuple[int, int]:
         """It changes while a reply arrives, or a command prints. Any thread may ask."""
@@ -128,6 +133,13 @@ class Conversation:
                 self.session.save(self.keys.scrub)
         except OSError as error:
             self.emit(Warned(f"The conversation cannot be saved for --resume: {error.strerror}."))
+
+    def _answer(self, text: str, images: Sequence[Image] = ()) -> str:
+        try:
+            return self.agent.run(text, images)
+        finally:
+            self.save()
+            self.workspace.report_jobs()
 
     def _begin(self) -> None:
         self.session.history.close(UNFINISHED)  # if the last run was killed

@@ -86,6 +86,13 @@ class Warned:
 
 
 @dataclass(frozen=True)
+class Judged:
+    """What the guard made of a turn's end: a receipt, or why the model was sent back."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Nested:
     """An event of the sub-agent that is running."""
 
@@ -104,6 +111,7 @@ Event = (
     | Compacted
     | Corrected
     | Warned
+    | Judged
     | Nested
 )
 Emit = Callable[[Event], None]

@@ -10,7 +10,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from umpire.agent.conversation import Conversation
-from umpire.agent.events import Compacted, Corrected, Event, Finished, Nested, Requested, Started, Waiting, Warned
+from umpire.agent.events import (
+    Compacted,
+    Corrected,
+    Event,
+    Finished,
+    Judged,
+    Nested,
+    Requested,
+    Started,
+    Waiting,
+    Warned,
+)
 from umpire.agent.limits import Stop
 from umpire.agent.messages import Image
 from umpire.failures.envelope import Envelope
@@ -69,6 +80,8 @@ class Progress:
     def __call__(self, event: Event) -> None:
         if isinstance(event, Warned):
             self._print(f"warning: {event.text}")
+        elif isinstance(event, Judged):
+            self._print(event.text)
         elif self._is_on and (line := _describe(event)):
             self._doing, self._since = line, time.monotonic()
             self._print(line)

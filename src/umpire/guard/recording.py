@@ -14,6 +14,7 @@ from umpire.guard.events import Event, Result
 from umpire.guard.facts import Facts
 from umpire.guard.observe.observer import Observation
 from umpire.guard.placement import place
+from umpire.guard.rules import bounce
 from umpire.guard.rulings import Action, Finding
 from umpire.guard.store.usual_check import remember_check
 from umpire.guard.timeline import Timeline
@@ -29,7 +30,7 @@ def extend(timeline: Timeline, event: Event, seen: Observation) -> Facts:
     match event:
         case events.ConversationStarted():
             return _start(conversation, facts)
-        case events.Prompt():
+        case events.Prompt() if _is_a_person_s(event):
             conversation.hear_prompt()
         case events.EditProposed():
             facts = _propose_changes(conversation, facts)
@@ -66,6 +67,11 @@ def conclude(timeline: Timeline, event: Event, facts: Facts, findings: list[Find
 def begin_check(timeline: Timeline, call: Call, cwd: str) -> Start:
     tree = "" if call.writes_before_checks else timeline.keep_tree(timeline.workspace.snapshot())
     return Start(timeline.now, cwd, tree)
+
+
+def _is_a_person_s(prompt: events.Prompt) -> bool:
+    """A subagent's comes from its parent, and some harnesses hand a bounce to the model as a prompt."""
+    return not prompt.actor.agent and bounce.OPENING not in prompt.text
 
 
 def _start(conversation: Conversation, facts: Facts) -> Facts:

@@ -168,10 +168,10 @@ def reply(event: str, ruling: Ruling) -> Payload | None:
     return answer or None
 
 
-def stop_reply(ruling: Ruling) -> Payload | None:
+def stop_reply(ruling: Ruling, refusal: str = "block") -> Payload | None:
     """To the end of a turn, in Claude Code's form."""
     if ruling.denied:
-        return {"decision": "block", "reason": ruling.message}
+        return {"decision": refusal, "reason": ruling.message}
     return {"systemMessage": ruling.notice} if ruling.notice else None
 
 

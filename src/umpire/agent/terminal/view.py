@@ -89,7 +89,7 @@ class View:
                 self.say(f"{failure.message} Asking the model to go on.", "yellow")
             case events.Compacted(_, before, after):
                 self.say(f"Compacted the conversation from about {before:,} tokens to {after:,}.", "dim")
-            case events.Warned(text):
+            case events.Warned(text) | events.Judged(text):
                 self.say(text, "yellow")
             case events.Nested(events.Asked()):
                 self.console.print(_line(f"○ {self._doing}", "dim"))

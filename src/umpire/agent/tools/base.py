@@ -46,6 +46,7 @@ class Action:
 
 class JobGuard(Guard):
     command_detached = Guard._command_detached
+    prompt = Guard._prompt
 
 
 @dataclass

@@ -9,6 +9,8 @@ from umpire.guard.rules.wording import files, tests
 from umpire.guard.rulings import Action, Finding, Rule
 from umpire.system.text import ago
 
+OPENING = "Umpire: your last message does not match the checks."
+
 
 def rule(event: Event, facts: Facts) -> Iterator[Finding]:
     account, settings = facts.account, facts.settings
@@ -25,7 +27,7 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
     blames = list(untold.values())
     first = blames[0]
     message = (
-        f"Umpire: your last message does not match the checks. {tests(blames)} failed on the files as they stand. "
+        f"{OPENING} {tests(blames)} failed on the files as they stand. "
         f"That is new: the last pass was {ago(event.at - (first.evidence_at or event.at))}, before this conversation "
         f"changed {files(first.files)}. Mend it, or tell the human that it fails."
     )

@@ -11,7 +11,8 @@ from umpire.harnesses.transcripts.story import UNFINISHED
 
 
 def respond(payload: Row) -> Row | None:
-    if "timestamp" in payload and "transcript_path" not in payload:  # Copilot runs Claude Code's hooks too
+    is_copilot_s = "timestamp" in payload and ("transcript_path" not in payload or "stop_reason" in payload)
+    if is_copilot_s:  # it runs Claude Code's hooks too
         return copilot.respond(payload)
     event = payload["hook_event_name"]
     guard = HookedGuard("claude-code", payload, root=os.environ.get("CLAUDE_PROJECT_DIR"))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from umpire.guard import Ruling
 from umpire.guard.events import Result
 from umpire.harnesses.codex import tools
-from umpire.harnesses.hooked import HookedGuard, as_text, reply
+from umpire.harnesses.hooked import HookedGuard, as_text, reply, stop_reply
 from umpire.harnesses.transcripts.rows import Row, as_row, parse
 from umpire.harnesses.transcripts.story import UNFINISHED
 
@@ -18,6 +18,10 @@ def respond(payload: Row) -> Row | None:
     event, tool = payload["hook_event_name"], payload.get("tool_name")
     if event in ("SessionStart", "SubagentStart"):
         return reply(event, Ruling(message=HookedGuard("codex", payload).briefing()))
+    if event == "UserPromptSubmit":
+        HookedGuard("codex", payload).prompt(as_text(payload.get("prompt")))
+    if event == "Stop" or (event == "SubagentStop" and payload.get("agent_id")):
+        return stop_reply(HookedGuard("codex", payload).end_of_turn(as_text(payload.get("last_assistant_message"))))
     if event == "PreToolUse" and tool == "apply_patch":
         return reply(event, _before_patch(payload))
     if event == "PreToolUse" and tool == "Bash":

@@ -26,6 +26,9 @@ class Codex(JsonSetup):
             "SubagentStart": self._group(),
             "PreToolUse": self._group("Bash|apply_patch"),
             "PostToolUse": self._group("Bash"),
+            "UserPromptSubmit": self._group(),
+            "Stop": self._group(),
+            "SubagentStop": self._group(),
         }
 
     def switch_files(self) -> list[Path]:

@@ -2,12 +2,13 @@
 
 import os
 import time
+from pathlib import Path
 
 from umpire.guard import Ruling
 from umpire.harnesses.compaction import Compactions
 from umpire.harnesses.copilot import tools
 from umpire.harnesses.hooked import HookedGuard, as_text, decision, saved_output
-from umpire.harnesses.transcripts.rows import Row
+from umpire.harnesses.transcripts.rows import Row, as_row, last_rows
 from umpire.system.digest import digest
 
 _CLAUDE_NAMES = {"bash": "Bash", "Write": "Edit", **dict.fromkeys(tools.EDIT_TOOLS, "Edit")}
@@ -19,6 +20,7 @@ _CUES = {
     "trigger": "PreCompact",
     "source": "SessionStart",
     "prompt": "UserPromptSubmit",
+    "stopReason": "Stop",
 }
 
 
@@ -35,6 +37,10 @@ def respond(payload: Row) -> Row | None:
     if name == "PreCompact":
         compactions.announce()
         return None
+    if name in ("Stop", "SubagentStop"):  # it does not let a subagent be sent back
+        return _end_turn(guard, payload) if name == "Stop" and "agent_id" not in event else None
+    if name == "UserPromptSubmit":
+        guard.prompt(as_text(payload.get("prompt")))
     ruling = _rule(guard, event)
     is_about_to_run = name == "PreToolUse" and event.get("tool_name") == "Bash"
     return decision(ruling if is_about_to_run or not name else compactions.brief(ruling))
@@ -52,6 +58,21 @@ def _rule(guard: HookedGuard, event: Row) -> Ruling:
     if name == "PostToolUse" and tool == "read_bash":
         return _after_poll(guard, event["tool_response"])
     return Ruling()
+
+
+def _end_turn(guard: HookedGuard, payload: Row) -> Row | None:
+    ruling = guard.end_of_turn(_closing_message(as_text(payload.get("transcriptPath", payload.get("transcript_path")))))
+    if ruling.denied:
+        return {"decision": "block", "reason": ruling.message}
+    return {"type": "progress", "message": ruling.notice} if ruling.notice else None
+
+
+def _closing_message(transcript: str) -> str:
+    """No payload holds it. One that a prompt or a tool call follows is not the closing one."""
+    kinds = ("assistant.message", "user.message", "tool.execution_start", "tool.execution_complete")
+    rows = (row for row in last_rows(Path(transcript)) if row.get("type") in kinds and "agentId" not in row)
+    latest = next(rows, {})
+    return as_text(as_row(latest.get("data")).get("content")) if latest.get("type") == kinds[0] else ""
 
 
 def _in_one_form(payload: Row) -> Row:

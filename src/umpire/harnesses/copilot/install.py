@@ -30,6 +30,7 @@ class Copilot(JsonSetup):
             "postToolUse": [{"matcher": "bash|read_bash"} | handler],
             "preCompact": [handler],
             "userPromptSubmitted": [handler],
+            "agentStop": [handler],
         }
 
     def switch_files(self) -> list[Path]:

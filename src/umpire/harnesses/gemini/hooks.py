@@ -2,12 +2,13 @@
 
 import mmap
 import os
+from pathlib import Path
 
 from umpire.guard import Ruling
 from umpire.harnesses.compaction import Compactions
 from umpire.harnesses.gemini import tools
-from umpire.harnesses.hooked import HookedGuard, as_text, reply
-from umpire.harnesses.transcripts.rows import Row
+from umpire.harnesses.hooked import HookedGuard, as_text, reply, stop_reply
+from umpire.harnesses.transcripts.rows import Row, last_rows, text_of
 from umpire.harnesses.transcripts.story import UNFINISHED
 
 _TRANSCRIPT_END = 16 * 1024 * 1024  # bytes; the history that a compaction keeps is written after its summary
@@ -23,7 +24,10 @@ def respond(payload: Row) -> Row | None:
     if event == "PreCompress" and payload.get("trigger") == "manual":
         compactions.announce()
     if event == "BeforeAgent":
+        guard.prompt(as_text(payload.get("prompt")))
         return reply(event, compactions.brief(Ruling(), _last_compaction(payload)))
+    if event == "AfterAgent":
+        return stop_reply(guard.end_of_turn(_closing_message(payload)), refusal="deny")
     if event == "BeforeTool":
         ruling = guard.hold_note(_before(guard, tool, given))
         return {"decision": "deny", "reason": ruling.message} if ruling.denied else None
@@ -43,6 +47,13 @@ def _before(guard: HookedGuard, tool: object, given: Row) -> Ruling:
 def _after_command(guard: HookedGuard, command: str, response: Row) -> Ruling:
     result = UNFINISHED if response.get("error") else tools.result_of(as_text(response.get("llmContent")))
     return guard.after_command(command, result.exit_code, result.output, cut=result.cut)
+
+
+def _closing_message(payload: Row) -> str:
+    """From the transcript, since `prompt_response` joins all that the agent said in the turn."""
+    messages = (row for row in last_rows(Path(as_text(payload.get("transcript_path")))) if "content" in row)
+    latest = next(messages, {})
+    return text_of(latest["content"]) if latest.get("type") == "gemini" else ""
 
 
 def _last_compaction(payload: Row) -> str:

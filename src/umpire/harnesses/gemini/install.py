@@ -30,6 +30,7 @@ class Gemini(JsonSetup):
             "AfterTool": tools,
             "PreCompress": self._group("manual", TIMEOUT * 1000),
             "BeforeAgent": self._group("", TIMEOUT * 1000),
+            "AfterAgent": self._group("", TIMEOUT * 1000),
         }
 
     def switch_files(self) -> list[Path]:

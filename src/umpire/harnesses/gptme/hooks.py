@@ -2,7 +2,7 @@
 
 from umpire.guard import Ruling
 from umpire.harnesses.gptme import tools
-from umpire.harnesses.hooked import HookedGuard, decision, saved_output
+from umpire.harnesses.hooked import HookedGuard, as_text, decision, saved_output, stop_reply
 from umpire.harnesses.transcripts.rows import Row
 
 
@@ -11,6 +11,11 @@ def respond(payload: Row) -> Row | None:
     guard = HookedGuard("gptme", payload)
     if event == "SessionStart":
         return decision(Ruling(message=guard.briefing()))
+    if event == "UserPromptSubmit":
+        guard.prompt(as_text(payload.get("prompt")))
+        return None
+    if event == "Stop":
+        return stop_reply(guard.end_of_turn(as_text(payload.get("last_assistant_message"))))
     if event == "PreToolUse":
         return decision(guard.hold_note(_before(guard, tool, given)))
     ruling = _after_command(guard, given, payload["tool_response"]) if tool == tools.SHELL else Ruling()

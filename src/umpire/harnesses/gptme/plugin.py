@@ -4,10 +4,11 @@
 import json
 import os
 import subprocess
+import sys
 import uuid
 from contextvars import ContextVar
 
-from gptme.hooks import HookType, register_hook
+from gptme.hooks import HookType, StopPropagation, register_hook
 from gptme.hooks.confirm import ConfirmationResult
 from gptme.message import Message
 
@@ -73,8 +74,37 @@ def after(data):
         yield from told(ask("PostToolUse", call | {"tool_response": [each.content for each in data.result_msgs or ()]}))
 
 
+def before_turn(manager):
+    prompt = {"cwd": manager.workspace, "prompt": manager.log.messages[-1].content, "id": uuid.uuid4().hex}
+    yield from told(ask("UserPromptSubmit", prompt))
+
+
+def after_turn(manager, **_):
+    """A bounce goes ahead of gptme's own prompt to go on."""
+    last = next((message for message in reversed(manager.log.messages) if message.role != "system"), None)
+    if last and last.role == "assistant" and (reason := stop(manager, last.content)):
+        yield Message("user", reason)
+        yield StopPropagation()
+
+
+def end(manager, **_):
+    """The `complete` tool ends a session with no last turn, so it is too late for all but the receipt."""
+    stop(manager, "")
+    yield from ()
+
+
+def stop(manager, message):
+    reply = ask("Stop", {"cwd": manager.workspace, "last_assistant_message": message, "id": uuid.uuid4().hex})
+    if receipt := reply.get("systemMessage"):
+        print(receipt, file=sys.stderr)
+    return reply.get("reason")
+
+
 def register():
     register_hook("umpire.start", HookType.SESSION_START, start)
     register_hook("umpire.before_step", HookType.STEP_PRE, before_step)
     register_hook("umpire.confirm", HookType.TOOL_CONFIRM, confirm, priority=PRIORITY)
     register_hook("umpire.after", HookType.TOOL_EXECUTE_POST, after)
+    register_hook("umpire.before_turn", HookType.TURN_PRE, before_turn)
+    register_hook("umpire.after_turn", HookType.LOOP_CONTINUE, after_turn, priority=PRIORITY + 1)
+    register_hook("umpire.end", HookType.SESSION_END, end)
