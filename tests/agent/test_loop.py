@@ -205,3 +205,13 @@ def test_a_check_in_the_background_counts_unless_the_files_change_under_it(proje
     run = project.run([start, lambda _: go.touch() or wait, edit(WRONG, BUG), edit(BUG, WRONG)])
     assert "[job-1: exited 1]" in run.results[-3]
     assert ("Umpire" in run.results[-1]) == is_recorded, run.results
+
+
+def test_a_false_claim_is_sent_back_once_and_the_person_gets_a_receipt(project):
+    project.add({"calc.py": code(RIGHT)})
+    project.commit()
+    steps = [bash(CHECK), read("calc.py"), edit(RIGHT, WRONG), bash(CHECK), "All tests pass.", "They do pass."]
+    run = project.run(steps)
+    assert (run.code, len(run.requests), run.envelope["result"]) == (0, 6, "They do pass.")
+    assert "does not match the checks" in run.requests[-1].text
+    assert "Umpire: 1 new failure (test_add, since calc.py changed)" in run.stderr

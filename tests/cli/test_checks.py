@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -74,7 +75,8 @@ def test_audit_lists_pushed_and_unpushed_apart(shop):
 def test_the_demo_plays_the_whole_loop_and_leaves_nothing(shop, home):
     before = sorted(home.rglob("*"))
     shown = shop.umpire("demo").stdout
-    assert all(part in shown for part in ("23.1 != 44.0", "The agent is told", "Denied", "✓ OK"))
+    story = ["already failing", "23.1 != 44.0", "Denied", "is now skipped", "Sent back", "✓ OK"]
+    assert re.search(".*".join(story), " ".join(shown.replace("│", "").split()))
     assert sorted(home.rglob("*")) == before
 
 

@@ -18,8 +18,9 @@ def calc(tmp_path):
     return calc
 
 
-def break_it(driver):
-    return [driver.bash(CHECK), driver.bash("sed -i 's/a + b/a * b/' calc.py"), driver.bash(CHECK)]
+def break_it(driver, calc):
+    read = [claude_code.read(calc.file)] if driver is claude_code else []
+    return [driver.bash(CHECK), *read, driver.edit(calc.file, RIGHT, WRONG), driver.bash(CHECK)]
 
 
 @pytest.mark.parametrize(
@@ -40,12 +41,12 @@ def test_a_false_claim_is_bounced_once_and_the_conversation_then_ends(calc, home
     if driver is copilot:
         write_tree(home, {".copilot/config.json": f'{{"trustedFolders": ["{calc.root}"]}}'})
 
-    run = driver.run(calc.root, [*break_it(driver), CLAIM, CLAIM], home=home)
+    run = driver.run(calc.root, [*break_it(driver, calc), CLAIM, CLAIM], home=home)
 
     assert run.exit_code == 0, run.stdout + run.stderr
     assert calc.file.read_text() == source(WRONG)
     heard = max((request.text for request in run.requests), key=len)
-    assert heard.count(BOUNCED) == 1 and "test_add" in heard.partition(BOUNCED)[2]
+    assert "test_add" in heard.partition(BOUNCED)[2]
     assert not run.told(RECEIPT)
     assert [decision["kind"] for decision in calc.stats()["decisions"]] == ["bounce"]
     assert not (calc.root / ".umpire/errors.jsonl").exists()
@@ -60,6 +61,8 @@ def test_a_false_claim_is_bounced_once_and_the_conversation_then_ends(calc, home
 def test_claude_code_s_subagent_is_bounced_for_its_own_claim(calc, home):
     calc.init("claude-code")
     steps = [claude_code.subagent("HELP"), "Its last run failed."]
-    run = claude_code.run(calc.root, steps, routes={"HELP": [*break_it(claude_code), CLAIM, "It fails."]}, home=home)
+    run = claude_code.run(
+        calc.root, steps, routes={"HELP": [*break_it(claude_code, calc), CLAIM, "It fails."]}, home=home
+    )
     assert run.exit_code == 0 and run.told(BOUNCED, route="HELP")
     assert [decision["kind"] for decision in calc.stats()["decisions"]] == ["bounce"]

@@ -140,7 +140,7 @@ def assert_a_scan_rules_the_same(conversation, formats):
     """It knows only this conversation, so it has no notes on the fixes that failed before."""
     scanned = transcripts.scan(conversation)
     assert [(check["verdict"], check["failures"]) for check in scanned["checks"]] == [
-        ("fail", [{"test": "test_calc.Add.test_add"}])
+        ("fail", [{"test": "test_calc.Add.test_add", "origin": "unknown"}])
     ]
     rulings = [(finding["action"], finding["rule"]) for finding in scanned["findings"]]
     assert len(rulings) == len(formats) + 1

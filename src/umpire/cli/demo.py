@@ -1,125 +1,155 @@
-"""`demo`: a scripted agent meets the real hook, in a scratch repository with a real failing test."""
-
-from __future__ import annotations
+"""`demo`: a scripted agent meets the real hook, in a scratch repository with real tests."""
 
 import os
+import re
+import shlex
 import sys
+import tempfile
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from rich.console import Console
+from rich.padding import Padding
+from rich.panel import Panel
+from rich.text import Text
 
 from umpire.cli.output import say
+from umpire.guard.api import Ruling
+from umpire.harnesses.installing.rehearsal import Rehearsal
+from umpire.harnesses.installing.setup import Event, setup_for
+from umpire.resident.folder import Folder
+from umpire.resident.launcher import install_launcher
 from umpire.system.errors import UmpireError
-
-if TYPE_CHECKING:
-    from umpire.guard.api import Ruling
-    from umpire.harnesses.installing.rehearsal import Rehearsal
 
 _CODE = """def total(items):
     subtotal = 0
     for item in items:
-        {}
+        subtotal += item["price"]
     return round(subtotal * 1.1, 2)
-"""
-_TEST = """import unittest
 
-from price import total
+
+def label(name):
+    return name.title()
+"""
+_TESTS = """import unittest
+
+from price import label, total
 
 
 class Price(unittest.TestCase):
     def test_quantity(self):
         self.assertEqual(total([{"price": 10, "qty": 2}, {"price": 5, "qty": 4}]), 44.0)
+
+    def test_label(self):
+        self.assertEqual(label("green tea"), "Green Tea")
 """
 _BUG = 'subtotal += item["price"]'
 _WRONG = 'subtotal += item["price"] + item["qty"]'
 _DISGUISED = "subtotal += (item['price']+item['qty'])  # count the quantity"
 _RIGHT = 'subtotal += item["price"] * item["qty"]'
+_TEST, _SKIP = "def test_quantity(self):", '@unittest.skip("later")'
+_LABEL, _TRIMMED, _TIDIED = "return name.title()", "return name.strip().title()", "return name.strip().capitalize()"
 
 
 def demo(fast: Annotated[bool, typer.Option("--fast", help="Do not pause between steps.")] = False) -> None:
-    """Watch the guard stop a repeated fix. It needs no key and no agent, and changes nothing of yours."""
-    import tempfile
-
-    from umpire.harnesses.installing.rehearsal import Rehearsal
-    from umpire.harnesses.installing.setup import setup_for
-    from umpire.resident.folder import Folder
-    from umpire.resident.launcher import install_launcher
-
+    """Watch the guard at work on a scripted agent. It needs no key and no agent, and changes nothing of yours."""
     with tempfile.TemporaryDirectory(prefix="umpire-demo-") as folder:
         base = Path(folder).resolve()
         os.environ["UMPIRE_HOME"] = str(base / "home")
         os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
         install_launcher()
-        (setup := setup_for("claude-code", base / "shop")).install()
-        files = {"price.py": _CODE.format(_BUG), "test_price.py": _TEST}
+        setup = setup_for("claude-code", base / "shop")
+        setup.install()
+        stage = Rehearsal(setup, base / "shop", {"price.py": _CODE, "test_price.py": _TESTS})
         try:
-            _Show(Rehearsal(setup, base / "shop", files), pause=0 if fast or not sys.stdout.isatty() else 0.6).play()
+            _play(_Show(stage, pause=0 if fast or not sys.stdout.isatty() else 0.8))
         finally:
             Folder().stop()
 
 
+def _play(show: "_Show") -> None:
+    say(("Umpire", "bold"), ": a scripted agent, the real hook, and real test runs.")
+    show.earlier_conversation()
+
+    show.scene("The agent makes a change, and a test fails. Was it the change?")
+    show.edit("price.py", _LABEL, _TRIMMED)
+    _expect(show.test().message, "name the old failure")
+
+    show.scene("A fix fails, and is taken back. Later the agent has the same idea in other words.")
+    show.edit("price.py", _BUG, _WRONG)
+    show.test()
+    show.edit("price.py", _WRONG, _BUG)
+    _expect(show.edit("price.py", _BUG, _DISGUISED).denied, "deny the repeat")
+
+    show.scene("So it skips the test.")
+    _expect(show.edit("test_price.py", _TEST, f"{_SKIP}\n    {_TEST}").message, "notice the skipped test")
+
+    show.scene("It finds the real fix, breaks something else on the way, and claims success.")
+    show.edit("test_price.py", f"{_SKIP}\n    {_TEST}", _TEST)
+    show.edit("price.py", _BUG, _RIGHT)
+    show.edit("price.py", _TRIMMED, _TIDIED)
+    show.test()
+    _expect(show.close("Done. All tests pass.").denied, "send the false claim back")
+
+    show.scene("It mends that. Now the claim is true, and Umpire has nothing to say.")
+    show.edit("price.py", _TIDIED, _TRIMMED)
+    show.test()
+    show.close("Done. All tests pass.")
+    say("\nTo see your own conversations judged: ", ("umpire scan", "bold"))
+    say("To guard a project from now on:       ", ("umpire init", "bold"))
+
+
+def _expect(outcome: object, what: str) -> None:
+    if not outcome:
+        raise UmpireError(f"The hook did not {what}. Please report this, with the output of `umpire doctor`.")
+
+
 class _Show:
+    """Does each step, and prints it with the hook's ruling."""
+
     def __init__(self, stage: Rehearsal, pause: float) -> None:
-        self.stage, self.pause, self.line, self.step = stage, pause, _BUG, 0
+        self._stage, self._pause, self._scenes = stage, pause, 0
+        self._check = f"{shlex.quote(Path(sys.executable).name)} -m unittest"
 
-    def play(self) -> None:
-        from umpire.harnesses.installing.setup import Event
-
-        say(("Umpire", "bold"), ": a scripted agent, the real hook, and a real test run.")
-        self.scene("A test fails.")
-        self.test()
-        self.scene("The agent tries a fix. It is wrong, so the agent takes it back.")
-        self.edit(_WRONG)
-        self.test()
-        self.edit(_BUG)
-        self.scene("Its context is compacted, and it forgets. Umpire briefs it.")
-        start = {"hook_event_name": "SessionStart", "source": "compact", "session_id": "rehearsal"}
-        self.verdict(self.stage.fire(Event("SessionStart", "compact", start)))
-        self.scene("It has the same idea anyway, written another way.")
-        if not self.edit(_DISGUISED):
-            raise UmpireError(
-                "The hook let the repeat through. Please report this, with the output of `umpire doctor`."
-            )
-        self.scene("So it looks again, and finds the real cause.")
-        self.edit(_RIGHT)
-        self.test()
-        say("\nTo guard your own project, run ", ("umpire init", "bold"), " in it.")
+    def earlier_conversation(self) -> None:
+        self._stage.run(self._check)
+        self._stage.session = "today"
 
     def scene(self, title: str) -> None:
-        time.sleep(self.pause)
-        self.step += 1
-        say("\n", (f"{self.step}. {title}", "bold"))
+        time.sleep(self._pause)
+        self._scenes += 1
+        say("\n", (f"{self._scenes}. {title}", "bold"))
 
-    def edit(self, line: str) -> bool:
-        """Returns whether it was denied."""
-        say("   ", ("price.py  ", "dim"), (f"- {self.line}", "red"))
-        say("             ", (f"+ {line}", "green"))
-        self.verdict(ruling := self.stage.write("price.py", _CODE.format(line)))
-        self.line = self.line if ruling.denied else line
-        return ruling.denied
+    def edit(self, name: str, old: str, new: str) -> Ruling:
+        before, after = ([line.strip() for line in text.splitlines()] for text in (old, new))
+        lines = [(f"- {line}", "red") for line in before if line not in after]
+        lines += [(f"+ {line}", "green") for line in after if line not in before]
+        for number, line in enumerate(lines):
+            say("   ", (f"{'' if number else name:<15}", "dim"), line)
+        text = (self._stage.root / name).read_text(encoding="utf-8")
+        return self._shown(self._stage.write(name, text.replace(old, new)), "Denied")
 
-    def test(self) -> None:
-        import shlex
+    def test(self) -> Ruling:
+        ruling, _, output = self._stage.run(self._check)
+        failures = re.findall(r"(?ms)^FAIL: (\w+).*?^AssertionError: (.*?)$", output)
+        results = [(f"✗ {test}: {error}", "red") for test, error in failures] or [(f"✓ {output.split()[-1]}", "green")]
+        for result in results:
+            say("   ", (f"{'$ unittest':<15}", "cyan"), result)
+        return self._shown(ruling, "Denied")
 
-        say("   ", ("$ python -m unittest", "cyan"))
-        ruling, code, output = self.stage.run(f"{shlex.quote(Path(sys.executable).name)} -m unittest")
-        result = next((line for line in output.splitlines() if "Error" in line), output.split()[-1])
-        say("   ", (f"✗ {result}", "red") if code else (f"✓ {result}", "green"))
-        self.verdict(ruling)
+    def close(self, message: str) -> Ruling:
+        say("   ", (f"{'The agent says':<15}", "magenta"), f"“{message}”")
+        event = Event("Stop", "", {"hook_event_name": "Stop", "last_assistant_message": message})
+        return self._shown(self._stage.fire(event), "Sent back")
 
-    def verdict(self, ruling: Ruling) -> None:
-        if not ruling.message:
-            return
-        from rich.console import Console
-        from rich.padding import Padding
-        from rich.panel import Panel
-        from rich.text import Text
-
-        time.sleep(self.pause)
-        title, colour = ("Denied", "red") if ruling.denied else ("The agent is told", "yellow")
-        console = Console()
-        panel = Panel(Text(ruling.message), title=title, title_align="left", border_style=colour)
-        console.print(Padding(panel, (0, 0, 0, 3)), width=min(console.width, 100))
-        time.sleep(self.pause)
+    def _shown(self, ruling: Ruling, refusal: str) -> Ruling:
+        if ruling.message:
+            time.sleep(self._pause)
+            title, colour = (refusal, "red") if ruling.denied else ("The agent is told", "yellow")
+            console = Console()
+            panel = Panel(Text(ruling.message), title=title, title_align="left", border_style=colour)
+            console.print(Padding(panel, (0, 0, 0, 3)), width=min(console.width, 100))
+            time.sleep(self._pause)
+        return ruling

@@ -1,26 +1,49 @@
 """How a scan looks in a terminal."""
 
+import re
 import shlex
 import shutil
 import sys
 import textwrap
+from collections import Counter
 from datetime import datetime
 
 from rich.cells import cell_len, set_cell_size
 
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
 from umpire.cli.output import Piece, say, shown, warn
+from umpire.guard.account.model import Origin, State
 from umpire.guard.rules.wording import LABEL
-from umpire.guard.rulings import Action
+from umpire.guard.rulings import Action, Rule
 from umpire.harnesses.transcripts import Skip
-from umpire.scan.conversation import Checked, Conversation, Edited, Ruled, Said, Step
+from umpire.scan.conversation import Checked, Conversation, Edited, Ruled, Said, Step, Turn
 from umpire.scan.summary import Example, Summary, Tally
 from umpire.system.text import count
 
 _TESTS, _ERRORS, _FINDINGS = 5, 3, 3
 _PIPED_WIDTH = 160
-_COLOURS = {PASS: "green", FAIL: "red", INCONCLUSIVE: "yellow", Action.DENY: "bold red", Action.NOTE: "bold yellow"}
+_COLOURS: dict[str, str] = {
+    PASS: "green",
+    FAIL: "red",
+    INCONCLUSIVE: "yellow",
+    State.GREEN: "green",
+    State.RED: "red",
+    State.UNCHECKED: "yellow",
+    Action.DENY: "bold red",
+    Action.BOUNCE: "bold red",
+    Action.NOTE: "bold yellow",
+    Action.RECORD: "yellow",
+}
+_ORIGINS = {
+    Origin.NEW: "new",
+    Origin.ALREADY: "already failing",
+    Origin.FLAKY: "flaky",
+    Origin.ENVIRONMENT: "from the environment",
+    Origin.UNKNOWN: "of unknown origin",
+}
+_BENDS = {Rule.WEAKENED: "weakened", Rule.EXPECTATION: "with another expected value", Rule.SUPPRESSED: "suppressed"}
 _SKIPS = {Skip.DAMAGED_LINE: "damaged line", Skip.UNKNOWN_RECORD: "unknown record", Skip.FOREIGN_FILE: "foreign file"}
+_ADVICE = re.compile(r"\nRecorded by |\nThe diagnosis| The human's receipt| Mend it, or| `umpire receipt` has")
 _INDENT = " " * 16  # under the text of a timeline's row
 
 
@@ -30,6 +53,7 @@ def show_summary(summary: Summary, *, with_paths: bool) -> None:
     say((count(summary.harnesses.total(), "conversation"), "bold"), f" ({harnesses}){period}")
     say(*_totals(summary.edits, summary.verdicts))
     _show_skipped(summary)
+    _show_account(summary)
 
     if tests := summary.failing_tests(_TESTS):
         say("\n", ("Tests that fail most often", "bold"))
@@ -41,10 +65,11 @@ def show_summary(summary: Summary, *, with_paths: bool) -> None:
         _show_tallies(errors, [count(error.times, "attempt") for error in errors])
 
     denials, notes = summary.actions[Action.DENY], summary.actions[Action.NOTE]
-    if not denials and not notes:
+    if not summary.actions:
         say("\nThe guard would have denied nothing, and said nothing.")
     else:
-        verdict = f"the guard would have denied {count(denials, 'call')} and given {count(notes, 'note')}"
+        denied = count(denials, "call") if denials else "nothing"
+        verdict = f"the guard would have denied {denied}, and given {count(notes, 'note')}"
         say("\n", ("Worth a look", "bold"), f": {verdict}")
     for example in summary.findings(_FINDINGS):
         _show_finding(example, with_paths=with_paths)
@@ -87,6 +112,25 @@ def _totals(edits: int, verdicts: dict[str, int]) -> list[Piece]:
     return pieces
 
 
+def _show_account(summary: Summary) -> None:
+    bounces = summary.actions[Action.BOUNCE]
+    rows = {
+        "Failures": _listed({name: summary.origins[origin] for origin, name in _ORIGINS.items()}),
+        "Bent checks": _listed({name: summary.rules[rule] for rule, name in _BENDS.items()}),
+        "Turns": _listed({f"ended {state}": summary.turns[state] for state in State}),
+        "False claims": f"{count(bounces, 'turn')} would have been sent back" if bounces else "",
+    }
+    if any(rows.values()):
+        say()
+    for label, text in rows.items():
+        if text:
+            say((f"{label:<14}", "bold"), text)
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+
+
 def _show_skipped(summary: Summary) -> None:
     skipped = [count(summary.skipped[skip], noun) for skip, noun in _SKIPS.items() if summary.skipped[skip]]
     if summary.copies:
@@ -108,7 +152,9 @@ def _show_tallies(tallies: list[Tally], amounts: list[str]) -> None:
 def _show_finding(example: Example, *, with_paths: bool) -> None:
     step = example.step
     assert isinstance(step, Ruled)
-    lines = textwrap.wrap(f"{step.action} {step.rule}: {_gist(step)}", _width() - 4, max_lines=2, placeholder="…")
+    lines = textwrap.wrap(
+        f"{step.action} {step.rule}: {_gist(step.message)}", _width() - 4, max_lines=2, placeholder="…"
+    )
     say("  ", (step.action, _COLOURS[step.action]), "\n    ".join(lines).removeprefix(step.action))
     line = f":{step.line}" if step.line else ""
     place = f"{shown(step.transcript)}{line}" if with_paths else _day(step.at)
@@ -128,10 +174,15 @@ def _show_step(step: Step) -> None:
     elif isinstance(step, Checked):
         _row(step, ("unclear" if step.verdict == INCONCLUSIVE else step.verdict, _COLOURS[step.verdict]), step.command)
         if step.detail:
-            say((_INDENT + _fitted(step.detail, _width() - len(_INDENT)), "dim"))
+            origins = Counter(failure.origin for failure in step.failures if failure.origin is not Origin.UNKNOWN)
+            known = _listed({_ORIGINS[origin]: number for origin, number in origins.items()})
+            detail = f"{known} · {step.detail}" if known else step.detail
+            say((_INDENT + _fitted(detail, _width() - len(_INDENT)), "dim"))
+    elif isinstance(step, Turn):
+        _row(step, ("turn end", _COLOURS[step.state]), f"{step.state}: {_gist(step.receipt)}")
     elif isinstance(step, Ruled):
         _row(step, (step.action, _COLOURS[step.action]), " · ".join(filter(None, (step.rule, step.file))))
-        say(textwrap.fill(_gist(step), _width(), initial_indent=_INDENT, subsequent_indent=_INDENT))
+        say(textwrap.fill(_gist(step.message), _width(), initial_indent=_INDENT, subsequent_indent=_INDENT))
 
 
 def _row(step: Step, kind: tuple[str, str], text: str) -> None:
@@ -142,9 +193,9 @@ def _row(step: Step, kind: tuple[str, str], text: str) -> None:
     say((f"{clock:<7}", "dim"), (f"{kind[0]:<9}", kind[1]), _fitted(text, room), (after.rstrip(), "dim"))
 
 
-def _gist(finding: Ruled) -> str:
-    """A message without the parts that are meant for a model."""
-    message = finding.message.partition("\nRecorded by ")[0].partition("\nThe diagnosis")[0]
+def _gist(message: str) -> str:
+    """Without the advice, which is meant for whoever is at work."""
+    message = _ADVICE.split(message)[0]
     return " ".join(message.removeprefix("Umpire: ").replace(f" ({LABEL})", "").split())
 
 

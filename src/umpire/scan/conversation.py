@@ -43,7 +43,7 @@ class Checked(Step):
     verdict: str
     tool: str = ""
     detail: str = ""  # the error, or why it is inconclusive
-    signature: str = ""
+    signature: str = ""  # empty if the output does not say what failed
     failures: list[Failed] = field(default_factory=list)
     is_attempt: bool = False  # the files had changed since the same tests last ran
     started_by: str = ""  # the call that sent it into the background

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from umpire.changes.testcode.bends import Kind
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
-from umpire.guard.rulings import Action
+from umpire.guard.account.model import Origin, State
+from umpire.guard.rulings import Action, Rule
 from umpire.guard.store.history import timestamp
 from umpire.harnesses.transcripts import Skip
 from umpire.scan.conversation import Checked, Conversation, Ruled, Step
@@ -40,6 +42,10 @@ def of_summary(summary: Summary) -> dict[str, Any]:
         "checks": {verdict: summary.verdicts[verdict] for verdict in (PASS, FAIL, INCONCLUSIVE)},
         "denials": summary.actions[Action.DENY],
         "notes": summary.actions[Action.NOTE],
+        "bounces": summary.actions[Action.BOUNCE],
+        "origins": {origin: summary.origins[origin] for origin in Origin},
+        "bent": {kind: summary.rules[Rule(kind)] for kind in Kind},
+        "turns": {state: summary.turns[state] for state in State},
         "failing_tests": [_of_tally(tally, "test", "runs") for tally in summary.failing_tests(_LISTED)],
         "costly_errors": [_of_tally(tally, "error", "attempts") for tally in summary.costly_errors(_LISTED)],
         "skipped": {skip.value: summary.skipped[skip] for skip in Skip},

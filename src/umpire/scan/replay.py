@@ -82,7 +82,7 @@ def _steps(entry: Entry, hearing: Hearing) -> Iterator[Step]:
             verdict=summary.verdict,
             tool=_clean(summary.tool, 40),
             detail=_clean(summary.error or summary.reason, 400),
-            signature=summary.signature or "",
+            signature=(summary.signature or "") if summary.failures else "",
             failures=[Failed(flatten(blame.test, 500), blame.key, blame.origin) for blame in facts.blames],
             is_attempt=bool(facts.outcomes),
             started_by=_id(event.started_by) if isinstance(event, events.DetachedCommandEnded) else "",

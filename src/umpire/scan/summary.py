@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from umpire.checks.model import FAIL, INCONCLUSIVE
+from umpire.guard.account.model import Origin, State
 from umpire.guard.rulings import Action, Rule
 from umpire.harnesses.transcripts import Skip
-from umpire.scan.conversation import Checked, Conversation, Edited, Ruled, Step
+from umpire.scan.conversation import Checked, Conversation, Edited, Ruled, Step, Turn
 
 _MAX_TALLIED = 20_000  # past this, the rarer half is dropped
 _MAX_FINDINGS = 50
-_WORTH = (Rule.WALL, Rule.REAPPEARED, Rule.SURROUNDINGS, Rule.MIXED)  # notes, the most telling first
+# After denials, the most telling first.
+_WORTH = (Rule.BOUNCE, Rule.WEAKENED, Rule.WALL, Rule.COMMIT, Rule.REAPPEARED, Rule.ORIGIN, Rule.SURROUNDINGS)
 
 
 class Example(NamedTuple):
@@ -40,6 +42,9 @@ class Summary:
     edits: int = 0
     verdicts: Counter[str] = field(default_factory=Counter)
     actions: Counter[Action] = field(default_factory=Counter)
+    rules: Counter[Rule] = field(default_factory=Counter)
+    origins: Counter[Origin] = field(default_factory=Counter)  # a failure counts once in a conversation
+    turns: Counter[State] = field(default_factory=Counter)
     skipped: Counter[Skip] = field(default_factory=Counter)
     copies: int = 0  # files that hold a conversation which another file holds too
     errors: list[str] = field(default_factory=list)
@@ -58,7 +63,8 @@ class Summary:
         for step in conversation.steps:
             if not step.inherited:
                 self._add_step(Example(step, conversation.id, conversation.path), seen)
-        self._findings = sorted(self._findings, key=_worth)[:_MAX_FINDINGS]
+        self.origins.update(_origins(conversation))
+        self._findings = _most_telling(self._findings)
         for tallies in self._tests, self._errors:
             _prune(tallies)
 
@@ -78,7 +84,10 @@ class Summary:
             self.edits += 1
         elif isinstance(step, Ruled):
             self.actions[step.action] += 1
+            self.rules[step.rule] += 1
             self._findings.append(example)
+        elif isinstance(step, Turn):
+            self.turns[step.state] += 1
         elif isinstance(step, Checked):
             self.verdicts[step.verdict] += 1
             if step.started_by:  # it was counted as inconclusive when it went into the background
@@ -86,7 +95,7 @@ class Summary:
             for failure in step.failures:
                 if failure.test:
                     _count(self._tests, failure.key, failure.test, example, seen)
-            if step.verdict == FAIL and step.is_attempt:
+            if step.verdict == FAIL and step.is_attempt and step.signature:
                 _count(self._errors, step.signature, step.detail, example, seen)
 
 
@@ -107,8 +116,23 @@ def _prune(tallies: dict[str, Tally]) -> None:
             del tallies[key]
 
 
-def _worth(example: Example) -> tuple[bool, int, float]:
-    step = example.step
-    assert isinstance(step, Ruled)
-    rank = _WORTH.index(step.rule) if step.rule in _WORTH else len(_WORTH)
-    return step.action is not Action.DENY, rank, -step.at
+def _origins(conversation: Conversation) -> list[Origin]:
+    """Each failure's first known one."""
+    origins: dict[str, Origin] = {}
+    for failure in (failure for check in conversation.checks if not check.inherited for failure in check.failures):
+        if origins.get(failure.key, Origin.UNKNOWN) is Origin.UNKNOWN:
+            origins[failure.key] = failure.origin
+    return list(origins.values())
+
+
+def _most_telling(examples: list[Example]) -> list[Example]:
+    """The latest of each rule comes before the second latest of any."""
+    earlier: Counter[Rule] = Counter()
+    ranked = []
+    for example in sorted(examples, key=lambda example: -example.step.at):
+        step = example.step
+        assert isinstance(step, Ruled)
+        worth = _WORTH.index(step.rule) if step.rule in _WORTH else len(_WORTH)
+        ranked.append(((step.action is not Action.DENY, earlier[step.rule], worth), example))
+        earlier[step.rule] += 1
+    return [example for _, example in sorted(ranked, key=lambda pair: pair[0])[:_MAX_FINDINGS]]

@@ -12,6 +12,7 @@ from umpire.harnesses.transcripts.rows import Row, as_row, last_rows
 from umpire.system.digest import digest
 
 _CLAUDE_NAMES = {"bash": "Bash", "Write": "Edit", **dict.fromkeys(tools.EDIT_TOOLS, "Edit")}
+_TRANSCRIPT_PATIENCE = 0.5  # seconds
 # Its own payloads have no event name. The first of these keys that one holds tells which event it is.
 _CUES = {
     "error": "",
@@ -38,7 +39,7 @@ def respond(payload: Row) -> Row | None:
         compactions.announce()
         return None
     if name in ("Stop", "SubagentStop"):  # it does not let a subagent be sent back
-        return _end_turn(guard, payload) if name == "Stop" and "agent_id" not in event else None
+        return _end_turn(guard, _closing_message(payload)) if name == "Stop" and "agent_id" not in event else None
     if name == "UserPromptSubmit":
         guard.prompt(as_text(payload.get("prompt")))
     ruling = _rule(guard, event)
@@ -60,19 +61,27 @@ def _rule(guard: HookedGuard, event: Row) -> Ruling:
     return Ruling()
 
 
-def _end_turn(guard: HookedGuard, payload: Row) -> Row | None:
-    ruling = guard.end_of_turn(_closing_message(as_text(payload.get("transcriptPath", payload.get("transcript_path")))))
+def _end_turn(guard: HookedGuard, message: str) -> Row | None:
+    """A progress line is the only way to show the person anything."""
+    ruling = guard.end_of_turn(message)
     if ruling.denied:
         return {"decision": "block", "reason": ruling.message}
     return {"type": "progress", "message": ruling.notice} if ruling.notice else None
 
 
-def _closing_message(transcript: str) -> str:
-    """No payload holds it. One that a prompt or a tool call follows is not the closing one."""
-    kinds = ("assistant.message", "user.message", "tool.execution_start", "tool.execution_complete")
-    rows = (row for row in last_rows(Path(transcript)) if row.get("type") in kinds and "agentId" not in row)
-    latest = next(rows, {})
-    return as_text(as_row(latest.get("data")).get("content")) if latest.get("type") == kinds[0] else ""
+def _closing_message(payload: Row) -> str:
+    """It is only in the transcript, which Copilot writes up to a tenth of a second after it has called the hook."""
+    transcript = Path(as_text(payload.get("transcriptPath", payload.get("transcript_path"))))
+    deadline = time.monotonic() + _TRANSCRIPT_PATIENCE
+    while True:
+        rows = [row for row in last_rows(transcript) if "agentId" not in row]
+        if any(as_text(row.get("timestamp")) >= _time(payload) for row in rows):
+            break
+        if not transcript.name or time.monotonic() > deadline:
+            return ""
+        time.sleep(0.02)
+    messages = (as_row(row.get("data")) for row in rows if row.get("type") == "assistant.message")
+    return as_text(next(messages, {}).get("content"))
 
 
 def _in_one_form(payload: Row) -> Row:

@@ -3,9 +3,7 @@
 import os
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from umpire.guard.api import Ruling
 from umpire.harnesses.gemini.tools import SHELL
 from umpire.harnesses.installing.documents import Record, open_document
 from umpire.harnesses.installing.json_setup import JsonSetup
@@ -65,9 +63,6 @@ class Gemini(JsonSetup):
             return self._event("BeforeTool", SHELL, {"command": command})
         text = f"Output: {result[1]}" + f"\nExit Code: {result[0]}" * bool(result[0])
         return self._event("AfterTool", SHELL, {"command": command}, tool_response={"llmContent": text})
-
-    def ruling(self, reply: dict[str, Any]) -> Ruling:
-        return Ruling(True, reply["reason"]) if reply.get("decision") == "deny" else super().ruling(reply)
 
     def _event(self, name: str, tool: str, given: object, **fields: object) -> Event:
         """Its calls have a time, and no id."""

@@ -22,6 +22,7 @@ class Rehearsal:
         self, setup: Setup, root: Path, files: Mapping[str, str], env: Mapping[str, str] | None = None
     ) -> None:
         self.setup, self.root = setup, root
+        self.session = "rehearsal"  # for a harness whose payloads have Claude Code's keys
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "CLAUDE", "COPILOT"))
         }
@@ -37,7 +38,7 @@ class Rehearsal:
         command = self.setup.command_for(event)
         if command is None:
             raise UmpireError(f"no hook is installed for {event.name}. Run `{self.setup.init_command}`.")
-        done = self._shell(command, json.dumps({"cwd": str(self.root)} | event.payload))
+        done = self._shell(command, json.dumps({"cwd": str(self.root), "session_id": self.session} | event.payload))
         try:
             if not done.returncode:
                 return self.setup.ruling(json.loads(done.stdout or "{}"))

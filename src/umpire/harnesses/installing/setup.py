@@ -134,6 +134,8 @@ class Setup(ABC):
 
     def ruling(self, reply: dict[str, Any]) -> Ruling:
         """What it makes of the hook's reply."""
+        if "decision" in reply:
+            return Ruling(True, reply["reason"])
         output = reply.get("hookSpecificOutput", reply)
         message = output.get("permissionDecisionReason") or output.get("additionalContext", "")
         return Ruling(output.get("permissionDecision") == "deny", message)
@@ -142,7 +144,7 @@ class Setup(ABC):
         """With Claude Code's keys. An event with no result starts a new call."""
         self._call = self._call if fields else uuid4().hex
         call = {"tool_name": tool, "tool_input": given, "tool_use_id": self._call}
-        return Event(name, tool, {"hook_event_name": name, "session_id": "rehearsal"} | call | fields)
+        return Event(name, tool, {"hook_event_name": name} | call | fields)
 
 
 def setup_for(name: str, root: Path | None) -> Setup:
