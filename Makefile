@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 READY := .venv/.ready
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := install --quiet --disable-pip-version-check --constraint constraints.txt
 
 .PHONY: demo test lint bench dist pins
 
@@ -43,16 +43,21 @@ pins:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
 		pyproject.toml -o constraints.txt
 
-$(BIN)/pip:
+$(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Umpire needs Python 3.11 or newer: run make PYTHON=python3.11")'
+	$(PYTHON) -m venv --without-pip .venv
+
+$(BIN)/pip: | $(BIN)/python
 	$(PYTHON) -m venv .venv
 
-# Umpire alone. Python compiles the few modules that the demo imports as it meets them.
-$(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --no-compile --editable .
+# Umpire alone, and quickly: it borrows the system's pip if that can install elsewhere, and compiles no module ahead.
+$(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/python
+	@if $(PYTHON) -m pip --help 2> /dev/null | grep -q -e '--python '; then pip='$(PYTHON) -m pip --python $(BIN)/python'; \
+	else $(PYTHON) -m venv .venv && pip='$(BIN)/python -m pip'; fi && \
+	echo "Installing Umpire into .venv" && $$pip $(INSTALL) --no-compile --editable .
 	@touch $@
 
 # Umpire and the development tools.
 $(READY): pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable '.[dev]'
+	$(BIN)/python -m pip $(INSTALL) --editable '.[dev]'
 	@touch $(RUNNABLE) $@
