@@ -9,7 +9,7 @@ from umpire.changes.grammar import Grammar, members, text_of
 from umpire.changes.languages import grammar_for, suffix_of
 from umpire.changes.source import Excerpt, Opaque, Summarised
 from umpire.changes.statement import MARK, Statement
-from umpire.changes.tokens import token_statements
+from umpire.changes.tokens import names_in_code, token_statements
 from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
 from umpire.system.digest import digest
 
@@ -246,6 +246,8 @@ class Outlines:
         """In more than comments and layout."""
         if old == new or old is None or new is None:
             return old != new
+        if names_in_code(old) != names_in_code(new):
+            return True
         before, after = self.pair(path, old, new)
         return bool(before.differences(after, prints=True))
 

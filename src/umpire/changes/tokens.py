@@ -15,8 +15,11 @@ _FREE_LAYOUT = {
     "xml html htm svg csproj props targets": r"<!--[\s\S]*?(?:-->|\Z)",
 }
 _HASH_COMMENTS = "py pyi ipynb rb rake sh bash zsh yaml yml toml pl pm t r ex exs tf cmake mk makefile dockerfile jl"
+_STRING = r""""{3}[\s\S]*?"{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`"""
+_ANY_COMMENT = r"""'{3}[\s\S]*?'{3}|#[^\n]*|=begin[\s\S]*?=end|""" + "|".join(_FREE_LAYOUT.values())
+_NOT_CODE = re.compile(f"{_ANY_COMMENT}|{_STRING}")
 _TOKENS = (
-    r"""(?P<string>"{3}[\s\S]*?"{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)"""
+    f"(?P<string>{_STRING})"
     r"|(?P<number>\d[\w.]*)|(?P<name>\w+)|(?P<line>\n[ \t]*)"
     r"|(?P<other>\+\+|--|&&|\|\||\*\*|//|<<|->|=>|::|[<>=!+*/-]=|\S)"
 )
@@ -27,6 +30,11 @@ _PYTHON = ("py", "pyi", "ipynb")
 def token_statements(suffix: str, text: str) -> list[Statement]:
     """Where layout is free a statement ends at `;`, `{` or `}`; elsewhere at a line's end, and indentation counts."""
     return _Reader(suffix, "\n" + text).read()
+
+
+def names_in_code(text: str) -> set[str]:
+    """The words outside all that is a string or a comment in any language. It is far quicker than parsing."""
+    return set(re.findall(r"[A-Za-z_]\w+", " ".join(set(_NOT_CODE.sub(" ", text).split()))))
 
 
 class _Reader:

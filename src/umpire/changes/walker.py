@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tree_sitter import Node
 
 from umpire.changes.grammar import Grammar
@@ -13,6 +15,7 @@ PUNCTUATION = frozenset(("{", "}", "[", "]", "(", ")", ";", ",", "end", "then", 
 _CLOSERS = frozenset((")", "]", "}", ">", "|"))
 _NAMES = frozenset(("name", "constant", "variable_name", "instance_variable", "string_fragment"))
 _GUARDS = frozenset(("if_statement", "for_statement", "for_in_statement", "try_statement", "if"))
+_NUMBER = re.compile("number|int_|integer|float|real_")
 _EFFECTS = ("call", "invocation", "assign", "update", "await", "named_expression", "declaration", "new_", "creation")
 
 
@@ -100,7 +103,7 @@ class Walker:
             self._token(node, CONSTANT + text)
         elif not node.is_named:
             self._token(node, OTHER + text)
-        elif any(word in kind for word in ("number", "int_", "integer", "float", "real_")):
+        elif _NUMBER.search(kind):
             self._token(node, LITERAL + self.grammar.number(text))
         elif kind == "jsx_text":
             for word in text.split():

@@ -1,5 +1,6 @@
 """Replays many transcripts on every core, holding only a few results at a time."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -15,11 +16,14 @@ from umpire.scan.replay import replay
 from umpire.settings.loading import Settings
 from umpire.system.errors import UmpireError
 
+_OBJECTS_PER_COLLECTION = 50_000  # at the default of 700, collecting costs twice as much as parsing the JSON
 _WAITING_PER_CORE = 16  # lets the other cores go on while one is busy with a long transcript
 
 
 def replay_all(transcripts: list[Transcript], settings: Settings) -> Generator[Conversation, None, None]:
     """In the order given."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     workers = min(len(transcripts), _cores())
     if workers < 2:
         yield from (replay(transcript, settings) for transcript in transcripts)

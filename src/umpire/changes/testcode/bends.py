@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 from tree_sitter import Node
 
 from umpire.changes.diff import hunks, similarity
 from umpire.changes.source import Excerpt
-from umpire.changes.testcode.assertions import Assertion, Strength, assertions_in
-from umpire.changes.testcode.cases import Case, cases_in, find_case
+from umpire.changes.testcode.assertions import Assertion, Strength
+from umpire.changes.testcode.cases import Case, cases_in, find_case, whole_of
 from umpire.changes.testcode.syntax import root_of
 
 _RENAMED = 0.4  # the share of tokens that a test keeps when it is only given another name
@@ -44,23 +45,24 @@ class FailedTest:
 
 def defines(path: str, text: str, test: FailedTest) -> bool:
     root = root_of(path, text)
-    return root is not None and find_case(list(cases_in(root)), test.name, test.line) is not None
+    return root is not None and find_case(cases_in(root), test.name, test.line) is not None
 
 
 def is_skipped(path: str, text: str, test: FailedTest) -> bool:
     root = root_of(path, text)
-    case = find_case(list(cases_in(root)), test.name) if root else None
+    case = find_case(cases_in(root), test.name) if root else None
     return case is not None and bool(case.skips)
 
 
+@lru_cache(128, typed=True)  # each check and each turn's end asks again
 def bending(path: str, before: str, after: str | None, test: FailedTest) -> Bending | None:
     """None if the test is not in the file, or checks as much as it did. An excerpt is taken to be all of that test."""
     old_root, new_root = root_of(path, before), root_of(path, after or "")
     if old_root is None or new_root is None:
         return None
     if isinstance(before, Excerpt):
-        return _compare(Case("", old_root), Case("", new_root), new_root, test)
-    old_cases, new_cases = list(cases_in(old_root)), list(cases_in(new_root))
+        return _compare(whole_of(old_root), whole_of(new_root), new_root, test)
+    old_cases, new_cases = cases_in(old_root), cases_in(new_root)
     old = find_case(old_cases, test.name, test.line)
     if old is None:
         return None
@@ -73,9 +75,9 @@ def bending(path: str, before: str, after: str | None, test: FailedTest) -> Bend
     renamed = max(added, key=lambda case: similarity(old.tokens, case.tokens), default=None)
     if renamed and (len(added) == 1 or similarity(old.tokens, renamed.tokens) >= _RENAMED):
         return _compare(old, renamed, new_root, test)
-    own = list(assertions_in(old.node))
-    replacements = [found for case in added for found in assertions_in(case.node)]
-    elsewhere = {found.words for case in new_cases if _is_test(case) for found in assertions_in(case.node)}
+    own = old.assertions
+    replacements = [found for case in added for found in case.assertions]
+    elsewhere = {found.words for case in new_cases if _is_test(case) for found in case.assertions}
     if own and (len(replacements) >= len(own) or all(found.words in elsewhere for found in own)):
         return None
     return Bending(Kind.WEAKENED, DELETED, own[0].text if own else "")
@@ -92,15 +94,16 @@ def _compare(old: Case, new: Case, file: Node, test: FailedTest) -> Bending | No
         return Bending(Kind.WEAKENED, "is now skipped", after=next(iter(added)))
     if old.name and _is_test(old) and not _is_test(new):
         return Bending(Kind.WEAKENED, "no longer runs as a test")
-    if old.tokens == new.tokens:
+    if old.node.text == new.node.text or old.tokens == new.tokens:
         return None
-    was, now = list(assertions_in(old.node)), list(assertions_in(new.node))
+    was, now = old.assertions, new.assertions
     live = {found.words for found in was if not found.is_swallowed}
     for found in now:
         if found.is_swallowed and found.words in live and found.words not in _live_words(now):
             return Bending(Kind.WEAKENED, "can no longer fail at an assertion", found.text)
-    gone = [found for found in was if found.words not in {kept.words for kept in now}]
-    came = [found for found in now if found.words not in {kept.words for kept in was}]
+    kept = {found.words for found in was} & {found.words for found in now}
+    gone = [found for found in was if found.words not in kept]
+    came = [found for found in now if found.words not in kept]
     is_merged = len(gone) > 1 and any(
         found.strength is Strength.EXACT and len(found.expected) >= len(gone) for found in came
     )
@@ -169,7 +172,7 @@ def _dropped(gone: list[Assertion], came: list[Assertion], old: Case, new: Case,
         return None
     newly_called = {token.text for token in new.tokens} - {token.text for token in old.tokens}
     helpers = [case for case in cases_in(file) if case.name in newly_called and case.name != new.name]
-    if any(any(assertions_in(helper.node)) for helper in helpers):
+    if any(helper.assertions for helper in helpers):
         return None
     strongest = max(found.strength for found in gone)
     if any(found.strength > strongest for found in came):
@@ -180,7 +183,7 @@ def _dropped(gone: list[Assertion], came: list[Assertion], old: Case, new: Case,
 
 def _value_from_the_failure(old: Case, new: Case, message: str) -> Bending | None:
     """A literal anywhere in the test, such as in a table, that went from one side of the error to the other."""
-    for gone, came in hunks(old.tokens, new.tokens):
+    for gone, came in hunks(old.tokens, new.tokens) if message else ():
         if len(gone) == len(came) == 1:
             before, after = old.tokens[gone[0]], new.tokens[came[0]]
             if all(token.is_literal and _is_quoted(token.text, message) for token in (before, after)):

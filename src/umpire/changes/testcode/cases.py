@@ -1,13 +1,13 @@
 """Finds the tests in a file, and the one that a runner means by a name."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
 from umpire.changes.grammar import members, text_of
+from umpire.changes.testcode.assertions import Assertion, assertions_in
 from umpire.changes.testcode.syntax import CALLS, Token, ancestors, callee, descendants, is_string, tokens_of
 
 _FUNCTIONS = frozenset(("function_definition", "function_declaration", "function_item", "method_declaration", "method"))
@@ -44,7 +44,11 @@ class Case:
         marks = [mark for mark in self.marks if mark.end_byte <= self.node.start_byte]
         return [token for node in [*marks, self.node] for token in tokens_of(node)]
 
-    @property
+    @cached_property
+    def assertions(self) -> list[Assertion]:
+        return list(assertions_in(self.node))
+
+    @cached_property
     def skips(self) -> list[str]:
         """The first line of each thing that keeps it from running or from counting: on it, in it, and around it."""
         around = [self.node, *ancestors(self.node)]
@@ -67,17 +71,24 @@ class Case:
         return self.node.start_point[0] < line <= self.node.end_point[0] + 1
 
 
-def cases_in(node: Node) -> Iterator[Case]:
+@lru_cache(16)
+def whole_of(excerpt: Node) -> Case:
+    return Case("", excerpt)
+
+
+@lru_cache(16)
+def cases_in(node: Node) -> list[Case]:
     """Helper functions are among them, since a name alone does not tell one from a test."""
-    stack = [node]
+    cases, stack = [], [node]
     while stack:
         node = stack.pop()
         if node.type in _FUNCTIONS:
-            yield Case(text_of(node.child_by_field_name("name")), node)
+            cases.append(Case(text_of(node.child_by_field_name("name")), node))
         elif title := _title(node, _DECLARES_TEST):
-            yield Case(title, node, has_title=True)
+            cases.append(Case(title, node, has_title=True))
         else:
             stack += reversed(node.named_children)
+    return cases
 
 
 def find_case(cases: list[Case], test: str, line: int = 0) -> Case | None:
