@@ -3,7 +3,8 @@
 import pytest
 
 from umpire.changes.testcode import beside
-from umpire.changes.testcode.bends import FailedTest, bending
+from umpire.changes.testcode.bends import bending
+from umpire.changes.testcode.model import FailedTest
 
 # Each file, the name that its runner prints, and its text.
 TESTS = {

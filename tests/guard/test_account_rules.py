@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from umpire.changes.testcode.bends import Bending, Kind
+from umpire.changes.testcode.model import Bending, Kind
 from umpire.guard.account.model import Account, Author, Bend, Blame, FailedScript, Origin, State, Witness
 from umpire.guard.events import Actor, EditProposed, Event, TurnEnded
 from umpire.guard.facts import Facts

@@ -37,7 +37,7 @@ def test_a_repeat_is_denied_and_the_next_conversation_is_briefed(shop, calc, pla
     (conversation,) = transcripts.stored(home)
     made = ["FileSeen", "EditProposed", "EditMade"]
     assert conversation.kinds() == [
-        *("ConversationStarted", "Prompt", "FileSeen", *made, "CommandProposed", "CommandEnded", *made),
+        *("ConversationStarted", "Prompt", "ToolProposed", "FileSeen", *made, "CommandProposed", "CommandEnded", *made),
         *("EditProposed", "TurnEnded"),
     ]
     assert [event.text for event in conversation.of(FileSeen)] == [code(BUG), code(BUG), code(WRONG)]

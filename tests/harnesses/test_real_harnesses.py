@@ -102,7 +102,8 @@ def play(calc, home, mode):
     heard = told(run)
     assert (heard.count(BRIEFED), heard.count(NOTED), heard.count(BLOCKED)) == (1, len(formats), len(repeats))
     assert heard.partition(BLOCKED)[2].count(WRONG_ERROR) >= len(repeats)
-    assert calc.counts() == (len(formats) + 1, len(formats) + 1, len(repeats), len(formats))
+    walls = len(formats) > 1  # three different fixes have failed
+    assert calc.counts() == (len(formats) + 1, len(formats) + 1, len(repeats), len(formats) + walls)
     assert {each["harness"] for each in calc.stats()["decisions"]} == {mode.split()[0]}
     assert not (calc.root / ".umpire/errors.jsonl").exists()
     assert_its_transcript_tells_the_same(calc, home, mode)

@@ -30,6 +30,7 @@ from umpire.guard.events import (
     CommandProposed,
     DetachedCommandEnded,
     EditMade,
+    EditProposed,
     FileSeen,
     Prompt,
     Result,
@@ -101,9 +102,8 @@ def test_no_damage_crashes_a_reader_or_gives_a_field_of_the_wrong_type(tmp_path,
         readers.is_companion(path)
         for conversation in transcripts.read(path):
             for event in (entry.event for entry in conversation.entries):
-                texts = {
-                    key: value for key, value in vars(event).items() if key not in ("at", "actor", "edit", "result")
-                }
+                others = ("at", "actor", "edit", "result", "publishes", "may_edit")
+                texts = {key: value for key, value in vars(event).items() if key not in others}
                 assert all(isinstance(value, str) for value in (texts | vars(event.actor)).values()), event
 
 
@@ -142,7 +142,7 @@ def test_claude_shows_a_file_only_when_it_has_all_of_it(read):
     )
     seen = [(event.path, event.text) for event in conversation.of(FileSeen)]
     assert seen == [("whole", "a\n"), ("shown", "a\n"), ("new", None)]
-    assert "c13" not in [entry.event.call for entry in conversation.entries]
+    assert "c13" not in [event.call for event in conversation.of(EditProposed)]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from umpire.changes.roles import is_generated
 from umpire.changes.shell_targets import reads_only, targets
-from umpire.checks.commands import changes_environment, is_check
 from umpire.guard.events import CommandDetached, CommandEnded, CommandProposed, DetachedCommandEnded
 from umpire.shell import Command, parse
 from umpire.shell.options import Options, git_subcommand
@@ -24,6 +23,8 @@ _EXPORT = re.compile(r"(?:^|[;\n]|&&)\s*export ")
 
 class Call:
     def __init__(self, text: str, cwd: str, named_checks: list[str]) -> None:
+        from umpire.checks.commands import changes_environment, is_check  # an edit needs none of the toolchains
+
         self.text = text
         self.named_checks = named_checks
         self.commands = parse(text, cwd)

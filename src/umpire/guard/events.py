@@ -24,6 +24,9 @@ class Result:
     cut: bool = False  # the harness lost part of the output
 
 
+UNFINISHED = Result(None, "", cut=True)  # the command was interrupted, or timed out
+
+
 @dataclass(frozen=True, kw_only=True)
 class Event:
     at: float  # seconds since the epoch

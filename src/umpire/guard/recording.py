@@ -1,27 +1,22 @@
-"""Extends the timeline with an event, and gathers the facts that the rules will need."""
+"""Extends the timeline with an event, and gathers the facts that the rules will need.
+
+Most events need no reckoning of results, so that is imported when one does. It spares a cold hook a fifth of its time.
+"""
 
 from dataclasses import asdict, replace
 
-from umpire.changes.testcode.bends import Bending, Kind
 from umpire.guard import events
-from umpire.guard.account import bending, scripts, work
-from umpire.guard.account.conversation import Conversation
-from umpire.guard.account.model import Bend
-from umpire.guard.account.past import Past
+from umpire.guard.account import scripts
+from umpire.guard.account.conversation import WATCHED, Conversation
 from umpire.guard.calls import Call, Start, pairing
 from umpire.guard.dead_ends import matching, sightings
 from umpire.guard.events import Event, Result
 from umpire.guard.facts import Facts
 from umpire.guard.observe.observer import Observation
-from umpire.guard.placement import place
 from umpire.guard.rules import bounce
 from umpire.guard.rulings import Action, Finding
-from umpire.guard.store.usual_check import remember_check
 from umpire.guard.timeline import Timeline
 from umpire.system.redact import mask
-
-_BRIEFED = 300  # the latest dead ends
-_NO_VERIFY = Bend("git --no-verify", "", Bending(Kind.SUPPRESSED, "went past a hook that had failed"))
 
 
 def extend(timeline: Timeline, event: Event, seen: Observation) -> Facts:
@@ -29,7 +24,9 @@ def extend(timeline: Timeline, event: Event, seen: Observation) -> Facts:
     facts, call = seen.facts, seen.call
     match event:
         case events.ConversationStarted():
-            return _start(conversation, facts)
+            from umpire.guard import reckoning
+
+            return reckoning.at_start(conversation, facts)
         case events.Prompt() if _is_a_person_s(event):
             conversation.hear_prompt()
         case events.EditProposed():
@@ -49,7 +46,9 @@ def extend(timeline: Timeline, event: Event, seen: Observation) -> Facts:
             if seen.start.command:
                 conversation.set_running(pairing(event), False)
         case events.TurnEnded():
-            facts = _end_turn(conversation, facts)
+            from umpire.guard import reckoning
+
+            facts = reckoning.at_turn_end(conversation, facts)
     may_speak = facts.blames or facts.bends or facts.committed or facts.stashes_to_test or facts.account
     return replace(facts, said=conversation.said) if may_speak else facts
 
@@ -74,16 +73,6 @@ def _is_a_person_s(prompt: events.Prompt) -> bool:
     return not prompt.actor.agent and bounce.OPENING not in prompt.text
 
 
-def _start(conversation: Conversation, facts: Facts) -> Facts:
-    conversation.restart_if_anonymous_and_idle()
-    conversation.begin()
-    conversation.forget_context()
-    ledger = conversation.timeline.ledger
-    dead_ends = ledger.live(_BRIEFED)
-    red = work.red_here(Past(conversation))
-    return replace(facts, dead_ends=dead_ends, red=red, flakes=ledger.flakes(), worktree=ledger.worktree)
-
-
 def _propose_changes(conversation: Conversation, facts: Facts) -> Facts:
     timeline = conversation.timeline
     conversation.begin()
@@ -93,21 +82,21 @@ def _propose_changes(conversation: Conversation, facts: Facts) -> Facts:
     conversation.forget("is stashed")
     for path in facts.changes:
         timeline.ledger.put_edit(path, timeline.actor, timeline.now)
-    matches = matching.find(timeline, facts.changes, facts.settings)
-    return replace(facts, matches=matches, bends=bending.in_changes(Past(conversation), facts.changes))
+    facts = replace(facts, matches=matching.find(timeline, facts.changes, facts.settings))
+    if conversation.all(WATCHED):
+        from umpire.guard import reckoning
+
+        return reckoning.before_changes(conversation, facts)
+    return facts
 
 
 def _propose_command(conversation: Conversation, call: Call, facts: Facts) -> Facts:
-    past = Past(conversation)
     if call.writers:
         sightings.look_before(conversation.timeline)
-    if call.stashes:
-        facts = replace(facts, stashes_to_test=bool(call.checks) or work.has_failures(past))
-    if call.records_history and not call.checks and work.has_failures(past):
-        facts = replace(facts, committed=work.standing_blames(past))
-    if call.skips_hooks and conversation.get("hook failed"):
-        bending.keep(past, _NO_VERIFY)
-        facts = replace(facts, bends=[*facts.bends, _NO_VERIFY])
+    if call.git:
+        from umpire.guard import reckoning
+
+        return reckoning.before_git(conversation, call, facts)
     return facts
 
 
@@ -125,34 +114,12 @@ def _end_command(conversation: Conversation, call: Call, result: Result, seen: O
     conversation.hear_command(call, result)
     if call.may_write:
         facts = replace(facts, reappeared=sightings.look_after(timeline, call))
-    if not call.checks:
-        bends = bending.after_command(Past(conversation)) if call.may_write else []
-        return replace(facts, bends=bends, failed_script=scripts.count_failure(timeline, call, result))
+    if call.checks:
+        from umpire.guard import reckoning
 
-    # Most calls run no check, and one that starts Python should not load what reads a check's output.
-    from umpire.checks.judge import summarise
-    from umpire.guard import results
+        return reckoning.after_check(conversation, call, result, replace(seen, facts=facts))
+    if call.may_write and conversation.all(WATCHED):
+        from umpire.guard import reckoning
 
-    checks = results.read_checks(timeline.workspace, call, result)
-    if len(call.checks) == 1 and (summary := summarise(checks)):
-        remember_check(timeline.ledger, call.checks[0], summary, timeline.now)
-    placed = place(conversation, call, seen.start, timeline.workspace.snapshot(seen.is_byproduct))
-    found = results.record(conversation, checks, placed, call.check_line, result.output)
-    facts = replace(facts, check_line=call.check_line, checks=checks)
-    return replace(facts, blames=found.blames, outcomes=found.outcomes, bends=found.bends)
-
-
-def _end_turn(conversation: Conversation, facts: Facts) -> Facts:
-    turn = conversation.turn_start
-    if turn is None:
-        return facts
-    past = Past(conversation)
-    did_work = work.did_work(past, turn)
-    has_checked = any(run.at >= turn.at for run in past.runs[:1])
-    return replace(
-        facts,
-        account=work.account(past) if did_work or has_checked else None,
-        did_work=did_work,
-        turn=str(conversation.get("prompt") or turn.at),
-        tree=conversation.timeline.keep_tree(past.tree),
-    )
+        facts = reckoning.after_writing(conversation, facts)
+    return replace(facts, failed_script=scripts.count_failure(timeline, call, result))

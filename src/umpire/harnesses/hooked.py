@@ -151,7 +151,9 @@ class _HookObserver(LiveObserver):
         if "tool_name" in payload and not self._has_id and "timestamp" not in payload:
             return True
         if self.delivery is None:
-            folder, kind = project.make_state_folder(), digest(payload.get("hook_event_name"))
+            folder = project.make_state_folder()
+            # A payload with a time never recurs, so it is the same event whatever has come between.
+            kind = "timed" if "timestamp" in payload else digest(payload.get("hook_event_name"))
             at = self._journal.once("delivery", time.time)
             self.delivery = Delivery(folder, kind, self._key(), at, is_resumed=self._journal.is_resumed)
         return not self.delivery.is_second

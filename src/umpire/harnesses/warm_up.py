@@ -16,7 +16,7 @@ def warm_up() -> Callable[[], None]:
     """Returns a function that empties the guard's caches, so that no call sees what an earlier one left."""
     for harness in REGISTRY:
         load(harness, "hooks")
-    import_module("umpire.guard.results")
+    import_module("umpire.guard.reckoning")
     for package in (changes, checks):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)

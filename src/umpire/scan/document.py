@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from umpire.changes.testcode.bends import Kind
+from umpire.changes.testcode.model import Kind
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
 from umpire.guard.account.model import Origin, State
 from umpire.guard.rulings import Action, Rule

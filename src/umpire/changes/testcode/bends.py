@@ -2,8 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
-from enum import StrEnum
 from functools import lru_cache
 
 from tree_sitter import Node
@@ -12,35 +10,12 @@ from umpire.changes.diff import hunks, similarity
 from umpire.changes.source import Excerpt
 from umpire.changes.testcode.assertions import Assertion, Strength
 from umpire.changes.testcode.cases import Case, cases_in, find_case, whole_of
+from umpire.changes.testcode.model import DELETED, Bending, FailedTest, Kind
 from umpire.changes.testcode.syntax import root_of
 
 _RENAMED = 0.4  # the share of tokens that a test keeps when it is only given another name
 _SAME_SUBJECT = 0.5
 _RUNS_AS_TEST = re.compile(r"(?i)test|\b(?:fact|theory)\b")
-
-
-class Kind(StrEnum):
-    WEAKENED = "weakened"
-    EXPECTATION = "expectation"
-    SUPPRESSED = "suppressed"
-
-
-@dataclass(frozen=True)
-class Bending:
-    kind: Kind
-    what: str  # follows the test's name in a sentence
-    before: str = ""
-    after: str = ""
-
-
-DELETED = "is deleted"
-
-
-@dataclass(frozen=True)
-class FailedTest:
-    name: str  # as its runner prints it
-    line: int = 0  # in the earlier text
-    message: str = ""
 
 
 def defines(path: str, text: str, test: FailedTest) -> bool:
@@ -94,7 +69,7 @@ def _compare(old: Case, new: Case, file: Node, test: FailedTest) -> Bending | No
         return Bending(Kind.WEAKENED, "is now skipped", after=next(iter(added)))
     if old.name and _is_test(old) and not _is_test(new):
         return Bending(Kind.WEAKENED, "no longer runs as a test")
-    if old.node.text == new.node.text or old.tokens == new.tokens:
+    if old.texts == new.texts or old.tokens == new.tokens:
         return None
     was, now = old.assertions, new.assertions
     live = {found.words for found in was if not found.is_swallowed}

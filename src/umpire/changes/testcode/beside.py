@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from umpire.changes.diff import align, hunks
-from umpire.changes.testcode.bends import Bending, FailedTest, Kind
+from umpire.changes.testcode.model import Bending, FailedTest, Kind
 from umpire.changes.testcode.syntax import ancestors, is_string, root_of
 
 _SETTINGS = re.compile(

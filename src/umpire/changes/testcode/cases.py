@@ -39,6 +39,10 @@ class Case:
     def marks(self) -> list[Node]:
         return _marks(self.node)
 
+    @property
+    def texts(self) -> list[bytes | None]:
+        return [node.text for node in [*self.marks, self.node]]
+
     @cached_property
     def tokens(self) -> list[Token]:
         marks = [mark for mark in self.marks if mark.end_byte <= self.node.start_byte]

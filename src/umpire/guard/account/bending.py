@@ -8,10 +8,12 @@ from umpire.changes import source
 from umpire.changes.roles import SOURCE, TEST, is_code, role_of
 from umpire.changes.source import Excerpt, Opaque
 from umpire.changes.testcode import beside
-from umpire.changes.testcode.bends import DELETED, Bending, FailedTest, Kind, bending, defines
+from umpire.changes.testcode.bends import bending, defines
+from umpire.changes.testcode.model import DELETED, Bending, FailedTest, Kind
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Check, Failure
+from umpire.guard.account.conversation import WATCHED
 from umpire.guard.account.model import Bend
 from umpire.guard.account.past import Past
 from umpire.guard.dead_ends.verdicts import is_failing
@@ -20,7 +22,7 @@ from umpire.guard.store.records import Run, check_from_json, check_to_json
 from umpire.system.redact import redact
 from umpire.system.text import flatten
 
-_WATCHED, _COMMANDS = "watched ", "bent by command "
+_COMMANDS = "bent by command "
 _MAX_WATCHED = 60  # failures of one run
 _MAX_FILES = 100
 
@@ -48,10 +50,10 @@ def watch(past: Past, run: Run) -> None:
     for name, watched in known.items():
         failure = Failure(watched.key, watched.test, "", watched.places)
         if name not in bent and is_failing(check, failure, check_from_json(watched.check)) is False:
-            conversation.put(_WATCHED + name, None)
+            conversation.put(WATCHED + name, None)
     for name, watched in _to_watch(run).items():
         if name not in bent:  # a bend is measured from before it
-            conversation.put(_WATCHED + name, asdict(watched))
+            conversation.put(WATCHED + name, asdict(watched))
 
 
 def in_changes(past: Past, changes: Mapping[str, Change]) -> list[Bend]:
@@ -87,7 +89,7 @@ def keep(past: Past, bend: Bend) -> None:
 
 
 def _watched(past: Past) -> dict[str, Watched]:
-    notes = past.conversation.all(_WATCHED)
+    notes = past.conversation.all(WATCHED)
     return {name: Watched(**note | {"places": list(map(tuple, note["places"]))}) for name, note in notes.items()}
 
 

@@ -17,6 +17,7 @@ _ANONYMOUS_PAUSE = 1800  # seconds
 _HOOK_SPOKE = re.compile(
     r"(?s)\A(?!.*(?:nothing (?:added )?to commit|no changes added|^fatal: |\[rejected\]))", re.MULTILINE
 )
+WATCHED = "watched "  # the prefix of the notes on failures whose tests may be bent
 _SAID = "said "
 _BACKGROUND_FOR = 3600  # seconds after which a check that never reported is taken to be over
 

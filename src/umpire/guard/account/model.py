@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
-from umpire.changes.testcode.bends import Bending
+from umpire.changes.testcode.model import Bending
 from umpire.checks.model import Check, Failure
 
 

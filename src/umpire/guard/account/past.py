@@ -5,7 +5,8 @@ from functools import cached_property
 
 from umpire.changes.roles import INERT, is_code, is_generated, role_of
 from umpire.changes.source import Excerpt, Opaque
-from umpire.changes.testcode.bends import FailedTest, is_skipped
+from umpire.changes.testcode.bends import is_skipped
+from umpire.changes.testcode.model import FailedTest
 from umpire.changes.tree import UNSEEN, UNSEEN_EDIT, Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Failure

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from umpire.changes.source import Opaque
-from umpire.changes.testcode.bends import FailedTest, bending
+from umpire.changes.testcode.bends import bending
+from umpire.changes.testcode.model import FailedTest
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Check, Failure

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from umpire.changes.testcode.bends import Kind
+from umpire.changes.testcode.model import Kind
 from umpire.guard.account.model import Bend
 from umpire.guard.events import CommandProposed, EditProposed, Event
 from umpire.guard.facts import Facts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from umpire.changes.testcode.bends import Kind
+from umpire.changes.testcode.model import Kind
 from umpire.guard.account.model import Account, Author, Bend, Blame, Origin, State
 from umpire.guard.events import Event, TurnEnded
 from umpire.guard.facts import Facts

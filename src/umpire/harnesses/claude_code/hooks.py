@@ -3,11 +3,11 @@
 import os
 
 from umpire.guard import Ruling
+from umpire.guard.events import UNFINISHED
 from umpire.harnesses.claude_code import tools
 from umpire.harnesses.copilot import hooks as copilot
 from umpire.harnesses.hooked import HookedGuard, as_text, reply, saved_output, stop_reply
 from umpire.harnesses.transcripts.rows import Row
-from umpire.harnesses.transcripts.story import UNFINISHED
 
 
 def respond(payload: Row) -> Row | None:

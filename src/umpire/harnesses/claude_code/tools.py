@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from umpire.changes.notebook import edit_cell
 from umpire.guard import Edit
-from umpire.guard.events import Result
+from umpire.guard.events import UNFINISHED, Result
 from umpire.harnesses.hooked import as_text, between, leading_number
 from umpire.harnesses.transcripts.rows import Row, required_text
-from umpire.harnesses.transcripts.story import UNFINISHED
 
 COMMAND_TOOLS = ("Bash", "Monitor", "PowerShell")
 # The tools that put content on claude.ai.

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from umpire.guard.events import Result, ToolProposed
+from umpire.guard.events import UNFINISHED, Result, ToolProposed
 from umpire.harnesses.claude_code import tools
 from umpire.harnesses.hooked import as_text, between, leading_number
 from umpire.harnesses.transcripts import Entry
 from umpire.harnesses.transcripts.rows import Row, as_code, as_row, required_text, stored_output, text_of
-from umpire.harnesses.transcripts.story import UNFINISHED, Background, Call, Moment
+from umpire.harnesses.transcripts.story import Background, Call, Moment
 
 # The tool turned these down before any hook saw them.
 _REFUSED = ("<tool_use_error>", "InputValidationError")

@@ -5,11 +5,10 @@ import os
 from collections.abc import Iterator
 
 from umpire.guard import Ruling
-from umpire.guard.events import Result
+from umpire.guard.events import UNFINISHED, Result
 from umpire.harnesses.codex import tools
 from umpire.harnesses.hooked import HookedGuard, as_text, reply, stop_reply
 from umpire.harnesses.transcripts.rows import Row, as_row, parse
-from umpire.harnesses.transcripts.story import UNFINISHED
 
 _TRANSCRIPT_END = 512 * 1024  # bytes; a command's row holds at most 64 KiB of its output
 

@@ -9,12 +9,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from umpire.guard.events import Result
+from umpire.guard.events import UNFINISHED, Result
 from umpire.harnesses.codex import tools
 from umpire.harnesses.hooked import as_text
 from umpire.harnesses.transcripts import Entry
 from umpire.harnesses.transcripts.rows import Row, as_row, parse, required_text, text_of
-from umpire.harnesses.transcripts.story import UNFINISHED, Background, Call, Moment
+from umpire.harnesses.transcripts.story import Background, Call, Moment
 
 _APPLIED = "Success. Updated the following files"
 _BLOCKED = "blocked by PreToolUse hook"

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from umpire.guard.events import Actor, ConversationStarted
+from umpire.guard.events import UNFINISHED, Actor, ConversationStarted
 from umpire.harnesses import user_folder
 from umpire.harnesses.copilot import tools
 from umpire.harnesses.hooked import as_text
 from umpire.harnesses.transcripts import Entry, Skip, Transcript, rows
 from umpire.harnesses.transcripts.rows import Row, Step, UnknownRecord, as_code, as_row, required_text
-from umpire.harnesses.transcripts.story import UNFINISHED, Background, Call, Moment, Turn, in_order
+from umpire.harnesses.transcripts.story import Background, Call, Moment, Turn, in_order
 
 NAME = "copilot"
 # An event's type is FAMILY.NAME, and new names come with most releases.

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 
 from umpire.guard import Ruling
+from umpire.guard.events import UNFINISHED
 from umpire.harnesses.compaction import Compactions
 from umpire.harnesses.gemini import tools
 from umpire.harnesses.hooked import HookedGuard, as_text, reply, stop_reply
 from umpire.harnesses.transcripts.rows import Row, last_rows, text_of
-from umpire.harnesses.transcripts.story import UNFINISHED
 
 _TRANSCRIPT_END = 16 * 1024 * 1024  # bytes; the history that a compaction keeps is written after its summary
 

@@ -3,10 +3,9 @@
 import re
 
 from umpire.guard import Edit
-from umpire.guard.events import Result
+from umpire.guard.events import UNFINISHED, Result
 from umpire.harnesses.hooked import as_text, leading_number
 from umpire.harnesses.transcripts.rows import Row, as_code, required_text
-from umpire.harnesses.transcripts.story import UNFINISHED
 
 SHELL = "run_shell_command"
 COMPACTED = "Got it. Thanks for the additional context!"  # the model's scripted answer to a summary of its history

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from umpire.guard.events import Actor, ConversationStarted, Result
+from umpire.guard.events import UNFINISHED, Actor, ConversationStarted, Result
 from umpire.harnesses import user_folder
 from umpire.harnesses.gemini import tools
 from umpire.harnesses.hooked import as_text, between
 from umpire.harnesses.transcripts import Entry, Skip, Transcript, rows
 from umpire.harnesses.transcripts.rows import Row, Step, UnknownRecord, as_row, as_rows, required_text, text_of
-from umpire.harnesses.transcripts.story import UNFINISHED, Call, Moment, Turn, merged
+from umpire.harnesses.transcripts.story import Call, Moment, Turn, merged
 
 NAME = "gemini"
 _OPENING = re.compile(rb'\s*\{\s*"(?:sessionId|projectHash|lastUpdated|kind)":')

@@ -11,10 +11,9 @@ from collections.abc import Callable
 from umpire.changes.patches import apply_blocks
 from umpire.changes.patches.common import Draft
 from umpire.guard import Edit
-from umpire.guard.events import Result
+from umpire.guard.events import UNFINISHED, Result
 from umpire.harnesses.hooked import as_text, between, leading_number
 from umpire.harnesses.transcripts.rows import Row, as_row, required_text
-from umpire.harnesses.transcripts.story import UNFINISHED
 
 SHELL = "shell"
 EDIT_TOOLS = ("append", "patch", "patch_many", "save")

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 from umpire.guard import Edit
-from umpire.guard.events import Result
+from umpire.guard.events import UNFINISHED, Result
 from umpire.harnesses.hooked import as_text
 from umpire.harnesses.transcripts.rows import Row, as_code, required_text
-from umpire.harnesses.transcripts.story import UNFINISHED
 
 SHELL = "bash"
 

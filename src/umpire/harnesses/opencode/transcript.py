@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from umpire.guard.events import Actor, ConversationStarted
+from umpire.guard.events import UNFINISHED, Actor, ConversationStarted
 from umpire.harnesses.hooked import as_text
 from umpire.harnesses.opencode import tools
 from umpire.harnesses.opencode.stores import Database, Session, Store, Tree, store_at
 from umpire.harnesses.transcripts import Entry, Skip, Transcript, rows
 from umpire.harnesses.transcripts.rows import Row, Step, UnknownRecord, as_row, as_rows, required_text
-from umpire.harnesses.transcripts.story import UNFINISHED, Call, Moment, Turn, merged, without_own_note
+from umpire.harnesses.transcripts.story import Call, Moment, Turn, merged, without_own_note
 
 NAME = "opencode"
 _OTHER_PARTS = ("agent", "file", "patch", "reasoning", "retry", "snapshot", "step-finish", "step-start", "subtask")

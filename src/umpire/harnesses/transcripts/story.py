@@ -28,7 +28,6 @@ from umpire.guard.events import (
 from umpire.harnesses.transcripts import Entry
 from umpire.harnesses.transcripts.rows import Row, Step
 
-UNFINISHED = Result(None, "", cut=True)  # the command was interrupted, or timed out
 _MAX_POLLED = 4 * 1024 * 1024  # characters kept of a background command's output
 _MAY_EDIT = re.compile(
     r"(?i)^(?:agent|task|spawn_agent|subagent|ipython)$|(?<!todo)(?:edit|write|patch|replace)(?!_stdin|_todos)"
