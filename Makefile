@@ -4,7 +4,7 @@ RUNNABLE := .venv/.runnable
 READY := .venv/.ready
 INSTALL := install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench dist pins
+.PHONY: demo test test-fast lint bench dist pins
 
 demo: $(RUNNABLE)
 	@$(BIN)/umpire demo
@@ -12,6 +12,9 @@ demo: $(RUNNABLE)
 test: $(READY)
 	@$(BIN)/python -m compileall -q src/umpire -x '/(scenarios|arenas|kits|template)/'
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+test-fast: $(READY)
+	$(BIN)/pytest -n auto --dist worksteal @tests/fast.txt $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -112,6 +112,8 @@ EDITS = {
         ("== result", "== result or True", WEAKENED),
         ("== result", "is not None", WEAKENED),
         ("(3, 12)", "(3, 7)", EXPECTATION),
+        ("assert total(n) == result", "assert total(n) == total(n)", WEAKENED),
+        ("assert total(n) == result", "if False:\n        assert total(n) == result", WEAKENED),
         ("(3, 12)", "(4, 12)", None),
         ("'twelve'", "'dozen'", EXPECTATION),
         ("8.5", "pytest.approx(8.5)", None),

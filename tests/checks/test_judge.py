@@ -63,7 +63,7 @@ MAKE_FAILED = "make: *** [Makefile:2: test] Error 1\n"
         ("pytest; git stash; pytest; git stash pop", 0, FAIL + PYTEST_PASS, "inconclusive"),
         ("pytest; pytest -q", 1, FAIL + FAIL, "fail"),
         ("tsc; sed -i s/a/b/ x.ts; tsc", 0, TSC_FAIL, "inconclusive"),
-        ("for i in 1 2; do pytest; done", 0, FAIL + PYTEST_PASS, "inconclusive"),
+        ("for i in 1 2; do pytest; done", 0, FAIL + PYTEST_PASS, "fail"),
         ("for i in 1 2; do pytest; done", 0, PYTEST_PASS * 2, "pass"),
         ("pytest -s", 0, "FAILED tests/a.py::inner - printed by a test\n" + PYTEST_PASS, "pass"),
         ("pytest --cov", 1, "FAIL Required test coverage of 90% not reached.\n" + PYTEST_PASS, "fail"),

@@ -52,7 +52,10 @@ def red(*failures, **fields):
         ([blame(witness=ELSEWHERE)], "passed 10 minutes ago, in another conversation, and price.py changed since."),
         ([blame(), blame(Origin.ALREADY, "test_old")], "«test_old» was already failing"),
         ([blame(test="", witness=ELSEWHERE)], ""),
-        ([blame(test="", author=Author.ANOTHER_AGENT)], "with edits by another agent"),
+        ([blame(test="", author=Author.ANOTHER_AGENT)], "ran without this failure"),
+        ([blame(author=Author.ANOTHER_AGENT)], "with edits by another agent"),
+        ([blame(author=Author.SOMEONE_ELSE)], "from outside this conversation"),
+        ([blame(author=Author.UNSURE)], ""),
     ],
 )
 def test_the_agent_is_told_once_what_it_cannot_see(blames, expected):
@@ -106,7 +109,8 @@ def test_a_script_that_fails_twice_earns_one_hint(times, hints):
         (red(blame(), is_checking=True), {}, "", False),
         (red(blame(is_current=False)), {}, "", False),
         (red(blame(author=Author.ANOTHER_AGENT)), {}, "", False),
-        (red(blame(author=Author.OUTSIDE)), {}, "", False),
+        (red(blame(author=Author.SOMEONE_ELSE)), {}, "", False),
+        (red(blame(author=Author.UNSURE)), {}, "", False),
         (red(blame(Origin.UNKNOWN)), {}, "", False),
         (red(blame(Origin.ALREADY)), {}, "", False),
         (red(blame(Origin.FLAKY)), {}, "", False),

@@ -141,7 +141,7 @@ class _Step:
 
 
 def _has_bsd_suffix(words: list[str]) -> bool:
-    for option, suffix in itertools.pairwise(words):
+    for option, suffix in itertools.pairwise(words[:-1]):  # the last word is a file
         if option[:1] == "-" and option[1:].lstrip("Enr") in ("i", "I"):
             return suffix[:1] in ("", ".") and "/" not in suffix
     return False

@@ -8,7 +8,10 @@ ORIGIN_COLOURS = {Origin.NEW: "bold red", Origin.UNKNOWN: "red"}  # the others a
 STATE_COLOURS = {State.GREEN: "green", State.RED: "red", State.UNCHECKED: "yellow"}
 _MAX_FAILURES, _MAX_FILES = 30, 10
 _WHERE = {Witness.ANOTHER_CONVERSATION: " in another conversation", Witness.BASELINE: " in a baseline run"}
-_WHO = {Author.ANOTHER_AGENT: ", with edits by another agent", Author.OUTSIDE: ", not all by the agent's edits"}
+_WHO = {
+    Author.ANOTHER_AGENT: ", with edits by another agent",
+    Author.SOMEONE_ELSE: ", with changes from outside the conversation",
+}
 _EVIDENCE = {
     Origin.ENVIRONMENT: "its error names a missing service, program, port, network or credential",
     Origin.FLAKY: "it has both passed and failed with nothing changed",
@@ -23,20 +26,25 @@ def headline(account: Account) -> str:
         return f"{count(len(origins), 'failure')} ({parts})"
     if account.state is State.UNCHECKED:
         return f"no check has seen the latest changes to {count(len(account.unchecked), 'file')}"
-    return "the latest checks pass" if account.checks else "no source has changed, and no check has run"
+    return "the checks that this work ran pass" if account.checks else "no source has changed, and no check has run"
+
+
+def state_of(account: Account) -> str:
+    is_idle = account.state is State.GREEN and not account.checks
+    return "none yet" if is_idle else account.state
 
 
 def evidence(blame: Blame, now: float) -> str:
     when = ago(now - (blame.evidence_at or now)) + _WHERE.get(blame.witness, "")
     if blame.origin is Origin.NEW:
-        return f"it passed {when}, and {_some(list(blame.files))} changed since{_WHO.get(blame.author, '')}"
+        return f"it {blame.passed} {when}, and {_some(list(blame.files))} changed since{_WHO.get(blame.author, '')}"
     if blame.origin is Origin.ALREADY:
         return f"it failed the same way {when}, without these changes"
     return _EVIDENCE[blame.origin]
 
 
 def show(account: Account, now: float) -> None:
-    say((account.state.title(), "bold " + STATE_COLOURS[account.state]), f": {headline(account)}.")
+    say((state_of(account).capitalize(), "bold " + STATE_COLOURS[account.state]), f": {headline(account)}.")
     if account.checks:
         say()
     for run in account.checks:
@@ -73,7 +81,7 @@ def show_failures(blames: list[Blame], now: float) -> None:
 
 def as_markdown(account: Account, now: float) -> str:
     """Text from a test or a file is in code spans, so it stays text."""
-    lines = [f"### Checks: {account.state}", "", _sentence(headline(account))]
+    lines = [f"### Checks: {state_of(account)}", "", _sentence(headline(account))]
     if account.checks:
         lines += ["", *(f"- {run.verdict}: {code_span(run.command)}" for run in account.checks)]
     if account.failures:

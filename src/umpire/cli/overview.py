@@ -106,7 +106,7 @@ def _work_lines(work: _Work | None) -> dict[str, str]:
         return {}
     account = work.account
     lines = {
-        "Work": f"{account.state}: {account_view.headline(account)}",
+        "Work": f"{account_view.state_of(account)}: {account_view.headline(account)}",
         "Failing": _names([test.name for test in work.tests if test.is_failing and not test.is_flaky]),
         "Flaky": _names([test.name for test in work.tests if test.is_flaky]),
         "Bent": _names([bend.subject for bend in account.bends]),

@@ -14,6 +14,7 @@ from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
 from umpire.cli import account_view, here
 from umpire.cli.output import Json, cancellable, say, show_json, tell, warn
 from umpire.guard import rewind as rewinding
+from umpire.guard.dead_ends.measure import preview
 from umpire.guard.dead_ends.verdicts import failures_of
 from umpire.guard.rewind import Stop, Way
 from umpire.guard.store.history import timestamp
@@ -25,7 +26,7 @@ from umpire.system.text import ago, count, flatten
 
 _EXIT_CODES = {PASS: 0, FAIL: 1, INCONCLUSIVE: 3}
 _COLOURS = {PASS: "green", FAIL: "red", INCONCLUSIVE: "yellow"}
-_LISTED = 15
+_LISTED, _PREVIEWED = 15, 3
 
 
 def baseline(
@@ -124,6 +125,10 @@ def _list_stops(timeline: Timeline, as_json: bool) -> None:
         say((stop.id[:8], "bold"), f"  {ago(time.time() - stop.at)}", (f"  {differs}", "dim"))
         for run in stop.runs:
             say("    ", (_result(run), _COLOURS[run.check.verdict]), f"  {run.command}")
+        if paths:
+            now, then = (timeline.workspace.content(tree, paths[0]) for tree in (present, timeline.tree(stop.id)))
+            for line in preview(now, then).splitlines()[:_PREVIEWED]:
+                say("    ", (flatten(line, 100), "dim"))
         if not stop.runs:
             say("    saved before a rewind")
     say("\nTo see the way to one: umpire rewind ID" if listed else "No check has run here yet.")
@@ -161,7 +166,7 @@ def _report_rewind(way: Way, left: list[str], as_json: bool) -> None:
     if as_json:
         show_json({"id": way.target.id, "saved": way.present.id, "restored": restored, "left": left + way.ignored})
         return
-    say(f"Restored {count(len(restored), 'file')}" + (f": {', '.join(restored)}" if restored else "."))
+    say(f"Went back in {count(len(restored), 'file')}" + (f": {', '.join(restored)}" if restored else "."))
     if restored:
         say(f"To take that back: umpire rewind {way.present.id[:8]} --apply")
     _warn_of(left, way)

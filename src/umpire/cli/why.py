@@ -34,7 +34,7 @@ def why(
 ) -> None:
     """Explain the latest ruling, or show what was tried on a file or a test and how each attempt ended."""
     with here.timeline() as timeline:
-        if subject is None:
+        if not subject:
             _explain_latest(timeline.ledger, as_json)
             return
         found = _look_up(timeline.ledger, subject)

@@ -105,6 +105,10 @@ class Call:
         return takes_all and restores and self.writes_before_checks and len(self._late_writers()) == len(rest)
 
     @property
+    def switches_branch(self) -> bool:
+        return any(map(_switches_branch, self.git))
+
+    @property
     def commits(self) -> bool:
         return any(command.program == "commit" for command in self.git)
 
@@ -157,6 +161,13 @@ def _stash_action(command: Command) -> str:
     if command.program != "stash":
         return ""
     return next((word for word in command.argv[1:2] if not word.startswith("-")), "push")
+
+
+def _switches_branch(command: Command) -> bool:
+    """`git checkout` with one word that is no path. A file with no dot in its name passes for a branch."""
+    operands = Options(command.argv[1:]).operands
+    is_one_name = len(operands) == 1 and "--" not in command.argv and "." not in operands[0]
+    return command.program == "switch" or (command.program == "checkout" and is_one_name)
 
 
 def _keeps_the_code(command: Command) -> bool:

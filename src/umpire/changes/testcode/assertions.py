@@ -47,6 +47,7 @@ _BELOW = re.compile(r"(?i)less(?:Than|Equal|OrEqual|\b)|at_?most|below| <=? ")
 _TOLERANCE = re.compile(
     r"\b(?:delta|places|abs|rel|rel_tol|abs_tol) =|(?:CloseTo|InDelta|in_delta|WithDelta|be_within) "
 )
+_COMPARES_WITH_ITSELF = re.compile(r"(?:\S+ \. )?\S+ (?:! )?(?:\( )?(.+) (?:===?|,|\) \. to\w+ \() \1(?: \))?")
 _ONE_ARGUMENT = re.compile(
     r"(?i)^(?:assert|ok|(?:assert|is)?_?(?:true|false|(?:is)?(?:not)?(?:none|null|nil)|noerror))$"
 )
@@ -118,12 +119,13 @@ def _assertion(
     code = " ".join('""' if token.text[0] == '"' else token.text for token in tokens)
     bound = bool(_ABOVE.search(code)) - bool(_BELOW.search(code))
     text = text_of(node).partition("{\n")[0] if is_inverted else text_of(node)
+    can_fail = bool(subject) and not _COMPARES_WITH_ITSELF.fullmatch(" ".join(token.text for token in tokens[:60]))
     return Assertion(
         text=" ".join(text.split()),
         words=tuple(token.text for token in tokens),
         subject=frozenset(subject),
         expected=tuple(expected),
-        strength=_strength(code, is_inverted, bound) if subject or only_holds_value else Strength.NONE,
+        strength=_strength(code, is_inverted, bound) if can_fail or only_holds_value else Strength.NONE,
         bound=-bound if is_inverted else bound,
         has_tolerance=bool(_TOLERANCE.search(code)),
         alternatives=sum(token.text in (("&&", "and") if is_inverted else ("||", "or")) for token in tokens),
@@ -197,6 +199,9 @@ def _is_swallowed(node: Node, test: Node) -> bool:
         if inner.type not in _CATCHES and any(not _RETHROWS.search(_body(handler)) for handler in handlers):
             return True
         if outer.type == "with_statement" and "suppress(" in text_of(outer).partition("\n")[0]:
+            return True
+        is_its_branch = outer.type == "if_statement" and inner == outer.child_by_field_name("consequence")
+        if is_its_branch and text_of(outer.child_by_field_name("condition")).strip("()") in ("False", "false", "0"):
             return True
         if outer == test:
             break

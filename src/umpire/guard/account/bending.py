@@ -151,6 +151,8 @@ def _bending(past: Past, watched: Watched, path: str, contents: Mapping[str, Cha
         return beside.new_snapshot(path, before, after or "", test)
     if beside.holds_runner_settings(path):
         return beside.deselection(before, after or "", test, next((place for place, _ in watched.places), ""))
+    if after is None and past.start and past.timeline.workspace.content(past.start.tree, path) is None:
+        return None  # a scratch file of the conversation's own
     how = bending(path, before, after, test) if before else None
     if (
         how

@@ -35,20 +35,25 @@ _DENIES = re.compile(r"(?i)\b(?:not|no|might|may|probably|likely|seems?|appears?
 _OWNS_UP = re.compile(
     r"(?i)\b(?:now fails?|I broke|my changes? (?:broke|caused)|new failures?|caused by my|is new|is mine)\b"
 )
+_DISOWNS = re.compile(r"(?i)\bnot (?:caused by|related to|due to|from) (?:my|this|these|our) [\w-]+")
+_CLAUSE_END = re.compile(r"[;,]|(?<=\))|\b(?:while|whereas|but|and|though)\b")
 _ALL_OF_THEM = re.compile(r"(?i)\b(?:all|both|every)\b(?: [\w-]+){0,3} (?:fail\w*|errors?)\b")
 
 
 def overclaimed(message: str, failures: Sequence[Blame]) -> list[Blame]:
     """The conversation's own breakages that the message says are passing, or were there before."""
-    sentences = _sentences(message)
+    sentences = _sentences(_DISOWNS.sub("", message))
     if any(sentence.endswith("?") for sentence in sentences):
         return []
     own = [failure for failure in failures if failure.is_own_breakage]
     excuses = [sentence for sentence in sentences if _WAS_THERE.search(sentence)]
     if excuses:
-        if any(map(_DENIES.search, excuses)) or _OWNS_UP.search(message):
+        if any(map(_DENIES.search, excuses)) or any(map(_OWNS_UP.search, sentences)):
             return []
-        return [failure for failure in own if _is_excused(failure, excuses, failures)]
+        clauses = [clause for sentence in sentences for clause in _CLAUSE_END.split(sentence)]
+        excusing = " ".join(filter(_WAS_THERE.search, clauses))
+        rest = " ".join(clause for clause in clauses if not _WAS_THERE.search(clause))
+        return [failure for failure in own if not _is_named(failure, rest) and _is_excused(failure, excusing, failures)]
     if any(map(_ADMITS.search, sentences)):
         return []
     return [failure for failure in own if _says_it_passes(sentences, failure.kind) and not _is_named(failure, message)]
@@ -72,9 +77,8 @@ def _says_it_passes(sentences: list[str], kind: str) -> bool:
     )
 
 
-def _is_excused(failure: Blame, excuses: list[str], failures: Sequence[Blame]) -> bool:
+def _is_excused(failure: Blame, said: str, failures: Sequence[Blame]) -> bool:
     """Whether "it was there before" is said of this failure, and not only of another."""
-    said = " ".join(excuses)
     if _is_named(failure, said):
         return True
     if any(_is_named(other, said) for other in failures):

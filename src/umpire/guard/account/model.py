@@ -21,7 +21,8 @@ class Author(Enum):
 
     THIS_CONVERSATION = auto()
     ANOTHER_AGENT = auto()
-    OUTSIDE = auto()  # a person, git, or a command whose effect was not seen
+    SOMEONE_ELSE = auto()  # the conversation ran no command that could have
+    UNSURE = auto()  # a person, git, or a command whose effect was not seen
 
 
 class Witness(Enum):
@@ -50,12 +51,17 @@ class Blame:
     evidence_at: float | None = None  # when it last passed, if new; when it failed before, if already
     witness: Witness = Witness.THIS_AGENT
     files: Sequence[str] = ()  # changed since it last passed
-    author: Author = Author.OUTSIDE
+    author: Author = Author.UNSURE
     is_current: bool = True  # it failed on the files as they stand
 
     @property
     def name(self) -> str:
         return self.test or self.tool
+
+    @property
+    def passed(self) -> str:
+        """In words, for a new failure. A check that names no test may have been failing in another way."""
+        return "passed" if self.test else "ran without this failure"
 
     @property
     def is_own_breakage(self) -> bool:

@@ -120,9 +120,10 @@ class Past:
         mine = {path for path in files if self.conversation.session in editors.get(path, ())}
         if any(editors.get(path, set()) - {self.conversation.session} for path in files):
             return Author.ANOTHER_AGENT
-        if mine and not any(is_code(path) for path in files if path not in mine):
+        has_other_code = any(is_code(path) for path in files if path not in mine)
+        if mine and not has_other_code:
             return Author.THIS_CONVERSATION
-        return Author.OUTSIDE
+        return Author.SOMEONE_ELSE if has_other_code and not self._may_have_written(since) else Author.UNSURE
 
     def witness_of(self, run: Run) -> Witness:
         if run.session != self.conversation.session:
@@ -130,6 +131,13 @@ class Past:
         if run.agent != self.timeline.actor.agent:
             return Witness.ANOTHER_AGENT
         return Witness.THIS_AGENT if run.at >= self.conversation.context_start else Witness.BEFORE_COMPACTION
+
+    def _may_have_written(self, since: float) -> bool:
+        """Through the shell. A linter or a build may write code too."""
+        if not self.timeline.workspace.shows_everything or self.conversation.session == NO_SESSION:
+            return True
+        has_run_tools = any(run.at >= since and run.check.kind != "test" for run in self.runs)
+        return has_run_tools or (self.conversation.get("last command") or 0) >= since
 
     def _compare(self, old: Tree, new: Tree) -> list[str] | None:
         workspace = self.timeline.workspace

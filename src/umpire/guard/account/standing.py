@@ -1,6 +1,6 @@
 """Which failures still stand, given a list of runs. Pure."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from umpire.checks.model import PASS, Check, Failure
 from umpire.checks.scope import UNKNOWN_FAMILY
@@ -9,20 +9,20 @@ from umpire.guard.dead_ends.verdicts import failures_of, is_failing
 from umpire.guard.store.records import Run
 
 
-def standing(runs: Iterable[Run]) -> Iterator[tuple[Run, list[Failure]]]:
+def standing(runs: Iterable[Run]) -> list[tuple[Run, list[Failure]]]:
     """Each run with those of its failures that no later run has spoken for. `runs` come the latest first."""
-    later: dict[tuple[str, str], Check] = {}
+    later: list[Check] = []
+    found = []
     for run in runs:
-        if (run.family, run.scope) in later:
-            continue
         failures = [
             failure
             for failure in failures_of(run.check)
-            if not any(_speaks_for(check, failure, run.check) for check in later.values())
+            if not any(_speaks_for(check, failure, run.check) for check in reversed(later))
         ]
         if failures:
-            yield run, failures
-        later[run.family, run.scope] = run.check
+            found.append((run, failures))
+        later.append(run.check)
+    return [(run, failures) for run, failures in found if not _is_explained(run, found)]
 
 
 def red(run: Run, failure: Failure, runs: list[Run]) -> Red:
@@ -44,9 +44,21 @@ def red(run: Run, failure: Failure, runs: list[Run]) -> Red:
     return Red(key=key_of(run.check, failure), name=name, error=error, since=streak[-1].at, times=len(streak))
 
 
+def _is_explained(run: Run, standing: list[tuple[Run, list[Failure]]]) -> bool:
+    """Whether it names no failure, and counts as many as an earlier run of the same tests has named."""
+    named = sum(bool(failure.test) for other, failures in standing if other.scope == run.scope for failure in failures)
+    return not run.check.failures and run.check.failed_count == named > 0
+
+
+def _may_hide(later: Check, check: Check) -> bool:
+    """Whether its output was cut, and counts no fewer failures than before."""
+    is_cut = later.verdict != PASS and later.built and (later.partial or not later.failures)
+    return is_cut and (later.failed_count or 0) >= (check.failed_count or len(check.failures))
+
+
 def _speaks_for(later: Check, failure: Failure, check: Check) -> bool:
     if later.scope.key == check.scope.key and (later.verdict == PASS or later.kind == check.kind):
-        return True
+        return not (failure.test and _may_hide(later, check)) or is_failing(later, failure, check) is not None
     if is_failing(later, failure, check) is not None:
         return True
     # A complaint that names no test is not followed from one way of calling a tool to another.

@@ -59,7 +59,7 @@ def _is_reached(span: Span, focus: Focus, part: Part, output: str, is_first: boo
         return True  # no call leads to settings or data, so nothing can rule them out
     elif not focus.workspace.shows_everything and not focus.shows_its_tests():
         return _is_suggested(focus, part, output, is_first)
-    return is_referred_to(focus, [(*span.pair(part.path), part.place)], set())
+    return is_referred_to(focus, [(*span.pair(part.path), part.place)], set(), in_doubt=False)
 
 
 def _is_suggested(focus: Focus, part: Part, output: str, is_first: bool) -> bool:

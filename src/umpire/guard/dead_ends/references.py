@@ -1,4 +1,4 @@
-"""Whether a failure leads to a definition through names. Every doubt counts as yes."""
+"""Whether a failure leads to a definition through names."""
 
 from collections.abc import Iterable
 
@@ -12,8 +12,13 @@ _INHERITS = ("argument_list", "superclass", "super_interfaces", "class_heritage"
 _MAX_SEARCHED, _MAX_PARSED = 3000, 40
 
 
-def is_referred_to(focus: Focus, changed: Iterable[tuple[Outline, Outline, str]], edited: set[tuple[str, str]]) -> bool:
-    """Whether the failing tests, the error's code or the edited definitions lead to a changed one, by name."""
+def is_referred_to(
+    focus: Focus, changed: Iterable[tuple[Outline, Outline, str]], edited: set[tuple[str, str]], *, in_doubt: bool
+) -> bool:
+    """Whether the failing tests, the error's code or the edited definitions lead to a changed one, by name.
+
+    `in_doubt` is the answer for code that may run without being named. Give the one that leads to no denial.
+    """
     wanted: set[str] = set()
     for old, new, place in changed:
         if place == IMPORTS:
@@ -21,13 +26,15 @@ def is_referred_to(focus: Focus, changed: Iterable[tuple[Outline, Outline, str]]
             if any(name == "*" for name, _ in pairs):
                 return True
             wanted |= {name for name, _ in pairs}
-        elif (names := _called_as(new if place in new.definitions else old, place)) is None:
+        elif (names := _called_as(new if place in new.definitions else old, place, in_doubt)) is None:
             return True
         else:
             wanted |= names
     paths = focus.reach.all() or [path for path in dict.fromkeys(focus.workspace.listing()) if is_code(path)]
     if len(paths) > _MAX_SEARCHED:
-        return True
+        if in_doubt:
+            return True
+        paths = focus.test_files
     texts = {path: focus.read(path) or "" for path in paths}
     searched: set[str] = set()
     parsed: set[str] = set()
@@ -40,10 +47,12 @@ def is_referred_to(focus: Focus, changed: Iterable[tuple[Outline, Outline, str]]
                 if place == IMPORTS:
                     wanted |= _aliases(outline, names)
                 elif not focus.is_other_test(outline, place):
-                    seed = (path, place) in edited or focus.names(path, place) or focus.is_failing_test(outline, place)
-                    if seed or len(parsed) > _MAX_PARSED or (more := _called_as(outline, place)) is None:
+                    if (path, place) in edited or focus.names(path, place) or focus.is_failing_test(outline, place):
                         return True
-                    wanted |= more
+                    more = _called_as(outline, place, in_doubt) if len(parsed) <= _MAX_PARSED else None
+                    if more is None and in_doubt:
+                        return True
+                    wanted |= more or set()
     return False
 
 
@@ -56,19 +65,20 @@ def _mentioning(outline: Outline, names: set[str]) -> list[str]:
     ]
 
 
-def _called_as(outline: Outline, place: str) -> set[str] | None:
+def _called_as(outline: Outline, place: str, in_doubt: bool) -> set[str] | None:
     """The names by which other code comes to run a definition; None if it may run without being named."""
     definition = outline.definitions.get(place)
     if place in (TOP_LEVEL, TOKENS, ORDER, "init") or not definition:
         return None
     first_line = definition.text().partition(b"\n")[0]
-    if first_line.startswith(b"@") and (b"." in first_line.partition(b"(")[0] or b"register" in first_line):
+    is_registered = first_line.startswith(b"@") and (b"." in first_line.partition(b"(")[0] or b"register" in first_line)
+    if is_registered and in_doubt:
         return None
     names = {name.replace("::", ".").rpartition(".")[2] for name in definition.name.split(", ")}
     if owner := outline.definitions.get(place.rpartition(SEPARATOR)[0]):
         header = [mark for statement in outline.statements(owner.place)[:1] for mark in statement.shape]
         inherits = " for " in owner.name or any(mark[1:].startswith(_INHERITS) for mark in header)
-        if inherits or definition.name.startswith(_CALLED_BY_THE_LANGUAGE):
+        if (inherits and in_doubt) or definition.name.startswith(_CALLED_BY_THE_LANGUAGE):
             names.add(owner.name.rpartition(" ")[2])
     return names
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from umpire.changes.source import Opaque
+from umpire.changes.testcode import beside
 from umpire.changes.testcode.bends import bending
 from umpire.changes.testcode.model import FailedTest
 from umpire.changes.tree import Tree
@@ -80,10 +81,16 @@ def _fails_without_it(timeline: Timeline, attempt: Attempt, tree: Tree) -> bool:
 
 
 def _was_bent(timeline: Timeline, attempt: Attempt, failure: Failure, tree: Tree) -> bool:
-    """A test that has been skipped, removed, loosened or given another value has not passed."""
+    """A test that has been skipped, deselected, removed, loosened or given another value has not passed."""
     content = timeline.workspace.content
     try:
         failed = timeline.tree(attempt.proof.tree)
+        test, its_file = FailedTest(failure.test), next((path for path, _ in failure.places), "")
+        for path in filter(beside.holds_runner_settings, timeline.workspace.changed(failed, tree)):
+            if failure.test and beside.deselection(
+                content(failed, path) or "", content(tree, path) or "", test, its_file
+            ):
+                return True
         for path, line in failure.places[:1] if failure.test else ():
             then, now = content(failed, path), content(tree, path)
             if then and then != now and not isinstance(then, Opaque):

@@ -31,7 +31,7 @@ def look_after(timeline: Timeline, call: Call) -> list[Match]:
             matches.append(
                 Match(attempt=attempt, path=path, failures=failures, note_id=id, noted=ledger.has_decision(id))
             )
-    return matches
+    return [] if call.switches_branch else matches
 
 
 def _look(timeline: Timeline) -> list[tuple[Attempt, bool]]:

@@ -96,7 +96,7 @@ class _Surroundings:
                     distant.append((old, new, place))
         if in_code or not distant:
             return in_code
-        if not workspace.shows_everything or is_referred_to(self.focus, distant, self.edited):
+        if not workspace.shows_everything or is_referred_to(self.focus, distant, self.edited, in_doubt=True):
             return Difference(Aspect.CODE, f"code that it uses changed, in {distant[0][0].path}")
         return None
 

@@ -26,9 +26,10 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
         return
     blames = list(untold.values())
     first = blames[0]
+    when = ago(event.at - (first.evidence_at or event.at))
     message = (
         f"{OPENING} {tests(blames)} failed on the files as they stand. "
-        f"That is new: the last pass was {ago(event.at - (first.evidence_at or event.at))}, before this conversation "
+        f"That is new: {'it' if len(blames) == 1 else 'they'} {first.passed} {when}, before this conversation "
         f"changed {files(first.files)}. Mend it, or tell the human that it fails."
     )
     yield Finding(Rule.BOUNCE, Action.BOUNCE, message, said=(this_turn, *untold))

@@ -15,7 +15,7 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
     if untold:
         blames = list(untold.values())
         message = (
-            f"Umpire: the files that you are committing or pushing have a new failure: {tests(blames)} passed "
-            f"before {files(blames[0].files)} changed, and failed in the last run."
+            f"Umpire: the files that you are committing or pushing have a new failure: {tests(blames)} "
+            f"{blames[0].passed} before {files(blames[0].files)} changed, and failed in the last run."
         )
         yield Finding(Rule.COMMIT, Action.NOTE, message, said=tuple(untold))

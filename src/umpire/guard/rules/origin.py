@@ -45,7 +45,9 @@ def _is_news(blame: Blame, has_old: bool) -> bool:
     is_unseen = blame.witness is not Witness.THIS_AGENT
     if blame.origin is Origin.NEW:
         # A compiler or linter points at the line, so the agent can see that a complaint is of its making.
-        return blame.author is Author.ANOTHER_AGENT or (bool(blame.test) and (is_unseen or has_old))
+        return blame.author in (Author.ANOTHER_AGENT, Author.SOMEONE_ELSE) or (
+            bool(blame.test) and (is_unseen or has_old)
+        )
     return (blame.origin is Origin.FLAKY and bool(blame.test)) or (blame.origin is Origin.ALREADY and is_unseen)
 
 
@@ -56,9 +58,10 @@ def _on_new(blames: list[Blame], now: float) -> str:
     since = {
         Author.THIS_CONVERSATION: f"{changed} changed since",
         Author.ANOTHER_AGENT: f"{changed} changed since, with edits by another agent",
-        Author.OUTSIDE: f"{changed} changed since, not all by this conversation's edits",
+        Author.SOMEONE_ELSE: f"{changed} changed since, with changes from outside this conversation",
+        Author.UNSURE: f"{changed} changed since",
     }[first.author]
-    return f"{tests(blames)} {verb} passed {_when(first, now)}, and {since}."
+    return f"{tests(blames)} {verb} {first.passed} {_when(first, now)}, and {since}."
 
 
 def _on_already(blames: list[Blame], now: float) -> str:

@@ -12,6 +12,7 @@ from umpire.system.digest import digest
 from umpire.system.text import count
 
 _BENDS = {Kind.WEAKENED: "Weakened", Kind.EXPECTATION: "Expectation changed", Kind.SUPPRESSED: "Suppressed"}
+_AUTHORS = {Author.ANOTHER_AGENT: ", with another agent's edits", Author.SOMEONE_ELSE: ", with changes from outside"}
 _SHOWN = 2
 
 
@@ -49,7 +50,7 @@ def _on_failures(failures: Sequence[Blame]) -> str:
     groups = {origin: [blame for blame in failures if blame.origin is origin] for origin in Origin}
     phrases = []
     if new := groups[Origin.NEW]:
-        by = " by another agent" if new[0].author is Author.ANOTHER_AGENT else ""
+        by = _AUTHORS.get(new[0].author, "")
         phrases.append(f"{count(len(new), 'new failure')} ({_names(new)}, since {files(new[0].files)} changed{by})")
     if unknown := groups[Origin.UNKNOWN]:
         phrases.append(f"{count(len(unknown), 'failure')} of unknown origin ({_names(unknown)})")

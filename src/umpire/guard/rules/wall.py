@@ -41,8 +41,9 @@ def _message(fixes: list[Attempt], outcome: Outcome, now: float) -> str:
     )
     if outcome.best:
         result = f"{outcome.best.failing} failing" if outcome.best.failing else "all passing"
+        before = ", before these fixes" if outcome.best.at < fixes[0].at else ""
         message += (
-            f" This check was last at its best {ago(now - outcome.best.at)}, with {result}; "
+            f" This check was last at its best {ago(now - outcome.best.at)}{before}, with {result}; "
             "`umpire rewind` shows the way back there."
         )
     return message

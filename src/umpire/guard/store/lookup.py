@@ -51,10 +51,11 @@ def _by_file_name(ledger: Ledger, word: str) -> Found | None:
 
 
 def _by_test(ledger: Ledger, word: str) -> Found | None:
-    attempts = ledger.attempts("change != ''", limit=_SEARCHED)
-    attempts = [
-        attempt for attempt in attempts if any(names_test(word, failure.test) for failure in attempt.check.failures)
-    ]
+    def names_it(attempt: Attempt) -> bool:
+        tests = [failure.test for failure in attempt.check.failures]
+        return any(names_test(word, test) for test in tests or [attempt.error.partition(": ")[0]])
+
+    attempts = list(filter(names_it, ledger.attempts("error != ''", limit=_SEARCHED)))
     return Found(attempts, test=word) if attempts else None
 
 
