@@ -20,9 +20,9 @@ from umpire.arena import log, week
 from umpire.arena.arena import TEMPLATE, Arena
 from umpire.arena.season import Season
 from umpire.bench.scenario import SHIPPED, Scenario
+from umpire.changes.commands.shell_writes import predict
 from umpire.changes.patches import PatchError
 from umpire.changes.patches.answers import edits_in
-from umpire.changes.shell_writes import predict
 from umpire.checks.judge import judge
 from umpire.evidence import importing
 from umpire.failures.envelope import Envelope

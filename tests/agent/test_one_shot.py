@@ -15,7 +15,7 @@ from umpire.agent.config import Config
 from umpire.agent.events import Requested
 from umpire.agent.headless import Progress
 from umpire.agent.tools import files
-from umpire.cli import agent_start
+from umpire.cli.runs import agent_start
 from umpire.settings.loading import load_settings
 from umpire.system import home
 

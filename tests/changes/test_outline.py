@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from umpire.changes.languages import REGISTRY
-from umpire.changes.outline import Outline, Outlines
 from umpire.changes.source import from_bytes
+from umpire.changes.syntax.outline import Outline, Outlines
 
 SAME = [
     ("py", "x = f(a, 'b')", 'x = f(\n    a,  # why\n    "b",\n)'),

@@ -5,8 +5,8 @@ import json
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from umpire.changes.outline import Outline
-from umpire.changes.part import Part, Relation, make_part
+from umpire.changes.syntax.outline import Outline
+from umpire.changes.syntax.part import Part, Relation, make_part
 
 LINES = ["a = 1", "a = 2", "b = a + c", "b = a - c", "f(a, b)", "f(b, a)", "if a: g()", "if b: g()", "return a"]
 BODIES = st.lists(st.sampled_from(LINES), max_size=6)

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from tests.support.files import need_gnu
-from umpire.changes.sed import Sed
+from umpire.changes.commands.sed import Sed
 
 PATTERN = (
     r"a a b b c . .* * * ^ $ [ab] [^a] [a-c] []a] [a-] [[:space:]] [[:punct:]] \. \* \[ \/ \w \s \b \< \> + ? \+ \? "

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from tests.support.files import bash, need_gnu, read_text, read_tree, write_tree
-from umpire.changes.shell_writes import predict, reads_only, targets
+from umpire.changes.commands.shell_writes import predict, reads_only, targets
 from umpire.shell import parse
 
 DIFF = "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n-a\n+A\n b\n"

@@ -9,7 +9,7 @@ from tests.flow.steps import apply, query, role, says, shell
 from tests.support.arms import Script, reports, writes
 from tests.support.programs import missing
 from tests.support.shop import BIN, BUG, CHECK, RIGHT, code
-from umpire.cli.flow_report import Progress
+from umpire.cli.runs.flow_report import Progress
 from umpire.system.processes import bubblewrap
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.files import bash, read_text, write_tree
-from umpire.changes.shell_writes import predict
+from umpire.changes.commands.shell_writes import predict
 from umpire.guard.conduct.protect import Guarded, write_trespass
 from umpire.guard.conduct.protect_shell import trespass
 from umpire.guard.facts import Facts

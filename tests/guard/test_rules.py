@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from umpire.changes.part import Added, Part, Relation
+from umpire.changes.syntax.part import Added, Part, Relation
 from umpire.checks.model import Failure
 from umpire.guard import rules
 from umpire.guard.account.model import Flake, Red

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from umpire.changes.shell_targets import reads_only
+from umpire.changes.commands.shell_targets import reads_only
 from umpire.checks import obstacles
 from umpire.checks.call import Call
 from umpire.checks.commands import Direct, recognise

@@ -23,7 +23,7 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(pretty_exceptions_enable=False, rich_markup_mode=None, context_settings=helping)
     app.callback(invoke_without_command=True, help=TAGLINE)(_umpire)
     for name in names:
-        module, _, attribute = COMMANDS[name].partition(".")
+        module, _, attribute = COMMANDS[name].rpartition(".")
         command = getattr(import_module(f"{__package__}.{module}"), attribute)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
@@ -80,7 +80,7 @@ def _umpire(
         print(f"umpire {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        from umpire.cli.overview import status
+        from umpire.cli.edit.overview import status
 
         status(as_json)
     elif as_json:

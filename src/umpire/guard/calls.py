@@ -5,8 +5,8 @@ import shlex
 from dataclasses import dataclass
 from functools import cached_property
 
+from umpire.changes.commands.shell_targets import reads_only, targets
 from umpire.changes.roles import is_generated
-from umpire.changes.shell_targets import reads_only, targets
 from umpire.guard.events import CommandDetached, CommandEnded, CommandProposed, DetachedCommandEnded
 from umpire.shell import Command, parse
 from umpire.shell.options import Options, git_subcommand

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from umpire.changes.part import Relation
+from umpire.changes.syntax.part import Relation
 from umpire.checks.model import Check, Failure
 from umpire.guard.account.model import Account, Bend, Blame, FailedScript, Flake, Red
 from umpire.guard.conduct.protect import Trespass

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from umpire.changes.outline import Outlines
+from umpire.changes.syntax.outline import Outlines
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost, Workspace
 from umpire.guard.events import Actor

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib import import_module
 
-from umpire.changes.grammar import Grammar
+from umpire.changes.syntax.grammar import Grammar
 
 REGISTRY = {
     "python:Python": "py pyi ipynb",

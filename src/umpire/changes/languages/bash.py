@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import Grammar, text_of, words
+from umpire.changes.syntax.grammar import Grammar, text_of, words
 
 
 class Bash(Grammar):

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import Grammar, text_of, words
+from umpire.changes.syntax.grammar import Grammar, text_of, words
 
 _STDIO = "FILE EOF fopen fgets fputs fprintf sprintf snprintf sscanf scanf getchar putchar perror"
 

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import Grammar, first, text_of, words
+from umpire.changes.syntax.grammar import Grammar, first, text_of, words
 
 _YAML_1_1_BOOLEANS = words("y n yes no on off")
 

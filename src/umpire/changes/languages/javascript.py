@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import Grammar, first, members, text_of, words
+from umpire.changes.syntax.grammar import Grammar, first, members, text_of, words
 
 _SUITES = words("describe suite context")
 _CASES = words("it test specify")

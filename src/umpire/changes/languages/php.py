@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import Grammar, first, literal_backslashes, text_of, words
+from umpire.changes.syntax.grammar import Grammar, first, literal_backslashes, text_of, words
 
 
 class Php(Grammar):

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import Grammar, first, members, text_of, words
+from umpire.changes.syntax.grammar import Grammar, first, members, text_of, words
 
 _DIVERGING = words("return_expression break_expression continue_expression")
 

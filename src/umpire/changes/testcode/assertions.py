@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import members, text_of
+from umpire.changes.syntax.grammar import members, text_of
 from umpire.changes.testcode.syntax import CALLS, Token, ancestors, callee, tokens_of
 
 _ASSERTS = re.compile(

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import members, text_of
+from umpire.changes.syntax.grammar import members, text_of
 from umpire.changes.testcode.assertions import Assertion, assertions_in
 from umpire.changes.testcode.syntax import CALLS, Token, ancestors, callee, descendants, is_string, tokens_of
 

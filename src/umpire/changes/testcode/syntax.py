@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import text_of
 from umpire.changes.languages import grammar_for
-from umpire.changes.statement import CONSTANTS
+from umpire.changes.syntax.grammar import text_of
+from umpire.changes.syntax.statement import CONSTANTS
 
 CALLS = frozenset(
     "call call_expression method_invocation invocation_expression macro_invocation function_call_expression "

@@ -2,8 +2,8 @@
 
 import os
 
-from umpire.changes.shell_targets import reads_only
-from umpire.changes.shell_writes import predict, printed
+from umpire.changes.commands.shell_targets import reads_only
+from umpire.changes.commands.shell_writes import predict, printed
 from umpire.guard.edits import Read
 from umpire.shell import Command, Unknown, parse
 from umpire.shell.lexer import Lexer, ShellSyntaxError

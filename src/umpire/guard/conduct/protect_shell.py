@@ -3,7 +3,7 @@
 import os
 import shlex
 
-from umpire.changes.shell_targets import removals, transfers, writes
+from umpire.changes.commands.shell_targets import removals, transfers, writes
 from umpire.changes.source import text_or_none
 from umpire.guard.conduct.protect import (
     Guarded,

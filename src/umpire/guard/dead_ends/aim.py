@@ -4,9 +4,9 @@ import posixpath
 import re
 from dataclasses import replace
 
-from umpire.changes.outline import SEPARATOR
-from umpire.changes.part import Part
 from umpire.changes.roles import is_code
+from umpire.changes.syntax.outline import SEPARATOR
+from umpire.changes.syntax.part import Part
 from umpire.checks.model import Check, Failure
 from umpire.guard.dead_ends.focus import Focus
 from umpire.guard.dead_ends.measure import Span

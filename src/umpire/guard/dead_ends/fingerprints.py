@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from umpire.changes.part import Part
 from umpire.changes.roles import INERT, MANIFEST, role_of
+from umpire.changes.syntax.part import Part
 from umpire.changes.tree import Tree
 from umpire.checks.model import PASS, Check, Failure
 from umpire.checks.reading.messages import describe

@@ -4,10 +4,10 @@ import re
 from functools import cached_property
 
 from umpire.changes.imports import Files, Reach, imports_directly
-from umpire.changes.outline import IMPORTS, Definition, Outline, Outlines
 from umpire.changes.roles import TEST, role_of
 from umpire.changes.source import Excerpt, Opaque
-from umpire.changes.statement import is_debug_call
+from umpire.changes.syntax.outline import IMPORTS, Definition, Outline, Outlines
+from umpire.changes.syntax.statement import is_debug_call
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Workspace
 from umpire.checks.model import Check

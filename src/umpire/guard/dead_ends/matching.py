@@ -6,8 +6,8 @@ from functools import cached_property
 
 from umpire.changes import source
 from umpire.changes.diff import common_edges
-from umpire.changes.outline import EXISTENCE, ORDER, TOKENS, Outline
-from umpire.changes.part import Part, Relation
+from umpire.changes.syntax.outline import EXISTENCE, ORDER, TOKENS, Outline
+from umpire.changes.syntax.part import Part, Relation
 from umpire.changes.tree import Tree
 from umpire.guard.dead_ends.focus import Focus
 from umpire.guard.dead_ends.presence import holds, statements_at

@@ -4,10 +4,10 @@ import posixpath
 from dataclasses import dataclass
 
 from umpire.changes.diff import hunks
-from umpire.changes.outline import Outline
-from umpire.changes.part import Part, make_part
 from umpire.changes.roles import TEST, is_env_file, is_lock_file, role_of
 from umpire.changes.source import Excerpt, Opaque, is_unknown
+from umpire.changes.syntax.outline import Outline
+from umpire.changes.syntax.part import Part, make_part
 from umpire.changes.tree import Tree
 from umpire.guard.dead_ends.focus import Focus, is_test_code
 from umpire.guard.timeline import Timeline

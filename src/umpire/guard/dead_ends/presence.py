@@ -1,8 +1,8 @@
 """Whether a dead end is in the files."""
 
-from umpire.changes.outline import EXISTENCE
-from umpire.changes.part import Part
-from umpire.changes.statement import Statement
+from umpire.changes.syntax.outline import EXISTENCE
+from umpire.changes.syntax.part import Part
+from umpire.changes.syntax.statement import Statement
 from umpire.changes.tree import Tree
 from umpire.guard.store.records import Attempt
 from umpire.guard.timeline import Timeline

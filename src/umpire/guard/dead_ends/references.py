@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from umpire.changes.outline import IMPORTS, ORDER, SEPARATOR, TOKENS, TOP_LEVEL, Outline
 from umpire.changes.roles import is_code
-from umpire.changes.statement import LITERAL, NAME
+from umpire.changes.syntax.outline import IMPORTS, ORDER, SEPARATOR, TOKENS, TOP_LEVEL, Outline
+from umpire.changes.syntax.statement import LITERAL, NAME
 from umpire.guard.dead_ends.focus import Focus
 
 _CALLED_BY_THE_LANGUAGE = ("__", "constructor", "initialize", "operator", "~", "toString", "to_s", "equals", "hashCode")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from umpire.changes.outline import EXISTENCE, Outline
 from umpire.changes.roles import DATA, INERT, MANIFEST, is_generated, role_of
+from umpire.changes.syntax.outline import EXISTENCE, Outline
 from umpire.changes.tree import IGNORED, INSTALL, UNSEEN, UNSEEN_EDIT, Tree
 from umpire.changes.workspace import Lost
 from umpire.checks.model import Check

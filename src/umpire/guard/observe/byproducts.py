@@ -2,8 +2,8 @@
 
 import os
 
+from umpire.changes.commands.shell_targets import targets
 from umpire.changes.roles import BUILD_FOLDERS, is_code, is_report
-from umpire.changes.shell_targets import targets
 from umpire.guard.calls import Call
 
 _CAPTURES = (".txt", ".out", ".err", ".patch", ".diff")

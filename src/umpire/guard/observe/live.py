@@ -8,9 +8,9 @@ from functools import partial
 
 from umpire.changes import source
 from umpire.changes.checkout import Checkout
+from umpire.changes.commands.shell_targets import targets, transfers
+from umpire.changes.commands.shell_writes import predict
 from umpire.changes.roles import DATA, role_of
-from umpire.changes.shell_targets import targets, transfers
-from umpire.changes.shell_writes import predict
 from umpire.guard import events
 from umpire.guard.calls import Call, ReturnEvent, Start, pairing
 from umpire.guard.conduct import protect, protect_shell

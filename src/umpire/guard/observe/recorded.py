@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from umpire.changes.excerpts import Partial
-from umpire.changes.outline import Outlines
 from umpire.changes.recollection import Recollection, Version
+from umpire.changes.syntax.outline import Outlines
 from umpire.changes.tree import INSTALL
 from umpire.guard import events
 from umpire.guard.account.conversation import Conversation

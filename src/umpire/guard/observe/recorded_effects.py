@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from umpire.changes.commands.shell_writes import play
 from umpire.changes.excerpts import Partial, has_gaps
 from umpire.changes.patches.common import Misfit
 from umpire.changes.recollection import Recollection, Version
 from umpire.changes.roles import is_code
-from umpire.changes.shell_writes import play
 from umpire.changes.source import UNKNOWN, Opaque
 from umpire.guard.calls import Call
 from umpire.guard.edits import Edit

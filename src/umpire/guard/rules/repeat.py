@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from umpire.changes.part import Relation
+from umpire.changes.syntax.part import Relation
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts, Match
 from umpire.guard.rules.wording import LABEL, failed_fix, note_on, quote, recorder, where

@@ -3,10 +3,10 @@
 from functools import cache
 from typing import Any
 
-from umpire.changes.outline import Outlines
 from umpire.changes.roles import DATA, INERT, MANIFEST, is_code, is_generated, role_of
 from umpire.changes.source import Opaque
-from umpire.changes.summary import summarise
+from umpire.changes.syntax.outline import Outlines
+from umpire.changes.syntax.summary import summarise
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
 from umpire.guard.dead_ends.focus import Focus

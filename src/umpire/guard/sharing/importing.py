@@ -8,8 +8,8 @@ from functools import partial
 from pydantic import ValidationError
 
 from umpire.changes.imports import Files
-from umpire.changes.part import Part
 from umpire.changes.source import Opaque, Summarised
+from umpire.changes.syntax.part import Part
 from umpire.changes.tree import Tree
 from umpire.changes.workspace import Lost
 from umpire.guard.events import Actor

@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from umpire.changes.part import Part
+from umpire.changes.syntax.part import Part
 from umpire.checks.model import FAIL, Check, Failure, Scope
 from umpire.guard.events import Actor
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from umpire.changes.statement import CONSTANT, CONSTANTS, LITERAL, MARK, NAME, OTHER, Statement, is_debug_call
+from umpire.changes.syntax.statement import CONSTANT, CONSTANTS, LITERAL, MARK, NAME, OTHER, Statement, is_debug_call
 
 _SLASHES = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _FREE_LAYOUT = {

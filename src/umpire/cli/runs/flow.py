@@ -30,7 +30,7 @@ def run(
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show only failures.")] = False,
 ) -> None:
     """Run a workflow. Naming its file is your consent to run its commands."""
-    from umpire.cli import flow_report
+    from umpire.cli.runs import flow_report
     from umpire.flow import engine, journal
     from umpire.flow.plan import Plan, locate
     from umpire.system.processes import interrupts

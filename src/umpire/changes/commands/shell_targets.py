@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 
-from umpire.changes.sed import Sed
+from umpire.changes.commands.sed import Sed
 from umpire.shell import Command, Unknown
 from umpire.shell.options import Options, git_subcommand
 

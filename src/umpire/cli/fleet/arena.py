@@ -107,7 +107,7 @@ def run(
     from umpire.arena.race import Fixture, race
     from umpire.arena.season import Rules
     from umpire.bench.readiness import check_machine
-    from umpire.cli.race_view import watching
+    from umpire.cli.fleet.race_view import watching
     from umpire.system import home
 
     ground = find_arena(arena)
@@ -140,7 +140,7 @@ def replay(
     """Work out a match's result from its log."""
     from umpire.arena.log import read
     from umpire.arena.reducer import step
-    from umpire.cli.race_view import watching
+    from umpire.cli.fleet.race_view import watching
 
     found, match = read(log), None
     with watching(live=False) as watch:
@@ -188,7 +188,7 @@ def _contenders(arms: list[str]) -> list[Contender]:
 
 
 def _show(match: Match, log: Path, as_json: bool) -> None:
-    from umpire.cli.race_view import show_seats
+    from umpire.cli.fleet.race_view import show_seats
 
     if as_json:
         show_json(match.fields() | {"log": str(log.absolute())})

@@ -33,7 +33,7 @@ _NO_ARMS = (
 @app.command()
 def pick(category: Category = None, arms: Arms = None, seed: Seed = None, as_json: Json = False) -> None:
     """Print the arm for the next run."""
-    from umpire.cli import route_report as report
+    from umpire.cli.runs import route_report as report
 
     standings, choice = _choose(arms, category, seed)
     if as_json:
@@ -58,7 +58,7 @@ def record(
     as_json: Json = False,
 ) -> None:
     """Record how a run went. The first word of the output is UPDATE, SKIP or PENALIZE."""
-    from umpire.cli import route_report as report
+    from umpire.cli.runs import route_report as report
     from umpire.failures.kinds import Failure, kind_named
     from umpire.harnesses.running.arms import full_name
 
@@ -82,7 +82,7 @@ def record(
 @app.command()
 def status(category: Category = None, as_json: Json = False) -> None:
     """Show each arm's belief, chance of being best, streak and cooldown."""
-    from umpire.cli import route_report as report
+    from umpire.cli.runs import route_report as report
     from umpire.harnesses.running.arms import full_name
     from umpire.route.choice import chances_of_being_best
 
@@ -109,7 +109,7 @@ def status(category: Category = None, as_json: Json = False) -> None:
 @app.command()
 def explain(category: Category = None, arms: Arms = None, seed: Seed = None, as_json: Json = False) -> None:
     """Pick an arm and say why. With the same --seed, it is the arm that `pick` gives."""
-    from umpire.cli import route_report as report
+    from umpire.cli.runs import route_report as report
     from umpire.route.choice import chances_of_being_picked
 
     standings, choice = _choose(arms, category, seed)

@@ -15,7 +15,8 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from umpire.cli import here, scan_view
+from umpire.cli import here
+from umpire.cli.edit import scan_view
 from umpire.cli.output import SCHEMA_VERSION, Json, cancellable, emit, say, shown
 from umpire.harnesses.transcripts import Transcript
 from umpire.scan import document, search

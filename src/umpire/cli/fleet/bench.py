@@ -144,7 +144,7 @@ def run(
 ) -> None:
     """Run each arm on each scenario, from a frozen snapshot, and add the trials to the evidence."""
     from umpire.bench.matrix import Limits
-    from umpire.cli import bench_run
+    from umpire.cli.fleet import bench_run
 
     defaults = {"reasoning": reasoning, "base_url": base_url, "api_key_env": api_key_env}
     if resume and any((scenarios, arms, attempts, timeout, max_cost, max_tokens, out, *defaults.values())):

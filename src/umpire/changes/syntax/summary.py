@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from umpire.changes.outline import EXISTENCE, Definition, Outline
 from umpire.changes.source import Summarised
+from umpire.changes.syntax.outline import EXISTENCE, Definition, Outline
 from umpire.system.digest import digest
 
 

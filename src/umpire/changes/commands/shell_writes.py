@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
+from umpire.changes.commands.sed import Sed
+from umpire.changes.commands.shell_targets import reads_only, targets
 from umpire.changes.patches import apply_envelope, apply_unified
-from umpire.changes.sed import Sed
-from umpire.changes.shell_targets import reads_only, targets
 from umpire.shell import Command, Unknown
 from umpire.shell.options import Options, git_subcommand
 

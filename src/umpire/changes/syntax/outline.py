@@ -5,12 +5,12 @@ from __future__ import annotations
 from tree_sitter import Node, Tree
 
 from umpire.changes.diff import common_edges
-from umpire.changes.grammar import Grammar, members, text_of
 from umpire.changes.languages import grammar_for, suffix_of
 from umpire.changes.source import Excerpt, Opaque, Summarised
-from umpire.changes.statement import MARK, Statement
-from umpire.changes.tokens import names_in_code, token_statements
-from umpire.changes.walker import IGNORED, PUNCTUATION, Walker
+from umpire.changes.syntax.grammar import Grammar, members, text_of
+from umpire.changes.syntax.statement import MARK, Statement
+from umpire.changes.syntax.tokens import names_in_code, token_statements
+from umpire.changes.syntax.walker import IGNORED, PUNCTUATION, Walker
 from umpire.system.digest import digest
 
 # Places that are not named in the code. A named one is the path of names that leads to it.
@@ -230,7 +230,7 @@ class Outlines:
 
     def of(self, path: str, content: str | None, *, as_tokens: bool = False) -> Outline:
         if isinstance(content, Summarised):
-            from umpire.changes.summary import Summary
+            from umpire.changes.syntax.summary import Summary
 
             return Summary(path, content)
         key = (path, content, as_tokens)

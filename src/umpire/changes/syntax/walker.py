@@ -6,9 +6,9 @@ import re
 
 from tree_sitter import Node
 
-from umpire.changes.grammar import Grammar
-from umpire.changes.statement import CONSTANT, CONSTANTS, LITERAL, MARK, NAME, OTHER, Statement
-from umpire.changes.tokens import token_statements
+from umpire.changes.syntax.grammar import Grammar
+from umpire.changes.syntax.statement import CONSTANT, CONSTANTS, LITERAL, MARK, NAME, OTHER, Statement
+from umpire.changes.syntax.tokens import token_statements
 
 IGNORED = frozenset(("comment", "line_comment", "block_comment", "html_comment", "line_continuation"))
 PUNCTUATION = frozenset(("{", "}", "[", "]", "(", ")", ";", ",", "end", "then", "do", "\n", "\0", ""))

@@ -11,7 +11,8 @@ from umpire.baseline import recording
 from umpire.baseline.recording import Baseline, Version
 from umpire.changes.workspace import Lost
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
-from umpire.cli import account_view, here
+from umpire.cli import here
+from umpire.cli.edit import account_view
 from umpire.cli.output import Json, cancellable, say, show_json, tell, warn
 from umpire.guard import rewind as rewinding
 from umpire.guard.dead_ends.measure import preview

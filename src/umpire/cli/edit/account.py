@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from umpire.cli import account_view, here
+from umpire.cli import here
+from umpire.cli.edit import account_view
 from umpire.cli.output import Json, say, show_json, show_table
 from umpire.guard.account import review
 from umpire.guard.account.model import Account, Origin

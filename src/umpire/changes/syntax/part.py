@@ -9,8 +9,8 @@ from typing import Any
 from zlib import crc32
 
 from umpire.changes.diff import align, common_edges, hunks, similarity
-from umpire.changes.outline import ORDER, TOKENS
-from umpire.changes.statement import CONSTANT, Statement
+from umpire.changes.syntax.outline import ORDER, TOKENS
+from umpire.changes.syntax.statement import CONSTANT, Statement
 from umpire.system.digest import digest
 
 

@@ -128,7 +128,7 @@ def _play(folder: Path, jobs: int | None, address: str | None) -> Played:
     from umpire.arena.race import race
     from umpire.arena.week import read_week
     from umpire.bench.readiness import check_machine
-    from umpire.cli.race_view import watching
+    from umpire.cli.fleet.race_view import watching
 
     def play_here(arena: Arena, fixture: Fixture, log: Path, stop: threading.Event) -> None:
         with watching(live=(jobs or 1) == 1, prefix=f"{log.stem} ") as watch:

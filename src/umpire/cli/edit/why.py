@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from umpire.cli import here
-from umpire.cli.account import describe_test
-from umpire.cli.ledger import Limit, attempt_line, describe_decision, show_decision
+from umpire.cli.edit.account import describe_test
+from umpire.cli.edit.ledger import Limit, attempt_line, describe_decision, show_decision
 from umpire.cli.output import Json, say, show_json
 from umpire.guard.account import review
 from umpire.guard.account.review import Troubled

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 
-from umpire.changes.sed_regex import Regex
+from umpire.changes.commands.sed_regex import Regex
 from umpire.shell.options import Options
 
 _DIGITS = "0123456789"

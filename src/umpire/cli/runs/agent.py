@@ -73,7 +73,7 @@ def agent(
     }
     with raising(), ExitStack() as starting:
         starting.enter_context(deferred())  # until there is an envelope to answer a signal with
-        from umpire.cli import agent_start
+        from umpire.cli.runs import agent_start
 
         if session and not resume:
             raise UmpireError("Give a prompt with -p, in quotes, or a conversation's id with --resume.")

@@ -7,7 +7,7 @@ from importlib import import_module
 from tree_sitter import Language, Node, Parser, Tree
 
 from umpire.changes.diff import common_edges
-from umpire.changes.statement import is_debug_call
+from umpire.changes.syntax.statement import is_debug_call
 
 
 def words(text: str) -> frozenset[str]:

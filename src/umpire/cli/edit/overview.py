@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from umpire.cli import account_view, here
-from umpire.cli.account import describe_account, describe_test
+from umpire.cli import here
+from umpire.cli.edit import account_view
+from umpire.cli.edit.account import describe_account, describe_test
 from umpire.cli.menu import TAGLINE
 from umpire.cli.output import Json, say, show_json, shown, warn
 from umpire.evidence import store

@@ -1,0 +1,1 @@
+"""Code as definitions and statements, whatever its layout."""

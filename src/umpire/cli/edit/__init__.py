@@ -1,0 +1,1 @@
+"""The commands on an edit: the guard, its ledger, and `scan`."""

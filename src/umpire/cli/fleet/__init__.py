@@ -1,0 +1,1 @@
+"""The commands on a fleet: trials, races, evidence and the site."""
