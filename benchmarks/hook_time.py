@@ -129,9 +129,8 @@ def fill(root: Path) -> None:
 def hook_case(name: str, play: Rehearsal, event: Callable[[], Event], *, denied: bool = False) -> Case:
     command = play.setup.command_for(event())
     assert command
-    return Case(
-        name, ["sh", "-c", command], play.root, lambda: json.dumps({"cwd": str(play.root)} | event().payload), denied
-    )
+    conversation = {"cwd": str(play.root), "session_id": play.session}
+    return Case(name, ["sh", "-c", command], play.root, lambda: json.dumps(conversation | event().payload), denied)
 
 
 def calls(play: Rehearsal) -> dict[str, tuple[Case, float]]:
@@ -181,6 +180,18 @@ def recording(play: Rehearsal) -> Case:
     return hook_case("recording", play, event)
 
 
+def turn_end(play: Rehearsal) -> Case:
+    """Each round ends a turn that has edited a file while a test is red."""
+    rounds = iter(range(10**6))
+
+    def event() -> Event:
+        number = next(rounds)
+        play.write("other.py", f"{FILLER}X = {number}\n")
+        return Event("Stop", "", {"hook_event_name": "Stop", "last_assistant_message": f"Done with step {number}."})
+
+    return hook_case("turn's end", play, event)
+
+
 def run_all(cases: list[Case], rounds: int) -> None:
     rng = random.Random(0)
     for _ in range(rounds + 2):  # two to warm up
@@ -210,8 +221,9 @@ def measure(harness: str, base: Path, rounds: int) -> bool:
     status = Case("status", ["git", "status"], large.root)
     records = [recording(project(harness, base / "small")), recording(large)]
     hooks = [case for name in small_calls for case, _ in (small_calls[name], full_calls[name])] + records
+    ending = turn_end(large)
     cold = cold_calls(project(harness, base / "cold"), base)
-    run_all([bare, status, *hooks, *cold], rounds)
+    run_all([bare, status, *hooks, ending, *cold], rounds)
 
     held = True
 
@@ -238,6 +250,8 @@ def measure(harness: str, base: Path, rounds: int) -> bool:
         f"{judged((records[1].median - records[0].median) / status.median, 2)} on top of that, and "
         f"{judged((records[1].median - ordinary) / status.median, 2)} on top of an ordinary call."
     )
+    extra = judged((ending.median - ordinary) / status.median, 2)
+    print(f"The end of a turn, in the same units: {extra} on top of an ordinary call.")
     return held
 
 

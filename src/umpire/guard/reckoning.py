@@ -54,7 +54,7 @@ def after_check(conversation: Conversation, call: Call, result: Result, seen: Ob
     timeline, facts = conversation.timeline, seen.facts
     checks = results.read_checks(timeline.workspace, call, result)
     if len(call.checks) == 1 and (summary := summarise(checks)):
-        remember_check(timeline.ledger, call.checks[0], summary, timeline.now)
+        remember_check(timeline.ledger, timeline.workspace.root, call.checks[0], summary, timeline.now)
     placed = place(conversation, call, seen.start, timeline.workspace.snapshot(seen.is_byproduct))
     found = results.record(conversation, checks, placed, call.check_line, result.output)
     facts = replace(facts, check_line=call.check_line, checks=checks)

@@ -40,6 +40,7 @@ class Command:
     redirects: list[Redirect]
     cwd: str  # an `Unknown` after a `cd` that cannot be followed
     written: list[str] = field(init=False)  # with its wrappers
+    written_in: str = field(init=False)  # the folder before a wrapper such as `uv --directory` changed it
     program: str = field(init=False)
     before: str = ";"  # the operator on each side: ";", "&&", "||", "|" or "&"
     after: str = ";"
@@ -49,7 +50,7 @@ class Command:
     negated: bool = False  # after `!`
 
     def __post_init__(self) -> None:
-        self.written = self.argv
+        self.written, self.written_in = self.argv, self.cwd
         self.program = program_name(self.argv[0]) if self.argv else ""
 
     def path(self, word: str) -> str | None:

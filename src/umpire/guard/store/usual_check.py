@@ -15,18 +15,19 @@ from umpire.system.redact import redact
 _TOPIC = "check"
 
 
-def remember_check(ledger: Ledger, command: Command, check: Check, now: float) -> None:
+def remember_check(ledger: Ledger, root: str, command: Command, check: Check, now: float) -> None:
     """Keeps the latest of each family, whole and narrowed, if it can be started again from its words alone."""
     if check.verdict == INCONCLUSIVE or check.kind == "format":
         return
-    if any(isinstance(word, Unknown) for word in (command.cwd, *command.written, *command.env.values())):
+    if any(isinstance(word, Unknown) for word in (command.written_in, *command.written, *command.env.values())):
         return
     variables = [f"{name}={shlex.quote(value)}" for name, value in command.env.items()]
     line = " ".join([*variables, shlex.join(command.written)])
-    if redact(line) == line:
+    folder = os.path.relpath(os.path.realpath(command.written_in), root)
+    if redact(line) == line and not folder.startswith(".."):
         scope = check.scope
         is_whole = not (scope.targets or scope.filters or scope.narrowed)
-        entry = {"line": line, "folder": scope.folder, "rank": [check.kind == "test", is_whole, now]}
+        entry = {"line": line, "folder": folder, "rank": [check.kind == "test", is_whole, now]}
         ledger.remember(_TOPIC, f"{check.family} {is_whole}", entry)
 
 
