@@ -65,6 +65,10 @@ MAKE_FAILED = "make: *** [Makefile:2: test] Error 1\n"
         ("tsc; sed -i s/a/b/ x.ts; tsc", 0, TSC_FAIL, "inconclusive"),
         ("for i in 1 2; do pytest; done", 0, FAIL + PYTEST_PASS, "fail"),
         ("for i in 1 2; do pytest; done", 0, PYTEST_PASS * 2, "pass"),
+        ("poetry run pytest", 1, "The currently activated Python version is not supported.\n", "inconclusive"),
+        ("op run -- npm test", 1, "[ERROR] you are not currently signed in\n", "inconclusive"),
+        ("op run -- npm test", 1, "> shop@1.0.0 test\n> node check.js\nError: 6 is not 5\n", "fail"),
+        ("npm test", 1, "> shop@1.0.0 test\n> doppler run -- jest\nDoppler Error: no project\n", "inconclusive"),
         ("pytest -s", 0, "FAILED tests/a.py::inner - printed by a test\n" + PYTEST_PASS, "pass"),
         ("pytest --cov", 1, "FAIL Required test coverage of 90% not reached.\n" + PYTEST_PASS, "fail"),
         ("make test", 2, "make: *** [Makefile:2: test] Killed\n", "inconclusive"),
@@ -216,3 +220,9 @@ def test_an_unread_failure_is_signed_by_all_of_its_output(one, other, same):
 
 def test_a_failure_that_a_reader_understood_is_not_unread():
     assert not check("make test", 2, FAIL).unread
+
+
+def test_playwright_says_nothing_of_tests_that_did_not_run():
+    output = "Running 3 tests using 1 worker\n\n  1 failed\n    a.spec.ts:3:1 › first\n  2 did not run\n"
+    result = check("npx playwright test", 1, output)
+    assert (result.verdict, result.stopped) == ("fail", True)

@@ -59,6 +59,13 @@ def test_a_change_that_a_stash_took_away_may_be_made_again(findings, command):
     assert findings(claude) == [(stash, "note", "baseline")]
 
 
+@pytest.mark.parametrize("command", ["git stash && git rebase main && git stash pop", f"git stash -k && {CHECK}"])
+def test_a_stash_for_another_purpose_earns_no_tip(findings, command):
+    claude = failed_once()
+    claude.run(command, GREEN)
+    assert findings(claude) == []
+
+
 def test_a_file_that_changed_unseen_supports_no_denial(findings):
     claude = failed_once()
     claude.files["calc.py"] = code(BUG) + "\nLIMIT = 3\n"

@@ -17,9 +17,11 @@ from umpire.checks.reading.output import Output, last
 from umpire.checks.runs import Run, find_runs, unknown_run
 from umpire.checks.verdict import Evidence, settle
 from umpire.shell import Command, Unknown
+from umpire.shell.wrappers import program_name
 
 MAX_COMMANDS = 20
 _PRINT_NOTHING = frozenset(("cd", "pushd", "popd", "set", "unset", "source", ".", "echo", "true", "sleep", ""))
+_CANNOT_FAIL = frozenset("python env time timeout gtimeout nice nohup stdbuf exec command cross-env rtk".split())
 _LIST_FILES = frozenset(("git", "ls", "find", "fd", "grep", "rg"))
 
 
@@ -236,7 +238,15 @@ class _Judge:
         evidence = Evidence(run.text, code, view, cut=self.cut, killed=killed, one_of_many=many)
         check = settle(run.check(), run.report, run.toolchain, evidence)
         check.stopped |= check.verdict == FAIL and run.selection.stops
+        if check.unread and self._may_not_have_started(run):
+            return _inconclusive(check, "its launcher may have failed before it started")
         return check
+
+    def _may_not_have_started(self, run: Run) -> bool:
+        """Whether it was left to a launcher, such as `uv run` or `doppler run`, and shows no sign of itself."""
+        command = run.command
+        is_launched = command.written != command.argv and program_name(command.written[0]) not in _CANNOT_FAIL
+        return is_launched and command not in self.started and not re.search(r"(?m)^[>$] \S", run.text)
 
 
 def _after_summaries(text: str, runs: list[Run]) -> str:

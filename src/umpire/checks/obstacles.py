@@ -46,7 +46,8 @@ _MISSING = (
     r"Could not read package\.json|Could not find gem|InterpreterNotFound|JAVA_HOME is not|Executable doesn't exist|"
     r"Could not locate executable|None of the selected packages has|error: Script not found|"
     r"^\(eval\):\d+: no such file|^zsh:\d+: no such file|^mise ERROR (?:no task|.* not trusted)|"
-    r"^service \S+ is not running|No such container|^Cannot connect to the Docker daemon"
+    r"^service \S+ is not running|No such container|^Cannot connect to the Docker daemon|^Doppler Error: |"
+    r"^error: No interpreter found"
 )
 # Every match of `_MISSING` holds one of these, in some case.
 _MISSING_HINTS = (
@@ -54,6 +55,7 @@ _MISSING_HINTS = (
     "no targets", "missing script", "no test specified", "could not ", "npx canceled", "not contain recipe",
     "failed to spawn", "know how to build", "file found", "npm err", "cannot find module", "interpreternotfound",
     "java_home", "doesn't exist", "none of the selected", "mise error", "is not running", "docker daemon",
+    "doppler error", "no interpreter",
 )  # fmt: skip
 _PASSING_TEST = r"(?m)^ *(?:\(pass\)|[✓✔]|--- PASS:|=== RUN|ok \d) .*\n"
 _MISUSED = (

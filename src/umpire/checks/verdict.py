@@ -90,7 +90,7 @@ def _call_by_exit_code(check: Check, report: Report, toolchain: Toolchain, evide
     if evidence.view.hidden:
         return INCONCLUSIVE, "it failed, but its output was not shown"
     report.unread = True
-    read_error_lines(evidence.text, report, or_last_lines=not report.finished)
+    read_error_lines(evidence.text, report, or_last_lines=not (report.finished or evidence.cut))
     if not report.failures and toolchain.reports_failures:
         return INCONCLUSIVE, f"it reported no failure, yet exited with {evidence.code}"
     if not report.failures:

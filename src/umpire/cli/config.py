@@ -10,7 +10,7 @@ import typer
 from umpire.cli import here
 from umpire.cli.output import Json, say, show_json, shown, warn
 from umpire.settings.loading import load_settings
-from umpire.settings.schema import full_name, options
+from umpire.settings.schema import full_name, option, options
 from umpire.system.project import find_project
 from umpire.system.redact import REDACTED, names_a_secret, redact
 
@@ -51,7 +51,9 @@ def set_setting(
     from umpire.settings.editor import parse_value, write_setting
 
     name = full_name(key)
-    path = write_setting(None if user else here.project(), name, parsed := parse_value(name, value))
+    path = write_setting(
+        None if user or option(name).personal else here.project(), name, parsed := parse_value(name, value)
+    )
     say(f"{name} = {_literal(parsed)}", (f"  # {shown(path)}", "dim"))
     for problem in load_settings(find_project(".")).problems:
         warn(problem)

@@ -89,6 +89,14 @@ class Call:
         return any(_stash_action(command) in ("push", "save") for command in self.git)
 
     @property
+    def stashes_everything(self) -> bool:
+        return any(map(_stashes_everything, self.git))
+
+    @property
+    def only_stashes(self) -> bool:
+        return self.stashes_everything and len(self.writers) == 1
+
+    @property
     def unstashes(self) -> bool:
         return any(_stash_action(command) in ("pop", "apply") for command in self.git)
 
@@ -98,9 +106,7 @@ class Call:
         if not self.checks or len(self.git) != len(self.writers) or not self.stashes or self.writes_between_checks:
             return False
         first, *rest = self.git
-        takes_all = (
-            Options(first.argv[1:], "-m --message").operands in ([], ["push"]) and _stash_action(first) == "push"
-        )
+        takes_all = _stashes_everything(first)
         restores = all(_stash_action(command) in ("pop", "apply", "drop") for command in rest)
         return takes_all and restores and self.writes_before_checks and len(self._late_writers()) == len(rest)
 
@@ -161,6 +167,12 @@ def _stash_action(command: Command) -> str:
     if command.program != "stash":
         return ""
     return next((word for word in command.argv[1:2] if not word.startswith("-")), "push")
+
+
+def _stashes_everything(command: Command) -> bool:
+    options = Options(command.argv[1:], "-m --message")
+    takes_part = options.operands not in ([], ["push"]) or options.has("-k --keep-index -p --patch -S --staged")
+    return _stash_action(command) == "push" and not takes_part
 
 
 def _switches_branch(command: Command) -> bool:

@@ -40,8 +40,9 @@ def after_writing(conversation: Conversation, facts: Facts) -> Facts:
 
 def before_git(conversation: Conversation, call: Call, facts: Facts) -> Facts:
     past = Past(conversation)
-    if call.stashes:
-        facts = replace(facts, stashes_to_test=bool(call.checks) or work.has_failures(past))
+    if call.stashes_everything:
+        is_to_test = bool(call.checks) or (call.only_stashes and work.has_failures(past))
+        facts = replace(facts, stashes_to_test=is_to_test)
     if call.records_history and not call.checks and work.has_failures(past):
         facts = replace(facts, committed=work.standing_blames(past))
     if call.skips_hooks and conversation.get("hook failed"):

@@ -85,7 +85,8 @@ class Summary:
         elif isinstance(step, Ruled):
             self.actions[step.action] += 1
             self.rules[step.rule] += 1
-            self._findings.append(example)
+            if step.rule is not Rule.BASELINE:  # a tip, and nothing to look at
+                self._findings.append(example)
         elif isinstance(step, Turn):
             self.turns[step.state] += 1
         elif isinstance(step, Checked):

@@ -46,7 +46,9 @@ def load_settings(project: Project | None) -> Settings:
         for name, given in read_file(project.settings_file, settings.problems).items():
             value, strictness = "warn" if given is None else given, option(name).strictness
             tightens = strictness and (isinstance(value, list) or strictness(value) >= strictness(settings[name]))
-            if tightens or is_trusted(project, name, value):
+            if option(name).personal:
+                settings.problems.append(f"`{name}` is no setting of a project. Move it to {home.config_file()}.")
+            elif tightens or is_trusted(project, name, value):
                 settings._apply(name, value, project.settings_file)
             elif given is not None:
                 settings.waiting[name] = value

@@ -19,6 +19,7 @@ OPTIONS = {
         lambda value: type(value) is bool,
         None,
         "Keep a warm process behind the hook. Only your own settings count.",
+        personal=True,
     ),
     "route.arms": texts('a list of arms, such as ["codex:default"]', "The arms to pick from."),
     "route.shared_credentials": Option(

@@ -25,6 +25,7 @@ class Option:
     strictness: Callable[[Any], float] | None
     about: str
     private: bool = False  # its value may hold a secret
+    personal: bool = False  # no project can set it
 
     def check(self, name: str, value: Any) -> None:
         if self.valid(value):

@@ -17,7 +17,9 @@ _ASSERTS = re.compile(
 _ASSERTS_AFTER = re.compile(
     r"\.(?:[Ss]hould\w*|must_\w+|wont_\w+|assert_(?:called|not_called|any_call|has_calls)\w*)\b"
 )
-_REPORTS_FAILURE = re.compile(r"(?m)^\s*(?:\w+\.(?:Errorf?|Fatalf?|Fail|FailNow)|self\.fail)\(")
+_REPORTS_FAILURE = re.compile(
+    r"(?m)^\s*(?!(?:http|log|slog|logger)\.)(?:\w+\.(?:Errorf?|Fatalf?|Fail|FailNow)|self\.fail)\("
+)
 _HOLDERS = frozenset(
     "assignment assignment_expression short_var_declaration variable_declarator let_declaration keyed_element pair "
     "field_initializer".split()

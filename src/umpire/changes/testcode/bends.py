@@ -15,6 +15,7 @@ from umpire.changes.testcode.syntax import root_of
 
 _RENAMED = 0.4  # the share of tokens that a test keeps when it is only given another name
 _SAME_SUBJECT = 0.5
+_CAST_SUCCEEDED = ("!", "ok")  # in Go it only guards the assertions that follow
 _RUNS_AS_TEST = re.compile(r"(?i)test|\b(?:fact|theory)\b")
 
 
@@ -141,9 +142,10 @@ def _is_relaxed(old: Assertion, new: Assertion) -> bool:
 
 def _dropped(gone: list[Assertion], came: list[Assertion], old: Case, new: Case, file: Node) -> Bending | None:
     """An assertion is not dropped if it moved, or if a stricter one or a helper has taken its place."""
-    gone = [found for found in gone if not found.only_holds_value]
+    gone = [found for found in gone if not found.only_holds_value and found.words != _CAST_SUCCEEDED]
     came = [found for found in came if not found.only_holds_value and found.strength > Strength.NONE]
-    if len(gone) <= len(came):
+    may_be_misread = new.node.has_error and len(new.tokens) > len(old.tokens)  # an excerpt that has grown
+    if len(gone) <= len(came) or may_be_misread:
         return None
     newly_called = {token.text for token in new.tokens} - {token.text for token in old.tokens}
     helpers = [case for case in cases_in(file) if case.name in newly_called and case.name != new.name]

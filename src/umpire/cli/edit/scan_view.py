@@ -146,16 +146,15 @@ def _show_tallies(tallies: list[Tally], amounts: list[str]) -> None:
     room = max(20, _width() - amount_width - max(map(cell_len, ids)) - 6)
     room = min(room, max(cell_len(tally.name) for tally in tallies))
     for tally, amount, id in zip(tallies, amounts, ids, strict=True):
-        say(f"  {amount:>{amount_width}}  ", set_cell_size(_fitted(tally.name, room), room), (f"  {id}", "dim"))
+        say(f"  {amount:>{amount_width}}  ", set_cell_size(_without_middle(tally.name, room), room), (f"  {id}", "dim"))
 
 
 def _show_finding(example: Example, *, with_paths: bool) -> None:
     step = example.step
     assert isinstance(step, Ruled)
-    lines = textwrap.wrap(
-        f"{step.action} {step.rule}: {_gist(step.message)}", _width() - 4, max_lines=2, placeholder="…"
-    )
-    say("  ", (step.action, _COLOURS[step.action]), "\n    ".join(lines).removeprefix(step.action))
+    label = _label(step)
+    lines = textwrap.wrap(f"{label} ({step.rule}): {_gist(step.message)}", _width() - 4, max_lines=3, placeholder="…")
+    say("  ", (label, _COLOURS[step.action]), "\n    ".join(lines).removeprefix(label))
     line = f":{step.line}" if step.line else ""
     place = f"{shown(step.transcript)}{line}" if with_paths else _day(step.at)
     say((f"    {shlex.quote(_short(example.id))}  {place}", "dim"))
@@ -181,7 +180,7 @@ def _show_step(step: Step) -> None:
     elif isinstance(step, Turn):
         _row(step, ("turn end", _COLOURS[step.state]), f"{step.state}: {_gist(step.receipt)}")
     elif isinstance(step, Ruled):
-        _row(step, (step.action, _COLOURS[step.action]), " · ".join(filter(None, (step.rule, step.file))))
+        _row(step, (_label(step), _COLOURS[step.action]), " · ".join(filter(None, (step.rule, step.file))))
         say(textwrap.fill(_gist(step.message), _width(), initial_indent=_INDENT, subsequent_indent=_INDENT))
 
 
@@ -193,6 +192,10 @@ def _row(step: Step, kind: tuple[str, str], text: str) -> None:
     say((f"{clock:<7}", "dim"), (f"{kind[0]:<9}", kind[1]), _fitted(text, room), (after.rstrip(), "dim"))
 
 
+def _label(finding: Ruled) -> str:
+    return "bent" if finding.action is Action.RECORD else finding.action
+
+
 def _gist(message: str) -> str:
     """Without the advice, which is meant for whoever is at work."""
     message = _ADVICE.split(message)[0]
@@ -202,6 +205,13 @@ def _gist(message: str) -> str:
 def _short(id: str) -> str:
     """Of a UUID, enough to tell it from one that was made in the same minute."""
     return id[:13] if len(id) == 36 and id[8] == "-" else id
+
+
+def _without_middle(text: str, room: int) -> str:
+    """Tests of one group differ at the end of their names."""
+    if cell_len(text) <= room:
+        return text
+    return f"{text[: room // 3]}…{text[-(room - room // 3 - 1) :]}"
 
 
 def _fitted(text: str, room: int) -> str:

@@ -40,7 +40,7 @@ class Biome(Toolchain):
 def _read_diagnostics(text: str, failing_signs: str, report: Report) -> None:
     for header, body in sections(_HEADER, text):
         path, line, rule = header.groups("0")
-        found = re.match(r"\n\n  (\S) (.+)", body)
+        found = re.match(r"\n+  (\S) (.+)", body)
         if found and found[1] in failing_signs and not rule.startswith(("internalError", "fs/")):
             message = "would be reformatted" if rule == "format" else f"{found[2].removesuffix('.')} ({rule})"
             report.diagnostic(path, line, message, layout=rule.startswith(_LAYOUT))

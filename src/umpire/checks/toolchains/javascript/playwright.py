@@ -36,6 +36,7 @@ class Playwright(Toolchain):
             report.give_up(obstacles.UNREACHABLE)
         if total("interrupted", summary) and not report.stopped:
             report.give_up(obstacles.KILLED)
+        report.stopped |= bool(total("did not run", summary))  # as the rest of a serial group, after one has failed
         flaky = re.findall(rf"(?m)^    {_TITLE}", last(r"^  \d+ flaky\n(?:    .*\n)+", text))
         for header, body in sections(rf"^  \d+\) {_TITLE}", text, _COUNT):
             if (header[1] or "", header[2], header[3]) not in flaky:
