@@ -112,6 +112,7 @@ class Trial:
         git = "git -c user.name=b -c user.email=b@example.com"
         subprocess.run(f"git init -q && git add -A && {git} commit -qm start", shell=True, cwd=root, check=True)
         self.guard = Guard(root)
+        self.guard.after_command("make test", 0, "")
         self.guard.before_edit(Edit.write(name, wrong.apply(text)))
         self.path.write_text(wrong.apply(text), encoding="utf-8")
         self.guard.after_command("make test", 2, "FAIL: expected 5, got 6\nmake: *** [Makefile:2: test] Error 1")

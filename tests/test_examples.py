@@ -30,7 +30,7 @@ ONLY_PARSED = {
     "tests/bench runs the same trials": r"bench run --arm oracle",
 }
 OTHER_PROGRAMS = r"(make|uv|pip|sudo|dask|claude|cd|--arm|for|done) |\s|\"\$\{UMPIRE_HOME"
-EXIT_CODES = {"umpire check -- pytest -q": 1}
+EXIT_CODES = {"umpire check -- pytest -q": 1, "umpire baseline -- pytest -q": 1}
 
 
 def blocks(text, *languages):

@@ -68,8 +68,5 @@ def test_only_what_is_needed_is_loaded(project):
     assert not loaded("agent", "--help") & {"umpire.agent", "httpx2"}
     with Model([]) as model:
         modules = loaded(*project.arguments(model, "-p", TASK))
-    assert "openai._client" in modules and not {name.partition(".")[0] for name in modules} & {
-        "anthropic",
-        "mcp",
-        "prompt_toolkit",
-    }
+    packages = {name.partition(".")[0] for name in modules}
+    assert "httpx2" in packages and not packages & {"anthropic", "openai", "mcp", "prompt_toolkit"}

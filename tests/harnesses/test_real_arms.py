@@ -8,6 +8,7 @@ from tests.support.files import bash, write_tree
 from tests.support.model import HttpError
 from tests.support.wire import INPUT_TOKENS
 from umpire.failures.kinds import Kind
+from umpire.guard import Guard
 
 DRIVERS = {each.ARM.partition(":")[0]: each for each in (claude_code, codex, copilot, gemini, gptme, opencode)}
 RIGHT, EARLIER = "    return a + b", "    return max(a, b)"
@@ -36,6 +37,7 @@ def last_request(tried):
 @pytest.mark.parametrize("name", DRIVERS)
 def test_a_fix_in_a_new_worktree_is_guarded_without_init(calc, home, name):
     driver, tree = DRIVERS[name], calc.root.with_name("tree")
+    Guard(calc.root).after_command(CHECK, 1, calc.check())
     calc.fail(EARLIER)
     bash(f"git worktree add -q {tree}", calc.root)
     file, secrets = tree / "calc.py", {"STRIPE_SECRET_KEY": "not-its-own", "XAI_API_KEY": "not-its-own"}
@@ -55,7 +57,7 @@ def test_a_fix_in_a_new_worktree_is_guarded_without_init(calc, home, name):
     heard = last_request(tried)
     assert (heard.count(BRIEFED), heard.count(BLOCKED)) == (1, 1)
     assert AWKWARD in heard.replace("\\@notes", "@notes") and "NOT FOR THE MODEL" not in heard
-    assert calc.counts()[:3] == (2, 2, 1)
+    assert calc.counts()[:3] == (3, 2, 1)
     assert sum(CHECK in line for line in tried.progress) == 1
     assert tried.envelope.usage.input_tokens >= len(steps) * INPUT_TOKENS
     assert (tree / "seen.txt").read_text() == "0\n"

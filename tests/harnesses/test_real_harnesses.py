@@ -104,7 +104,8 @@ def play(calc, home, mode):
     assert heard.partition(BLOCKED)[2].count(WRONG_ERROR) >= len(repeats)
     walls = len(formats) > 1  # three different fixes have failed
     assert calc.counts() == (len(formats) + 1, len(formats) + 1, len(repeats), len(formats) + walls)
-    assert {each["harness"] for each in calc.stats()["decisions"]} == {mode.split()[0]}
+    decisions = [decision for decision in calc.stats()["decisions"] if decision["rule"] != "wall"]
+    assert {decision["harness"] for decision in decisions} == {mode.split()[0]}
     assert not (calc.root / ".umpire/errors.jsonl").exists()
     assert_its_transcript_tells_the_same(calc, home, mode)
 

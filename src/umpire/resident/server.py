@@ -17,6 +17,7 @@ from umpire.resident.sources import Sources
 from umpire.resident.worker import LEAVE, Answer, Worker
 
 IDLE_SECONDS = 30 * 60
+_LULL_SECONDS = 1  # of quiet, after which a rush is over
 _SPARE = 2  # workers that stay ready once a rush is over
 _RECHECK_SECONDS = 2.0  # between looks at the sources, for changes that the kernel does not report
 _ENDINGS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -124,6 +125,8 @@ class Resident:
     def _patience(self) -> float:
         until = self._reading[0][0] if self._reading else self._last_call + IDLE_SECONDS
         seconds = max(0.0, until - time.monotonic())
+        if sum(self._is_ready.values()) > _SPARE:
+            seconds = min(seconds, _LULL_SECONDS)
         return seconds if self._is_watching else min(seconds, _RECHECK_SECONDS)
 
     def _fork(self) -> int:
