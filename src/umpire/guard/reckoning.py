@@ -25,6 +25,7 @@ def at_start(conversation: Conversation, facts: Facts) -> Facts:
     conversation.begin()
     conversation.forget_context()
     ledger = conversation.timeline.ledger
+    ledger.catch_up()
     dead_ends = ledger.live(_BRIEFED)
     red = work.red_here(Past(conversation))
     return replace(facts, dead_ends=dead_ends, red=red, flakes=ledger.flakes(), worktree=ledger.worktree)

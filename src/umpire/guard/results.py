@@ -83,7 +83,7 @@ def _run(past: Past, check: Check, placed: Placement, command: str) -> Run:
         agent=timeline.actor.agent,
         role=placed.role,
         command=command,
-        last_command=timeline.ledger.recall("last command") or "",
+        last_command=str(timeline.ledger.last_command()),
         check=check,
     )
 

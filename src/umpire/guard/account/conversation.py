@@ -84,8 +84,7 @@ class Conversation:
     def hear_command(self, call: Call, result: Result) -> None:
         now = self.timeline.now
         if call.may_change_results:
-            self.put("last command", now)
-            self.timeline.ledger.remember("last command", "", self.timeline.event_id)
+            self.timeline.ledger.put_command(self.timeline.actor, now)
         if call.commits:
             self.put("last commit", now)
         if call.records_history and not call.skips_hooks:
@@ -94,6 +93,10 @@ class Conversation:
             self.put("is stashed", True)
         elif call.git:
             self.forget("is stashed")
+
+    @property
+    def last_command(self) -> float:
+        return self.timeline.ledger.last_command(self.session)
 
     @property
     def start(self) -> Moment | None:

@@ -137,7 +137,7 @@ class Past:
         if not self.timeline.workspace.shows_everything or self.conversation.session == NO_SESSION:
             return True
         has_run_tools = any(run.at >= since and run.check.kind != "test" for run in self.runs)
-        return has_run_tools or (self.conversation.get("last command") or 0) >= since
+        return has_run_tools or self.conversation.last_command >= since
 
     def _compare(self, old: Tree, new: Tree) -> list[str] | None:
         workspace = self.timeline.workspace

@@ -63,7 +63,7 @@ def did_work(past: Past, turn: Moment) -> bool:
     """Whether this conversation has changed or committed source since a turn began."""
     conversation = past.conversation
     editors = past.timeline.ledger.editors_since(turn.at)
-    ran_commands = (conversation.get("last command") or 0) >= turn.at
+    ran_commands = conversation.last_command >= turn.at
 
     def is_own(path: str) -> bool:
         return conversation.session in editors[path] if path in editors else ran_commands

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from umpire.guard.store.ledger import SPOOL, Ledger, mark
+from umpire.guard.store.ledger import ACTIVITY, SPOOL, Ledger, mark
 from umpire.guard.store.records import DECISION_COLUMNS, Attempt, Decision, DecisionKind
 from umpire.guard.store.schema import TABLES
 from umpire.guard.store.scratch import FOLDER as SCRATCH
@@ -72,7 +72,7 @@ def unblock(ledger: Ledger, among: list[Attempt], subject: str, id: str | None, 
 
 
 def clear(ledger: Ledger) -> None:
-    for folder in (SPOOL, SCRATCH):
+    for folder in (ACTIVITY, SPOOL, SCRATCH):
         shutil.rmtree(Path(ledger.folder, folder), ignore_errors=True)
     ledger.database.write([(f"DELETE FROM {table}", ()) for table in TABLES])
     ledger.database.read("VACUUM")

@@ -17,7 +17,8 @@ from umpire.system.digest import digest
 from umpire.system.files import remove, write_atomically
 from umpire.system.project import Project
 
-FILE, SPOOL = "ledger.db", "spool"
+FILE, SPOOL, ACTIVITY = "ledger.db", "spool", "activity"
+_ANY_FILE = ""  # in place of a path, for a command whose effect is not known
 HOOK_PATIENCE = 0.4  # seconds to wait for another writer
 FOREVER = 1e12
 _HOUR, _DAY = 3600, 86400
@@ -46,12 +47,13 @@ class Ledger:
         path = os.path.join(self.folder, FILE) if project else IN_MEMORY
         self.database = Database(path, MIGRATIONS, patience=patience)
         self._writes: list[tuple[str, list[Any]]] = []
+        self._activity: list[tuple[str, list[Any]]] = []
         self._memory: dict[tuple[str, str], Any] = {}
         self._notes: dict[str, dict[str, Any]] = {}
         self._texts: dict[str, str] = {}
         self._locked = False
         if project:
-            self._drain()
+            self._drain(SPOOL)
 
     def __enter__(self) -> Self:
         return self
@@ -68,6 +70,11 @@ class Ledger:
 
     def commit(self) -> None:
         """Raises Busy if the ledger is locked. The writes are then kept, for `spool`."""
+        if self.folder and self._activity:
+            self._leave(ACTIVITY, self._activity)
+        elif self._activity:
+            self._apply(self._activity)
+        self._activity = []
         if self._writes:
             if self._locked:
                 raise Busy(f"{self.database.path} is locked by another process.")
@@ -76,10 +83,7 @@ class Ledger:
 
     def spool(self) -> None:
         """Leaves the writes in a file, for the next process that finds the ledger free."""
-        name = f"{os.urandom(8).hex()}.json"
-        batch = to_text({"version": 1, "writes": self._writes})
-        os.makedirs(os.path.join(self.folder, SPOOL), 0o700, exist_ok=True)
-        write_atomically(os.path.join(self.folder, SPOOL, name), batch.encode())
+        self._leave(SPOOL, self._writes)
         self._writes = []
 
     def close(self) -> None:
@@ -187,16 +191,34 @@ class Ledger:
             needed.update(value for value in json.loads(entry).values() if isinstance(value, str))
         return needed
 
-    # Who changed what.
+    # Who changed what. Nearly every call adds to this, so it waits in files until it is asked for.
+    # That spares an ordinary call a transaction, and the wait for the disk that comes with it.
 
     def put_edit(self, path: str, actor: Actor, at: float) -> None:
-        self.write("edit", _key(self.worktree), _key(path), digest(actor.session), actor.agent, at)
+        self._activity.append(("edit", [_key(self.worktree), _key(path), digest(actor.session), actor.agent, at]))
+
+    def put_command(self, actor: Actor, at: float) -> None:
+        """One that may have changed any file, or what a test meets."""
+        self.put_edit(_ANY_FILE, actor, at)
+
+    def last_command(self, session: str | None = None) -> float:
+        """When the latest was run in this worktree, by one conversation or by any. 0 if never."""
+        self.catch_up()
+        sql = "SELECT path, session, at FROM edits WHERE worktree = ? AND path = ?"
+        rows = self.database.read(sql, _key(self.worktree), _key(_ANY_FILE))
+        rows += [(path, by, at) for _, (_, path, by, _, at) in self._activity]
+        return max((at for path, by, at in rows if path == _key(_ANY_FILE) and session in (None, by)), default=0)
+
+    def catch_up(self) -> None:
+        if self.folder:
+            self._drain(ACTIVITY)
 
     def editors_since(self, moment: float) -> dict[str, set[str]]:
         """Each file that an agent has set out to change after a moment, with the conversations that did."""
-        sql = "SELECT path, session FROM edits WHERE worktree = ? AND at > ?"
+        self.catch_up()
+        sql = "SELECT path, session FROM edits WHERE worktree = ? AND at > ? AND path != ?"
         editors: dict[str, set[str]] = {}
-        for path, session in self.database.read(sql, _key(self.worktree), moment):
+        for path, session in self.database.read(sql, _key(self.worktree), moment, _key(_ANY_FILE)):
             editors.setdefault(json.loads(path), set()).add(session)
         return editors
 
@@ -225,14 +247,15 @@ class Ledger:
 
     def last_active(self, session: str) -> float:
         sql = "SELECT max(at) FROM notes WHERE worktree = ? AND session = ?"
-        return float(self.database.read(sql, _key(self.worktree), session)[0][0] or 0)
+        return max(self.database.read(sql, _key(self.worktree), session)[0][0] or 0.0, self.last_command(session))
 
     def latest_session(self) -> str | None:
         """The conversation that last edited or checked anything in this worktree or, failing that, last began."""
+        self.catch_up()
         worktree = _key(self.worktree)
         known = "SELECT session FROM notes WHERE worktree = ?1 AND name = '\"start\"'"
         worked = (
-            "SELECT session, at FROM edits WHERE worktree = ?1 "
+            "SELECT session, at FROM edits WHERE worktree = ?1 AND path != '\"\"' "
             "UNION ALL SELECT session, at FROM runs WHERE worktree = ?1 AND role != 'baseline'"
         )
         sql = f"SELECT session FROM ({worked}) WHERE session IN ({known}) ORDER BY at DESC LIMIT 1"
@@ -314,10 +337,15 @@ class Ledger:
     def _apply(self, writes: list[tuple[str, list[Any]]]) -> None:
         self.database.write([(WRITES[name], _encoded(name, values)) for name, values in writes])
 
-    def _drain(self) -> None:
-        folder = os.path.join(self.folder, SPOOL)
-        names = [name for name in os.listdir(folder) if name.endswith(".json")] if os.path.isdir(folder) else []
-        for path in sorted((os.path.join(folder, name) for name in names), key=_age):
+    def _leave(self, folder: str, writes: list[tuple[str, list[Any]]]) -> None:
+        os.makedirs(os.path.join(self.folder, folder), 0o700, exist_ok=True)
+        batch = to_text({"version": 1, "writes": writes})
+        write_atomically(os.path.join(self.folder, folder, f"{os.urandom(8).hex()}.json"), batch.encode())
+
+    def _drain(self, name: str) -> None:
+        folder = os.path.join(self.folder, name)
+        files = os.listdir(folder) if os.path.isdir(folder) and not self._locked else []
+        for path in sorted((os.path.join(folder, file) for file in files if file.endswith(".json")), key=_age):
             try:
                 with open(path, encoding="ascii") as file:
                     self._apply(json.loads(file.read())["writes"])

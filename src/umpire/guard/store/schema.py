@@ -61,7 +61,8 @@ def _insert(how: str, table: str, columns: str) -> str:
 WRITES = {
     "run": _insert("REPLACE", "runs", "id, at, family, scope, tree, origins, result, worktree, verdict"),  # format 1's
     "agent's run": _insert("REPLACE", "runs", f"{Run.COLUMNS}, verdict"),
-    "edit": _insert("REPLACE", "edits", "worktree, path, session, agent, at"),
+    "edit": "INSERT INTO edits VALUES (?1, ?2, ?3, ?4, ?5) "
+    "ON CONFLICT (worktree, path, session, agent) DO UPDATE SET at = ?5 WHERE at < ?5",
     "expire edits": "DELETE FROM edits WHERE worktree = ? AND at < ?",
     "note": _insert("REPLACE", "notes", "worktree, session, name, value, at"),
     "drop note": "DELETE FROM notes WHERE worktree = ? AND session = ? AND name = ?",
