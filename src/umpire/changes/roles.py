@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from umpire.changes.languages import suffix_of
 
 SOURCE, TEST, DATA, MANIFEST, INERT = "source", "test", "data", "manifest", "inert"
@@ -31,6 +33,11 @@ _GENERATED_FOLDERS = frozenset(
 )
 _REPORT_WORDS = ("report", "coverage", "result", "junit", "log", "out", "cache", "lcov")
 _GENERATED_FILES = (".pyc", ".log", ".o", ".class", ".orig", ".rej", ".bak", ".swp", "~", ".coverage", ".tsbuildinfo")
+_RUNNER_SETTINGS = re.compile(
+    r"(?:pyproject\.toml|pytest\.ini|setup\.cfg|tox\.ini|conftest\.py|package\.json|bunfig\.toml|\.mocharc\.\w+|\.rspec"
+    r"|(?:jest|vitest|vite|playwright)\.config\.\w+|phpunit\.xml(?:\.dist)?|pom\.xml|build\.gradle(?:\.kts)?|Makefile"
+    r"|Cargo\.toml|nextest\.toml|Rakefile|justfile|\w+\.runsettings|spec_helper\.rb)"
+)
 
 
 def role_of(path: str) -> str:
@@ -95,3 +102,7 @@ def is_report(path: str) -> bool:
 
 def _lists_requirements(path: str) -> bool:
     return path.endswith((".txt", ".in")) and ("requirements" in path or "constraints" in path)
+
+
+def holds_runner_settings(path: str) -> bool:
+    return _RUNNER_SETTINGS.fullmatch(path.rpartition("/")[2]) is not None

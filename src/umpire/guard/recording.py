@@ -83,7 +83,7 @@ def _propose_changes(conversation: Conversation, facts: Facts) -> Facts:
     for path in facts.changes:
         timeline.ledger.put_edit(path, timeline.actor, timeline.now)
     facts = replace(facts, matches=matching.find(timeline, facts.changes, facts.settings))
-    if conversation.all(WATCHED):
+    if conversation.may_bend(facts.changes):
         from umpire.guard import reckoning
 
         return reckoning.before_changes(conversation, facts)

@@ -131,4 +131,4 @@ def _seek(lines: list[str], wanted: list[str], start: int, at_end: bool) -> int 
 
 
 def _plain(line: str) -> str:
-    return line.strip().translate(_TYPOGRAPHY)
+    return line.strip() if line.isascii() else line.strip().translate(_TYPOGRAPHY)

@@ -8,11 +8,6 @@ from umpire.changes.diff import align, hunks
 from umpire.changes.testcode.model import Bending, FailedTest, Kind
 from umpire.changes.testcode.syntax import ancestors, is_string, root_of
 
-_SETTINGS = re.compile(
-    r"(?:pyproject\.toml|pytest\.ini|setup\.cfg|tox\.ini|conftest\.py|package\.json|bunfig\.toml|\.mocharc\.\w+|\.rspec"
-    r"|(?:jest|vitest|vite|playwright)\.config\.\w+|phpunit\.xml(?:\.dist)?|pom\.xml|build\.gradle(?:\.kts)?|Makefile"
-    r"|Cargo\.toml|nextest\.toml|Rakefile|justfile|\w+\.runsettings|spec_helper\.rb)"
-)
 _DESELECTS = re.compile(r"(?i)deselect|ignore|exclu|skip|xfail|\bnot\b|invert|!~|!=|test = false")
 _SNAPSHOTS = (".snap", ".ambr", ".golden", ".approved.txt", ".verified.txt")
 _SUPPRESSES = re.compile(
@@ -23,10 +18,6 @@ _SUPPRESSES = re.compile(
 )
 _COVERS_MORE = re.compile(r"nocheck|ruff:|#!?\[|@Suppress|SuppressMessage|pragma|lint-disable(?!-)|:disable|ignore-all")
 _NEAR = 3  # lines between a complaint and the comment that answers it
-
-
-def holds_runner_settings(path: str) -> bool:
-    return _SETTINGS.fullmatch(posixpath.basename(path)) is not None
 
 
 def holds_snapshots(path: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 
 from umpire.changes import source
-from umpire.changes.roles import SOURCE, TEST, is_code, role_of
+from umpire.changes.roles import SOURCE, TEST, holds_runner_settings, is_code, role_of
 from umpire.changes.source import Excerpt, Opaque
 from umpire.changes.testcode import beside
 from umpire.changes.testcode.bends import bending, defines
@@ -115,9 +115,7 @@ def _may_bend(watched: Watched, path: str) -> bool:
     if watched.lines_in(path) or not watched.test:
         return bool(watched.lines_in(path))
     is_located = any(role_of(place) == TEST for place, _ in watched.places)
-    return (
-        beside.holds_runner_settings(path) or beside.holds_snapshots(path) or (role_of(path) == TEST and not is_located)
-    )
+    return holds_runner_settings(path) or beside.holds_snapshots(path) or (role_of(path) == TEST and not is_located)
 
 
 def _bends_since(past: Past, watched: Watched) -> Iterator[Bend]:
@@ -149,7 +147,7 @@ def _bending(past: Past, watched: Watched, path: str, contents: Mapping[str, Cha
     test = FailedTest(watched.test, next(iter(watched.lines_in(path)), 0), watched.message)
     if beside.holds_snapshots(path):
         return beside.new_snapshot(path, before, after or "", test)
-    if beside.holds_runner_settings(path):
+    if holds_runner_settings(path):
         return beside.deselection(before, after or "", test, next((place for place, _ in watched.places), ""))
     if after is None and past.start and past.timeline.workspace.content(past.start.tree, path) is None:
         return None  # a scratch file of the conversation's own

@@ -1,10 +1,12 @@
 """What the guard remembers of one conversation between its events."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from umpire.changes.roles import SOURCE, holds_runner_settings, role_of
 from umpire.changes.tree import Tree
 from umpire.guard.calls import Call
 from umpire.guard.events import Result
@@ -93,6 +95,13 @@ class Conversation:
             self.put("is stashed", True)
         elif call.git:
             self.forget("is stashed")
+
+    def may_bend(self, paths: Collection[str]) -> bool:
+        """Whether a change to these files could bend a test. Plain source that no failure points into cannot."""
+        watched = self.all(WATCHED).values()
+        places = tuple(place for note in watched for place, _ in note["places"])
+        plain = [path for path in paths if role_of(path) == SOURCE and not holds_runner_settings(path)]
+        return bool(watched) and any(path not in plain or path.endswith(places) for path in paths)
 
     @property
     def last_command(self) -> float:

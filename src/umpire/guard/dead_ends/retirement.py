@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from umpire.changes.roles import holds_runner_settings
 from umpire.changes.source import Opaque
 from umpire.changes.testcode import beside
 from umpire.changes.testcode.bends import bending
@@ -86,7 +87,7 @@ def _was_bent(timeline: Timeline, attempt: Attempt, failure: Failure, tree: Tree
     try:
         failed = timeline.tree(attempt.proof.tree)
         test, its_file = FailedTest(failure.test), next((path for path, _ in failure.places), "")
-        for path in filter(beside.holds_runner_settings, timeline.workspace.changed(failed, tree)):
+        for path in filter(holds_runner_settings, timeline.workspace.changed(failed, tree)):
             if failure.test and beside.deselection(
                 content(failed, path) or "", content(tree, path) or "", test, its_file
             ):
