@@ -1,6 +1,7 @@
 """The failure table, and the typing of provider errors. The bodies here are written for these tests."""
 
 import json
+from typing import get_args
 
 import pytest
 from hypothesis import given
@@ -36,6 +37,9 @@ CASES = {
         (429, error("Quota exceeded for requests per minute")),
         (429, error("Daily token limit hit. Try again in 4m2s. Upgrade at https://example.com/billing")),
         (429, error("Limited to 20 requests per minute. Purchase credits for more.")),
+        (429, error("Free tier rate limit exceeded")),
+        (429, error("Free usage exceeded. Try again in 30s.")),
+        (429, error("At most 20 requests per minute", code="usage_limit_exceeded")),
         (413, error("Request too large", code="rate_limit_exceeded")),
         (500, error("Gateway: " + json.dumps(error(code=429)))),
         (200, {"throttlingException": {"message": "Slow down"}}),
@@ -50,6 +54,15 @@ CASES = {
         (429, error("Rate limit of 50 per 86400s exceeded. Please wait 40000 seconds before retrying.")),
         (429, error("You have exhausted your capacity. Your quota will reset after 3h2m1s.")),
         (400, error("You have reached your specified API usage limits.", type="invalid_request_error")),
+        (429, {"code": "subscription:free-usage-exhausted", "error": "No."}),
+        (429, error("Slow down", type="rate_limit_error", code="plan_allowance_exhausted")),
+        (429, {"type": "FreeUsageLimitError", "message": "Rate limit exceeded. Please try again later."}),
+        (429, error("All of the included free usage has been used")),
+        (429, error("You've used all the included free usage for this model")),
+        (429, error("Free usage exceeded, subscribe for more")),
+        (429, error("You have used up your free allocation of 10,000 units")),
+        (403, error("The free tier of the model has been exhausted")),
+        (403, error("Your free trial has expired")),
         (403, error("Key limit exceeded", code=403)),
         (403, {"code": "No permission", "error": "Your team has used all available credits"}),
         (200, {"choices": None, "base_resp": {"status_code": 1008, "status_msg": "insufficient balance"}}),
@@ -71,6 +84,7 @@ CASES = {
     ],
     "authentication": [
         (401, ""),
+        (403, error("The free tier can only be used from our own client")),
         (401, error("Incorrect key; see your rate limit page", code="invalid_api_key")),
         (403, {"message": "The security token included in the request is expired"}),
         (400, [error(details=[{"reason": "API_KEY_INVALID"}], status="INVALID_ARGUMENT")]),
@@ -106,11 +120,21 @@ CASES = {
     "output_limit": [
         (400, error("Could not finish: the model output limit was reached")),
         (200, {"choices": [{"finish_reason": "length"}]}),
+        (200, {"status": "incomplete", "incomplete_details": {"reason": "reasoning_deadline_exceeded"}}),
         (200, stream({"type": "message_delta", "delta": {"stop_reason": "max_tokens"}})),
         (200, {"status": "incomplete", "error": None, "incomplete_details": {"reason": "max_output_tokens"}}),
     ],
     "malformed_tool_arguments": [
         (500, {"error": "error parsing tool call: unexpected end of JSON input"}),
+        (500, {"error": "error parsing tool call: raw='raise Error(rate limit, out of credits)', err=bad escape"}),
+        (500, error("XML syntax error on line 12: element <parameter> closed by </function>", type="api_error")),
+        (200, '{"message": {"content": ""}}\n{"error": "XML syntax error on line 429: unexpected EOF"}\n'),
+        (500, {"error": "expected element type <function> but have <parameter>"}),
+        (500, error("Failed to parse input at pos 8: <tool_call>", code=500, type="server_error")),
+        (500, error("The model produced output that does not match the expected peg-native format", code=500)),
+        (500, error('unexpected tokens remaining in message header: Some("to=functions.read")')),
+        (424, {"message": "Model produced invalid sequence as part of ToolUse."}),
+        (200, {"stop_reason": "schema_enforcement_failed"}),
         (200, {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}),
     ],
     "protocol_error": [(200, ""), (200, "<html>Sign in to the Wi-Fi</html>"), (200, '{"choices": ['), (302, "")],
@@ -128,6 +152,33 @@ def test_replies_are_typed_as_text_bytes_or_parsed_json(kind, status, body):
     for form in (body, text, text.encode()):
         failure = classify(status, {}, form, now=NOW)
         assert (failure and failure.kind) == kind
+
+
+# By what the SDK says of each. Any other code of the SDK's is a fault in the request.
+SDK_CODES = {
+    "rate_limited": "rate_limit_exceeded",
+    "unavailable": """server_error vector_store_timeout flex_unavailable server_overloaded sandbox_error request_timeout
+        internal_error""",
+    "network": "connection_failed",
+    "authentication": "authentication_error",
+    "model_not_found": "resource_not_found",
+    "policy_rejection": "bio_policy cyber_policy misalignment_policy_violation image_content_policy_violation",
+    "context_exceeded": "context_length_exceeded",
+    "output_limit": "max_output_tokens",
+    "quota_exhausted": """session_budget_exceeded usage_limit_exceeded project_spend_limit_exceeded billing_not_active
+        organization_spend_limit_exceeded organization_usage_limit_exceeded credit_balance_exhausted""",
+}
+
+
+def test_every_code_in_openai_s_sdk_has_its_kind():
+    from openai.types.beta.session_turn_error import SessionTurnError
+    from openai.types.responses import ResponseError
+
+    named = {code: kind for kind, codes in SDK_CODES.items() for code in codes.split()}
+    codes = [code for model in (ResponseError, SessionTurnError) for code in get_args(model.__annotations__["code"])]
+    bodies = {code: stream({"type": "response.failed", "response": error(code=code)}) for code in codes}
+    found = {code: classify(200, {}, body, now=NOW).kind for code, body in bodies.items()}
+    assert found == dict.fromkeys(codes, "invalid_request") | named
 
 
 def test_every_public_report_that_is_no_judgement_is_typed_as_labelled():

@@ -109,11 +109,15 @@ def _by_prose(reply: Reply, possible: set[Kind], now: float) -> Kind | None:
     said = next((kind for kind, words in signs.PROSE.items() if kind in possible and words.search(prose)), None)
     if said is Kind.QUOTA_EXHAUSTED and signs.SHORT_WINDOW.search(prose):
         return Kind.RATE_LIMITED  # with an offer to sell more
-    if said in (None, Kind.RATE_LIMITED) and Kind.QUOTA_EXHAUSTED in possible and signs.ALLOWANCE.search(prose):
+    if said in (None, Kind.RATE_LIMITED) and Kind.QUOTA_EXHAUSTED in possible and _names_an_allowance(reply):
         wait = stated_wait(reply, now)
         is_back_soon = signs.SHORT_WINDOW.search(prose) if wait is None else wait < _SOON_S
         return Kind.RATE_LIMITED if is_back_soon else Kind.QUOTA_EXHAUSTED
     return said
+
+
+def _names_an_allowance(reply: Reply) -> bool:
+    return bool(signs.ALLOWANCE.search(reply.prose)) or any(map(signs.ALLOWANCE_IN_CODE.search, reply.codes))
 
 
 def _failure(kind: Kind, reply: Reply, status: int | None, now: float) -> Failure:

@@ -22,22 +22,30 @@ EXACT_CODES = _codes(
         Kind.QUOTA_EXHAUSTED: """insufficient_quota insufficient_credits insufficient_balance insufficient_funds
             insufficient_user_quota usage_limit_reached usage_not_included billing_error billing_not_active
             billing_hard_limit_reached billing_disabled budget_exceeded exceeded_current_quota_error payment_required
-            credit_balance_exhausted credit_limit CreditsError Arrearage AccountOverdueError TerminalQuotaError""",
+            credit_balance_exhausted credit_limit CreditsError Arrearage AccountOverdueError TerminalQuotaError
+            project_spend_limit_exceeded organization_spend_limit_exceeded organization_usage_limit_exceeded
+            session_budget_exceeded FreeUsageLimitError""",
         Kind.CONTEXT_EXCEEDED: """context_length_exceeded context_window_exceeded ContextWindowExceededError
             exceed_context_size_error model_max_prompt_tokens_exceeded prompt_too_long request_too_large""",
         Kind.POLICY_REJECTION: """content_filter content_filtered content_policy_violation ContentPolicyViolationError
             ResponsibleAIPolicyViolation moderation_blocked data_inspection_failed cyber_policy bio_policy
-            SensitiveContentDetected unsupported_country_region_territory""",
+            SensitiveContentDetected unsupported_country_region_territory misalignment_policy_violation
+            image_content_policy_violation""",
         Kind.MODEL_NOT_FOUND: """model_not_found model_not_supported model_not_available model_decommissioned
             model_deprecated unknown_model invalid_model unavailable_model DeploymentNotFound""",
         Kind.AUTHENTICATION: """invalid_api_key api_key_invalid api_key_expired wrong_api_key token_expired
             token_revoked token_invalidated invalid_token invalid_grant refresh_token_reused account_deactivated
             invalid_organization organization_restricted ExpiredTokenException UnrecognizedClientException
             InvalidSignatureException""",
-        Kind.INVALID_REQUEST: "invalid_function_parameters unsupported_parameter unknown_parameter",
+        Kind.INVALID_REQUEST: """invalid_function_parameters unsupported_parameter unknown_parameter
+            data_residency_mismatch invalid_image invalid_image_format invalid_base64_image invalid_image_url
+            invalid_image_mode image_too_large image_too_small image_parse_error image_file_too_large
+            image_file_not_found unsupported_image_media_type empty_image_file failed_to_download_image""",
+        Kind.OUTPUT_LIMIT: "max_output_tokens",
         Kind.MALFORMED_TOOL_ARGUMENTS: "tool_use_failed malformed_function_call",
         Kind.UNAVAILABLE: """overloaded_error engine_overloaded engine_overloaded_error server_is_overloaded
-            model_capacity_exhausted ModelNotReadyException ModelTimeoutException""",
+            server_overloaded flex_unavailable model_capacity_exhausted ModelNotReadyException
+            ModelTimeoutException""",
         Kind.NETWORK: "ECONNRESET ECONNREFUSED ENOTFOUND ETIMEDOUT EAI_AGAIN EHOSTUNREACH ENETUNREACH UND_ERR_SOCKET",
     }
 )
@@ -55,21 +63,23 @@ BROAD_CODES = _codes(
 VAGUE_CODES = _codes(
     {
         Kind.INVALID_REQUEST: """invalid_request_error invalid_request invalid_argument invalid_prompt bad_request
-            BadRequestError failed_precondition ValidationException""",
+            BadRequestError failed_precondition ValidationException executor_version_incompatible
+            active_turn_not_steerable""",
         Kind.QUOTA_EXHAUSTED: "quota_exceeded quota_exhausted",
-        Kind.MODEL_NOT_FOUND: "not_found not_found_error ResourceNotFoundException",
+        Kind.MODEL_NOT_FOUND: "not_found not_found_error resource_not_found ResourceNotFoundException",
+        Kind.NETWORK: "connection_failed",
         Kind.UNAVAILABLE: """api_error server_error internal internal_error internal_server_error unavailable
             service_unavailable timeout_error deadline_exceeded InternalServerException ServiceUnavailableException
-            ModelStreamErrorException""",
+            ModelStreamErrorException vector_store_timeout request_timeout sandbox_error""",
     }
 )
 STOP_REASONS = _codes(
     {
-        Kind.OUTPUT_LIMIT: "length max_tokens max_output_tokens",
+        Kind.OUTPUT_LIMIT: "length max_tokens max_output_tokens max_messages reasoning_deadline_exceeded",
         Kind.CONTEXT_EXCEEDED: "model_context_window_exceeded model_length",
         Kind.POLICY_REJECTION: """content_filter content_filtered refusal safety recitation prohibited_content
             blocklist spii sensitive guardrail_intervened""",
-        Kind.MALFORMED_TOOL_ARGUMENTS: "malformed_function_call malformed_tool_use",
+        Kind.MALFORMED_TOOL_ARGUMENTS: "malformed_function_call malformed_tool_use schema_enforcement_failed",
         Kind.UNAVAILABLE: "error network_error insufficient_system_resource",
     }
 )
@@ -97,18 +107,33 @@ SHORT_WINDOW = _any_of(r"per[ -]?(?:min|sec)", r"\b[rt]pm\b", r"\bqps\b", r"conc
 LONG_WINDOW = _any_of(
     r"per[ -]?(?:day|week|month|86400s)", r"(?:calls|requests|tokens) ?/ ?(?:day|week|month)", r"daily|weekly|monthly"
 )
+_INCLUDED = r"\b(?:free|included|trial)[ -](?:usage|tier|plan|trial|credits?|requests|messages|tokens)"
 # An allowance is a quota, unless it comes back soon.
 ALLOWANCE = _any_of(
     LONG_WINDOW.pattern,
     r"(?:usage|session|plan|\d-hour) limit",
     r"hit your limit",
-    r"(?:exceeded|exhausted|reached|used up|out of|no) (?:[\w']+ ){0,3}(?:quota|allowance)",
-    r"quota (?:\w+ ){0,2}(?:exceeded|exhausted|reached)",
+    r"(?:exceeded|exhausted|reached|used up|out of|no) (?:[\w']+ ){0,3}(?:quota|allowance|allocation)",
+    r"(?:quota|allowance) (?:\w+ ){0,2}(?:exceeded|exhausted|reached|used up|spent)",
     r"exhausted your capacity",
+    rf"{_INCLUDED} (?:(?!rate)\w+ ){{0,5}}(?:exceeded|exhausted|depleted|spent|expired|ended|used up|been used)",
+    rf"(?:exhausted|used up|used all|spent all|out of) (?:\w+ ){{0,3}}{_INCLUDED}",
+)
+# The same in a code, as `squash` leaves it: `subscription:free-usage-exhausted`.
+ALLOWANCE_IN_CODE = re.compile(
+    r"(?:usage|allowance|credits?|spend|freetier|freequota|trial)(?:limit)?(?:exhausted|exceeded|reached|expired)"
 )
 
 # The first that matches, among the kinds that the status leaves open, wins.
 PROSE = {
+    # A server that cannot parse what the model wrote often quotes it, and it may hold any of the words below.
+    Kind.MALFORMED_TOOL_ARGUMENTS: _any_of(
+        r"(?:error parsing|failed to parse|malformed) (?:tool|function)[ -]call|tool[ -]call parsing failed",
+        r"failed to call a function|tool call validation failed|model produced invalid sequence",
+        r"xml syntax error on line \d|failed to parse xml|expected element type <[\w ]+> but have",  # Ollama
+        r"failed to parse input at pos \d|model produced output that does not match the expected",  # llama.cpp
+        r"tokens remaining (?:in message header|after extracting content-type)",  # vLLM's Harmony parser
+    ),
     Kind.QUOTA_EXHAUSTED: _any_of(
         r"(?:insufficient|not enough|out of|no|more|purchase|available) (?:\w+ )?(?:credits?|balance|funds)\b",
         r"(?:credits?|balance) (?:\w+ ){0,2}(?:too low|exhausted|depleted|insufficient|not enough)",
@@ -137,10 +162,6 @@ PROSE = {
         r"(?:was|been|is) flagged|requires moderation|safety (?:system|filter|reasons|polic)|considered high risk",
         r"(?:inappropriate|prohibited|sensitive|unsafe) content|敏感",
         r"(?:location|country|region|territory) (?:is )?not supported|not available in your (?:region|country)",
-    ),
-    Kind.MALFORMED_TOOL_ARGUMENTS: _any_of(
-        r"(?:error parsing|failed to parse|malformed) (?:tool|function)[ -]call",
-        r"failed to call a function|tool call validation failed",
     ),
     Kind.AUTHENTICATION: _any_of(
         r"(?:invalid|incorrect|missing|expired|no|wrong) (?:x-)?(?:api[ -]?key|(?:bearer|access) token|credential)",
