@@ -32,7 +32,13 @@ def test_a_bug_is_fixed_end_to_end(project, provider):
             "result": "Fixed.",
             "arm": f"umpire:{provider}:scripted",
             "outcome": {"status": "completed", "failure": None},
-            "usage": {"input_tokens": 500, "output_tokens": 100, "cache_read_tokens": 0, "cost_usd": None},
+            "usage": {
+                "input_tokens": 500,
+                "output_tokens": 100,
+                "cache_read_tokens": 0,
+                "cost_usd": None,
+                "cost_is_estimate": False,
+            },
         },
     )
     sent = run.requests[0].headers

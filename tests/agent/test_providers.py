@@ -245,11 +245,13 @@ def test_usage_keeps_cached_tokens_apart_and_is_priced(project):
         {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 10}},
     ]
     usage = project.run([Raw(events)], provider="anthropic", name="claude-sonnet-4-5").envelope["usage"]
+    assert usage.pop("cost_is_estimate") is True
     assert usage == {"input_tokens": 500, "output_tokens": 10, "cache_read_tokens": 500, "cost_usd": 0.001875}
 
     step = spent(prompt_tokens=1000, completion_tokens=10, prompt_tokens_details={"cached_tokens": 400})
     project.configure("[agent]\ninput_price = 2\noutput_price = 10\ncache_read_price = 0.5")
     usage = project.run([step]).envelope["usage"]
+    assert usage.pop("cost_is_estimate") is False
     assert usage == {"input_tokens": 600, "output_tokens": 10, "cache_read_tokens": 400, "cost_usd": 0.0015}
 
 
@@ -263,7 +265,7 @@ def test_an_unknown_cost_is_null_and_the_limit_is_said_not_to_hold(project):
     assert unpriced.stderr.count("The cost limit cannot be enforced: the price of chat:scripted is unknown") == 1
 
     uncounted = project.run([spent()], "--max-cost", "1", name="gpt-5")
-    assert set(uncounted.envelope["usage"].values()) == {None} and "reports no usage" in uncounted.stderr
+    assert set(uncounted.envelope["usage"].values()) == {None, False} and "reports no usage" in uncounted.stderr
     partly = project.run([read("calc.py"), spent()], name="gpt-5").envelope["usage"]
     assert (partly["input_tokens"], partly["cost_usd"]) == (100, None)
 

@@ -17,7 +17,13 @@ def test_the_fields_are_those_of_the_design():
         "result": None,
         "arm": "codex:m",
         "outcome": {"status": "unavailable", "failure": failure},
-        "usage": {"input_tokens": 0, "output_tokens": 0, "cache_read_tokens": 0, "cost_usd": None},
+        "usage": {
+            "input_tokens": 0,
+            "output_tokens": 0,
+            "cache_read_tokens": 0,
+            "cost_usd": None,
+            "cost_is_estimate": False,
+        },
     }
 
 
@@ -48,3 +54,10 @@ def test_tokens_at_an_unknown_price_make_the_total_cost_unknown():
     assert priced + priced == Usage(2, 4, 6, 1.0)
     assert priced + Usage() == priced + Usage(0, 0, 0) == priced
     assert priced + Usage(1, 1) == Usage(2, 3, 3, None)
+
+
+def test_a_known_total_is_an_estimate_if_any_part_is():
+    estimated = Usage(1, 2, 3, 0.5, cost_is_estimate=True)
+    assert estimated + Usage(cost_usd=1) == Usage(cost_usd=1) + estimated == Usage(1, 2, 3, 1.5, cost_is_estimate=True)
+    assert not (estimated + Usage(1, 1)).cost_is_estimate
+    assert Envelope.read(json.dumps(Envelope("a", usage=estimated).fields())).usage == estimated

@@ -6,7 +6,6 @@ import os
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -95,7 +94,10 @@ def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome
         timed_out=work.timed_out,
         duration_s=round(work.duration_s, 3) if outcome.work else None,
         transcript=redact(work.transcript.text())[:MAX_TRANSCRIPT] or None,
-        **asdict(work.usage),
+        input_tokens=work.usage.input_tokens,
+        output_tokens=work.usage.output_tokens,
+        cache_read_tokens=work.usage.cache_read_tokens,
+        cost_usd=work.usage.cost_usd,
     )
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from umpire.agent.providers import prices
-from umpire.agent.providers.wire import Tokens
 from umpire.bench.build import tools_of
 from umpire.bench.matrix import Limits
 from umpire.bench.system import System, require_packages
+from umpire.failures.prices import Tokens
 from umpire.sandbox import host
 from umpire.sandbox.entrant import ORACLE, Entrant
 from umpire.system.errors import UmpireError

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import asdict, astuple, dataclass, fields
-from typing import Any, Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, TypeVar
 
 from umpire.failures.kinds import KINDS, Failure, Kind
 from umpire.system.redact import redact
@@ -18,6 +18,7 @@ Status = Literal["completed", "failed", "unavailable", "cancelled"]
 _STATUS: dict[str, Status] = {"unavailable": "unavailable", "failed": "failed", "not_counted": "cancelled"}
 _KIND_IF_UNNAMED = {"unavailable": Kind.UNAVAILABLE, "cancelled": Kind.CANCELLED}
 _STARTS_TRIED = 200
+_Figure = TypeVar("_Figure", int, float)
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,21 @@ class Usage:
     output_tokens: int | None = None
     cache_read_tokens: int | None = None
     cost_usd: float | None = None
+    cost_is_estimate: bool = False  # some of it comes from a table of prices, and not from whoever charges it
+
+    def __post_init__(self) -> None:
+        if self.cost_usd is None:
+            object.__setattr__(self, "cost_is_estimate", False)
 
     def __add__(self, other: Usage) -> Usage:
         """A figure is known if either side knows it. The cost is not, if tokens were spent at an unknown price."""
-        *tokens, cost = (
-            a if b is None else b if a is None else a + b for a, b in zip(astuple(self), astuple(other), strict=True)
+        return Usage(
+            _add(self.input_tokens, other.input_tokens),
+            _add(self.output_tokens, other.output_tokens),
+            _add(self.cache_read_tokens, other.cache_read_tokens),
+            None if self.is_unpriced or other.is_unpriced else _add(self.cost_usd, other.cost_usd),
+            self.cost_is_estimate or other.cost_is_estimate,
         )
-        return Usage(*tokens, cost_usd=None if self.is_unpriced or other.is_unpriced else cost)  # type: ignore[misc]
 
     @property
     def is_unpriced(self) -> bool:
@@ -98,11 +107,20 @@ def _from_fields(found: dict[str, Any], status: str, failure: dict[str, Any]) ->
         Failure(kind, message, http_status, wait) if kind else None,
         _whole(failure.get("attempts")) or 1,
         Usage(
-            *(_whole(usage.get(each.name)) for each in fields(Usage)[:-1]),  # type: ignore[misc]
-            cost_usd=_amount(usage.get("cost_usd")),
+            _whole(usage.get("input_tokens")),
+            _whole(usage.get("output_tokens")),
+            _whole(usage.get("cache_read_tokens")),
+            _amount(usage.get("cost_usd")),
+            usage.get("cost_is_estimate") is True,
         ),
         missed=status == "failed" and not kind,
     )
+
+
+def _add(first: _Figure | None, second: _Figure | None) -> _Figure | None:
+    if first is None:
+        return second
+    return first if second is None else first + second
 
 
 def _table(value: object) -> dict[str, Any]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from umpire.agent.events import Emit
 from umpire.agent.messages import Assistant, Json, ToolCall
-from umpire.agent.providers.wire import BaseReader, Tokens, as_written, string, table, tables, whole
+from umpire.agent.providers.wire import BaseReader, as_written, string, table, tables, whole
+from umpire.failures.prices import Tokens
 
 
 class Reader(BaseReader):

@@ -11,9 +11,10 @@ from importlib import import_module
 
 from umpire.agent.messages import Json
 from umpire.agent.providers import prices
-from umpire.agent.providers.wire import BaseReader, Tokens, string, table
+from umpire.agent.providers.wire import BaseReader, string, table
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Failure, Kind
+from umpire.failures.prices import Tokens
 from umpire.failures.provider_errors import classify
 from umpire.sandbox.transcript import Transcript
 from umpire.sandbox.upstream import Call, Upstream

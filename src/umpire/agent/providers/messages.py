@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from umpire.agent.events import Calling, Emit
 from umpire.agent.messages import Assistant, Image, Json, Message, Native, ToolCall, User
 from umpire.agent.providers.endpoint import Endpoint
-from umpire.agent.providers.wire import BaseReader, Request, Tokens, as_written, string, table, tables, whole
+from umpire.agent.providers.wire import BaseReader, Request, as_written, string, table, tables, whole
+from umpire.failures.prices import Tokens
 
 PATH = "/v1/messages"
 API_VERSION = "2026-10-21"  # the one that the SDK in constraints.txt sends

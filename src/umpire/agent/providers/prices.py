@@ -2,58 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from umpire.agent.providers.endpoint import Endpoint
-from umpire.agent.providers.wire import Tokens
 from umpire.failures.envelope import Usage
-
-if TYPE_CHECKING:
-    from genai_prices.types import PriceCalculation
+from umpire.failures.prices import Model, Tokens, look_up, price_of_request
 
 _MILLION = 1_000_000
 
 
 def usage(endpoint: Endpoint, tokens: Tokens) -> Usage:
-    return Usage(tokens.input + tokens.cache_write, tokens.output, tokens.cache_read, _cost(endpoint, tokens))
+    counts = tokens.input + tokens.cache_write, tokens.output, tokens.cache_read
+    if (stated := _stated_cost(endpoint, tokens)) is not None:
+        return Usage(*counts, stated)
+    listed = price_of_request(_model(endpoint), tokens)
+    return Usage(*counts, listed, cost_is_estimate=listed is not None)
 
 
 def context_window(endpoint: Endpoint) -> int:
-    listed = _look_up(endpoint, Tokens())
+    listed = look_up(_model(endpoint), Tokens())
     return (listed and listed.model.context_window) or 0
 
 
-def _cost(endpoint: Endpoint, tokens: Tokens) -> float | None:
-    if endpoint.input_price is not None and endpoint.output_price is not None:
-        cached = endpoint.input_price if endpoint.cache_read_price is None else endpoint.cache_read_price
-        fresh = (tokens.input + tokens.cache_write) * endpoint.input_price
-        return (fresh + tokens.cache_read * cached + tokens.output * endpoint.output_price) / _MILLION
-    if tokens.cost_usd is not None:
+def _stated_cost(endpoint: Endpoint, tokens: Tokens) -> float | None:
+    if endpoint.input_price is None or endpoint.output_price is None:
         return tokens.cost_usd
-    listed = _look_up(endpoint, tokens)
-    return float(listed.total_price) if listed and (listed.total_price or ":free" in endpoint.name) else None
+    cached = endpoint.input_price if endpoint.cache_read_price is None else endpoint.cache_read_price
+    fresh = (tokens.input + tokens.cache_write) * endpoint.input_price
+    return (fresh + tokens.cache_read * cached + tokens.output * endpoint.output_price) / _MILLION
 
 
-def _look_up(endpoint: Endpoint, tokens: Tokens) -> PriceCalculation | None:
-    """By the provider if it is known, else by the address, else by the name: a proxy changes no price."""
-    if endpoint.provider == "ollama":
-        return None
-    import genai_prices
-
-    counts = genai_prices.Usage(
-        input_tokens=tokens.input + tokens.cache_read + tokens.cache_write,
-        cache_read_tokens=tokens.cache_read,
-        cache_write_tokens=tokens.cache_write,
-        output_tokens=tokens.output,
-    )
-    places = (
-        [{"provider_id": "openrouter"}]
-        if endpoint.provider == "openrouter"
-        else [{"provider_api_url": endpoint.url}, {}]
-    )
-    for place in places:
-        try:
-            return genai_prices.calc_price(counts, endpoint.name, **place)  # type: ignore[call-overload,no-any-return]
-        except (LookupError, ValueError):
-            continue
-    return None
+def _model(endpoint: Endpoint) -> Model:
+    return Model(endpoint.name, endpoint.provider, endpoint.url)

@@ -13,6 +13,7 @@ from umpire.agent.messages import Assistant, Json, Message
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Failure
+from umpire.failures.prices import Tokens
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,6 @@ class Request:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     cache_key: str = ""
-
-
-@dataclass(frozen=True)
-class Tokens:
-    """No token is in two of the counts."""
-
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    cost_usd: float | None = None  # where the provider states it
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,8 @@ def diff(text: str, *, names: bool = False, most: int = 0) -> Text:
 
 def spending(usage: Usage) -> str:
     cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+    if usage.cost_is_estimate:
+        cost = f"~{cost}"
     if usage.input_tokens is None:
         return cost
     return f"{usage.input_tokens:,} in, {usage.cache_read_tokens:,} cached, {usage.output_tokens:,} out, {cost}"
