@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from tests.support import command_line
+from umpire.route.router import Router, history_file
 
 
 @pytest.fixture
@@ -72,6 +73,34 @@ def test_status_shows_a_cooldown_with_its_cause_as_plain_text_without_secrets(um
     assert arms["a:x"]["evidence"] == {"grades": 0, "weight": 0, "mean": None}
     assert sum(each["chance_best"] for each in arms.values()) == pytest.approx(1)
     assert not any(secret.encode() in file.read_bytes() for file in (tmp_path / "state").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("records", "chances"),
+    [
+        (["a:x --grade 0 --failure network"], {"a:x": 0}),
+        (["a:x --grade 0 --failure network", "b:y --grade 0.35"], {"b:y": 1, "a:x": 0}),
+        (["a:x --grade 0", "b:y --grade 0.35 --category docs"], {"b:y": 1, "a:x": 0}),
+        (["a:x --grade 0.9", "a:x --grade 0 --failure network"], {"a:x": 1}),
+    ],
+)
+@pytest.mark.parametrize("command", ["route status", "route status --category tests"])
+def test_only_an_arm_with_evidence_can_be_best_or_head_the_list(umpire, command, records, chances):
+    for record in records:
+        umpire(f"route record {record}")
+    arms = json.loads(umpire(command, "--json"))["arms"]
+    assert [(arm["arm"], arm["chance_best"]) for arm in arms] == list(chances.items())
+    assert all(arm["in_use"] and arm["has_evidence"] == bool(arm["chance_best"]) for arm in arms)
+    assert ["%" in row for row in umpire(command).splitlines()[1:]] == [bool(chance) for chance in chances.values()]
+
+
+def test_status_marks_a_cost_that_holds_an_estimate(umpire):
+    with Router(history_file(), []) as router:
+        router.record("a:x", 0.9, cost=1, cost_is_estimate=True)
+        router.record("a:x", 0.9, cost=3)
+        router.record("b:y", 0.9, cost=5)
+    assert {name: arm["cost_is_estimate"] for name, arm in status(umpire).items()} == {"a:x": True, "b:y": False}
+    assert " ~$2.00" in umpire("route status") and " $5.00" in umpire("route status")
 
 
 def test_pick_keeps_stdout_for_the_arm_when_every_arm_is_cooling(umpire):

@@ -50,6 +50,7 @@ def test_a_routing_history(sample):
     ]
     assert (arms["a:m"]["streak"], arms["a:m"]["cost_usd"]) == (1, 0.5)
     assert sample.stem == "route-v1" or arms["d:m"]["prior"]["grade"] == 0.8
+    assert arms["a:m"]["cost_is_estimate"] == (sample.stem not in ("route-v1", "route-v2"))
 
 
 @samples("evidence-v*.sql")

@@ -34,6 +34,8 @@ class Standing(NamedTuple):
     wait_s: float
     cost: float | None
     charge: float  # what its cost takes off its draw
+    cost_is_estimate: bool = False
+    has_evidence: bool = False  # a grade in any category, or a prior from trials; else its belief is only a hope
 
 
 class Choice(NamedTuple):
@@ -52,7 +54,19 @@ def standings(state: State, arms: Sequence[str], category: str, policy: Policy, 
         wait = max(0.0, cooldown.until - now) if cooldown else 0.0
         rest = None if arm.benched_at is None else max(0, arm.rests_until - state.tick())
         charge = policy.cost_weight * (usual_cost if arm.cost is None else arm.cost)
-        return Standing(name, belief, arm.runs, arm.streak, rest, cooldown if wait else None, wait, arm.cost, charge)
+        return Standing(
+            name,
+            belief,
+            arm.runs,
+            arm.streak,
+            rest,
+            cooldown if wait else None,
+            wait,
+            arm.cost,
+            charge,
+            arm.cost_is_estimate,
+            has_evidence=bool(arm.evidence) or (name in state.priors and state.priors[name].weight > 0),
+        )
 
     return [standing(name, belief) for name, belief in believe(state, arms, category, policy).items()]
 
@@ -75,12 +89,15 @@ def chances_of_being_picked(arms: Sequence[Standing], random: Random) -> dict[st
 
 
 def chances_of_being_best(arms: Sequence[Standing], random: Random) -> dict[str, float]:
-    """By quality alone: cooldowns, the bench and cost play no part."""
+    """By quality alone: cooldowns, the bench and cost play no part. An arm with no evidence gets 0."""
+    known = [standing for standing in arms if standing.has_evidence]
+    if not known:
+        return {standing.arm: 0.0 for standing in arms}
 
     def winner() -> str:
-        return max(arms, key=lambda each: random.gauss(each.belief.mean, each.belief.spread)).arm
+        return max(known, key=lambda each: random.gauss(each.belief.mean, each.belief.spread)).arm
 
-    return _shares(arms, [winner() for _ in range(_ROUNDS)]) if arms else {}
+    return _shares(arms, [winner() for _ in range(_ROUNDS)])
 
 
 def _draw(belief: Belief, random: Random) -> float:

@@ -28,6 +28,7 @@ class Observation(NamedTuple):
     cost: float | None = None
     retry_after_s: float | None = None
     message: str = ""
+    cost_is_estimate: bool = False
 
 
 class Reset(NamedTuple):
@@ -49,7 +50,13 @@ Event = Observation | Reset | Prior
 
 
 def observe(
-    at: float, arm: str, grade: float, failure: str | Failure | None, category: str | None, cost: float | None
+    at: float,
+    arm: str,
+    grade: float,
+    failure: str | Failure | None,
+    category: str | None,
+    cost: float | None,
+    cost_is_estimate: bool = False,
 ) -> Observation:
     given = failure if isinstance(failure, Failure) else None
     kind = given.kind if given else failure
@@ -63,6 +70,7 @@ def observe(
         None if cost is None else _number(cost, _MAX_COST, "A cost must be a number of dollars from 0 to a million"),
         None if wait is None else _number(wait, sys.float_info.max, "A wait must be a number of seconds from 0"),
         _clean(given.message, _MAX_MESSAGE) if given else "",
+        cost is not None and bool(cost_is_estimate),
     )
 
 

@@ -40,8 +40,9 @@ MIGRATIONS = (
     )
     """,
     "ALTER TABLE events ADD COLUMN weight REAL  /* of the action `prior` */",
+    "ALTER TABLE events ADD COLUMN cost_is_estimate INTEGER",
 )
-_RULES = 2  # raise it when State or `apply` changes, so that checkpoints are rebuilt
+_RULES = 3  # raise it when State or `apply` changes, so that checkpoints are rebuilt
 _PATIENCE_S = 30
 _BATCH = 10_000
 _CHECKPOINT_EVERY = 200
@@ -142,7 +143,7 @@ def insertion(event: Event) -> tuple[str, tuple[object, ...]]:
         return "INSERT INTO events (action, at, arm) VALUES (?, ?, ?)", (action, event.at, event.arm)
     if isinstance(event, Prior):
         return "INSERT INTO events (action, at, arm, grade, weight) VALUES ('prior', ?, ?, ?, ?)", event
-    return "INSERT INTO events VALUES (NULL, 'record', ?, ?, ?, ?, ?, ?, ?, ?, NULL)", event
+    return "INSERT INTO events VALUES (NULL, 'record', ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)", event
 
 
 def _event(action: str, at: float, arm: str, grade: float, failure: str | None, *rest: Any) -> Event:
@@ -150,7 +151,8 @@ def _event(action: str, at: float, arm: str, grade: float, failure: str | None, 
         return Reset(at, arm, forget=action == "forget")
     if action not in ("record", "prior") or not isinstance(arm, str) or not 0 <= grade <= 1:
         raise ValueError(action)
-    *details, weight = rest
+    category, cost, retry_after_s, message, weight, is_estimate = rest
     if action == "prior":
         return Prior(at, arm, grade, float(weight))
-    return Observation(at, arm, grade, KINDS[failure] if failure else None, *details)
+    kind = KINDS[failure] if failure else None
+    return Observation(at, arm, grade, kind, category, cost, retry_after_s, message, bool(is_estimate))

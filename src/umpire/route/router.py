@@ -67,9 +67,10 @@ class Router:
         *,
         category: str | None = None,
         cost: float | None = None,
+        cost_is_estimate: bool = False,
     ) -> Verdict:
         """`failure` is a kind, or a Failure with its wait hint and message. `cost` is in dollars."""
-        seen = observe(self._clock(), arm, grade, failure, category, cost)
+        seen = observe(self._clock(), arm, grade, failure, category, cost, cost_is_estimate)
         return self._surviving_damage(lambda: self._history.append(seen))
 
     def choose(self, *, category: str | None = None) -> Choice:

@@ -30,6 +30,7 @@ class Arm:
     benched_at: int | None = None  # ticks, here and below
     rests_until: int = 0
     cost: float | None = None  # the recent mean, in dollars
+    cost_is_estimate: bool = False  # in any part
     priced_runs: int = 0
     cooldown: Cooldown | None = None
 
@@ -85,6 +86,7 @@ def apply(state: State, event: Event, policy: Policy) -> Verdict:
         return Verdict.SKIP
     if event.cost is not None:
         _price(arm, event.cost)
+        arm.cost_is_estimate |= event.cost_is_estimate
     return _floor(state, arm, event, policy) if event.grade <= policy.floor else _update(state, arm, event, policy)
 
 

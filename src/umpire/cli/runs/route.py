@@ -90,7 +90,9 @@ def status(category: Category = None, as_json: Json = False) -> None:
         router.verify()
         usual, informed = [each.arm for each in router.standings()], router.informed_arms()
     with _router(usual + informed) as router:
-        standings = sorted(router.standings(category=category), key=lambda each: -each.belief.mean)
+        standings = sorted(
+            router.standings(category=category), key=lambda each: (not each.has_evidence, -each.belief.mean)
+        )
     configured = [full_name(each) for each in here.settings(find_project("."))["route.arms"]]
     in_use = [each for each in standings if each.arm in (configured or usual)]
     best = chances_of_being_best(in_use, Random(0))

@@ -30,6 +30,8 @@ def standing_fields(standing: Standing) -> dict[str, Any]:
         "benched": standing.rest is not None,
         "cooldown": cooldown and cooldown._asdict() | {"remaining_s": round(standing.wait_s, 3)},
         "cost_usd": standing.cost,
+        "cost_is_estimate": standing.cost_is_estimate,
+        "has_evidence": standing.has_evidence,
     }
 
 
@@ -61,10 +63,11 @@ def reason(choice: Choice, standings: Sequence[Standing]) -> str:
         return f"It is benched after {count(chosen.streak, 'floor')} in a row, and this run tests whether it is back."
     if choice.reason == "only_arm":
         return "It is the only arm that is neither cooling nor benched." if chosen.rest is None else "No other is free."
-    leader = max((each for each in standings if each.arm in choice.draws), key=lambda e: e.belief.mean - e.charge)
     after_cost = " after cost" * any(each.charge for each in standings)
     if not chosen.belief.evidence.grades:
         return f"It has no grades here yet, and its draw was the highest{after_cost}."
+    known = [standing for standing in standings if standing.arm in choice.draws and standing.has_evidence]
+    leader = max(known, key=lambda standing: standing.belief.mean - standing.charge)
     if leader is chosen:
         return f"It has the best belief{after_cost} of the arms in play, and its draw was the highest."
     return f"Exploring: {leader.arm} has the best belief{after_cost}, but this arm's draw was higher."
@@ -74,11 +77,11 @@ def show_status(standings: Sequence[Standing], best: Mapping[str, float]) -> Non
     rows = [
         (
             each.arm,
-            _belief(each),
-            f"{best[each.arm]:.0%}" if each.arm in best else "-",
+            _belief(each) if each.has_evidence else "-",
+            f"{best[each.arm]:.0%}" if each.arm in best and each.has_evidence else "-",
             str(each.belief.evidence.grades),
             str(each.streak),
-            dollars(each.cost),
+            f"~{dollars(each.cost)}" if each.cost_is_estimate else dollars(each.cost),
             _condition(each) if each.arm in best else f"{_condition(each)}; not in route.arms",
         )
         for each in standings
