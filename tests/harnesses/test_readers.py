@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.support.files import write_tree
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Kind
+from umpire.harnesses import REGISTRY
 from umpire.harnesses.running.arms import arm_named
 from umpire.harnesses.running.launch import Job, launch_for
 from umpire.settings.loading import Settings
@@ -150,6 +151,74 @@ def test_a_guessed_price_is_unknown(tmp_path):
     assert read("gptme", tmp_path, [reply], errors=["· WARNING  Unknown model a/b"]).usage == Usage(None, 7)
     guess = claude_result(total_cost_usd=0.5, modelUsage={"m": {"outputTokens": 7, "costBasis": "unknown"}})
     assert read("claude-code", tmp_path, [guess]).usage == Usage(None, 7)
+
+
+@pytest.mark.parametrize(
+    ("harness", "events"),
+    [
+        *((harness, []) for harness in (*REGISTRY, "umpire")),
+        ("claude-code", [claude_result(result=" \n")]),
+        ("claude-code", [claude_result(result=None, num_turns=3, usage={"output_tokens": 0})]),
+        ("codex", [{"type": "turn.completed"}]),
+        ("codex", [{"type": "item.completed", "item": {"type": "reasoning"}}, {"type": "turn.completed"}]),
+        ("copilot", [{"type": "result"}]),
+        ("copilot", [{"type": "assistant.message", "data": {"content": ""}}, {"type": "result"}]),
+        ("gemini", [GEMINI_END]),
+        ("gptme", [{"role": "user", "content": "Fix it."}]),
+        ("gptme", [GPTME[0] | {"content": "<think>Hm.</think>"}]),
+        ("opencode", [{"type": "step_start"}, {"type": "step_finish", "part": {"reason": "stop"}}]),
+    ],
+)
+def test_a_success_with_no_sign_of_an_answer_says_nothing_of_the_model(harness, events, tmp_path):
+    assert read(harness, tmp_path, events).status == "unavailable"
+
+
+def codex_usage(**counts):
+    return [{"type": "thread.started", "thread_id": SESSION}, {"type": "turn.completed", "usage": counts}]
+
+
+def gemini_usage(*models, **counts):
+    return [GEMINI_END | {"stats": counts | {"models": dict.fromkeys(models, counts)}}]
+
+
+def gptme_usage(model):
+    return [{"role": "assistant", "metadata": {"model": model, "usage": {"input_tokens": 1000}}}]
+
+
+def opencode_usage(**tokens):
+    return [{"type": "step_finish", "part": {"reason": "stop", "tokens": tokens, "cost": 0}}]
+
+
+SONNET = "claude-sonnet-4-5"  # for a million tokens: $3 in, $15 out, $0.30 from the cache and $3.75 into it
+CODEX_TURN = {name: json.dumps({"payload": {"model": SONNET}}) for name in codex_code("")}
+COPILOT_USAGE = {"modelMetrics": {"claude-sonnet-4.5": {"usage": {"inputTokens": 2000, "cacheWriteTokens": 1000}}}}
+
+
+@pytest.mark.parametrize(
+    ("arm", "events", "files", "cost"),
+    [
+        (f"codex:{SONNET}", codex_usage(input_tokens=2000, cached_input_tokens=1000, output_tokens=100), {}, 0.0048),
+        (f"codex:{SONNET}", codex_usage(input_tokens=1_000_000), {}, 3),  # not the rate for one long request
+        ("codex", codex_usage(input_tokens=1000), CODEX_TURN, 0.003),
+        ("codex", codex_usage(input_tokens=1000), CODEX_TURN | {".codex/config.toml": 'model_provider="ollama"'}, None),
+        ("codex", codex_usage(input_tokens=1000), {}, None),
+        ("codex:no-such-model", codex_usage(input_tokens=1000), {}, None),
+        (f"codex:{SONNET}", codex_usage(), {}, None),
+        ("copilot", COPILOT, {"usage.json": json.dumps(COPILOT_USAGE)}, 0.00675),
+        ("gemini", gemini_usage(SONNET, input_tokens=1000, output_tokens=100, total_tokens=1200), {}, 0.006),
+        ("gemini", gemini_usage(SONNET, "no-such-model", input_tokens=1000), {}, None),
+        ("gemini", [{"type": "init", "model": SONNET}, *gemini_usage(input_tokens=1000)], {}, 0.003),
+        ("gptme", gptme_usage(f"proxy/{SONNET}"), {}, 0.003),
+        ("gptme", gptme_usage(f"local/{SONNET}"), {}, None),
+        (f"opencode:anthropic/{SONNET}", opencode_usage(input=1000, cache={"write": 1000}), {}, 0.00675),
+        ("opencode:ollama/deepseek-r1", opencode_usage(input=1000), {}, None),
+        ("claude-code", [claude_result(modelUsage={SONNET: {"inputTokens": 1000, "costBasis": "unknown"}})], {}, 0.003),
+    ],
+)
+def test_tokens_with_no_cost_are_priced_from_the_table(arm, events, files, cost, tmp_path):
+    write_tree(tmp_path, files)
+    usage = read(arm, tmp_path, events).usage
+    assert (usage.cost_usd, usage.cost_is_estimate) == (cost and pytest.approx(cost, rel=1e-4), cost is not None)
 
 
 def damaged(value):

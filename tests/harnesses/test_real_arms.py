@@ -5,10 +5,11 @@ import pytest
 from tests.support import claude_code, codex, copilot, gemini, gptme, opencode, real_arms
 from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, NOTED, WRONG, Calculator, source
 from tests.support.files import bash, write_tree
-from tests.support.model import HttpError
+from tests.support.model import Call, HttpError
 from tests.support.wire import INPUT_TOKENS
 from umpire.failures.kinds import Kind
 from umpire.guard import Guard
+from umpire.harnesses.running.headless import GRACE_S
 
 DRIVERS = {each.ARM.partition(":")[0]: each for each in (claude_code, codex, copilot, gemini, gptme, opencode)}
 RIGHT, EARLIER = "    return a + b", "    return max(a, b)"
@@ -90,3 +91,35 @@ def test_hooks_that_are_installed_too_say_and_record_nothing_twice(calc, home, n
     heard = last_request(real_arms.try_once(driver, calc.root, steps, home=home))
 
     assert (heard.count(BRIEFED), heard.count(NOTED), calc.counts()) == (1, 1, (2, 2, 0, 1))
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_an_empty_reply_is_nobody_s_fault(calc, name):
+    failure = real_arms.try_once(DRIVERS[name], calc.root, [""] * 20).envelope.failure
+    assert failure.kind.counts_as == "unavailable"
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_a_harness_that_stays_alive_is_ended_after_its_result(calc, name):
+    driver = DRIVERS[name]
+    table = driver.arm_table()
+    table["command"] = ["sh", "-c", '"$@"; sleep 30; touch waited', "sh", *table["command"]]
+    steps = ["Done.", Call("complete", {})] if driver is gptme else ["Done."]
+
+    envelope = real_arms.try_once(driver, calc.root, steps, config={"arms": {name: table}}).envelope
+
+    assert (envelope.failure, envelope.result) == (None, "Done.")
+    assert not (calc.root / "waited").exists()
+
+
+def test_claude_code_s_background_work_outlives_its_first_result(calc):
+    slow = claude_code.bash(f"sleep {GRACE_S + 4}; touch finished", run_in_background=True)
+    envelope = real_arms.try_once(claude_code, calc.root, [slow, "Started.", "It has finished."]).envelope
+    assert envelope.result == "It has finished." and (calc.root / "finished").exists()
+
+
+@pytest.mark.parametrize("name", ["codex", "opencode"])
+def test_a_default_model_is_priced_as_the_one_that_was_used(calc, name):
+    settings = {".config/opencode/opencode.json": f'{{"model": "scripted/{opencode.PATCH_MODE}"}}'}
+    usage = real_arms.try_once(DRIVERS[name], calc.root, ["Done."], arm=name, settings=settings).envelope.usage
+    assert usage.cost_is_estimate and usage.cost_usd > 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Failure, Kind
+from umpire.failures.prices import Model, Tokens
 from umpire.harnesses.node import Node
 from umpire.harnesses.running.result import Reader, stopped_for, total, typed_as, typed_or
 
@@ -43,6 +44,7 @@ _VAGUE = {
 class ClaudeCodeReader(Reader):
     _last = _error = _limit = Node()  # the last result, the message that reported an error, the limit that was hit
     _changing: frozenset[str] = frozenset()  # the calls that may change something
+    _tasks: frozenset[str] = frozenset()  # those that run in the background
 
     def _event(self, event: Node) -> None:
         match event["type"].text, event["subtype"].text:
@@ -53,10 +55,16 @@ class ClaudeCodeReader(Reader):
             case "assistant", _:
                 self._reply(event["message"])
             case "user", _:
+                self.is_done = False
                 done = (each["tool_use_id"].text for each in event["message"]["content"] if not each["is_error"])
                 self._worked |= not self._changing.isdisjoint(done)
             case "rate_limit_event", _:
                 self._limit = event["rate_limit_info"]
+            case "system", "init":  # also of each turn that background work starts
+                self.is_done = False
+                self._model = Model.from_path(event["model"].text) if event["model"].text else self._model
+            case "system", "background_tasks_changed" | "task_started" | "task_notification":
+                self._follow_tasks(event)
             case "system", "api_retry":
                 self._retry(event)
             case "system", "permission_denied":
@@ -71,6 +79,16 @@ class ClaudeCodeReader(Reader):
             if call["name"].text in (*_EDITS, "Bash"):
                 self._changing |= {call["id"].text}
 
+    def _follow_tasks(self, event: Node) -> None:
+        match event["subtype"].text:
+            case "background_tasks_changed":
+                self._tasks = frozenset(task["task_id"].text for task in event["tasks"])
+            case "task_started":
+                self._tasks |= {event["task_id"].text}
+            case "task_notification":
+                self._tasks -= {event["task_id"].text}
+        self.is_busy = bool(self._tasks)
+
     def _retry(self, event: Node) -> None:
         status, name = event["error_status"].count, event["error"].text
         kind = _SETTLED.get(name) or (_VAGUE.get(name, Kind.UNAVAILABLE) if status else Kind.NETWORK)
@@ -78,7 +96,10 @@ class ClaudeCodeReader(Reader):
 
     def _result(self, result: Node) -> None:
         self._last, self.result, self.usage, self.is_done = result, result["result"].text, _usage(result), True
-        self._used_tools |= (result["num_turns"].count or 0) > 2  # it asks once more after an empty reply
+        self.is_busy = bool(self._tasks or result["queued_turn_count"].count)
+        self._spent = [_spent_by(name, Node(counts)) for name, counts in result["modelUsage"].table.items()]
+        if self.usage.output_tokens != 0:
+            self._used_tools |= (result["num_turns"].count or 0) > 2  # it asks once more after an empty reply
         if result["is_error"] or result["subtype"].text != "success":
             self._stumble(self._failure(result))
         else:
@@ -102,6 +123,11 @@ class ClaudeCodeReader(Reader):
         if not self.is_done or exit_code:
             return self._unfinished(exit_code)
         return stopped_for(self._last["stop_reason"].text) or self._idle_success()
+
+
+def _spent_by(name: str, counts: Node) -> tuple[Model, Tokens]:
+    keys = "inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"
+    return Model.from_path(name), Tokens(*(counts[key].count or 0 for key in keys))
 
 
 def _usage(result: Node) -> Usage:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from umpire.failures.prices import Model
 from umpire.harnesses import user_folder
 from umpire.harnesses.codex import trust
 from umpire.harnesses.codex.install import Codex
@@ -46,6 +47,10 @@ class CodexLaunch(Launch):
         overrides = [word for key, value in self._overrides().items() for word in ("-c", f"{key}={_toml(value)}")]
         argv = [*self._program(), "exec", "--json", *self._model(), *overrides, *args, "-"]
         return Plan(argv, self._environment(), encode(self.job.prompt))
+
+    def _asked_for(self) -> Model:
+        provider = "local" if "--oss" in self.arm.args else self._setting("model_provider").text
+        return Model(self.arm.model or self._setting("model").text, provider)
 
     def _overrides(self) -> dict[str, object]:
         hooks = Codex(None).hooks()

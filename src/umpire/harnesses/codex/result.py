@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from datetime import datetime
 
 from umpire.failures.kinds import Failure, Kind
 from umpire.harnesses.node import Node, last_rows
-from umpire.harnesses.running.result import Reader, typed_as, typed_or, usage_with_cache
+from umpire.harnesses.running.result import Reader, tokens_of, typed_as, typed_or, usage_with_cache
 
 _REFUSED_EDIT = re.compile(r"error=patch rejected: (?P<cause>.*)")
 _RESET = re.compile(r"again at (?:(?P<day>\w{3} \d\d?)\w\w, (?P<year>\d{4}) )?(?P<time>\d\d?:\d\d [AP]M)")
@@ -38,13 +39,17 @@ class CodexReader(Reader):
     _thread = _error = ""
     _started = _failed = False
     _code = Node()
+    _cache_write: int | None = None
+
+    def due_exit_code(self) -> int | None:
+        return 1 if self._failed else super().due_exit_code()
 
     def _event(self, event: Node) -> None:
         match event["type"].text:
             case "thread.started":
                 self._thread = event["thread_id"].text
             case "turn.started":
-                self._started = True
+                self._started, self.is_done, self._failed = True, False, False
             case "turn.completed":
                 self._recover()
                 self.is_done = True
@@ -78,14 +83,21 @@ class CodexReader(Reader):
 
     def _count(self, usage: Node) -> None:
         self.usage = usage_with_cache(usage["input_tokens"], usage["output_tokens"], usage["cached_input_tokens"])
+        self._cache_write = usage["cache_write_input_tokens"].count
 
     def _read_side_files(self) -> None:
+        self._read_transcript()
+        self._spent = [(self._model, tokens_of(self.usage, self._cache_write))]
+
+    def _read_transcript(self) -> None:
         if not re.fullmatch(r"[\w-]{8,80}", self._thread, re.ASCII):
             return
         for file in self.scene.user_folder.glob(f"sessions/*/*/*/rollout-*-{self._thread}.jsonl"):
             rows = [row["payload"] for row in last_rows(file, "")]
             self._code = next(filter(None, (row["error"]["codex_error_info"] for row in rows)), Node())
             self._used_tools |= any(row["type"].text in ("function_call", "custom_tool_call") for row in rows)
+            if name := next(filter(None, (row["model"].text for row in rows)), ""):
+                self._model = replace(self._model, name=name)
             if not self.is_done:
                 self._count(next(filter(None, (row["info"]["total_token_usage"] for row in rows)), Node()))
 

@@ -6,8 +6,9 @@ import re
 
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Failure, Kind
+from umpire.failures.prices import Model
 from umpire.harnesses.node import Node, last_rows
-from umpire.harnesses.running.result import Reader, stopped_for, typed_as, typed_or, usage_with_cache
+from umpire.harnesses.running.result import Reader, stopped_for, tokens_of, typed_as, typed_or, usage_with_cache
 
 _HOOK_DENIAL = re.compile(r"Denied by \w+ hook")
 PHRASES = {
@@ -30,6 +31,10 @@ class CopilotReader(Reader):
     _aborted = False
     _error = Node()
     _changing: frozenset[str] = frozenset()  # the calls that may change something
+    _announced_exit = 0
+
+    def due_exit_code(self) -> int | None:
+        return self._announced_exit if self.is_done else None
 
     def _event(self, event: Node) -> None:
         data = event["data"]
@@ -58,13 +63,15 @@ class CopilotReader(Reader):
                 self._aborted = True
             case "result":
                 self._session, self.is_done = event["sessionId"].text, True
+                self._announced_exit = event["exitCode"].count or 0
 
     def _read_side_files(self) -> None:
-        models = (each["usage"] for each in Node.load(self.scene.scratch / USAGE_FILE)["modelMetrics"])
-        counts = (
-            usage_with_cache(each["inputTokens"], each["outputTokens"], each["cacheReadTokens"]) for each in models
-        )
-        self.usage = sum(counts, Usage())
+        self.usage, self._spent = Usage(), []
+        for name, metrics in Node.load(self.scene.scratch / USAGE_FILE)["modelMetrics"].table.items():
+            counts = Node(metrics)["usage"]
+            usage = usage_with_cache(counts["inputTokens"], counts["outputTokens"], counts["cacheReadTokens"])
+            self.usage += usage
+            self._spent.append((Model.from_path(name), tokens_of(usage, counts["cacheWriteTokens"].count)))
         if re.fullmatch(r"[\w-]{8,80}", self._session, re.ASCII):
             events = self.scene.user_folder / "session-state" / self._session / "events.jsonl"
             records = (row for row in last_rows(events, "usage_record") if row["type"].text == "session.usage_record")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from umpire.failures.kinds import Failure, Kind
+from umpire.failures.prices import Model, Tokens
 from umpire.harnesses.node import Node, tail
-from umpire.harnesses.running.result import Reader, stopped_for, typed_as, typed_or, usage_with_cache
+from umpire.harnesses.running.result import Reader, stopped_for, tokens_of, typed_as, typed_or, usage_with_cache
 
 # What follows either of these is the error as Node prints it.
 _ERROR = re.compile(r"Error when talking to Gemini API(?: Full report available at: .*?\.json)?")
@@ -34,8 +36,18 @@ class GeminiReader(Reader):
     _answered_at = ""  # when its last reply came, empty or not
     _changing: frozenset[str] = frozenset()  # the calls that may change something
 
+    def line(self, text: str) -> None:
+        super().line(text)
+        if text == "}" and not self.is_done:
+            self._read_summary()
+
+    def due_exit_code(self) -> int | None:
+        return 1 if self._last["error"] else super().due_exit_code()
+
     def _event(self, event: Node) -> None:
         match event["type"].text:
+            case "init" if event["model"].text:
+                self._model = Model(event["model"].text)
             case "message" if event["role"].text == "assistant":
                 self._heard()
                 self.result = (self.result + event["content"].text)[-_LONGEST_RESULT:]
@@ -56,6 +68,7 @@ class GeminiReader(Reader):
             case "result":
                 self._last, self.is_done, stats = event, True, event["stats"]
                 self.usage = usage_with_cache(stats["input_tokens"], stats["output_tokens"], stats["cached"])
+                self._spent = [(Model(name), _billed(Node(counts))) for name, counts in stats["models"].table.items()]
 
     def _heard(self) -> None:
         self._recover()
@@ -118,3 +131,9 @@ class GeminiReader(Reader):
         if "session_id" in (summary := Node.parse("\n".join(self._plain))).table:
             self._last, self.is_done = Node(summary.table | {"status": "success"}), True
             self.result = summary["response"].text
+
+
+def _billed(counts: Node) -> Tokens:
+    """Its thoughts are charged as output, and show only in the total."""
+    tokens = tokens_of(usage_with_cache(counts["input_tokens"], counts["output_tokens"], counts["cached"]))
+    return replace(tokens, output=max(tokens.output, (counts["total_tokens"].count or 0) - tokens.all_input))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from umpire.harnesses.gptme.result import GptmeReader
 from umpire.harnesses.node import Node
 from umpire.harnesses.running.credentials import COMMON_PROVIDERS, keys_of
 from umpire.harnesses.running.launch import Launch, Plan, take_option
+from umpire.harnesses.running.result import Reader
 from umpire.settings.loading import Settings
 
 
@@ -41,6 +42,13 @@ class GptmeLaunch(Launch):
         argv += ["--tools", tools, "Do the task above."]
         laid = {tool: _tool(), self.scratch / "task.txt": self.job.prompt}
         return Plan(argv, self._environment({"GPTME_LLM_MAX_RETRIES": "1"}), files=laid)
+
+    def reader(self, on_progress: Callable[[str], None] = lambda line: None) -> Reader:
+        """A command of the user's that verifies the work runs silently after `complete`, and may send it back."""
+        reader = super().reader(on_progress)
+        script = self.cwd / ".gptme/verify-completion.sh"
+        reader.is_busy = bool(self.env.get("GPTME_VERIFY_COMPLETION")) or script.is_file()
+        return reader
 
     def _variable(self, name: str) -> str:
         configs = [Node.load(self.cwd / "gptme.toml"), *_configs(self.user_folder)]

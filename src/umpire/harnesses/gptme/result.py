@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Failure, Kind
+from umpire.failures.prices import Model
 from umpire.harnesses.node import Node, tail
-from umpire.harnesses.running.result import Reader, stopped_for, total, typed_or
+from umpire.harnesses.running.result import Reader, stopped_for, tokens_of, total, typed_or
 
 _FATAL = "Fatal error occurred"
 _GUESSED_PRICE = re.compile(r"Unknown model\b")
@@ -36,14 +37,14 @@ class GptmeReader(Reader):
         if event["role"].text == "assistant":
             self._recover()
             self._count(details)
-            self._unanswered = ""
+            self.is_done, self._unanswered = False, ""
             in_markdown = [(name, "") for name in details["timings"]["tool_ms_by_name"].table]
             for name, given in _CALL.findall(content) or in_markdown:
                 self._use(name, Node.parse(given))
             said = _ASIDE.sub("", _CALL.sub("", content)).strip()
             self.result = self.result if self._is_nudged and self.result else said or self.result
         elif event["role"].text == "user":
-            self._is_nudged = bool(self.result)
+            self.is_done, self._is_nudged = False, bool(self.result)
         elif (name := details["tool"].text) or event["call_id"]:
             self.is_done, self._unanswered = name == "complete", "" if name else content
 
@@ -57,7 +58,10 @@ class GptmeReader(Reader):
         self._is_guess |= details["model"].text.startswith(_UNPRICED)
         fresh = total(tokens["input_tokens"], tokens["cache_creation_tokens"])
         cost = None if self._is_guess else details["cost"].amount or None
-        self.usage += Usage(fresh, tokens["output_tokens"].count, tokens["cache_read_tokens"].count, cost)
+        usage = Usage(fresh, tokens["output_tokens"].count, tokens["cache_read_tokens"].count, cost)
+        self.usage += usage
+        model = Model.from_path(details["model"].text) if details["model"].text else self._model
+        self._spent.append((model, tokens_of(usage, tokens["cache_creation_tokens"].count)))
 
     def _notice(self, text: str) -> None:
         if self._in_fatal and text.startswith(_WRAPPED):

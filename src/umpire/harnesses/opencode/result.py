@@ -6,8 +6,9 @@ import re
 
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Failure, Kind
+from umpire.failures.prices import Model
 from umpire.harnesses.node import Node
-from umpire.harnesses.running.result import Reader, stopped_for, total, typed_as, typed_or
+from umpire.harnesses.running.result import Reader, stopped_for, tokens_of, total, typed_as, typed_or
 
 _FAILED_REQUEST = "stream error"
 _PAIR = re.compile(r'([\w.]+)=("(?:[^"\\]|\\.)*"|\S*)')
@@ -27,6 +28,23 @@ class OpenCodeReader(Reader):
     _reply = Node()  # from `watch.js`, to the request that the next line of the log is about
     _in_step = False
     _error: Failure | None = None  # unless a step has ended since
+    _cache_write = 0
+
+    def error_line(self, text: str) -> None:
+        if not text.startswith('{"watched":'):
+            super().error_line(text)
+            return
+        news = Node.parse(text)["watched"]  # from `watch.js`
+        if news["model"].text:
+            self._model = Model.from_path(news["model"].text)
+        else:
+            self.is_busy = bool(news["busy"])
+
+    def due_exit_code(self) -> int | None:
+        """It goes on from an overflow, by compacting, for as long as it is busy."""
+        if self._error:
+            return None if self.is_busy or self._in_step else 1
+        return 0 if self.is_done or (stopped_for(self._reason) and not self._in_step) else None
 
     def _event(self, event: Node) -> None:
         part = event["part"]
@@ -35,6 +53,8 @@ class OpenCodeReader(Reader):
                 if self._in_step and not self.is_waiting:
                     self._stumble(Failure(Kind.NETWORK, "the model's reply was cut off"))
                 self._in_step, self.is_waiting, self.is_done, self.result = True, False, False, ""
+            case "text" if part["metadata"]["compaction_continue"]:  # the step that stopped wrote a summary
+                self.is_done = False
             case "text" if not part["synthetic"]:
                 self.result = part["text"].text
             case "tool_use":
@@ -51,6 +71,7 @@ class OpenCodeReader(Reader):
         fresh, output = total(tokens["input"], cache["write"]), total(tokens["output"], tokens["reasoning"])
         if fresh or output:  # it gives 0 for what it does not know
             self.usage += Usage(fresh, output, cache["read"].count, step["cost"].amount or None)
+            self._cache_write += cache["write"].count or 0
         self._reply = Node()
         self._in_step, self._reason = False, step["reason"].text
         self.is_done = self._reason == "stop"
@@ -73,6 +94,9 @@ class OpenCodeReader(Reader):
         elif entry.get("level") == "ERROR":
             self._logged = said
         self._reply = Node()
+
+    def _read_side_files(self) -> None:
+        self._spent = [(self._model, tokens_of(self.usage, self._cache_write))]
 
     def _verdict(self, exit_code: int) -> Failure | None:
         """It exits 1 after any error, even one from which it recovered."""

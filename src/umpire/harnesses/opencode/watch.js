@@ -1,4 +1,5 @@
 // For `umpire run`. OpenCode logs a failed request without its status or its wait, so this prints them just before.
+// Nor does it print its model, or whether more is to come after a step, so this prints those too.
 import { writeSync } from "node:fs"
 
 const LONGEST_BODY = 3000
@@ -17,5 +18,24 @@ export const UmpireWatch = async () => {
     return response
   }
   globalThis.fetch = Object.assign(watched, send)
-  return {}
+  const tell = (news) => {
+    try {
+      writeSync(2, JSON.stringify({ watched: news }) + "\n")
+    } catch {}
+  }
+  const busy = new Set() // sessions
+  let model
+  return {
+    event: async ({ event }) => {
+      const { info, sessionID, status } = event.properties ?? {}
+      if (event.type === "message.updated" && info?.role === "assistant" && !model) {
+        model = `${info.providerID}/${info.modelID}`
+        tell({ model })
+      } else if (event.type === "session.status") {
+        if (status?.type === "idle") busy.delete(sessionID)
+        else busy.add(sessionID)
+        tell({ busy: busy.size > 0 })
+      }
+    },
+  }
 }

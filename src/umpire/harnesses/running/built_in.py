@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping
 
+from umpire.failures.envelope import Envelope
 from umpire.failures.kinds import Failure
 from umpire.harnesses.running.command import CommandReader
 from umpire.harnesses.running.credentials import keys_of
@@ -13,6 +14,11 @@ from umpire.settings.loading import Settings
 
 
 class BuiltInReader(CommandReader):
+    def line(self, text: str) -> None:
+        """Its standard output holds one envelope, and nothing else."""
+        super().line(text)
+        self.is_done = Envelope.read("\n".join(self._output)) is not None
+
     def _notice(self, text: str) -> None:
         super()._notice(text)
         self._say(text)

@@ -27,6 +27,7 @@ from umpire.system.text import flatten
 __all__ = ["Job", "follow", "run_arm"]
 
 _CANCELLED = Failure(Kind.CANCELLED, "it was stopped")
+GRACE_S = 6.0  # for a harness to exit by itself, once it has given its final result
 
 
 def run_arm(
@@ -67,6 +68,8 @@ def follow(plan: Plan, reader: Reader, job: Job, stop: threading.Event | None = 
     ) as process:
         ended = process.wait(timeout=job.timeout_s, idle=job.idle_s, stop=watch)
     with watch.lock:
+        if watch.due_exit_code is not None:
+            return reader.ended(watch.due_exit_code)
         if ended.cause == "exited":
             reader.exit_code = ended.exit_code
             return reader.ended(ended.exit_code)
@@ -81,7 +84,8 @@ def follow(plan: Plan, reader: Reader, job: Job, stop: threading.Event | None = 
 
 class _Watch(threading.Event):
     """Feeds the reader, and counts as set once the run should end. It keeps the trouble as it stood at that moment,
-    since a harness that is being ended reports its own request as failed."""
+    since a harness that is being ended reports its own request as failed. For the same reason, the reader hears no
+    more from one that is ended after its result."""
 
     def __init__(self, reader: Reader, job: Job, stop: threading.Event | None) -> None:
         super().__init__()
@@ -90,15 +94,32 @@ class _Watch(threading.Event):
         self.reason: Failure | None = None
         self.trouble: Failure | None = None
         self.failures = 0
+        self.due_exit_code: int | None = None  # set if it is ended for staying alive after its result
         self._failed_at = 0.0
+        self._started = self._heard_at = time.monotonic()
+        self._finished_at: float | None = None
 
     def line(self, text: str) -> None:
-        with self.lock:
-            self._reader.line(text)
+        self._feed(self._reader.line, text)
 
     def error_line(self, text: str) -> None:
+        self._feed(self._reader.error_line, text)
+
+    def _feed(self, read: Callable[[str], None], text: str) -> None:
         with self.lock:
-            self._reader.error_line(text)
+            if self.due_exit_code is not None:
+                return
+            self._heard_at = time.monotonic()
+            read(text)
+            if self._reader.due_exit_code() is None or self._reader.is_busy:
+                self._finished_at = None
+            elif self._finished_at is None:
+                self._finished_at = self._heard_at
+
+    def _has_outstayed(self, now: float) -> bool:
+        """One that is busy in the background has until the job's own limits, and its result stands then too."""
+        clocks = (self._finished_at, GRACE_S), (self._started, self._job.timeout_s), (self._heard_at, self._job.idle_s)
+        return any(since is not None and limit is not None and now - since >= limit for since, limit in clocks)
 
     def is_set(self) -> bool:
         reader, limit, now = self._reader, self._job.max_cost, time.monotonic()
@@ -108,6 +129,9 @@ class _Watch(threading.Event):
             self.trouble, self.failures = reader.trouble, reader.failures
             if self._stop and self._stop.is_set():
                 self.reason = _CANCELLED
+            elif reader.due_exit_code() is not None and self._has_outstayed(now):
+                self.due_exit_code = reader.due_exit_code()
+                return True
             elif limit is not None and not reader.is_done and (reader.usage.cost_usd or 0) > limit:
                 self.reason = Failure(Kind.TIMEOUT, f"it spent more than its limit of ${limit:g}")
             silence = max(now - self._failed_at, (self.trouble and self.trouble.retry_after_s) or 0)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
+from umpire.failures.prices import Model
 from umpire.harnesses import REGISTRY, load, user_folder
 from umpire.harnesses.installing.setup import setup_for
 from umpire.harnesses.running.arms import BUILT_IN, COMMAND, HARNESSES, Arm
@@ -73,9 +74,11 @@ class Launch(ABC):
     def reader(self, on_progress: Callable[[str], None] = lambda line: None) -> Reader:
         names = {*self.credentials(), *self.arm.pass_env, *filter(looks_secret, self.env)}
         secrets = [value for name, value in self.env.items() if name in names and _is_secret(name, value)]
-        return self.reads_with(
-            Scene(self.arm.name, self.user_folder, self.scratch, self.job.read_only, secrets), on_progress
-        )
+        scene = Scene(self.arm.name, self.user_folder, self.scratch, self.job.read_only, secrets, self._asked_for())
+        return self.reads_with(scene, on_progress)
+
+    def _asked_for(self) -> Model:
+        return Model.from_path(self.arm.model or "")
 
     def _program(self) -> list[str]:
         return list(self.arm.command or [setup_for(self.arm.harness, None).program])

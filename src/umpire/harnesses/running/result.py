@@ -12,6 +12,7 @@ from pathlib import Path
 
 from umpire.failures.envelope import Envelope, Usage
 from umpire.failures.kinds import Failure, Kind
+from umpire.failures.prices import Model, Tokens, price_of_requests
 from umpire.failures.provider_errors import classify_message
 from umpire.failures.provider_reply import squash
 from umpire.failures.provider_signs import STOP_REASONS
@@ -34,6 +35,7 @@ class Scene:
     scratch: Path
     read_only: bool = False
     secrets: Sequence[str] = field(default=(), repr=False)
+    model: Model = field(default_factory=Model)  # the one that was asked for
 
 
 class Reader(ABC):
@@ -50,7 +52,10 @@ class Reader(ABC):
         self.failures = 0
         self.is_waiting = False  # to send a failed request again
         self.is_done = False  # whether it has given its result, so that to end it would save nothing
+        self.is_busy = False  # with work in the background, which may start another turn after its result
         self.exit_code: int | None = None  # once it has ended by itself
+        self._model = scene.model  # until it says which it used
+        self._spent: list[tuple[Model, Tokens]] = []  # `usage` in parts, for an estimate of its cost
         self._plain: deque[str] = deque(maxlen=_KEPT_LINES)
         self._errors: deque[str] = deque(maxlen=_KEPT_LINES)
         self._used_tools = self._worked = False
@@ -67,8 +72,12 @@ class Reader(ABC):
             self._errors.append(strip_colours(text[:_KEPT_LENGTH]))
             self._notice(self._errors[-1])
 
+    def due_exit_code(self) -> int | None:
+        """The code that it would exit with now. None unless the last that it has said is a result or a fatal error."""
+        return 0 if self.is_done else None
+
     def ended(self, exit_code: int) -> Envelope:
-        """For a program that ended by itself."""
+        """For a program that ended by itself, or should have."""
         self._read_side_files()
         return self._envelope(self._verdict(exit_code), self.failures)
 
@@ -133,10 +142,21 @@ class Reader(ABC):
         return Failure(Kind.HARNESS_ERROR, f"it {how}{said}")
 
     def _envelope(self, failure: Failure | None, attempts: int) -> Envelope:
+        usage = self._priced_usage()
         if not failure:
-            return Envelope(self.scene.arm, self._redact(self.result, guess=False), usage=self.usage)
+            return Envelope(self.scene.arm, self._redact(self.result, guess=False), usage=usage)
         failure = replace(failure, message=flatten(self._redact(printable(failure.message)), 500))
-        return Envelope(self.scene.arm, None, failure, max(1, attempts), self.usage)
+        return Envelope(self.scene.arm, None, failure, max(1, attempts), usage)
+
+    def _priced_usage(self) -> Usage:
+        """Tokens with no cost are priced from the table, if it has every model that spent some."""
+        if not self.usage.is_unpriced:
+            return self.usage
+        parts = self._spent or [(self._model, tokens_of(self.usage))]
+        prices = [price_of_requests(model, tokens) for model, tokens in parts if tokens != Tokens()]
+        if not prices or None in prices:
+            return self.usage
+        return replace(self.usage, cost_usd=round(sum(filter(None, prices)), 8), cost_is_estimate=True)
 
     def _redact(self, text: str, *, guess: bool = True) -> str:
         for secret in self.scene.secrets:
@@ -168,6 +188,13 @@ def stopped_for(reason: str) -> Failure | None:
 def total(*counts: Node) -> int | None:
     known = [each.count for each in counts if each.count is not None]
     return sum(known) if known else None
+
+
+def tokens_of(usage: Usage, cache_write: int | None = None) -> Tokens:
+    """`cache_write` is the part of the input that was written to a cache, which has a price of its own."""
+    fresh = usage.input_tokens or 0
+    written = min(fresh, cache_write or 0)
+    return Tokens(fresh - written, usage.output_tokens or 0, usage.cache_read_tokens or 0, written)
 
 
 def usage_with_cache(all_input: Node, output: Node, cached: Node) -> Usage:
