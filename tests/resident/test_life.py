@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import umpire
+from tests.support.programs import need
 from tests.support.residents import eventually, family_of, is_answering, running_resident
 from tests.support.shop import BUG, TEST, WRONG, Shop, code
 from umpire.resident.folder import Folder
@@ -46,8 +47,7 @@ def test_the_first_call_starts_it_in_a_private_folder(shop):
 
 @pytest.mark.parametrize("shell", ["dash", "bash --posix", "busybox sh"])
 def test_each_shell_can_be_the_client(shop, shell):
-    if not shutil.which(shell.split()[0]):
-        pytest.skip(f"{shell} is not installed")
+    need(shell.split()[0])
     shop.fail()
     running_resident()
     call = f"{shell} {Folder().launcher}"
