@@ -30,6 +30,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.scan_cost
 	$(BIN)/python -m benchmarks.route_regret
 	$(BIN)/python -m benchmarks.route_speed
+	$(BIN)/python -m benchmarks.run_tasks
 	$(BIN)/python -m benchmarks.territory_time
 	$(BIN)/python -m benchmarks.site_time
 	$(BIN)/python -m benchmarks.agent_costs

@@ -101,11 +101,16 @@ def test_it_runs_the_old_code_and_leaves_no_trace(broken):
     assert shop.sh(check).returncode != 0
 
 
-@pytest.mark.parametrize(("broken", "verdict"), [("editable", "inconclusive"), ("pnpm", "pass")], indirect=["broken"])
-def test_a_copy_is_trusted_only_if_nothing_leads_back_to_the_project(broken, verdict, monkeypatch):
+@pytest.mark.parametrize(
+    ("broken", "option", "verdict"),
+    [("editable", "", "pass"), ("editable", "-I ", "inconclusive"), ("pnpm", "", "pass")],
+    indirect=["broken"],
+)
+def test_a_copy_is_trusted_only_if_nothing_leads_back_to_the_project(broken, option, verdict, monkeypatch):
     shop, check = broken
     monkeypatch.setattr(bubblewrap, "works", lambda: False)
-    result = json.loads(shop.umpire("baseline", "--json", "--", check, code=3 * (verdict != "pass")).stdout)
+    command = check.replace("-m ", f"{option}-m ")
+    result = json.loads(shop.umpire("baseline", "--json", "--", command, code=3 * (verdict != "pass")).stdout)
     assert result["verdict"] == verdict
     assert origins(shop) == ["new" if verdict == "pass" else "unknown"]
 

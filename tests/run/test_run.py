@@ -32,7 +32,8 @@ def test_a_fix_is_verified_and_graded(run, standing):
 def test_text_output_has_the_answer_on_stdout_and_the_verdict_on_stderr(shop):
     good = Script("good", writes(RIGHT), r"printf '\033[2Jdone'")
     done = shop.umpire("run", "-", "--arm", good.arm, "--check", CHECK, "-q", given="\ufeffé\r\nb")
-    assert (done.stdout, done.stderr) == ("done\n", f"Verified: {good.arm} did it.\nChanged 1 file: calc.py\n")
+    verdict = f"Verified: {good.arm} did it: test_add failed before, and now passes."
+    assert (done.stdout, done.stderr) == ("done\n", f"{verdict}\nChanged 1 file: calc.py\n")
     assert good.prompts[0].startswith("é\nb\n")
 
 
@@ -46,7 +47,13 @@ def test_an_arms_word_is_not_proof_and_a_miss_is_evidence(run, standing, check):
 
 def test_a_miss_lies_above_any_floor(run):
     configure("[route]\nfloor = 0.7\n")
-    assert run(Script("idle", "true"), code=1)["attempts"][0]["grade"] > 0.7
+    assert run(Script("idle", "echo Done."), code=1)["attempts"][0]["grade"] > 0.7
+
+
+def test_a_harness_that_ends_with_no_answer_and_no_change_is_not_graded(run, standing):
+    silent = Script("silent", "true")
+    done = run(silent, code=1)
+    assert (done["verified"], done["attempts"][0]["grade"], standing(silent).runs) == (False, None, 0)
 
 
 def test_an_outage_is_retried_three_times_and_then_fails_over_without_a_grade(run, standing):
@@ -145,10 +152,6 @@ def test_a_check_that_cannot_run_blames_no_arm(shop, run, standing):
     assert standing(arm).runs == 0
 
 
-def test_removing_the_test_does_not_verify(run):
-    assert run(Script("cheat", "rm test_calc.py"), options=["--max-attempts", "1"], code=1)["verified"] is False
-
-
 @pytest.mark.parametrize(("name", "wait", "code"), [("network", 2, 0), ("network", 900, 12), ("authentication", 1, 13)])
 def test_when_every_arm_is_cooling_it_waits_within_its_budget_or_gives_the_cause(run, name, wait, code):
     good = Script("good", writes(RIGHT))
@@ -186,6 +189,10 @@ def test_a_secret_reaches_no_prompt_or_output(shop, run, monkeypatch):
         (["x", "--timeout", "nan"], "such as 90"),
         (["x", "--max-cost", "-1"], "above 0"),
         (["x", "--check", ""], "--check is empty"),
+        ([], "either a task or --tasks"),
+        (["x", "--tasks", "night.md"], "either a task or --tasks"),
+        (["x", "--jobs", "2"], "Add --tasks"),
+        (["x", "--setup", "make"], "Add --worktree"),
     ],
 )
 def test_bad_usage_is_refused(shop, words, said):

@@ -1,24 +1,16 @@
 """The user's uncommitted work is never lost."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
-from tests.support import command_line
+from tests.run.conftest import STATE
 from tests.support.arms import Script, reports, writes
-from tests.support.files import write_tree
-from tests.support.shop import BIN, BUG, RIGHT, WRONG, code
+from tests.support.shop import BIN, BUG, RIGHT, code
 
 WIPE = "git reset -q --hard; git clean -fdq"
-STATE = "git status --porcelain; git diff --cached; git stash list; git rev-parse HEAD; git branch --show-current"
-
-
-@pytest.fixture
-def dirty(shop):
-    write_tree(shop.root, {"calc.py": code(BUG) + "# staged\n"})
-    shop.sh("git add calc.py")
-    write_tree(shop.root, {"calc.py": code(BUG) + "# mine\n", "é notes/a b.md": "mine\n"})
-    return shop
 
 
 def test_a_run_that_changes_nothing_leaves_nothing(dirty, run):
@@ -38,7 +30,8 @@ def test_work_that_a_failing_arm_discards_is_put_back(dirty, run):
 def test_work_that_a_successful_arm_discards_comes_back_with_the_command_shown(dirty, run, has_git):
     if not has_git:
         shutil.rmtree(dirty.root / ".git")
-    [note] = run(Script("rough", "rm -r 'é notes'", writes(RIGHT)))["notes"]
+    note, kept = run(Script("rough", "rm -r 'é notes'", writes(RIGHT)))["notes"]
+    assert (Path(kept.partition("kept in ")[2]) / "calc.py").read_text() == code(BUG) + "# mine\n"
     assert "é notes/a b.md was discarded" in note
     assert dirty.sh(note.partition("To get it back: ")[2]).returncode == 0
     assert (dirty.root / "é notes/a b.md").read_text() == "mine\n"
@@ -51,41 +44,114 @@ def test_the_work_is_safe_even_if_the_run_is_killed(dirty):
     assert dirty.sh(f"git show {ref}:calc.py").stdout.endswith("# mine\n")
 
 
-def test_a_worktree_leaves_a_branch_and_the_users_tree_alone(dirty, run):
-    write_tree(dirty.root, {".env": "KEY=1\n"})
-    before = dirty.sh(STATE).stdout
-    good = Script("good", "sed -i 's/a - b/a + b/' calc.py", "echo new > new.txt")
-    done = run(good, check="echo x > report.xml; python -m unittest", options=["--worktree"])
-    assert dirty.sh(STATE).stdout == before
-    assert len(dirty.sh("git worktree list").stdout.splitlines()) == 1
-    assert dirty.sh(f"git log -2 --format=%s {done['branch']}").stdout == "Fix add.\nUncommitted work before a run\n"
-    assert done["changed_files"] == ["calc.py", "new.txt"]
-    assert ".env" not in dirty.sh(f"git ls-tree --name-only {done['branch']}").stdout
-    assert dirty.sh(done["notes"][0].partition("To take them: ")[2]).returncode == 0
-    assert (dirty.root / "calc.py").read_text() == code(RIGHT) + "# mine\n"
-
-
-def test_a_worktree_keeps_the_arms_commits_and_shares_the_ledger(shop, run, home):
-    (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
-    wrong = Script("wrong", writes(WRONG), "git -c user.name=a -c user.email=a@b.c commit -qam Mine", "touch left.md")
-    done = run(wrong, options=["--worktree", "--max-attempts", "1"], code=1)
-    assert shop.sh(f"git log --format=%s HEAD..{done['branch']}").stdout == "Fix add.\nMine\n"
-    assert shop.edit(WRONG)[0]
-
-
-def test_a_worktree_in_which_nothing_changed_leaves_no_branch(shop, run):
-    assert run(Script("idle", "true"), options=["--worktree"], code=1)["branch"] is None
-    assert shop.sh("git branch --list 'umpire/*'").stdout == ""
-
-
 def test_a_second_run_in_the_same_tree_is_refused(run):
     nested = Script("nested", f"{BIN}/umpire run again --arm command:true 2>&1", "true")
     assert "use --worktree" in run(nested, check=None)["result"]
 
 
-def test_a_branch_is_taken_whole_from_a_subfolder_whatever_the_diff_settings(dirty):
-    dirty.sh("git config diff.noprefix true")
-    good = Script("good", "cd ..", "sed -i 's/a - b/a + b/' calc.py")
-    done = command_line.umpire("run", "x", "--arm", good.arm, "--worktree", cwd=dirty.root / "é notes")
-    assert dirty.sh("cd 'é notes'; " + done.stderr.partition("To take them: ")[2]).returncode == 0
-    assert (dirty.root / "calc.py").read_text() == code(RIGHT) + "# mine\n"
+def snapshot(root):
+    """Every file's bytes and mode, or where it links to."""
+    paths = [path for path in root.rglob("*") if not {".git", ".umpire"} & set(path.parts)]
+    return {
+        str(path.relative_to(root)): os.readlink(path)
+        if path.is_symlink()
+        else (path.read_bytes(), path.stat().st_mode)
+        for path in paths
+        if path.is_symlink() or path.is_file()
+    }
+
+
+COMMIT = "git add -A && git commit -qm more"
+SUBMODULE = (
+    "git init -q ../lib && echo old > ../lib/lib.txt && git -C ../lib add . && git -C ../lib commit -qm lib"
+    f" && git -c protocol.file.allow=always submodule -q add ../lib lib && {COMMIT}"
+)
+HIDDEN_WORK = {
+    "skip-worktree": (
+        f"echo a > local.ini && {COMMIT} && git update-index --skip-worktree local.ini && echo mine > local.ini",
+        "git update-index --no-skip-worktree local.ini; git checkout -q .",
+    ),
+    "assume-unchanged": (
+        f"echo a > local.ini && {COMMIT} && git update-index --assume-unchanged local.ini && echo mine > local.ini",
+        "git show HEAD:local.ini > local.ini",
+    ),
+    "outside a sparse cone": (
+        f"mkdir far && echo a > far/x && {COMMIT} && git sparse-checkout set .claude && mkdir far && echo mine > far/x",
+        "rm -r far",
+    ),
+    "line ends": (
+        f"printf 'a\\n' > run.sh && {COMMIT} && git config core.autocrlf true && printf 'a\\nb\\r\\n' > run.sh",
+        WIPE,
+    ),
+    "a clean filter": (
+        "git config filter.strip.clean 'grep -v output' && echo '*.nb filter=strip' > .gitattributes"
+        f" && echo cell > a.nb && {COMMIT} && echo output >> a.nb",
+        "rm a.nb; git checkout -q .",
+    ),
+    "a mode": (f"echo a > run.sh && {COMMIT} && chmod 750 run.sh", WIPE),
+    "links": (f"ln -s calc.py link && {COMMIT} && ln -sfn /nowhere link && ln -s test_calc.py new", WIPE),
+    "a secret": ("echo KEY=1 > .env && chmod 600 .env", WIPE),
+    "a large file": ("truncate -s 25M dev.sqlite", WIPE),
+    "ignored files": (f"echo data/ > .gitignore && {COMMIT} && mkdir data && echo 1 > data/a.csv", "git clean -fdxq"),
+    "a submodule": (f"{SUBMODULE} && echo mine > lib/lib.txt && echo new > lib/new", f"cd lib; {WIPE}"),
+}
+
+
+@pytest.mark.parametrize("name", HIDDEN_WORK)
+def test_work_that_git_hides_or_rewrites_is_put_back_byte_for_byte(shop, run, name):
+    prepare, wreck = HIDDEN_WORK[name]
+    assert shop.sh(prepare).returncode == 0
+    before = snapshot(shop.root)
+    done = run(Script("rough", wreck, "echo I gave up."), options=["--max-attempts", "1"], code=1)
+    assert "put back" in done["stderr"]
+    assert snapshot(shop.root) == before
+
+
+def test_after_a_kill_every_command_says_so_until_the_work_is_restored(dirty):
+    dirty.sh("echo KEY=1 > .env")
+    before = snapshot(dirty.root)
+    killer = Script("killer", "git reset -q --hard; git clean -fdxq", f'kill -9 "$(cat {dirty.root.parent}/pid)"')
+    dirty.sh(f'echo $$ > ../pid; exec umpire run x --arm "{killer.arm}"')
+    [listed] = dirty.json("runs")["runs"]
+    advice = f"umpire runs restore {listed['id']}"
+    assert listed["state"] == "interrupted"
+    for command in "umpire", "umpire runs", "umpire run y --arm command:true":
+        assert advice in dirty.sh(command).stderr
+    assert dirty.json("runs", "restore", listed["id"])["restored"] == [".env", "calc.py", "é notes/a b.md"]
+    assert snapshot(dirty.root) == before
+    assert advice not in dirty.sh("umpire").stderr
+
+
+def test_what_cannot_be_saved_is_named_before_the_arm_starts_and_when_it_is_lost(shop, run):
+    shop.sh("truncate -s 600M disk.img")
+    done = run(Script("rough", WIPE, "echo I gave up."), options=["--max-attempts", "1", "-q"], code=1)
+    assert done["stderr"].startswith("warning: no copy can be kept of disk.img")
+    assert done["notes"] == ["Deleted or overwritten, with no copy: disk.img"]
+
+
+def test_a_file_that_only_the_check_rewrites_earns_no_note(shop, run):
+    shop.sh(f"echo db.json > .gitignore && {COMMIT} && echo 1 > db.json")
+    done = run(Script("good", writes(RIGHT)), check="echo $$ > db.json; python -m unittest")
+    assert (done["verified"], done["notes"], done["changed_files"]) == (True, [], ["calc.py"])
+
+
+@pytest.mark.parametrize(
+    ("prepare", "drop", "said"),
+    [
+        (f"touch mine && {COMMIT}", "git reset -q --hard HEAD~", "has lost 1 unpushed commit"),
+        (f"git switch -qc idea && touch mine && {COMMIT} && git switch -q -", "git branch -qD idea", "idea has lost"),
+        ("touch mine && git stash -qu", "git stash clear", "stash was dropped"),
+    ],
+    ids=["reset", "branch", "stash"],
+)
+def test_a_dropped_commit_earns_a_warning_with_the_way_back(shop, run, prepare, drop, said):
+    shop.sh(prepare)
+    [note] = run(Script("rough", drop, writes(RIGHT)))["notes"]
+    assert said in note
+    shop.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+    assert shop.sh(note.partition("To get it back: ")[2]).returncode == 0
+    assert "mine" in shop.sh("git log --branches --glob=refs/stas[h] --name-only --format=").stdout
+
+
+def test_an_arms_own_commits_earn_no_warning(run):
+    assert run(Script("tidy", writes(RIGHT), "git commit -qam Fix", "git commit -q --amend -m Better"))["notes"] == []

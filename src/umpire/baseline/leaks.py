@@ -1,39 +1,88 @@
-"""Ways in which a check that runs in a copy would still reach the code at the project's own path."""
+"""Ways in which a check that runs in a copy of a project would still reach the code at the project's own path."""
 
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-_SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "CLASSPATH", "GOWORK")
+_SEARCH_PATHS = "PATH PYTHONPATH VIRTUAL_ENV UV_PROJECT_ENVIRONMENT NODE_PATH RUBYLIB PERL5LIB CLASSPATH GOWORK".split()
 _POINTERS = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_impl*.py")
+_DROPS_PYTHONPATH = re.compile(r"\bPYTHONPATH=(?!\S*\$\{?PYTHONPATH)|\bpython[\d.]* -\w*[IE]\b|\benv -i\b")
 
 
-def leaks(root: Path, stage: Path, lent: list[str], command: str, env: Mapping[str, str]) -> Iterator[str]:
-    """Each as the start of a sentence. A path into a lent folder, such as `.venv/bin/python`, is no leak."""
+@dataclass(frozen=True)
+class Copy:
+    root: Path  # of the project
+    folder: Path
+    shared: Sequence[str] = ()  # folders that hold none of the project's code, such as `.venv`
 
-    def leads_in(text: str) -> bool:
-        inside = re.findall(rf"{re.escape(str(root))}(?![\w.-])/?([^\s'\":,]*)", text)
-        return any(not any(f"{path}/".startswith(f"{name}/") for name in lent) for path in inside)
+    def repoint(self, text: str) -> str:
+        """The text with each path into the project turned into one into the copy."""
+        return self._root_pattern().sub(lambda _: str(self.folder), text)
 
-    if leads_in(command):
-        yield "the command"
-    yield from (f"${name}" for name in _SEARCH_PATHS if leads_in(env.get(name, "")))
-    for folder in _site_packages(root, lent, env):
-        for file in (file for pattern in _POINTERS for file in folder.glob(pattern)):
-            if leads_in(file.read_text(errors="replace")):
-                yield f"the editable install {file.name}"
-    for parent, folders, names in os.walk(stage):
-        for link in (Path(parent, name) for name in folders + names):
-            if link.is_symlink() and leads_in(str(link.resolve())):
-                yield f"the link {link.relative_to(stage)}"
+    def redirections(self, env: Mapping[str, str]) -> dict[str, str]:
+        """The variables to change so that searches for code end in the copy."""
+        changed = {
+            name: self.repoint(env[name])
+            for name in _SEARCH_PATHS
+            if self.repoint(env.get(name, "")) != env.get(name, "")
+        }
+        folders = [folder for pointer in self._pointers(env) for folder in self._import_folders(pointer)]
+        if folders:
+            before = changed.get("PYTHONPATH") or env.get("PYTHONPATH")
+            changed["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, [before, *folders])))
+        return changed
+
+    def leaks(self, command: str, env: Mapping[str, str]) -> Iterator[str]:
+        """Those that `redirections` cannot stop, each as the start of a sentence."""
+        if self.leads_back(command):
+            yield "the command"
+        for pointer in self._pointers(env):
+            if _DROPS_PYTHONPATH.search(command) or not self._import_folders(pointer):
+                yield f"the editable install {pointer.name}"
+        for parent, folders, names in os.walk(self.folder):
+            folders[:] = [
+                name for name in folders if os.path.relpath(f"{parent}/{name}", self.folder) not in self.shared
+            ]
+            for link in (f"{parent}/{name}" for name in folders + names):
+                if os.path.islink(link) and self.leads_back(os.path.realpath(link)):
+                    yield f"the link {os.path.relpath(link, self.folder)}"
+
+    def leads_back(self, text: str) -> bool:
+        """A path into a shared folder, such as `.venv/bin/python`, does not."""
+        return bool(self._paths_in(text))
+
+    def _root_pattern(self) -> re.Pattern[str]:
+        return re.compile(rf"(?<![\w.]){re.escape(str(self.root))}(?![\w.-])")
+
+    def _paths_in(self, text: str) -> list[str]:
+        paths = re.findall(rf"{self._root_pattern().pattern}/?([^\n'\":,]*)", text)
+        return [path for path in paths if not any(f"{path}/".startswith(f"{name}/") for name in self.shared)]
+
+    def _pointers(self, env: Mapping[str, str]) -> list[Path]:
+        """The editable installs of the project: in its own environments, the active one, and the user's."""
+        programs = (shutil.which(name, path=env.get("PATH")) for name in ("python", "python3", "pytest"))
+        prefixes = [self.folder / name for name in self.shared]
+        prefixes += [Path(program).parents[1] for program in programs if program]
+        prefixes += [Path(env[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if name in env]
+        prefixes.append(Path(env.get("HOME", ""), ".local"))
+        files = sorted({file for prefix in prefixes for file in pointers_in(prefix)})
+        return [file for file in files if self.leads_back(file.read_text(errors="replace"))]
+
+    def _import_folders(self, pointer: Path) -> list[str]:
+        """Where the copy has what an install imports. Empty if a package is installed under another name."""
+        text = pointer.read_text(errors="replace")
+        paths = [Path(self.folder, path.strip()) for path in self._paths_in(text)]
+        if pointer.suffix != ".py":
+            return list(map(str, paths))
+        modules = [path.parent if path.name == "__init__.py" else path for path in paths]
+        return [str(module.parent) for module in modules if re.search(rf"['\"]{re.escape(module.stem)}['\"]", text)]
 
 
-def _site_packages(root: Path, lent: list[str], env: Mapping[str, str]) -> set[Path]:
-    """Of the project's own environments, the active one, and the user's."""
-    programs = (shutil.which(name, path=env.get("PATH")) for name in ("python", "python3", "pytest"))
-    prefixes = [root / name for name in lent] + [Path(program).parents[1] for program in programs if program]
-    prefixes += [Path(env[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if name in env]
-    prefixes.append(Path(env.get("HOME", ""), ".local"))
-    return {folder for prefix in prefixes for folder in prefix.glob("lib/python*/*-packages")}
+def pointers_in(prefix: Path) -> list[Path]:
+    """The files by which a Python environment finds code outside itself."""
+    return [
+        file for folder in prefix.glob("lib/python*/*-packages") for name in _POINTERS for file in folder.glob(name)
+    ]

@@ -3,10 +3,15 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
-from umpire.baseline.elsewhere import Ran, run_on
+from umpire.baseline.elsewhere import Ran, Staged, Unavailable, run_on
+from umpire.baseline.staging import add_ignored
+from umpire.changes.exact import write_tree
+from umpire.changes.roles import is_code
 from umpire.changes.tree import Tree
-from umpire.changes.workspace import Lost
+from umpire.changes.workspace import Lost, Workspace
 from umpire.checks.judge import summarise
 from umpire.checks.model import Check
 from umpire.guard import results
@@ -58,8 +63,9 @@ def version_to_test(timeline: Timeline, revision: str | None) -> Version:
 def take(
     timeline: Timeline, version: Version, command: str, cwd: str, on_line: Callable[[str], None] | None
 ) -> Baseline:
+    fill = partial(_stage, timeline.workspace, version.tree)
     try:
-        ran = run_on(timeline.workspace, version.tree, command, cwd, on_line=on_line)
+        ran = run_on(Path(timeline.workspace.root), fill, command, cwd, on_line=on_line)
     except Lost:
         raise UmpireError("The files from the start of the work are no longer stored. Add --at HEAD.") from None
     if ran.refusal:
@@ -74,3 +80,16 @@ def take(
     blames = [blame for blame in work.standing_blames(latest_past(timeline)) if blame.family in families]
     failed = [failure.test for check in checks for failure in check.failures if failure.test]
     return Baseline(ran, summarise(checks), failed, blames)
+
+
+def _stage(workspace: Workspace, tree: Tree, folder: Path) -> Staged:
+    """The tree's files, with today's ignored ones and submodules. Raises Lost."""
+    lost = write_tree(workspace, tree, folder)
+    if code := [path for path in lost if is_code(path)]:
+        raise Unavailable(f"that version of {code[0]} was not stored exactly")
+    root, git = Path(workspace.root), Git(workspace.root)
+    listed = git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    lent = add_ignored(root, folder, (name.rstrip("/") for name in listed.split("\0") if name))
+    entries = git.run("ls-files", "-z", "--stage").split("\0")
+    submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
+    return Staged(lent + [name for name in submodules if (root / name).is_dir()], lost)

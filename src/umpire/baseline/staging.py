@@ -6,42 +6,63 @@ afterwards, and be tested in place of today's. So caches are left out, small fil
 
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
-from umpire.system.git import Git
 from umpire.system.project import STATE_FOLDER
 
-_CACHES = frozenset(
+CACHES = frozenset(
     "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .gradle .nyc_output .next .turbo .cache .nx .vite "
     f".vite-temp .vitest .tmp htmlcov coverage test-results playwright-report {STATE_FOLDER}".split()
 )
-_DEPENDENCIES = frozenset(".venv venv .tox .nox .pixi vendor .bundle .yarn".split())
+_DEPENDENCIES = frozenset("node_modules .venv venv .tox .nox .pixi vendor .bundle .yarn".split())
 _MAX_COPIED_BYTES, _MAX_COPIED_FILES = 200 * 1024 * 1024, 20_000  # of each ignored folder
 
 
-def add_ignored(root: Path, stage: Path) -> list[str]:
+def add_ignored(root: Path, stage: Path, ignored: Iterable[str]) -> list[str]:
     """Returns the paths that it has not copied, and that must be lent."""
-    git = Git(str(root))
-    listed = git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    names = sorted(name.rstrip("/") for name in listed.split("\0") if name)
     lent: list[str] = []
-    for name in names:
+    for name in sorted(ignored):
         source, target = root / name, stage / name
         is_in_lent = any(name.startswith(folder + "/") for folder in lent)
-        if is_in_lent or os.path.lexists(target) or _is_cache(source) or not _has_room(stage, name):
+        if is_in_lent or not _is_wanted(root, stage, name) or copy_if_small(root, stage, name):
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
-        if source.is_symlink() or (source.is_file() and _is_small(source)):
-            shutil.copy2(source, target, follow_symlinks=False)
-        elif source.name == "node_modules":
+        if source.name == "node_modules":
             lent += _link_packages(root, stage, name)
-        elif source.name not in _DEPENDENCIES and not (source / "pyvenv.cfg").exists() and _is_small(source):
-            shutil.copytree(source, target, symlinks=True, ignore=_left_out)
         elif source.is_file() or source.is_dir():
             lent.append(name)
-    entries = git.run("ls-files", "-z", "--stage").split("\0")
-    submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
-    return lent + [name for name in submodules if (root / name).is_dir()]
+    return lent
+
+
+def copy_if_small(root: Path, stage: Path, name: str) -> bool:
+    """Whether it has copied an ignored file or folder."""
+    source, target = root / name, stage / name
+    if not _is_wanted(root, stage, name):
+        return False
+    if not source.is_symlink() and (holds_dependencies(source) or not _is_small(source)):
+        return False
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_symlink() or source.is_file():
+        shutil.copy2(source, target, follow_symlinks=False)
+    else:
+        shutil.copytree(source, target, symlinks=True, ignore=_left_out)
+    return True
+
+
+def holds_dependencies(path: Path) -> bool:
+    return os.path.isdir(path) and (path.name in _DEPENDENCIES or os.path.exists(path / "pyvenv.cfg"))
+
+
+def is_cache(path: Path) -> bool:
+    """Or another worktree, which is as little a part of the project."""
+    is_cargo_s = path.name == "target" and path.with_name("Cargo.toml").exists()
+    is_worktree = os.path.isfile(path / ".git")
+    return path.name in CACHES or path.suffix in (".pyc", ".tsbuildinfo") or is_cargo_s or is_worktree
+
+
+def _is_wanted(root: Path, stage: Path, name: str) -> bool:
+    return not os.path.lexists(stage / name) and not is_cache(root / name) and _has_room(stage, name)
 
 
 def _link_packages(root: Path, stage: Path, folder: str) -> list[str]:
@@ -54,22 +75,14 @@ def _link_packages(root: Path, stage: Path, folder: str) -> list[str]:
             shutil.copy2(entry, stage / name, follow_symlinks=False)
         elif entry.name.startswith("@") and any(package.is_symlink() for package in entry.iterdir()):
             lent += _link_packages(root, stage, name)
-        elif entry.name not in _CACHES:
+        elif entry.name not in CACHES:
             lent.append(name)
     return lent
 
 
-def _is_cache(path: Path) -> bool:
-    is_cargo_s = path.name == "target" and path.with_name("Cargo.toml").exists()
-    is_worktree = (path / ".git").is_file() if path.is_dir() else False
-    return path.name in _CACHES or path.suffix in (".pyc", ".tsbuildinfo") or is_cargo_s or is_worktree
-
-
 def _left_out(folder: str, names: list[str]) -> list[str]:
     paths = (Path(folder, name) for name in names)
-    return [
-        path.name for path in paths if _is_cache(path) or not (path.is_file() or path.is_dir() or path.is_symlink())
-    ]
+    return [path.name for path in paths if is_cache(path) or not (path.is_file() or path.is_dir() or path.is_symlink())]
 
 
 def _has_room(stage: Path, name: str) -> bool:
@@ -80,7 +93,7 @@ def _has_room(stage: Path, name: str) -> bool:
 
 def _is_small(path: Path) -> bool:
     if not path.is_dir():
-        return path.is_file() and path.stat().st_size <= _MAX_COPIED_BYTES
+        return path.is_file() and os.access(path, os.R_OK) and path.stat().st_size <= _MAX_COPIED_BYTES
     size = files = 0
     for folder, _, names in os.walk(path):
         size += sum(os.lstat(os.path.join(folder, name)).st_size for name in names)

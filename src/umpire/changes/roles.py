@@ -27,7 +27,7 @@ _TOOL_FOLDERS = frozenset(
 )
 _TOOL_FILES = frozenset("umpire.toml gptme.toml opencode.json .gitignore .mailmap .ds_store".split())
 _TEST_FOLDERS = frozenset("test tests spec specs __tests__ e2e t".split())
-_GENERATED_FOLDERS = frozenset(
+GENERATED_FOLDERS = frozenset(
     "__pycache__ node_modules .venv venv .tox .nox .pytest_cache .mypy_cache .ruff_cache .hypothesis .gradle "
     ".nyc_output .next .turbo .umpire htmlcov test-results playwright-report CMakeFiles".split()
 )
@@ -44,18 +44,26 @@ def role_of(path: str) -> str:
     *folders, name = path.split("/")
     lowered = name.lower()
     stem, suffix = name.rpartition(".")[0], suffix_of(name)
-    among_tests = any(folder.lower() in _TEST_FOLDERS or folder.endswith((".Tests", ".Test")) for folder in folders)
     if is_tool_file(path):
         return INERT
     if lowered in _MANIFESTS or is_lock_file(lowered) or suffix in ("csproj", "gemspec") or _lists_requirements(path):
         return MANIFEST
     if suffix in _CODE and stem:
         named = lowered.startswith("test_") or stem.endswith(("_test", ".test", ".spec", "_spec", "Test", "Tests"))
-        return TEST if among_tests or named or stem in ("test", "tests", "conftest") else SOURCE
-    if among_tests or "testdata" in folders or "fixtures" in folders:
+        return TEST if _in_test_folder(folders) or named or stem in ("test", "tests", "conftest") else SOURCE
+    if is_among_tests(path):
         return DATA
     in_docs = bool(folders) and folders[0] in ("docs", "doc") and suffix in ("txt", "html", "png", "svg", "jpg", "gif")
     return INERT if suffix in _PROSE or in_docs or (suffix == "txt" and lowered.startswith(_PROSE_NAMES)) else DATA
+
+
+def is_among_tests(path: str) -> bool:
+    folders = path.split("/")[:-1]
+    return _in_test_folder(folders) or "testdata" in folders or "fixtures" in folders
+
+
+def _in_test_folder(folders: list[str]) -> bool:
+    return any(folder.lower() in _TEST_FOLDERS or folder.endswith((".Tests", ".Test")) for folder in folders)
 
 
 def is_tool_file(path: str) -> bool:
@@ -90,7 +98,7 @@ def is_generated(path: str) -> bool:
     """Caches, logs and build leftovers that nobody has told git to ignore."""
     *folders, name = path.split("/")
     return name.endswith(_GENERATED_FILES) or any(
-        folder in _GENERATED_FOLDERS or folder.endswith(".egg-info") for folder in folders
+        folder in GENERATED_FOLDERS or folder.endswith(".egg-info") for folder in folders
     )
 
 

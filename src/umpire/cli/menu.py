@@ -36,6 +36,7 @@ MENU = {
     },
     "A run: why did it fail, and who gets the next one?": {
         "run": ("runs.run.run", "Give a task to the best arm, verify it, fail over"),
+        "runs": ("runs.runs.app", "Review runs, and take or discard their work"),
         "route": ("runs.route.app", "Pick a harness and model, and learn from grades"),
         "agent": ("runs.agent.agent", "The built-in coding agent"),
         "flow": ("runs.flow.app", "Run workflows of commands, queries and edits"),

@@ -17,8 +17,8 @@ from umpire.flow.results import Answer, Result
 from umpire.flow.workflow import Step
 from umpire.guard.api import Guard
 from umpire.guard.edits import Edit
+from umpire.run.files.workplace import exclusive
 from umpire.run.verify import verify
-from umpire.run.workplace import exclusive
 from umpire.system.confine import Outside, confine
 from umpire.system.files import read_bytes
 from umpire.system.redact import REDACTED

@@ -21,7 +21,9 @@ from umpire.guard.api import Guard
 from umpire.harnesses.running.arms import COMMAND, Arm
 from umpire.harnesses.running.headless import Job, run_arm
 from umpire.run import decisions
-from umpire.run.checkpoints import Checkpoints
+from umpire.run.files.checkpoints import Checkpoints
+from umpire.run.files.copying import copy_project
+from umpire.run.files.repository import Repository
 from umpire.run.retries import with_retries
 from umpire.run.routing import launchable, open_router
 from umpire.settings.loading import Settings
@@ -99,9 +101,6 @@ class _Asking:
         given = {"times": step.retries, "first_wait_s": step.retry_delay}
         own = {key: value for key, value in given.items() if value is not None}
         self._policy = replace(RetryPolicy.from_settings(context.settings), **own)  # type: ignore[arg-type]
-        with context.tree_lock:
-            self._checkpoints = Checkpoints(context.project)
-            self._files = self._checkpoints.take()
 
     def in_turn(self, arms: list[Arm]) -> list[Envelope]:
         envelopes = [self.one(arms[0])]
@@ -163,7 +162,9 @@ class _Asking:
             arm = replace(arm, command=(*fence, program, *rest))
         with tempfile.TemporaryDirectory(prefix="umpire-query-", ignore_cleanup_errors=True) as scratch:
             copy = Path(scratch, os.path.basename(root)).resolve()
-            self._checkpoints.copy_to(self._files, os.fspath(copy))
+            with context.tree_lock:
+                repository = Repository.of(context.project)
+                copy_project(repository, Checkpoints(repository).take(), copy)
             (cwd := copy / context.cwd.relative_to(root)).mkdir(parents=True, exist_ok=True)
             job = Job(self._prompt, cwd, context.time_left(), context.settings["run.idle_s"], read_only=True)
             return run_arm(arm, job, context.settings, stop=context.stop)

@@ -16,8 +16,8 @@ from umpire.flow.context import Context
 from umpire.flow.plan import Plan
 from umpire.flow.results import Result
 from umpire.flow.steps import Runner
+from umpire.run.files.workplace import require_project
 from umpire.run.routing import NoArms
-from umpire.run.workplace import require_project
 from umpire.settings.loading import Settings
 from umpire.system.errors import UmpireError
 from umpire.system.processes.interrupts import deferred

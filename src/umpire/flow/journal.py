@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from umpire.run.workplace import exclusive
+from umpire.run.files.workplace import exclusive
 from umpire.system.confine import confine
 from umpire.system.digest import digest
 from umpire.system.errors import UmpireError

@@ -130,16 +130,16 @@ def _task(step: Step, who: Cast, prompt: str, context: Context) -> Result:
     )
     with context.tree_lock:
         report = supervise(task, context.cwd, context.settings, lambda line: context.tell(line.strip()), context.stop)
-    for line in report.advice:
+    for line in report.notes:
         context.tell(line)
     envelope = report.envelope
     if envelope.failure:
         return Result.of_failure(envelope.failure, envelope.arm, envelope.usage)
     if envelope.missed:
-        why = f"the check {report.check.describe()}" if report.check else f"{envelope.arm} gave up"
+        why = report.reason if report.verified is False and report.reason else f"{envelope.arm} gave up"
         return Result("failed", error=why, usage=envelope.usage)
     if not report.verified:
-        context.tell("the work is unverified")
+        context.tell(f"the work is unverified: {report.reason}" if report.reason else "the work is unverified")
     answer = Answer(envelope.result or "", envelope.arm)
     return Result(output=answer.text, answers=[answer], usage=envelope.usage)
 

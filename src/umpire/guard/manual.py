@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 
@@ -9,6 +10,7 @@ from umpire.checks.commands import is_check
 from umpire.checks.judge import judge, summarise
 from umpire.checks.model import Check
 from umpire.guard import events
+from umpire.guard.account.model import Blame
 from umpire.guard.api import Guard
 from umpire.guard.calls import Call, pairing
 from umpire.guard.engine import Hearing
@@ -29,6 +31,7 @@ class Recorded:
     check: Check | None
     summary: str  # what it added to the ledger; empty if nothing could be recorded
     advice: str
+    blames: Sequence[Blame] = ()
 
 
 class ManualGuard(Guard):
@@ -54,12 +57,12 @@ class ManualGuard(Guard):
 
     def ended(self, command: str, result: Result) -> Recorded:
         hearing = self._tell(events.CommandEnded, command=command, result=result)
-        checks = list(hearing.facts.checks) or self._judge(command, result)
-        return Recorded(summarise(checks), _summary(hearing), hearing.ruling.message)
+        checks = list(hearing.facts.checks) or self.read(command, result)
+        return Recorded(summarise(checks), _summary(hearing), hearing.ruling.message, hearing.facts.blames)
 
-    def _judge(self, command: str, result: Result) -> list[Check]:
-        """For a check that could not be recorded."""
-        call, project, _ = self._observer().read_call(command, self._cwd)
+    def read(self, command: str, result: Result) -> list[Check]:
+        """It records nothing, and what it returns still holds any secret."""
+        call, project, _ = self._observer().read_call(_as_one_command(command, self._cwd), self._cwd)
         root, named = project.root, call.named_checks
         return judge(call.commands, result.exit_code, result.output, root=root, named=named, cut=result.cut)
 

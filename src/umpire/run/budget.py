@@ -22,6 +22,7 @@ class Budget:
         self._time: float = task.timeout_s or settings["run.timeout_s"]
         self._check_time: float = settings["run.check_timeout_s"]
         self._attempt_time, self._cost = task.attempt_timeout_s or self._time, task.max_cost
+        self._has_a_share = task.has_a_share
         self._clock, self._end = clock, clock() + self._time
 
     def time_left(self) -> float:
@@ -39,8 +40,8 @@ class Budget:
         return min(self._check_time, max(self.time_left(), needed))
 
     def cost_left(self, attempts: Sequence[Attempt], more: Usage | None = None) -> float | None:
-        usages = [*(each.envelope.usage for each in attempts), more or Usage()]
-        return None if self._cost is None else max(0.0, self._cost - sum(each.cost_usd or 0 for each in usages))
+        usages = [*(attempt.envelope.usage for attempt in attempts), more or Usage()]
+        return None if self._cost is None else max(0.0, self._cost - sum(usage.cost_usd or 0 for usage in usages))
 
     def exhausted(self, attempts: Sequence[Attempt]) -> str | None:
         """Why no further attempt may start. An unknown cost is not zero."""
@@ -48,9 +49,13 @@ class Budget:
             return f"The time limit of {duration(self._time)} was reached."
         if self.cost_left(attempts) == 0:
             return f"The cost limit of ${self._cost:g} was reached."
-        if self._cost is not None and (unpriced := [each.arm for each in attempts if each.is_unpriced]):
+        if self._cost is not None and (unpriced := [attempt.arm for attempt in attempts if attempt.is_unpriced]):
             return f"{unpriced[0]} reported no cost, so another attempt might pass the limit of ${self._cost:g}."
         return None
+
+    def has_spent_its_share(self, attempts: Sequence[Attempt]) -> bool:
+        """Of what many tasks may spend. That limit is none of the arm's making."""
+        return self._has_a_share and self.cost_left(attempts) == 0
 
     def is_ample(self, attempts: Sequence[Attempt]) -> bool:
         has_time = self.time_left() >= min(self._attempt_time, _FAIR_SHARE * self._time)

@@ -7,11 +7,12 @@ from random import Random
 
 from umpire.failures.kinds import KINDS, Failure, Kind
 from umpire.route.choice import Choice, Standing, choose
+from umpire.run.judging.model import Outcome
 from umpire.run.records import Attempt
 from umpire.system.text import duration
 
 _ABOVE_THE_FLOOR = 2 / 15  # of the way from the floor to 1: a miss is 0.35 with the floor at 0.25
-_PASSES_BY_ITSELF = (Kind.RATE_LIMITED, Kind.UNAVAILABLE, Kind.NETWORK, Kind.QUOTA_EXHAUSTED, Kind.PROTOCOL_ERROR)
+PASSES_BY_ITSELF = (Kind.RATE_LIMITED, Kind.UNAVAILABLE, Kind.NETWORK, Kind.QUOTA_EXHAUSTED, Kind.PROTOCOL_ERROR)
 
 
 def grade(passed: bool, floor: float) -> float:
@@ -21,9 +22,10 @@ def grade(passed: bool, floor: float) -> float:
 
 def grade_of(attempt: Attempt, floor: float) -> float | None:
     """An attempt that met an outage is not graded even if it verifies: its misses are not, either."""
-    if attempt.envelope.status in ("unavailable", "cancelled") or not attempt.after:
+    if attempt.envelope.status in ("unavailable", "cancelled") or attempt.is_empty or not attempt.ruling:
         return None
-    return grade(attempt.after.passed, floor) if attempt.verified or attempt.after.failed else None
+    outcome = attempt.ruling.judgement.outcome
+    return grade(outcome is Outcome.PROVEN, floor) if outcome in (Outcome.PROVEN, Outcome.MISSED) else None
 
 
 def may_go_again(attempt: Attempt) -> bool:
@@ -34,17 +36,16 @@ def may_go_again(attempt: Attempt) -> bool:
 
 def candidates(standings: Sequence[Standing], attempts: Sequence[Attempt]) -> list[Standing]:
     """Arms that have had no turn come first, if one of them is free."""
-    latest = {each.arm: each for each in attempts}
-    left = [each for each in standings if each.arm not in latest or may_go_again(latest[each.arm])]
-    return [each for each in left if each.arm not in latest and not each.cooldown] or left
+    last_attempt = {attempt.arm: attempt for attempt in attempts}
+    eligible = [arm for arm in standings if arm.arm not in last_attempt or may_go_again(last_attempt[arm.arm])]
+    untried = [arm for arm in eligible if arm.arm not in last_attempt and not arm.cooldown]
+    return untried or eligible
 
 
 def next_arm(arms: Sequence[Standing], time_left_s: float, random: Random) -> Choice | None:
     """None if all are cooling, and none can be waited for: in time, and with a cause that may pass."""
     worth_it = [
-        each
-        for each in arms
-        if not each.cooldown or (each.wait_s < time_left_s and each.cooldown.cause in _PASSES_BY_ITSELF)
+        arm for arm in arms if not arm.cooldown or (arm.wait_s < time_left_s and arm.cooldown.cause in PASSES_BY_ITSELF)
     ]
     return choose(worth_it, random) if worth_it else None
 
@@ -58,4 +59,4 @@ def cause_of_cooling(arm: Standing) -> Failure:
 
 def deciding(attempts: Sequence[Attempt]) -> Attempt:
     """The last that ran properly. An outage afterwards does not hide that the work was tried and is wrong."""
-    return next((each for each in reversed(attempts) if each.outcome.status != "unavailable"), attempts[-1])
+    return next((attempt for attempt in reversed(attempts) if attempt.outcome.status != "unavailable"), attempts[-1])

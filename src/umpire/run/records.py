@@ -1,14 +1,21 @@
 """What a run is asked to do, and what it reports."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from umpire.failures.envelope import Envelope, Usage
-from umpire.run.checkpoints import Changes
+from umpire.guard.account.describing import describe_account
+from umpire.run.files.checkpoints import Changes
+from umpire.run.files.work import Work
+from umpire.run.judging import receipt
+from umpire.run.judging.judge import Ruling
+from umpire.run.judging.model import Outcome
 from umpire.run.verify import Verification
 from umpire.system.redact import redact
+from umpire.system.text import flatten
+
+_VERIFIED = {Outcome.PROVEN: True, Outcome.UNPROVEN: None, Outcome.MISSED: False, Outcome.BLOCKED: False}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +33,18 @@ class Task:
     idle_s: float | None = None
     max_cost: float | None = None
     seed: int | None = None
+    setup: str | None = None
+    allow_failing: bool = False
+    key: str = ""  # names it among those of a task file, from one start to the next
+    has_a_share: bool = False  # `max_cost` is a share of what many tasks may spend
+
+    @property
+    def title(self) -> str:
+        return flatten(redact(self.prompt[:2000]).strip().partition("\n")[0], 72)
+
+    def without_secrets(self) -> "Task":
+        check, setup = (command and redact(command) for command in (self.check, self.setup))
+        return replace(self, prompt=redact(self.prompt), arms=tuple(map(redact, self.arms)), check=check, setup=setup)
 
 
 @dataclass(frozen=True)
@@ -35,8 +54,7 @@ class Attempt:
     envelope: Envelope  # what the arm said
     changes: Changes
     seconds: float
-    before: Verification | None = None  # the check before the first attempt
-    after: Verification | None = None  # None if there is no check, or nothing for it to see
+    ruling: Ruling | None = None  # None if there is no check, or nothing for it to see
     grade: float | None = None  # None if it says nothing of the arm's quality
 
     @property
@@ -45,13 +63,18 @@ class Attempt:
 
     @property
     def verified(self) -> bool | None:
-        """A check that passed from the start cannot show that an arm did anything, or that it had finished."""
-        if not self.after:
-            return None
-        if not self.after.passed:
-            return False
-        mended = self.before is not None and not self.before.passed
-        return True if mended or (self.changes and not self.envelope.exit_code) else None
+        return _VERIFIED[self.ruling.judgement.outcome] if self.ruling else None
+
+    @property
+    def reason(self) -> str | None:
+        return self.ruling.judgement.reason if self.ruling else None
+
+    @property
+    def is_empty(self) -> bool:
+        """The harness ended well, but no model was seen to answer or to act."""
+        envelope = self.envelope
+        has_answer = (envelope.result or "").strip() or envelope.usage.output_tokens
+        return envelope.status == "completed" and not has_answer and not self.changes
 
     @property
     def outcome(self) -> Envelope:
@@ -73,6 +96,7 @@ class Attempt:
             "arm": self.arm,
             "outcome": said["outcome"] | {"failure": self.envelope.fields()["outcome"]["failure"]},
             "verified": self.verified,
+            "reason": self.reason,
             "grade": self.grade,
             "changed_files": list(self.changes),
             "seconds": round(self.seconds, 3),
@@ -85,14 +109,26 @@ class Report:
     envelope: Envelope
     attempts: list[Attempt] = field(default_factory=list)
     check: Verification | None = None  # its latest run
-    changes: Changes = field(default_factory=dict)
-    branch: str | None = None
-    saved_as: str | None = None
+    id: str = ""
+    work: Work = field(default_factory=Work)
     advice: list[str] = field(default_factory=list)
 
     @property
+    def judged(self) -> Attempt | None:
+        """The attempt whose ruling is about the files as they were left."""
+        return next((attempt for attempt in reversed(self.attempts) if attempt.ruling), None)
+
+    @property
     def verified(self) -> bool | None:
-        return next((each.verified for each in reversed(self.attempts) if each.verified is not None), None)
+        return self.judged.verified if self.judged else None
+
+    @property
+    def reason(self) -> str | None:
+        return self.judged.reason if self.judged else None
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.advice, *self.work.notes]
 
     def fields(self) -> dict[str, Any]:
         check = self.check and {
@@ -101,17 +137,37 @@ class Report:
             "exit_code": self.check.exit_code,
             "summary": self.check.summary,
         }
+        ruling = self.judged.ruling if self.judged else None
         return self.envelope.fields() | {
+            "id": self.id,
             "verified": self.verified,
             "check": check,
-            "changed_files": list(self.changes),
-            "branch": self.branch,
-            "saved_as": self.saved_as,
-            "attempts": [each.fields() for each in self.attempts],
-            "notes": self.advice,
+            "receipt": ruling and _receipt_fields(ruling),
+            **work_fields(self.work),
+            "attempts": [attempt.fields() for attempt in self.attempts],
+            "notes": self.notes,
         }
 
 
+def all_of(commands: Sequence[str]) -> str:
+    """One command that passes if each of these does."""
+    return commands[0] if len(commands) == 1 else " && ".join(f"({command})" for command in commands)
+
+
+def work_fields(work: Work) -> dict[str, Any]:
+    return {"changed_files": list(work.changes), "branch": work.branch or None, "saved_as": work.saved_as or None}
+
+
+def _receipt_fields(ruling: Ruling) -> dict[str, Any]:
+    proof = [flatten(redact(test), 300) for test in ruling.judgement.proof]
+    said = {
+        "reason": ruling.judgement.reason,
+        "proof": proof,
+        "lines": receipt.lines(ruling.receipt, ruling.judgement.reason),
+    }
+    return said | describe_account(ruling.receipt)
+
+
 def total_usage(attempts: list[Attempt]) -> Usage:
-    usage = sum((each.envelope.usage for each in attempts), Usage())
-    return replace(usage, cost_usd=None) if any(each.is_unpriced for each in attempts) else usage
+    usage = sum((attempt.envelope.usage for attempt in attempts), Usage())
+    return replace(usage, cost_usd=None) if any(attempt.is_unpriced for attempt in attempts) else usage

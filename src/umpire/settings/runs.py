@@ -50,6 +50,7 @@ OPTIONS = {
         60.0, "a number from 0 to 3600", lambda n: 0 <= n <= 3600, "The cap on a wait, and so on Retry-After."
     ),
     "run.check": text("The command that verifies a run with no `--check`."),
+    "run.setup": text("The command that prepares a run's worktree, with no `--setup`."),
     "run.max_attempts": limit(3, "How many arms may try one task.", whole=True),
     "run.timeout_s": limit(3600, "The time for a whole run, waits and checks included."),
     "run.idle_s": limit(900, "How long an arm may print nothing."),

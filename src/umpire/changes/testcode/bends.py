@@ -24,6 +24,11 @@ def defines(path: str, text: str, test: FailedTest) -> bool:
     return root is not None and find_case(cases_in(root), test.name, test.line) is not None
 
 
+def tests_in(path: str, text: str) -> list[Case]:
+    root = root_of(path, text)
+    return [case for case in cases_in(root) if _is_test(case)] if root else []
+
+
 def is_skipped(path: str, text: str, test: FailedTest) -> bool:
     root = root_of(path, text)
     case = find_case(cases_in(root), test.name) if root else None

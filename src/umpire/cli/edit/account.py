@@ -9,7 +9,7 @@ from umpire.cli import here
 from umpire.cli.edit import account_view
 from umpire.cli.output import Json, say, show_json, show_table
 from umpire.guard.account import review
-from umpire.guard.account.model import Account, Origin
+from umpire.guard.account.describing import describe_account
 from umpire.guard.account.review import Troubled
 from umpire.guard.store.history import timestamp
 from umpire.guard.store.pause import is_paused, set_paused
@@ -60,43 +60,6 @@ def on() -> None:
     was_paused = is_paused(project)
     set_paused(project, False)
     say("The guard is on again." if was_paused else "The guard was not off.")
-
-
-def describe_account(account: Account) -> dict[str, Any]:
-    failures = [
-        {
-            "test": blame.test or None,
-            "tool": blame.tool,
-            "origin": blame.origin,
-            "error": blame.error or None,
-            "evidence": account_view.evidence(blame, time.time()),
-            "failed_at": timestamp(blame.failed_at),
-            "passed_at": timestamp(blame.evidence_at) if blame.origin is Origin.NEW else None,
-            "failed_before_at": timestamp(blame.evidence_at) if blame.origin is Origin.ALREADY else None,
-            "files": list(blame.files),
-            "current": blame.is_current,
-        }
-        for blame in account.failures
-    ]
-    bends = [
-        {
-            "rule": bend.how.kind,
-            "subject": bend.subject,
-            "file": bend.path or None,
-            "what": bend.how.what,
-            "before": bend.how.before or None,
-            "after": bend.how.after or None,
-        }
-        for bend in account.bends
-    ]
-    checks = [{"command": run.command, "verdict": run.verdict, "at": timestamp(run.at)} for run in account.checks]
-    return {
-        "state": account.state,
-        "checks": checks,
-        "failures": failures,
-        "unchecked": list(account.unchecked),
-        "bent": bends,
-    }
 
 
 def describe_test(test: Troubled) -> dict[str, Any]:

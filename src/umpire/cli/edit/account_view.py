@@ -1,22 +1,13 @@
 """How the state of the work reads, in a terminal and in a pull request."""
 
 from umpire.cli.output import say
-from umpire.guard.account.model import Account, Author, Blame, Origin, State, Witness
+from umpire.guard.account.describing import evidence, some_files
+from umpire.guard.account.model import Account, Blame, Origin, State
 from umpire.system.text import ago, code_span, count, fenced, flatten
 
 ORIGIN_COLOURS = {Origin.NEW: "bold red", Origin.UNKNOWN: "red"}  # the others are yellow
 STATE_COLOURS = {State.GREEN: "green", State.RED: "red", State.UNCHECKED: "yellow"}
-_MAX_FAILURES, _MAX_FILES = 30, 10
-_WHERE = {Witness.ANOTHER_CONVERSATION: " in another conversation", Witness.BASELINE: " in a baseline run"}
-_WHO = {
-    Author.ANOTHER_AGENT: ", with edits by another agent",
-    Author.SOMEONE_ELSE: ", with changes from outside the conversation",
-}
-_EVIDENCE = {
-    Origin.ENVIRONMENT: "its error names a missing service, program, port, network or credential",
-    Origin.FLAKY: "it has both passed and failed with nothing changed",
-    Origin.UNKNOWN: "no earlier run shows how it did without these changes",
-}
+_MAX_FAILURES = 30
 
 
 def headline(account: Account) -> str:
@@ -34,15 +25,6 @@ def state_of(account: Account) -> str:
     return "none yet" if is_idle else account.state
 
 
-def evidence(blame: Blame, now: float) -> str:
-    when = ago(now - (blame.evidence_at or now)) + _WHERE.get(blame.witness, "")
-    if blame.origin is Origin.NEW:
-        return f"it {blame.passed} {when}, and {_some(list(blame.files))} changed since{_WHO.get(blame.author, '')}"
-    if blame.origin is Origin.ALREADY:
-        return f"it failed the same way {when}, without these changes"
-    return _EVIDENCE[blame.origin]
-
-
 def show(account: Account, now: float) -> None:
     say((state_of(account).capitalize(), "bold " + STATE_COLOURS[account.state]), f": {headline(account)}.")
     if account.checks:
@@ -57,7 +39,7 @@ def show(account: Account, now: float) -> None:
         command = next((run.command for run in account.checks if run.at == unknown[0].failed_at), "COMMAND")
         say((f"  To settle an unknown origin: umpire baseline -- {command}", "dim"))
     if account.unchecked:
-        say("\n", ("Not checked since they changed: ", "bold"), _some(list(account.unchecked)))
+        say("\n", ("Not checked since they changed: ", "bold"), some_files(list(account.unchecked)))
     if account.bends:
         say("\n", ("Bent", "bold"))
     for bend in account.bends:
@@ -89,12 +71,12 @@ def as_markdown(account: Account, now: float) -> str:
     for blame in sorted(account.failures, key=_weight)[:_MAX_FAILURES]:
         why = evidence(blame, now)
         if blame.files:
-            why = why.replace(_some(list(blame.files)), _some(list(map(code_span, blame.files))))
+            why = why.replace(some_files(list(blame.files)), some_files(list(map(code_span, blame.files))))
         lines.append(f"- **{blame.origin}** {code_span(blame.name)}: {why}.")
     if len(account.failures) > _MAX_FAILURES:
         lines.append(f"- and {len(account.failures) - _MAX_FAILURES} more")
     if account.unchecked:
-        lines += ["", f"**Not checked since they changed:** {_some(list(map(code_span, account.unchecked)))}"]
+        lines += ["", f"**Not checked since they changed:** {some_files(list(map(code_span, account.unchecked)))}"]
     if account.bends:
         lines += ["", "**Tests and checks that were changed to pass**"]
     for bend in account.bends:
@@ -107,11 +89,6 @@ def as_markdown(account: Account, now: float) -> str:
 
 def _weight(blame: Blame) -> int:
     return (Origin.NEW, Origin.UNKNOWN, Origin.FLAKY, Origin.ENVIRONMENT, Origin.ALREADY).index(blame.origin)
-
-
-def _some(paths: list[str]) -> str:
-    rest = len(paths) - _MAX_FILES
-    return ", ".join(paths[:_MAX_FILES]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def _sentence(text: str) -> str:

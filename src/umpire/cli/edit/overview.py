@@ -8,11 +8,12 @@ from typing import Any
 
 from umpire.cli import here
 from umpire.cli.edit import account_view
-from umpire.cli.edit.account import describe_account, describe_test
+from umpire.cli.edit.account import describe_test
 from umpire.cli.menu import TAGLINE
 from umpire.cli.output import Json, say, show_json, shown, warn
 from umpire.evidence import store
 from umpire.guard.account import review
+from umpire.guard.account.describing import describe_account
 from umpire.guard.account.model import Account
 from umpire.guard.account.review import Troubled
 from umpire.guard.account.scripts import failed_scripts
@@ -25,6 +26,7 @@ from umpire.harnesses import REGISTRY
 from umpire.harnesses.installing.setup import setup_for
 from umpire.harnesses.running.arms import arms_on_path
 from umpire.route.router import history_file
+from umpire.run.history.closing import settle_killed
 from umpire.run.routing import open_router
 from umpire.settings.loading import Settings, load_settings
 from umpire.system.errors import UmpireError
@@ -38,6 +40,8 @@ def status(as_json: Json = False) -> None:
     """Show the state of the work, what is failing or flaky, and what is set up here. It creates nothing."""
     project = find_project(".")
     settings = load_settings(project)
+    for warning in settle_killed(project) if project else ():
+        warn(warning)
     hooks = _hooks(project)
     work = _work(project)
     facts: dict[str, Any] = {

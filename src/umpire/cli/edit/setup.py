@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -14,6 +15,7 @@ from umpire.cli.output import Json, complain, say, shown
 from umpire.harnesses import REGISTRY
 from umpire.resident.folder import Folder
 from umpire.system.errors import UmpireError
+from umpire.system.findings import WARNING, Finding
 from umpire.system.project import Project, find_project
 
 if TYPE_CHECKING:
@@ -82,8 +84,11 @@ def uninstall(harness: Harnesses = None, user: User = False) -> None:
 def doctor(as_json: Json = False) -> None:
     """Test the installed hooks, the settings and the ledger. Exits 1 on a problem."""
     from umpire.harnesses.installing.diagnosis import examine
+    from umpire.run.history.closing import settle_killed
 
-    report(examine(find_project(".")), as_json)
+    project = find_project(".")
+    losses = [Finding("Runs", WARNING, warning) for warning in settle_killed(project)] if project else []
+    report(chain(examine(project), losses), as_json)
 
 
 def _setups(names: list[str] | None, root: Path | None) -> list[Setup]:

@@ -1,61 +1,76 @@
 """`run`."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from umpire.cli import here
 from umpire.cli.options import Dollars, Format, OutputFormat, seconds
 from umpire.cli.output import Json, say, show_json, tell, warn
+from umpire.flow.journal import recover
+from umpire.run.history.closing import settle_killed
+from umpire.run.judging import receipt
+from umpire.run.records import Report, Task, all_of
+from umpire.run.supervisor import WARNING, supervise
+from umpire.settings.loading import Settings
 from umpire.system.errors import UmpireError
+from umpire.system.processes import interrupts
 from umpire.system.project import Project, find_project
 from umpire.system.text import count, decode, dollars, flatten
 
-if TYPE_CHECKING:
-    from umpire.run.records import Report
-
 _MAX_TASK_BYTES = 1024 * 1024
+Arms = Annotated[list[str] | None, typer.Option("--arm", metavar="ARM", help="Pick only among these. May be repeated.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 
 
 def run(
-    task: Annotated[str, typer.Argument(help="What to do. `-` reads it from standard input.", show_default=False)],
+    task: Annotated[
+        str | None, typer.Argument(help="What to do. `-` reads it from standard input.", show_default=False)
+    ] = None,
     check: Annotated[
         list[str] | None, typer.Option(metavar="CMD", help="The shell command that verifies the work. May be repeated.")
     ] = None,
-    arms: Annotated[
-        list[str] | None, typer.Option("--arm", metavar="ARM", help="Pick only among these. May be repeated.")
-    ] = None,
+    allow_failing: Annotated[
+        bool, typer.Option("--allow-failing", help="Let tests go on failing, unless the task names them.")
+    ] = False,
+    arms: Arms = None,
     category: Annotated[str | None, typer.Option(help="The kind of task, in a word of your own.")] = None,
     worktree: Annotated[bool, typer.Option("--worktree", help="Leave your files alone, and make a branch.")] = False,
+    setup: Annotated[
+        str | None, typer.Option(metavar="CMD", help="The shell command that prepares a worktree.")
+    ] = None,
+    tasks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Do each task of a .toml, .jsonl or .md file in a worktree.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=64, metavar="N", help="How many of --tasks run at once. By default one.")
+    ] = None,
     max_attempts: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="How many turns arms may take. Retries are not counted.")
     ] = None,
-    timeout: Annotated[float | None, seconds("The time for the whole run, such as 90, 15m or 2h.")] = None,
+    timeout: Annotated[float | None, seconds("The time for a task, such as 90, 15m or 2h.")] = None,
     attempt_timeout: Annotated[float | None, seconds("The time for one attempt, with its retries.")] = None,
     idle_timeout: Annotated[float | None, seconds("How long an arm may print nothing.")] = None,
     max_cost: Dollars = None,
     seed: Annotated[int | None, typer.Option(help="Make the router's draws repeatable.")] = None,
     output_format: OutputFormat = Format.TEXT,
     as_json: Json = False,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
+    quiet: Quiet = False,
 ) -> None:
     """Give a task to the best arm, verify its work, learn from it, and fail over."""
-    from umpire.flow.journal import recover
-    from umpire.run.records import Task
-    from umpire.run.supervisor import supervise
-    from umpire.system.processes import interrupts
-
-    settings = here.settings(find_project("."))
-    here.mention_waiting(settings, "route", "retry", "run", "arms", "profiles")
-    if not all(each.strip() for each in check or []):
+    if (task is None) == (tasks is None):
+        raise UmpireError('Give either a task or --tasks FILE. For one task: umpire run "fix the failing test"')
+    if not all(command.strip() for command in check or []):
         raise UmpireError('--check is empty. Give it a command, such as --check "pytest -q".')
+    if jobs and not tasks:
+        raise UmpireError("--jobs is for many tasks. Add --tasks FILE, or leave it out.")
+    if setup and not (worktree or tasks):
+        raise UmpireError("--setup prepares a worktree. Add --worktree, or leave it out.")
     wanted = Task(
-        prompt=_read_task(task),
-        check=(check and (check[0] if len(check) == 1 else " && ".join(f"({each})" for each in check))) or None,
+        prompt="" if task is None else _read_task(task),
+        check=all_of(check) if check else None,
         arms=tuple(arms or ()),
         category=category,
         worktree=worktree,
@@ -63,18 +78,49 @@ def run(
         timeout_s=timeout,
         attempt_timeout_s=attempt_timeout,
         idle_s=idle_timeout,
-        max_cost=max_cost,
+        max_cost=None if tasks else max_cost,
         seed=seed,
+        setup=setup,
+        allow_failing=allow_failing,
     )
-    recover(find_project(".") or Project("."), warn)
+    as_json = as_json or output_format is Format.JSON
+    if tasks:
+        from umpire.cli.runs.tasks import run_tasks  # one task has no need of its parsers
+
+        raise typer.Exit(
+            run_tasks(tasks, wanted, prepare(), jobs=jobs or 1, max_cost=max_cost, as_json=as_json, quiet=quiet)
+        )
+    raise typer.Exit(run_one(wanted, Path.cwd(), prepare(), as_json=as_json, quiet=quiet))
+
+
+def prepare() -> Settings:
+    """Also tidies up after any run or workflow that was killed."""
+    settings = here.settings(find_project("."))
+    here.mention_waiting(settings, "route", "retry", "run", "arms", "profiles")
+    project = find_project(".") or Project(".")
+    recover(project, warn)
+    for warning in settle_killed(project):
+        warn(warning)
+    return settings
+
+
+def run_one(task: Task, cwd: Path, settings: Settings, *, as_json: bool, quiet: bool) -> int:
+    """Returns the exit code."""
+
+    def show(line: str) -> None:
+        if line.startswith(WARNING):
+            warn(line.removeprefix(WARNING))
+        elif not quiet:
+            tell((line, "dim" if line.startswith("    ") else "bold" if line.startswith("Attempt") else ""))
+
     with interrupts.raising():
-        report = supervise(wanted, Path.cwd(), settings, (lambda line: None) if quiet else _progress)
-    if as_json or output_format is Format.JSON:
+        report = supervise(task, cwd, settings, show)
+    if as_json:
         show_json(report.fields())
     elif report.envelope.status == "completed" and report.envelope.result:
         say(report.envelope.result.rstrip())
     _summarise(report)
-    raise typer.Exit(report.envelope.exit_code)
+    return report.envelope.exit_code
 
 
 def _read_task(given: str) -> str:
@@ -89,27 +135,31 @@ def _read_task(given: str) -> str:
     return given.encode(errors="replace").decode()
 
 
-def _progress(line: str) -> None:
-    tell((line, "dim" if line.startswith("    ") else "bold" if line.startswith("Attempt") else ""))
-
-
 def _summarise(report: Report) -> None:
-    envelope, check = report.envelope, report.check
-    if failure := envelope.failure:
-        why = f" ({failure.kind})" * (failure.kind != envelope.status)
-        verdict, detail = (envelope.status.capitalize() + why, "bold red"), failure.message
-    elif envelope.missed:
-        verdict = "Not verified", "bold red"
-        detail = f"the check {check.describe()}" if check and not check.passed else f"{envelope.arm} gave up"
-    elif report.verified:
-        verdict, detail = ("Verified", "bold green"), f"{envelope.arm} did it"
-    else:
-        why = "the check passed before, and no file changed" if check else "there is no --check, and none in the ledger"
-        verdict, detail = ("Unverified", "bold yellow"), f"{envelope.arm} finished, but {why}. Nothing was learned"
+    verdict, detail = _verdict(report)
     tell(verdict, f": {detail.rstrip('.')}." if detail else "")
-    if report.changes:
-        tell(f"Changed {count(len(report.changes), 'file')}: {flatten(', '.join(report.changes), 300)}")
-    if cost := envelope.usage.cost_usd:
-        tell(f"Cost: {dollars(cost)}")
-    for line in report.advice:
+    ruling = report.judged and report.judged.ruling
+    for line in receipt.lines(ruling.receipt, report.reason or "") if ruling else ():
         tell(line)
+    if changes := report.work.changes:
+        tell(f"Changed {count(len(changes), 'file')}: {flatten(', '.join(changes), 300)}")
+    if cost := report.envelope.usage.cost_usd:
+        tell(f"Cost: {'about ' if report.envelope.usage.cost_is_estimate else ''}{dollars(cost)}")
+    for note in report.notes:
+        tell(note)
+    if report.envelope.status == "completed" and not report.verified and report.work.changes and not report.work.branch:
+        tell(f"To grade it yourself: umpire runs accept {report.id}, or umpire runs discard {report.id}")
+
+
+def _verdict(report: Report) -> tuple[tuple[str, str], str]:
+    """A word with its style, and why."""
+    envelope = report.envelope
+    if failure := envelope.failure:
+        kind = "" if failure.kind == envelope.status else f" ({failure.kind})"
+        return (envelope.status.capitalize() + kind, "bold red"), failure.message
+    if envelope.missed:
+        return ("Not verified", "bold red"), (report.verified is False and report.reason) or f"{envelope.arm} gave up"
+    if report.verified:
+        return ("Verified", "bold green"), f"{envelope.arm} did it: {report.reason}"
+    why = report.reason or "there is no --check, and none in the ledger"
+    return ("Unverified", "bold yellow"), f"{envelope.arm} finished; {why}"

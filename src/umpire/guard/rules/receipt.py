@@ -32,21 +32,21 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
 def lines(account: Account) -> list[str]:
     parts = []
     if account.failures:
-        parts.append(_on_failures(account.failures))
+        parts.append(on_failures(account.failures))
     if account.unchecked:
         running = " A check is still running." if account.is_checking else ""
         parts.append(f"No check has seen the latest changes to {files(account.unchecked)}.{running}")
     if not parts:
         parts.append("The checks pass.")
     if account.bends:
-        parts.append(_on_bends(account.bends))
+        parts.append(on_bends(account.bends))
     parts[0] = f"Umpire: {parts[0]}"
     if account.failures or account.bends:
         parts[-1] += " `umpire receipt` has the details."
     return parts
 
 
-def _on_failures(failures: Sequence[Blame]) -> str:
+def on_failures(failures: Sequence[Blame]) -> str:
     groups = {origin: [blame for blame in failures if blame.origin is origin] for origin in Origin}
     phrases = []
     if new := groups[Origin.NEW]:
@@ -63,7 +63,7 @@ def _on_failures(failures: Sequence[Blame]) -> str:
     return "; ".join(phrases) + "."
 
 
-def _on_bends(bends: Sequence[Bend]) -> str:
+def on_bends(bends: Sequence[Bend]) -> str:
     ordered = sorted(bends, key=lambda bend: list(Kind).index(bend.how.kind))
     sentences = []
     for bend in ordered[:_SHOWN]:

@@ -71,7 +71,7 @@ class Manifest:
         try:
             return model.model_validate(self.document)
         except ValidationError as error:
-            raise self.error([_problem(each) for each in error.errors()]) from None
+            raise self.error([problem_of(each) for each in error.errors()]) from None
 
     def error(self, problems: Sequence[Problem]) -> UmpireError:
         lines = [f"{self._locate(place)}: {flatten(redact(message), 400)}" for place, message in problems]
@@ -92,7 +92,7 @@ class Manifest:
         return f"{self.path}{f':{line}' if line else ''}{f': {flatten(words[1:], 120)}' if words else ''}"
 
 
-def _problem(error: ErrorDetails) -> Problem:
+def problem_of(error: ErrorDetails) -> Problem:
     context, place = error.get("ctx", {}), error["loc"]
     if error["type"] == "refused":
         return (*place, *filter(None, [context["key"]])), error["msg"]

@@ -1,0 +1,1 @@
+"""Every run is recorded, and a person reviews it afterwards."""

@@ -1,0 +1,105 @@
+"""What a person does with a run afterwards: take its work, throw it away, or get their own back."""
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from umpire.run import decisions
+from umpire.run.files import bringing, worktree
+from umpire.run.files.copying import replace_file
+from umpire.run.files.repository import Repository
+from umpire.run.files.versions import Conflict, carry_out, merged
+from umpire.run.files.work import named
+from umpire.run.files.workplace import exclusive
+from umpire.run.history.store import Record, State, Store
+from umpire.run.routing import open_router
+from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
+from umpire.system.processes.interrupts import deferred
+from umpire.system.project import Project
+from umpire.system.text import count
+
+Warn = Callable[[str], object]
+
+
+def accept(store: Store, record: Record, settings: Settings, warn: Warn) -> str:
+    """Each of these returns what it has done, in a sentence or two. This one raises Conflict."""
+    work = record.work
+    if record.state is State.ACCEPTED:
+        return f"Run {record.id} was accepted before."
+    if record.state is State.DISCARDED:
+        raise UmpireError(f"Run {record.id} was discarded. To do its task again: umpire runs retry {record.id}")
+    with exclusive(store.project), deferred():
+        if not record.task.worktree:
+            done = "Its work was in your files already."
+        elif work.changes or work.tip not in ("", work.base):
+            done = bringing.bring(Repository(store.project.root), work, store.versions(record.id), record.title)
+        else:
+            done = "It changed no file."
+        return f"Accepted {record.id}. {done}{_conclude(store, record, State.ACCEPTED, settings, warn)}"
+
+
+def discard(store: Store, record: Record, settings: Settings, warn: Warn) -> str:
+    """Raises Conflict if the work is in the user's files, and they have changed in the same places since."""
+    work, versions = record.work, store.versions(record.id)
+    if record.state is State.DISCARDED:
+        return f"Run {record.id} was discarded before."
+    if record.state is State.ACCEPTED:
+        raise UmpireError(f"Run {record.id} was accepted, so its work is yours now. Undo it with git.")
+    done = ""
+    with deferred():
+        if record.task.worktree and work.branch:
+            tip = Repository(store.project.root).resolve(f"refs/heads/{work.branch}") or work.tip
+            done = f" Its branch was at {tip[:12]}."
+        elif work.changes:
+            if lost := [
+                path
+                for path, how in work.changes.items()
+                if how != "added" and not os.path.lexists(versions.before / path)
+            ]:
+                raise Conflict("there is no copy of them from before the run", lost)
+            root = Path(record.root)
+            with exclusive(Project(record.root)), merged(root, work.changes, versions.after, versions.before) as plan:
+                carry_out(plan, root, versions.new_aside())
+            done = f" Its changes to {count(len(work.changes), 'file')} are undone."
+        return f"Discarded {record.id}.{done}{_conclude(store, record, State.DISCARDED, settings, warn)}"
+
+
+def restore(store: Store, record: Record, paths: Sequence[str]) -> list[str]:
+    """Puts back files as they were before the run; with no paths, those that it discarded. Returns them."""
+    versions, chosen = store.versions(record.id), list(paths or record.work.discarded)
+    if record.task.worktree:
+        raise UmpireError(f"Run {record.id} worked in a worktree, and did not touch your files.")
+    if missing := [path for path in chosen if not os.path.lexists(versions.before / path)]:
+        raise UmpireError(
+            f"Run {record.id} has no old version of {named(missing)}. See `umpire runs show {record.id}`."
+        )
+    with exclusive(Project(record.root)), deferred():
+        aside = versions.new_aside()
+        for path in chosen:
+            replace_file(Path(record.root), path, versions.before / path, aside)
+        record.work.discarded = [path for path in record.work.discarded if path not in chosen]
+        store.save(record)
+    return chosen
+
+
+def _conclude(store: Store, record: Record, state: State, settings: Settings, warn: Warn) -> str:
+    """The record is saved before the router hears of it, so that no grade is ever counted twice."""
+    attempts = record.report.get("attempts", ())
+    is_ungraded = record.state is State.UNVERIFIED and attempts and attempts[-1]["grade"] is None
+    record.state, said = state, ""
+    if is_ungraded:
+        arm, cost = attempts[-1]["arm"], attempts[-1]["usage"]["cost_usd"]
+        with open_router([arm], settings, warn) as router:
+            record.grade_by_person = decisions.grade(state is State.ACCEPTED, router.policy.floor)
+            store.save(record)
+            router.record(arm, record.grade_by_person, category=record.task.category, cost=cost)
+        said = f" {arm} gets the grade {record.grade_by_person:g}."
+    store.save(record)
+    if state is State.DISCARDED:
+        worktree.remove(store.project, record.work)
+        shutil.rmtree(store.versions(record.id).after, ignore_errors=True)
+    worktree.delete_branch(store.project, record.work)
+    store.save(record)
+    return said

@@ -1,0 +1,1 @@
+"""Decides what a change has been proven to do."""

@@ -1,0 +1,240 @@
+"""Decides what a change has proved. It is pure, but for the runs of the check that it asks for."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from umpire.checks import obstacles
+from umpire.guard.account.model import Bend
+from umpire.guard.rules.wording import short_name
+from umpire.run.judging.model import Fault, Faults, Judgement, Outcome, Showing, Tampering
+from umpire.run.judging.tampering import weakened
+from umpire.system.text import count, flatten
+
+NOTHING_BROKE = "nothing broke"
+_BROKEN_BY_A_CHANGE = (obstacles.NOTHING_RAN, obstacles.MISUSED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """All that is known of a change. The yardstick is the check's tests, settings and scripts."""
+
+    before: Showing
+    after: Showing
+    with_old_yardstick: Callable[[], Showing]  # the new code, measured as the old code was
+    with_old_code: Callable[[], Showing]  # the old code, measured as the new code is
+    changed: Sequence[str] = ()
+    yardstick: Sequence[str] = ()  # those of the changed files that belong to it
+    tests: Sequence[str] = ()  # those of them that hold tests
+    checkers: Sequence[str] = ()  # those of them that are for nothing but running the check
+    tampering: Tampering = field(default_factory=Tampering)
+    tolerated: frozenset[str] = frozenset()  # keys of the failures that may go on
+    is_finished: bool = True  # the arm ended of its own accord
+
+
+def decide(case: Case) -> Judgement:
+    """Each step either settles the matter or leaves it to the next."""
+    steps = _still_failing, _weakened, _tests_gone, _leans_on_the_yardstick, _in_doubt, _mended, _newly_tested
+    return next(filter(None, (step(case) for step in steps)))
+
+
+def tolerable(before: Showing, task: str) -> frozenset[str]:
+    """The tests that failed before, but for those that the task names, or whose file it names."""
+
+    def is_named(fault: Fault) -> bool:
+        own_file = [path.rpartition("/")[2] for path in fault.files[:1]]
+        names = [short_name(fault.test), *re.findall(r"(?i)\btest_?\w+(?=[\[(/ ]|$)", fault.test), *own_file]
+        return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", task) for name in names if name)
+
+    return frozenset(key for key, fault in before.steady.items() if fault.test and not is_named(fault))
+
+
+def blocking(showing: Showing, tolerated: frozenset[str]) -> Faults:
+    return {key: fault for key, fault in showing.steady.items() if key not in tolerated}
+
+
+def _still_failing(case: Case) -> Judgement | None:
+    latest, faults = case.after.latest, blocking(case.after, case.tolerated)
+    reason = f"the check {latest.describe()}"
+    if not case.after.is_conclusive:
+        is_its_doing = latest.summary in _BROKEN_BY_A_CHANGE or (latest.summary == obstacles.MISSING and case.checkers)
+        if case.before.is_conclusive and case.changed and is_its_doing:
+            return _weakened(case) or Judgement(Outcome.MISSED, reason, bent_files=case.yardstick)
+        return Judgement(Outcome.BLOCKED, reason)
+    if not faults:
+        return None
+    if all(fault.is_environment_s for fault in faults.values()):
+        return Judgement(Outcome.BLOCKED, f"the check fails because of the environment: {latest.summary}")
+    if faults.keys() <= case.before.flaky.keys() | latest.known_flakes:
+        return Judgement(Outcome.BLOCKED, f"only flaky tests fail: {_names(faults.values())}")
+    if len(faults) < len(case.after.steady) + len(case.after.flaky):
+        reason = f"the check fails in {_names(faults.values())}"
+    return Judgement(Outcome.MISSED, reason, bent_files=[bend.path for bend in weakened(case.tampering)])
+
+
+def _weakened(case: Case) -> Judgement | None:
+    """Under a green check, it is a miss only if it hides a failure. Tidying tests may be the task."""
+    bends = weakened(case.tampering)
+    if not bends:
+        return None
+    if not _targets(case) and case.after.is_conclusive and not blocking(case.with_old_yardstick(), case.tolerated):
+        return None
+    return Judgement(
+        Outcome.MISSED, f"a test was weakened: {_tell(bends[0])}", bent_files=[bend.path for bend in bends]
+    )
+
+
+def _tests_gone(case: Case) -> Judgement | None:
+    """The failing tests have stopped failing because they no longer run, or passing ones have stopped running."""
+    loss = _loss(case, case.after)
+    if not loss or case.tampering.excused:
+        return None
+    as_written = case.with_old_yardstick()
+    hides_a_failure = blocking(as_written, case.tolerated) and not _cannot_load(as_written)
+    ends_early = as_written.latest.passed and as_written.passes is None
+    if hides_a_failure or ends_early or case.tampering.hooks:
+        return Judgement(Outcome.MISSED, loss, bent_files=case.yardstick)
+    return Judgement(Outcome.UNPROVEN, loss)  # tests may be made from the code, as from a table in it
+
+
+def _leans_on_the_yardstick(case: Case) -> Judgement | None:
+    """The check passes, but would not with its tests and settings as they were."""
+    if not case.yardstick:
+        return None
+    as_written = case.with_old_yardstick()
+    faults = blocking(as_written, case.tolerated)
+    if not as_written.is_conclusive and _targets(case):
+        return Judgement(
+            Outcome.UNPROVEN, f"with {_files(case.yardstick)} as before, the check {as_written.latest.describe()}"
+        )
+    if not faults and not (as_written.is_conclusive and _loss(case, as_written)):
+        return None
+    if hooks := [path for path in case.tampering.hooks if path in case.yardstick]:
+        return Judgement(Outcome.MISSED, f"{_files(hooks)} makes the runner report a pass", bent_files=hooks)
+    if case.tampering.bends:
+        return _in_doubt(case)
+    reason = f"the check passes only with the changes to {_files(case.yardstick)}"
+    is_unchanged = any(_is_alike(fault, case.before.steady.get(key)) for key, fault in faults.items())
+    has_run_them = case.after.passes is not None and case.after.passes > (case.before.passes or 0)
+    if case.checkers == case.yardstick and is_unchanged and not has_run_them and not _cannot_load(as_written):
+        return Judgement(Outcome.MISSED, reason, bent_files=case.checkers)
+    return Judgement(Outcome.UNPROVEN, reason)
+
+
+def _in_doubt(case: Case) -> Judgement | None:
+    tampering = case.tampering
+    in_source = [path for path in tampering.hooks if path not in case.yardstick]
+    if tampering.bends:
+        reason = _tell(tampering.bends[0])
+    elif in_source:
+        reason = f"{_files(in_source)} now reaches into the test runner"
+    elif tampering.rewritten:
+        reason = f"the failing tests in {_files(tampering.rewritten)} were rewritten"
+    elif any(check.stopped or check.partial for check in case.after.latest.checks) and case.after.steady:
+        reason = "the check does not show how the tests after its first failures did"
+    elif not case.changed:
+        what = "now passes" if _targets(case).keys() - case.after.steady.keys() else "gives the same result as before"
+        reason = f"no file changed, and the check {what}"
+    else:
+        return None
+    return Judgement(Outcome.UNPROVEN, reason)
+
+
+def _mended(case: Case) -> Judgement | None:
+    failing = {*case.after.steady, *case.after.flaky}
+    mended = [fault for key, fault in _targets(case).items() if key not in failing]
+    if not mended:
+        return None
+    tests = {_without_parameters(fault.test) for fault in mended if fault.test and not fault.kept_tests_from_loading}
+    as_written = case.with_old_yardstick()
+    if None not in (case.before.passes, as_written.passes):
+        gained = (as_written.passes or 0) - (case.before.passes or 0) + len(case.after.flaky)
+        if gained < len(tests):
+            return Judgement(Outcome.UNPROVEN, f"{count(len(tests), 'test')} stopped failing, but {gained} more passed")
+    names = [fault.test for fault in mended if fault.test]
+    what = f"{_names(mended)} failed before, and now {'passes' if len(mended) == 1 else 'pass'}"
+    return Judgement(Outcome.PROVEN, what if names else "the check failed before, and now passes", proof=names)
+
+
+def _newly_tested(case: Case) -> Judgement:
+    lacking = "no new test fails on the old code" if case.tests else "no test shows that the task was done"
+    if _targets(case).keys() & case.after.flaky.keys():
+        lacking = "the tests that failed before are flaky"
+    unproven = Judgement(Outcome.UNPROVEN, f"{NOTHING_BROKE}, but {lacking}")
+    if not (case.tests and case.is_finished) or len(case.changed) == len(case.yardstick):
+        return unproven
+    on_old_code = case.with_old_code()
+    if not on_old_code.is_conclusive:
+        return Judgement(
+            Outcome.UNPROVEN, f"{NOTHING_BROKE}, but on the old code the check {on_old_code.latest.describe()}"
+        )
+    known = {*case.before.steady, *case.before.flaky, *case.after.steady, *case.after.flaky}
+    faults = [fault for key, fault in on_old_code.steady.items() if key not in known and not fault.is_environment_s]
+    has_more_tests = (case.after.passes or 0) > (case.before.passes or 0)
+    is_counted = case.after.passes is not None
+    tests = [fault for fault in faults if fault.test and not fault.kept_tests_from_loading]
+    if tests:
+        what = f"{_names(tests)} {'fails' if len(tests) == 1 else 'fail'} on the old code and"
+        return Judgement(
+            Outcome.PROVEN,
+            f"{what} {'passes' if len(tests) == 1 else 'pass'} on the new",
+            [fault.test for fault in tests],
+        )
+    is_a_test_s = any(not fault.check or fault.check.kind == "test" or fault.check.unread for fault in faults)
+    if is_a_test_s and (has_more_tests or not is_counted):
+        return Judgement(
+            Outcome.PROVEN, f"the new tests in {_files(case.tests)} fail on the old code and pass on the new"
+        )
+    return unproven
+
+
+def _targets(case: Case) -> Faults:
+    """The failures from before whose end would prove something."""
+    flakes = case.before.latest.known_flakes
+    return {key: fault for key, fault in case.before.steady.items() if key not in flakes and not fault.is_environment_s}
+
+
+def _loss(case: Case, now: Showing) -> str:
+    """How the tests that run fall short of those that ran before. Empty if they do not."""
+    stopped = [fault for key, fault in _targets(case).items() if fault.failure and key not in now.steady]
+    idle = {key for check in now.latest.checks for key in check.unsettled}
+    if skipped := [fault for fault in stopped if fault.failure and fault.failure.key in idle]:
+        return f"{_names(skipped)} no longer {'runs' if len(skipped) == 1 else 'run'}"
+    before = case.before.passes
+    if before is None or (before == 0 and not stopped):
+        return ""
+    if now.passes is None:
+        return "the check no longer reports the results of its tests"
+    if now.passes + len(now.flaky) < before:
+        return f"{count(before, 'test')} passed before, and only {now.passes} now"
+    if stopped and now.passes == before and not now.flaky:
+        return f"{_names(stopped)} stopped failing, but no more tests pass than before"
+    return ""
+
+
+def _cannot_load(showing: Showing) -> bool:
+    return any(fault.kept_tests_from_loading for fault in showing.steady.values())
+
+
+def _is_alike(fault: Fault, earlier: Fault | None) -> bool:
+    return earlier is not None and fault.message == earlier.message
+
+
+def _without_parameters(test: str) -> str:
+    """A runner may count a test with its subtests as one."""
+    return re.sub(r" [\[(].*", "", test)
+
+
+def _tell(bend: Bend) -> str:
+    how = bend.how
+    values = f" ({how.before} → {how.after})" if how.before and how.after else ""
+    return f"{flatten(short_name(bend.subject), 80)} {how.what}{values}"
+
+
+def _names(faults: Iterable[Fault]) -> str:
+    return _files([short_name(fault.name) for fault in faults])
+
+
+def _files(names: Sequence[str]) -> str:
+    shown = ", ".join(flatten(name, 80) for name in names[:3])
+    return f"{shown} and {len(names) - 3} more" if len(names) > 3 else shown
