@@ -51,7 +51,8 @@ class Checkpoint:
 
     def changes_since(self, old: "Checkpoint", *, with_ignored: bool = False) -> Changes:
         changes = {}
-        for path in sorted({path for path, _ in old.files.items() ^ self.files.items()}):
+        differing = {path for path, file in self.files.items() if old.files.get(path) is not file}
+        for path in sorted(differing | old.files.keys() - self.files.keys()):
             before, after = old.files.get(path), self.files.get(path)
             file = before or self.files[path]
             if not is_same(before, after) and (file.is_visible or with_ignored):

@@ -4,6 +4,8 @@ import time
 from pathlib import Path
 
 from umpire.run.files import dropped
+from umpire.run.files.checkpoints import Checkpoints
+from umpire.run.files.repository import Repository
 from umpire.run.files.versions import Versions
 from umpire.run.files.work import Work, named
 from umpire.run.files.workplace import Workplace
@@ -12,7 +14,7 @@ from umpire.system.project import Project
 
 def begin(project: Project, cwd: Path, versions: Versions, work: Work, run: str) -> Workplace:
     """Besides the copies, git's view of the work goes under a ref: a commit whose parent holds what was staged."""
-    place = Workplace.begin(project, cwd, versions, with_ignored=True)
+    place = Workplace.begin(project, cwd, versions, Checkpoints(Repository.of(project)), with_ignored=True)
     repository, head = place.repository, place.start.head
     work.tips = dropped.tips(repository, in_worktree=False)
     staged_tree, tree = repository.uncommitted_trees(place.start.new_to_git())

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +19,7 @@ from umpire.system.digest import digest
 from umpire.system.errors import UmpireError
 from umpire.system.files import write_atomically
 from umpire.system.locks import locked
+from umpire.system.processes.interrupts import deferred
 from umpire.system.project import Project
 
 
@@ -37,8 +38,9 @@ class Workplace:
         self.arm_variables: dict[str, str] = {}
 
     @classmethod
-    def begin(cls, project: Project, cwd: Path, versions: Versions, *, with_ignored: bool) -> Self:
-        checkpoints = Checkpoints(Repository.of(project))
+    def begin(
+        cls, project: Project, cwd: Path, versions: Versions, checkpoints: Checkpoints, *, with_ignored: bool
+    ) -> Self:
         place = cls(project, cwd, versions, checkpoints, checkpoints.take())
         originals = place.originals
         originals.save(with_ignored=with_ignored)
@@ -65,10 +67,16 @@ class Workplace:
         self.by_arms |= self.now.changes_since(found, with_ignored=True).keys()
         return self.now.changes_since(found)
 
-    def look_after_check(self) -> None:
-        found, self.now = self.now, self.checkpoints.take(after_check=True)
-        rewritten = self.now.changes_since(found, with_ignored=True)
-        self.by_arms -= {path for path in rewritten if path in self.now.files and not self.now.files[path].is_visible}
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """What a check leaves behind, or does to ignored files, is no arm's work."""
+        try:
+            yield
+        finally:
+            with deferred():
+                found, self.now = self.now, self.checkpoints.take(after_check=True)
+                rewritten = self.now.changes_since(found, with_ignored=True).keys() & self.now.files.keys()
+                self.by_arms -= {path for path in rewritten if not self.now.files[path].is_visible}
 
     def is_untouched(self) -> bool:
         """Since the last look."""

@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import threading
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from umpire.baseline import dependencies, staging
@@ -13,11 +13,11 @@ from umpire.baseline.elsewhere import NO_INSTALLS
 from umpire.baseline.leaks import Copy
 from umpire.changes.roles import is_report
 from umpire.run.files import dropped
-from umpire.run.files.checkpoints import Checkpoint, Checkpoints
+from umpire.run.files.checkpoints import Checkpoint, Checkpoints, is_same
 from umpire.run.files.copying import copy_files
 from umpire.run.files.listing import Kind
 from umpire.run.files.originals import MAX_SAVED_BYTES
-from umpire.run.files.repository import Repository
+from umpire.run.files.repository import GitFailed, Repository
 from umpire.run.files.versions import Versions
 from umpire.run.files.work import Work, named
 from umpire.run.files.workplace import Workplace
@@ -67,11 +67,12 @@ class Builder:
         with deferred(), _one_at_a_time(self._project):
             work.tips = dropped.tips(own, in_worktree=True)
             own.git("worktree", "add", "--quiet", "--no-checkout", "-b", work.branch, work.worktree, work.base)
+        self._checkpoints = Checkpoints(Repository(self._folder))
         for name in self._now.listing.repositories:
             self._clone(name)
-        self._copy_files()
         for name in ["", *self._now.listing.repositories]:
             self._make_index(name)
+        self._write_files()
         self.cwd.mkdir(parents=True, exist_ok=True)
         spare = Path(work.worktree + _SPARE)
         self._variables = dependencies.provide(self._copy, self._now.listing.ignored, spare, os.environ)
@@ -98,7 +99,7 @@ class Builder:
             )
 
     def open(self, versions: Versions) -> Workplace:
-        place = Workplace.begin(Project(self._work.worktree), self.cwd, versions, with_ignored=False)
+        place = Workplace.begin(Project(self._work.worktree), self.cwd, versions, self._checkpoints, with_ignored=False)
         place.arm_variables = self._variables
         place.check_variables = self._variables | (NO_INSTALLS if self._copy.shared else {})
         return place
@@ -110,15 +111,23 @@ class Builder:
         if head := source.head():
             Repository(self._folder / name).git("update-ref", "--no-deref", "HEAD", head)
 
-    def _copy_files(self) -> None:
-        """A checkout would miss what git hides, and rewrite what it filters."""
-        visible = {path: file for path, file in self._now.files.items() if file.is_visible}
-        too_large = {
-            path for path, file in visible.items() if file.kind is Kind.UNTRACKED and file.size > MAX_SAVED_BYTES
-        }
-        self.left_out = [*too_large, *copy_files(self._copy.root, self._folder, visible.keys() - too_large)]
-        for submodule in self._now.listing.submodules:
+    def _write_files(self) -> None:
+        """Git quickly writes those that it holds exactly. The rest are copied, as are any that it has rewritten."""
+        now, inner = self._now, self._checkpoints.repository
+        visible = {path: file for path, file in now.files.items() if file.is_visible}
+        held = {path for path, file in visible.items() if file.id == now.listing.staged.get(path)}
+        held = {path for path in held if not now.repository_of(path)} if now.listing.repositories else held
+        with suppress(GitFailed):
+            inner.git("checkout-index", "--index", "-z", "--stdin", paths=sorted(held))
+        exact = {path for path in held if is_same(self._checkpoints.look(path, Kind.TRACKED), visible[path])}
+        for path in held - exact:
+            (self._folder / path).unlink(missing_ok=True)
+        large = {path for path, file in visible.items() if file.kind is Kind.UNTRACKED and file.size > MAX_SAVED_BYTES}
+        self.left_out = [*large, *copy_files(self._copy.root, self._folder, visible.keys() - exact - large)]
+        for submodule in now.listing.submodules:
             (self._folder / submodule).mkdir(parents=True, exist_ok=True)  # or git takes it for deleted
+        for name in ["", *now.listing.repositories]:
+            inner.inside(name).ask("update-index", "-q", "--refresh")
 
     def _make_index(self, name: str) -> None:
         """With the files that the user hides from git hidden here too."""
@@ -134,7 +143,6 @@ class Builder:
         for flag, paths in ("--assume-unchanged", present), ("--skip-worktree", hidden - present):
             if paths:
                 repository.git("update-index", flag, "-z", "--stdin", paths=paths)
-        repository.ask("update-index", "-q", "--refresh")
 
 
 def close(project: Project, work: Work, run: str) -> None:

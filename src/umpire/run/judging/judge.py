@@ -12,7 +12,6 @@ from umpire.run.judging import proof, receipt, tampering
 from umpire.run.judging.model import Judgement, Showing, faults_in
 from umpire.run.judging.yardstick import Yardstick
 from umpire.run.verify import Verification, naming_go_tests, verify, verify_elsewhere
-from umpire.system.processes.interrupts import deferred
 from umpire.system.redact import redact
 
 _QUICK_S = 60  # a check that fails at first, and takes less than this, is run a second time
@@ -47,21 +46,24 @@ class Judge:
 
     def check_first(self, timeout: float) -> Showing:
         """Before any change. A failure that does not come again is flaky, and its end will prove nothing."""
-        runs = [self._here(timeout)]
-        if runs[0].failed and runs[0].seconds < min(_QUICK_S, timeout / 2):
-            runs.append(self._here(timeout))
+        with self._place.checking():
+            runs = [self._here(timeout)]
+            if runs[0].failed and runs[0].seconds < min(_QUICK_S, timeout / 2):
+                runs.append(self._here(timeout))
         self.before = Showing.of(runs)
         return self.before
 
     def check_again(self, timeout: float) -> Verification:
         """After files have been put back."""
-        return self._here(timeout)
+        with self._place.checking():
+            return self._here(timeout)
 
     def rule(self, arm: str, timeout: float, *, is_finished: bool) -> Ruling:
         place = self._place
         before = self.before = self.before or self._staged(list(place.changes), timeout)
         tolerated = proof.tolerable(before, self._task) if self._allow_failing else frozenset()
-        after = self._settled(partial(self._here, timeout, arm), before, tolerated)
+        with place.checking():
+            after = self._settled(partial(self._here, timeout, arm), before, tolerated)
         yardstick = Yardstick.of(before, place.project.root, str(place.cwd), place.old_text)
         changed = [*place.changes, *filter(yardstick.holds, place.ignored_changes)] if place.by_arms else []
         measuring = [path for path in changed if yardstick.holds(path)]
@@ -125,20 +127,10 @@ class Judge:
         return Showing.of(runs)
 
     def _here(self, timeout: float, arm: str = "") -> Verification:
-        place, first = self._place, self.before.latest if self.before else None
-        try:
-            return verify(
-                self._command,
-                place.cwd,
-                timeout=timeout,
-                arm=arm,
-                before=first,
-                variables=self._variables,
-                stop=self._stop,
-            )
-        finally:
-            with deferred():
-                place.look_after_check()
+        cwd, first = self._place.cwd, self.before.latest if self.before else None
+        return verify(
+            self._command, cwd, timeout=timeout, arm=arm, before=first, variables=self._variables, stop=self._stop
+        )
 
     def _elsewhere(self, old: Sequence[str], timeout: float) -> Verification:
         """With the `old` files as they were when the run began, and the rest as they are."""
