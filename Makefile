@@ -27,6 +27,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.resident_memory --calls 5000
 	$(BIN)/python -m benchmarks.help_time
 	$(BIN)/python -m benchmarks.precision
+	$(BIN)/python -m benchmarks.grading
 	$(BIN)/python -m benchmarks.scan_cost
 	$(BIN)/python -m benchmarks.route_regret
 	$(BIN)/python -m benchmarks.route_speed
