@@ -1,4 +1,4 @@
-"""Six small libraries, and how to download each. Between them they have five runners and five kinds of check."""
+"""Six small libraries with five test runners between them, and how to download each."""
 
 from __future__ import annotations
 
