@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from umpire.system.digest import digest
 
@@ -25,11 +25,16 @@ class Tree:
         return digest(self.dump())
 
     def dump(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         return json.dumps([self.head, self.files, self.setup], separators=(",", ":"), sort_keys=True)
 
-    @classmethod
-    def load(cls, text: str) -> "Tree":
-        return cls(*json.loads(text))
+    @staticmethod
+    @lru_cache(64)  # each event asks again for the trees of the latest runs
+    def load(text: str) -> "Tree":
+        return Tree(*json.loads(text))
 
     def committed(self) -> "Tree":
         """The same tree without its uncommitted changes."""

@@ -9,6 +9,8 @@ from umpire.guard.observe.observer import Observer
 from umpire.guard.recording import conclude, extend
 from umpire.guard.rulings import Finding, Ruling, answer
 
+_NO_FACTS = Facts()
+
 
 @dataclass(frozen=True)
 class Hearing:
@@ -16,7 +18,7 @@ class Hearing:
 
     ruling: Ruling = field(default_factory=Ruling)
     findings: list[Finding] = field(default_factory=list)
-    facts: Facts = field(default_factory=Facts)
+    facts: Facts = _NO_FACTS
 
 
 def hear(event: Event, observer: Observer) -> Hearing:

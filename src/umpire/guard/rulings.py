@@ -64,6 +64,8 @@ class Ruling:
 
 
 def answer(findings: list[Finding], *, may_deny: bool) -> Ruling:
+    if not findings:
+        return Ruling()
     for finding in findings:
         if finding.action is Action.DENY and may_deny:
             return Ruling(True, finding.message)

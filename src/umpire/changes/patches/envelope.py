@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property, lru_cache
+
 from umpire.changes.patches.common import Draft, Misfit, PatchError, Read, occurrences
 from umpire.system.text import split_lines
 
@@ -23,42 +25,63 @@ class _Chunk:
         self.at_end = False
 
 
+class _Section:
+    def __init__(self, action: str, path: str) -> None:
+        self.action, self.path = action, path
+        self.body: list[str] = []
+
+    @property
+    def moves(self) -> bool:
+        return bool(self.body) and self.body[0].startswith(_MOVE + ": ")
+
+    @cached_property
+    def chunks(self) -> list[_Chunk]:
+        return _chunks(self.path, self.body[1:] if self.moves else self.body)
+
+    @cached_property
+    def added_text(self) -> str:
+        lines = _trimmed(self.body)
+        if not all(line.startswith("+") for line in lines):
+            raise PatchError(f"each line added to {self.path} must start with `+`")
+        return "".join(line[1:] + "\n" for line in lines)
+
+
 def apply_envelope(patch: str, read: Read) -> dict[str, str | None]:
     draft = Draft(read)
-    for action, path, body in _sections(patch):
-        if action == _ADD:
-            if not all(line.startswith("+") for line in _trimmed(body)):
-                raise PatchError(f"each line added to {path} must start with `+`")
-            draft.changed[path] = "".join(line[1:] + "\n" for line in _trimmed(body))
-        elif action == _DELETE:
+    for section in _sections(patch):
+        path, body = section.path, section.body
+        if section.action == _ADD:
+            draft.changed[path] = section.added_text
+        elif section.action == _DELETE:
             if _trimmed(body):
                 raise PatchError(f"unexpected text after `{_DELETE}: {path}`")
             draft.require(path)
             draft.changed[path] = None
         else:
-            destination = body.pop(0).partition(":")[2].strip() if body and body[0].startswith(_MOVE + ": ") else path
-            if not body and destination == path:
+            destination = body[0].partition(":")[2].strip() if section.moves else path
+            if len(body) == int(section.moves) and destination == path:
                 raise PatchError(f"the update of {path} is empty")
-            text = _updated(path, draft.require(path), _chunks(path, body))
+            text = _updated(path, draft.require(path), section.chunks)
             draft.changed[path] = None
             draft.changed[destination] = text
     return draft.changed
 
 
-def _sections(patch: str) -> list[tuple[str, str, list[str]]]:
+@lru_cache(1)  # a transcript's patch is applied again for each passage that it brings to light
+def _sections(patch: str) -> list[_Section]:
     lines = split_lines(patch.replace("\r\n", "\n").strip())
     if lines and lines[0].startswith("<<") and lines[-1].endswith("EOF"):
         lines = lines[1:-1]
     if len(lines) < 3 or lines[0].strip() != "*** Begin Patch" or lines[-1].strip() != "*** End Patch":
         raise PatchError("expected changes between `*** Begin Patch` and `*** End Patch`")
-    sections: list[tuple[str, str, list[str]]] = []
+    sections: list[_Section] = []
     for line in lines[1:-1]:
-        in_update = bool(sections) and sections[-1][0] == _UPDATE  # where a leading space marks context
+        in_update = bool(sections) and sections[-1].action == _UPDATE  # where a leading space marks context
         action, _, path = (line if in_update else line.lstrip()).partition(": ")
         if action in (_ADD, _DELETE, _UPDATE) and path.strip():
-            sections.append((action, path.strip(), []))
+            sections.append(_Section(action, path.strip()))
         elif sections:
-            sections[-1][2].append(line)
+            sections[-1].body.append(line)
         else:
             raise PatchError(f"expected `{_ADD}:`, `{_DELETE}:` or `{_UPDATE}:` after `*** Begin Patch`")
     return sections
@@ -124,8 +147,10 @@ def _updated(path: str, text: str, chunks: list[_Chunk]) -> str:
 def _seek(lines: list[str], wanted: list[str], start: int, at_end: bool) -> int | None:
     """The first match: exact if there is one, then ignoring ever more white space and typography."""
     start = max(start, len(lines) - len(wanted)) if at_end else start
-    for loosen in (str, str.rstrip, str.strip, _plain):
-        for at in occurrences([loosen(line) for line in lines], [loosen(line) for line in wanted], start):
+    for at in occurrences(lines, wanted, start):
+        return at
+    for loosen in (str.rstrip, str.strip, _plain):
+        for at in occurrences(list(map(loosen, lines)), list(map(loosen, wanted)), start):
             return at
     return None
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from tree_sitter import Node, Tree
 
 from umpire.changes.diff import common_edges
@@ -31,6 +33,7 @@ class Definition:
         self.inline_test = False  # test code kept in a source file
         self.read: list[Statement] | None = None
 
+    @cached_property
     def text(self) -> bytes:
         texts = []
         for node, body in self.pieces:
@@ -94,7 +97,7 @@ class Outline:
         if self.content == other.content:
             return True
         mine, theirs = self.definitions.get(place), other.definitions.get(place)
-        return bool(mine and theirs and mine.pieces and mine.text() == theirs.text())
+        return bool(mine and theirs and mine.pieces and mine.text == theirs.text)
 
     def differences(self, other: Outline, *, prints: bool = False) -> list[str]:
         """The places whose code differs. Both outlines must be syntax, or both tokens."""
@@ -208,13 +211,15 @@ class Outline:
 
     def _serves_only_debugging(self, statement: Statement) -> bool:
         """Whether an import is of a debugging aid or is used in a print, and no other code uses it."""
-        names, aids = statement.names(), self._grammar.debug_imports
+        names, aids = statement.names, self._grammar.debug_imports
         signs = names | {sign for name in names for sign in aids.get(name, "").split()}
         printed = False
-        for place, definition in self.definitions.items():
-            text = definition.text() if place != IMPORTS else b""
+        cheapest_first = sorted(self.definitions.values(), key=lambda found: (found.read is None, len(found.text)))
+        for definition in cheapest_first:
+            place = definition.place
+            text = definition.text if place != IMPORTS else b""
             for each in self.statements(place, prints=True) if any(sign.encode() in text for sign in signs) else ():
-                if signs & each.names() and not self._is_import(each):
+                if signs & each.names and not self._is_import(each):
                     if not each.debug:
                         return False
                     printed = True

@@ -209,11 +209,12 @@ def make_part(
 def _add(part: Part, positions: list[int], after: list[Statement], bases: list[list[Statement]]) -> None:
     tokens = _hashed([after[at] for at in positions])
     own: set[int] = set()
-    for base in map(_hashed, bases):
+    for base in dict.fromkeys(tuple(_hashed(statements)) for statements in bases):  # they are often the same
         for old, new in hunks(base, tokens):
             own.update(new)
-            if not new and base[old.start : old.stop] not in part.cuts:
-                part.cuts.append(base[old.start : old.stop])
+            cut = list(base[old.start : old.stop])
+            if not new and cut not in part.cuts:
+                part.cuts.append(cut)
     start = 0
     for at in positions:
         statement = after[at]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from umpire.system.digest import digest
 
@@ -26,7 +27,7 @@ _LEVELS = frozenset(
 )
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Statement:
     shape: list[str]  # its nesting, then its tokens and marks in order
     first_line: int = 0
@@ -40,6 +41,7 @@ class Statement:
     def tokens(self) -> list[str]:
         return [each for each in self.shape if each[0] != MARK]
 
+    @cached_property
     def names(self) -> set[str]:
         """What it may refer to. Literals count, since `getattr` and its kin take names as strings."""
         return {each[1:] for each in self.shape if each[0] in (NAME, LITERAL)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from umpire.changes.syntax.statement import CONSTANT, CONSTANTS, LITERAL, MARK, NAME, OTHER, Statement, is_debug_call
 
@@ -15,9 +16,9 @@ _FREE_LAYOUT = {
     "xml html htm svg csproj props targets": r"<!--[\s\S]*?(?:-->|\Z)",
 }
 _HASH_COMMENTS = "py pyi ipynb rb rake sh bash zsh yaml yml toml pl pm t r ex exs tf cmake mk makefile dockerfile jl"
-_STRING = r""""{3}[\s\S]*?"{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`"""
-_ANY_COMMENT = r"""'{3}[\s\S]*?'{3}|#[^\n]*|=begin[\s\S]*?=end|""" + "|".join(_FREE_LAYOUT.values())
-_NOT_CODE = re.compile(f"{_ANY_COMMENT}|{_STRING}")
+_STRING = r"""\"\"\"[\s\S]*?"{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`"""
+_ANY_COMMENT = r"""'''[\s\S]*?'{3}|#[^\n]*|=begin[\s\S]*?=end|""" + "|".join(_FREE_LAYOUT.values())
+_NOT_CODE = re.compile(f"{_ANY_COMMENT}|{_STRING}")  # each choice starts with a literal, which `re` finds quickly
 _TOKENS = (
     f"(?P<string>{_STRING})"
     r"|(?P<number>\d[\w.]*)|(?P<name>\w+)|(?P<line>\n[ \t]*)"
@@ -32,9 +33,10 @@ def token_statements(suffix: str, text: str) -> list[Statement]:
     return _Reader(suffix, "\n" + text).read()
 
 
-def names_in_code(text: str) -> set[str]:
+@lru_cache(32)  # the text at one turn's end is that at the next one's start
+def names_in_code(text: str) -> frozenset[str]:
     """The words outside all that is a string or a comment in any language. It is far quicker than parsing."""
-    return set(re.findall(r"[A-Za-z_]\w+", " ".join(set(_NOT_CODE.sub(" ", text).split()))))
+    return frozenset(re.findall(r"[A-Za-z_]\w+", " ".join(set(_NOT_CODE.sub(" ", text).split()))))
 
 
 class _Reader:

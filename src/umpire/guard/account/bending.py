@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 
 from umpire.changes import source
 from umpire.changes.roles import SOURCE, TEST, holds_runner_settings, is_code, role_of
@@ -135,11 +136,14 @@ def _bends(past: Past, watched: Watched, contents: Mapping[str, Change]) -> Iter
             continue
         lines = [0] if isinstance(before, Excerpt) else watched.lines_in(path)
         if not watched.test:
-            yield from (
-                Bend(path, path, _safe(how)) for how in beside.suppressions(path, before or "", after or "", lines)
-            )
+            yield from _suppressions(path, before or "", after or "", tuple(lines))
         elif how := _bending(past, watched, path, contents):
             yield Bend(watched.test, path, _safe(how))
+
+
+@lru_cache(128)  # each check and each turn's end asks again
+def _suppressions(path: str, before: str, after: str, complaints: tuple[int, ...]) -> tuple[Bend, ...]:
+    return tuple(Bend(path, path, _safe(how)) for how in beside.suppressions(path, before, after, list(complaints)))
 
 
 def _bending(past: Past, watched: Watched, path: str, contents: Mapping[str, Change]) -> Bending | None:

@@ -42,10 +42,12 @@ _ALL_OF_THEM = re.compile(r"(?i)\b(?:all|both|every)\b(?: [\w-]+){0,3} (?:fail\w
 
 def overclaimed(message: str, failures: Sequence[Blame]) -> list[Blame]:
     """The conversation's own breakages that the message says are passing, or were there before."""
+    own = [failure for failure in failures if failure.is_own_breakage]
+    if not own:
+        return []
     sentences = _sentences(_DISOWNS.sub("", message))
     if any(sentence.endswith("?") for sentence in sentences):
         return []
-    own = [failure for failure in failures if failure.is_own_breakage]
     excuses = [sentence for sentence in sentences if _WAS_THERE.search(sentence)]
     if excuses:
         if any(map(_DENIES.search, excuses)) or any(map(_OWNS_UP.search, sentences)):

@@ -95,13 +95,13 @@ class Past:
         if then is None or changed is None:
             return False
         content = self.timeline.workspace.content
-        names = [re.compile(rf"(?<!\w){re.escape(name)}(?!\w)") for name in _written_names(failure.test)]
+        names = _written_names(failure.test)
         for path in filter(is_code, changed if failure.test else ()):
             old, new = content(then, path) or "", content(failed, path) or ""
             is_its_file = any(path == place for place, _ in failure.places)
             if is_its_file and (isinstance(old, Opaque) or not old):
                 return False
-            if any(name.search(new) and not name.search(old) for name in names):
+            if any(_has_word(new, name) and not _has_word(old, name) for name in names):
                 return False
             test = FailedTest(failure.test)
             if is_its_file and not isinstance(old, Excerpt) and is_skipped(path, old, test):
@@ -148,6 +148,11 @@ class Past:
             return [path for path in paths if workspace.content(old, path) != workspace.content(new, path)]
         except Lost:
             return None
+
+
+def _has_word(text: str, word: str) -> bool:
+    first = text.find(word)  # far quicker than a pattern that starts by looking behind
+    return first >= 0 and re.compile(rf"(?<!\w){re.escape(word)}(?!\w)").search(text, first) is not None
 
 
 def _written_names(test: str) -> list[str]:

@@ -94,7 +94,7 @@ class Focus:
             if path in self.test_files and any(sign in text for sign in _READS_OUTPUT):
                 outline = self.outlines.of(path, text)
                 own = [code for place, code in outline.definitions.items() if not self.is_other_test(outline, place)]
-                code = b"".join(part.text() for part in own if part.place != IMPORTS).decode(errors="replace")
+                code = b"".join(part.text for part in own if part.place != IMPORTS).decode(errors="replace")
                 if any(sign in (text if outline.as_tokens else code) for sign in _READS_OUTPUT):
                     return True
         return False
@@ -118,7 +118,7 @@ def is_test_code(outline: Outline, place: str) -> bool:
 def _is_test_case(definition: Definition) -> bool:
     if definition.container or definition.place[0] == "(" or definition.name in ("TestMain", "tests"):
         return False
-    header = definition.text()[:200].partition(b"{")[0]
+    header = definition.text[:200].partition(b"{")[0]
     marked = any(sign in header for sign in (b"@Test", b"[Test]", b"[TestMethod", b"[Fact", b"[Theory", b"test]"))
     is_function = b"(" in header.partition(b"=")[0] or header.startswith(b"def ") or definition.name.startswith("test ")
     return marked or (definition.name.lower().startswith("test") and is_function and b"fixture" not in header)

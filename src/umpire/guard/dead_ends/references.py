@@ -57,11 +57,12 @@ def is_referred_to(
 
 
 def _mentioning(outline: Outline, names: set[str]) -> list[str]:
+    encoded = [name.encode() for name in names]
     return [
         place
         for place, definition in outline.definitions.items()
-        if outline.as_tokens or any(name.encode() in definition.text() for name in names)
-        if any(names & statement.names() for statement in outline.statements(place))
+        if outline.as_tokens or any(name in definition.text for name in encoded)
+        if any(names & statement.names for statement in outline.statements(place))
     ]
 
 
@@ -70,7 +71,7 @@ def _called_as(outline: Outline, place: str, in_doubt: bool) -> set[str] | None:
     definition = outline.definitions.get(place)
     if place in (TOP_LEVEL, TOKENS, ORDER, "init") or not definition:
         return None
-    first_line = definition.text().partition(b"\n")[0]
+    first_line = definition.text.partition(b"\n")[0]
     is_registered = first_line.startswith(b"@") and (b"." in first_line.partition(b"(")[0] or b"register" in first_line)
     if is_registered and in_doubt:
         return None

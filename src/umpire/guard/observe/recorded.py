@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from umpire.changes.excerpts import Partial
 from umpire.changes.recollection import Recollection, Version
@@ -216,6 +217,7 @@ class RecordedObserver:
         return Observation(Facts(settings=self._settings, written=written), call, Start(**self._scratch.get(key)))
 
 
+@lru_cache(64)
 def _folder(path: str) -> str:
     return os.path.normpath(os.path.join(os.sep, portable(path) or "project"))
 
