@@ -24,6 +24,7 @@ FOREVER = 1e12
 _HOUR, _DAY = 3600, 86400
 _LEASE = 30 * _DAY  # how long a snapshot that no dead end needs stays readable
 _HISTORY = 100
+_FILES_AT_ONCE = 200  # of waiting writes, in one transaction
 MAX_RUNS = 5000  # older ones are only counted
 _LIVE = "change != '' AND retired_at IS NULL"
 
@@ -66,20 +67,21 @@ class Ledger:
 
     @property
     def uncommitted(self) -> list[tuple[str, list[Any]]]:
-        return self._writes
+        """What the next commit's transaction holds. Empty if it needs none."""
+        return self._activity + self._writes if self._writes else []
 
     def commit(self) -> None:
         """Raises Busy if the ledger is locked. The writes are then kept, for `spool`."""
-        if self.folder and self._activity:
-            self._leave(ACTIVITY, self._activity)
-        elif self._activity:
-            self._apply(self._activity)
-        self._activity = []
-        if self._writes:
-            if self._locked:
-                raise Busy(f"{self.database.path} is locked by another process.")
-            self._apply(self._writes)
-            self._writes = []
+        try:
+            if self._writes or (self._activity and not self.folder):
+                if self._locked:
+                    raise Busy(f"{self.database.path} is locked by another process.")
+                self.database.write(_statements(self._activity + self._writes))
+                self._activity, self._writes = [], []
+        finally:
+            if self._activity and self.folder:  # there was no transaction for it to join
+                self._leave(ACTIVITY, self._activity)
+                self._activity = []
 
     def spool(self) -> None:
         """Leaves the writes in a file, for the next process that finds the ledger free."""
@@ -191,8 +193,8 @@ class Ledger:
             needed.update(value for value in json.loads(entry).values() if isinstance(value, str))
         return needed
 
-    # Who changed what. Nearly every call adds to this, so it waits in files until it is asked for.
-    # That spares an ordinary call a transaction, and the wait for the disk that comes with it.
+    # Who changed what. Nearly every call adds to this, so unless the call has other writes, it waits in a file until it
+    # is asked for. That spares an ordinary call a transaction, and the wait for the disk that comes with it.
 
     def put_edit(self, path: str, actor: Actor, at: float) -> None:
         self._activity.append(("edit", [_key(self.worktree), _key(path), digest(actor.session), actor.agent, at]))
@@ -334,9 +336,6 @@ class Ledger:
     def has_decision(self, id: str) -> bool:
         return bool(self.database.read("SELECT 1 FROM decisions WHERE id = ?", id))
 
-    def _apply(self, writes: list[tuple[str, list[Any]]]) -> None:
-        self.database.write([(WRITES[name], _encoded(name, values)) for name, values in writes])
-
     def _leave(self, folder: str, writes: list[tuple[str, list[Any]]]) -> None:
         os.makedirs(os.path.join(self.folder, folder), 0o700, exist_ok=True)
         batch = to_text({"version": 1, "writes": writes})
@@ -345,18 +344,32 @@ class Ledger:
     def _drain(self, name: str) -> None:
         folder = os.path.join(self.folder, name)
         files = os.listdir(folder) if os.path.isdir(folder) and not self._locked else []
-        for path in sorted((os.path.join(folder, file) for file in files if file.endswith(".json")), key=_age):
+        paths = sorted((os.path.join(folder, file) for file in files if file.endswith(".json")), key=_age)
+        for first in range(0, len(paths), _FILES_AT_ONCE):
+            batch = paths[first : first + _FILES_AT_ONCE]
             try:
-                with open(path, encoding="ascii") as file:
-                    self._apply(json.loads(file.read())["writes"])
-            except FileNotFoundError:
-                continue
+                self.database.write([statement for path in batch for statement in _left_in(path)])
             except Busy:
                 self._locked = True
                 return
-            except (ValueError, LookupError, TypeError):
-                os.replace(path, path + ".damaged")
-            remove(path)
+            for path in batch:
+                remove(path)
+
+
+def _left_in(path: str) -> list[tuple[str, list[Any]]]:
+    """The statements that wait in a file. One that cannot be read is set aside."""
+    try:
+        with open(path, encoding="ascii") as file:
+            return _statements(json.load(file)["writes"])
+    except FileNotFoundError:
+        return []
+    except (ValueError, LookupError, TypeError):
+        os.replace(path, path + ".damaged")
+        return []
+
+
+def _statements(writes: list[tuple[str, list[Any]]]) -> list[tuple[str, list[Any]]]:
+    return [(WRITES[name], _encoded(name, values)) for name, values in writes]
 
 
 def _encoded(name: str, values: list[Any]) -> list[Any]:
