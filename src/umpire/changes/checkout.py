@@ -24,6 +24,7 @@ _SUMMARY = "summary-"  # leads the id of a text that is a summary
 _MAX_LISTED = 20_000  # where there is no git
 _MAX_HIDDEN = 500  # entries looked at in each ignored folder
 _SETTLED_NS = 2 * 10**9  # a file this old cannot change again within its timestamp's resolution
+_LIST_HIDDEN = ("ls-files", "-z", "--others", "--directory")
 _OWN_COMMITS = ("commit:", "commit (amend)", "commit (initial)")
 
 
@@ -119,6 +120,12 @@ class Checkout(Workspace):
         self._live.append(Tree(head, files, setup))
         return self._live[-1]
 
+    def look_ahead(self, *, hidden: bool = False) -> None:
+        if self._git:
+            self._git.begin(*status.ARGUMENTS)
+            if hidden:
+                self._git.begin(*_LIST_HIDDEN)
+
     def overlay(self, tree: Tree, contents: Mapping[str, str | None]) -> Tree:
         overlaid = super().overlay(tree, contents)
         if self._is_live(tree):
@@ -205,7 +212,7 @@ class Checkout(Workspace):
         return jumps
 
     def hidden_since(self, moment: float) -> list[str]:
-        listed = self._git.run("ls-files", "-z", "--others", "--directory") if self._git else ""
+        listed = self._git.run(*_LIST_HIDDEN) if self._git else ""
         paths = (path for top in listed.split("\0")[:-1] for path in self._leaves(top.rstrip("/")))
         return [path for path in paths if self._is_newer(path, moment)]
 

@@ -123,6 +123,9 @@ class Recollection(Workspace):
         files = {path: self._id(version) for path, version in self._uncommitted.items()}
         return Tree(f"commit {len(self._commits) - 1}", files, dict(self.setup))
 
+    def look_ahead(self, *, hidden: bool = False) -> None:
+        """Nothing here is slow."""
+
     def read(self, path: str) -> str | None:
         return self._content(path, self.version(path))
 

@@ -32,6 +32,10 @@ class Workspace(ABC):
         """The files as they are now, less those that a check has just written."""
 
     @abstractmethod
+    def look_ahead(self, *, hidden: bool = False) -> None:
+        """Begins the slow part of a snapshot that is about to be asked for; with `hidden`, of `hidden_since` too."""
+
+    @abstractmethod
     def read(self, path: str) -> str | None:
         """A file as it is now."""
 

@@ -7,6 +7,8 @@ an agent can write those, and the hook runs outside the agent's sandbox.
 import os
 import subprocess
 from contextlib import suppress
+from fnmatch import fnmatch
+from functools import cached_property
 from pathlib import Path
 
 from umpire.system.project import git_folders
@@ -35,6 +37,7 @@ class Git:
     def __init__(self, root: str) -> None:
         self.root = root
         self._objects: subprocess.Popen[bytes] | None = None
+        self._begun: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     def command(self, *args: str) -> list[str]:
         """To be run in `read_only_environment`."""
@@ -44,8 +47,14 @@ class Git:
                 argv += [f"--config-env={key}={_EMPTY}"] if "=" in key else ["-c", f"{key}="]
         return [*argv, *args]
 
+    def begin(self, *args: str) -> None:
+        """Starts a command that `run` is about to be given, so that git works while the caller does."""
+        if args not in self._begun:
+            with suppress(GitError):  # `run` will meet it again
+                self._begun[args] = self._start(*args)
+
     def run(self, *args: str) -> str:
-        child = self._start(*args)
+        child = self._begun.pop(args, None) or self._start(*args)
         try:
             output, _ = child.communicate()
         finally:
@@ -78,13 +87,17 @@ class Git:
         if self._objects:
             _stop(self._objects)
             self._objects = None
+        while self._begun:
+            _stop(self._begun.popitem()[1])
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        return read_only_environment()
 
     def _start(self, *args: str) -> subprocess.Popen[bytes]:
         argv, pipe = self.command(*args), subprocess.PIPE
         try:
-            return subprocess.Popen(
-                argv, env=read_only_environment(), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
-            )
+            return subprocess.Popen(argv, env=self._environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         except OSError as error:
             raise GitError(f"git cannot be run: {error.strerror}") from None
 
@@ -117,9 +130,8 @@ class Git:
         """A look into git's own files, which in most repositories saves starting it."""
         folders = git_folders(self.root)
         try:
-            contents = [
-                path.read_bytes().lower() for folder in folders for path in Path(folder).glob(pattern) if path.is_file()
-            ]
+            paths = [Path(folder, name) for folder in folders for name in os.listdir(folder) if fnmatch(name, pattern)]
+            contents = [path.read_bytes().lower() for path in paths if path.is_file()]
         except OSError:
             return True
         return not folders or any(sign in content for content in contents for sign in signs)

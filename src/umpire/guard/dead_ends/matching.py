@@ -65,6 +65,7 @@ class _Edit:
             if relation is not Relation.UNRELATED:
                 closest.setdefault(attempt.change, (relation, attempt))
         if relations and relations[0][0] is Relation.SAME:
+            self.timeline.workspace.look_ahead(hidden=True)  # a repeat's surroundings will be compared
             repeated = relations[0][1]
             self.timeline.ledger.remember("reapplied", repeated.id, repeated.family)
         found = (self._match(relation, attempt) for relation, attempt in closest.values())

@@ -106,6 +106,8 @@ class LiveObserver:
             yield None
             return
         with closing(open_timeline(project, event.actor, event.at, self.event_id(event))) as timeline:
+            if seen.call and seen.call.checks:
+                timeline.workspace.look_ahead()  # git works while the ledger is opened
             if isinstance(event, events.ConversationStarted):
                 ScratchFiles(project).sweep(event.at)
             elif isinstance(event, events.EditMade):
