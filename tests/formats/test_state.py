@@ -17,8 +17,10 @@ from tests.support.shop import BUG, WRONG, code
 from umpire.arena import seeds, week
 from umpire.evidence.store import Store
 from umpire.flow.journal import Journal
+from umpire.guard.store.ledger import Ledger
 from umpire.settings.trust import trust_file
 from umpire.system import home
+from umpire.system.digest import digest
 from umpire.system.project import Project
 
 
@@ -102,3 +104,11 @@ def test_an_apply_that_did_not_finish(shop, sample):
 def test_an_installed_hook_command(shop, sample):
     shop.hook_command = sample.read_text().strip()
     assert shop.fail().edit(WRONG)[0]
+
+
+@samples("activity-v*.json")
+def test_edits_that_wait_for_the_ledger(tmp_path, sample):
+    write_tree(tmp_path, {".umpire/activity/0123456789abcdef.json": sample.read_text()})
+    with Ledger(Project(str(tmp_path))) as ledger:
+        assert ledger.editors_since(0) == {"calc.py": {digest("s")}}
+        assert ledger.last_command(digest("s")) == 1798205906.5

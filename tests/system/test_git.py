@@ -52,3 +52,12 @@ def test_a_missing_object_is_not_fetched(tmp_path):
     with pytest.raises(OSError):
         Git(str(tmp_path)).run("cat-file", "-p", "1" * 40)
     assert not ran.exists()
+
+
+def test_a_command_that_was_begun_answers_once(tmp_path):
+    sh(START, tmp_path)
+    git = Git(str(tmp_path))
+    git.begin("ls-files")
+    assert git.run("ls-files") == "a.txt\n"
+    sh("touch b.txt && git add b.txt", tmp_path)
+    assert git.run("ls-files") == "a.txt\nb.txt\n"
