@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+from functools import lru_cache
 
 from umpire.changes.notebook import code_of
 from umpire.changes.roles import holds_secrets, is_code, is_lock_file
@@ -72,6 +73,7 @@ def exact_bytes(id: str, content: str) -> bytes | None:
     return (mark + content.replace("\n", line_end)).encode("utf-8", "surrogateescape")
 
 
+@lru_cache(8, typed=True)  # several rules ask for both sides of one edit
 def from_text(path: str, text: str | None) -> str | None:
     if text is None or isinstance(text, Opaque):
         return text
