@@ -86,4 +86,4 @@ def _place(step: Step, conversation: Conversation) -> dict[str, Any]:
 
 
 def _of_tally(tally: Tally, name: str, times: str) -> dict[str, Any]:
-    return {name: tally.name, "conversations": tally.conversations, times: tally.times, "latest": tally.latest.id}
+    return {name: tally.name, "conversations": tally.conversations, times: tally.times, "latest": tally.latest}

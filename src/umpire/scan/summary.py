@@ -24,12 +24,13 @@ class Example(NamedTuple):
     path: str
 
 
-@dataclass
+@dataclass(slots=True)
 class Tally:
     """How often a test failed, or an error ended an attempt."""
 
     name: str
-    latest: Example
+    latest: str  # the id of the conversation that had it last
+    latest_at: float
     conversations: int = 0
     times: int = 0
 
@@ -102,13 +103,13 @@ class Summary:
 
 def _count(tallies: dict[str, Tally], key: str, name: str, example: Example, seen: set[str]) -> None:
     """`seen` holds the keys that this conversation has had."""
-    tally = tallies.setdefault(key, Tally(name, example))
+    tally = tallies.setdefault(key, Tally(name, example.id, example.step.at))
     tally.times += 1
     if key not in seen:
         seen.add(key)
         tally.conversations += 1
-    if example.step.at >= tally.latest.step.at:
-        tally.latest = example
+    if example.step.at >= tally.latest_at:
+        tally.latest, tally.latest_at = example.id, example.step.at
 
 
 def _prune(tallies: dict[str, Tally]) -> None:

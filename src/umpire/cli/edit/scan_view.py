@@ -142,7 +142,7 @@ def _show_skipped(summary: Summary) -> None:
 def _show_tallies(tallies: list[Tally], amounts: list[str]) -> None:
     """Each with the id of the latest conversation that had it."""
     amount_width = max(map(len, amounts))
-    ids = [_short(tally.latest.id) for tally in tallies]
+    ids = [_short(tally.latest) for tally in tallies]
     room = max(20, _width() - amount_width - max(map(cell_len, ids)) - 6)
     room = min(room, max(cell_len(tally.name) for tally in tallies))
     for tally, amount, id in zip(tallies, amounts, ids, strict=True):
