@@ -19,7 +19,7 @@ from umpire.resident.launcher import install_launcher
 
 MEGABYTES = 80
 IDLE_SECONDS = 10
-SAMPLE_EVERY = 100  # calls
+SAMPLE_EVERY, REPORT_EVERY = 100, 5000  # calls
 
 
 def with_workers(resident: int) -> list[Path]:
@@ -54,6 +54,8 @@ def measure(base: Path, number: int) -> bool:
             sys.exit(f"The resident was replaced after {index:,} calls.")
         if index % SAMPLE_EVERY == 0:
             peak = max(peak, megabytes(resident))
+        if index and index % REPORT_EVERY == 0:
+            print(f"{index:,} calls: {peak:.0f} MB at most so far.", flush=True)
 
     time.sleep(2)  # its last deadline passes
     before = cpu_nanoseconds(resident)
