@@ -44,10 +44,10 @@ class Worker:
             went_well = self._serve(int(client), int(timer), harness)
             if not went_well or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _MOST_KILOBYTES:
                 return
+            self._tell(os.getpid())  # before tidying, or on a busy machine the resident would fork needless workers
             self.between_calls()
             gc.collect()
             os.chdir("/")  # so that it keeps no file system busy
-            self._tell(os.getpid())
 
     def _serve(self, client: int, timer: int, harness: str) -> bool:
         """Returns whether all went well."""
