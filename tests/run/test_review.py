@@ -8,7 +8,7 @@ from tests.run.conftest import STATE
 from tests.run.test_workplace import snapshot
 from tests.support.arms import Script, reports, writes
 from tests.support.files import write_tree
-from tests.support.shop import BIN, BUG, RIGHT, WRONG, code
+from tests.support.shop import BIN, BUG, CHECK, RIGHT, WRONG, code
 
 WORKTREE = ["--worktree", "--max-attempts", "1"]
 FIX = "sed -i 's/a - b/a + b/' calc.py"
@@ -22,6 +22,15 @@ def test_runs_are_listed_with_state_arm_cost_and_receipt(shop, run):
     assert listed == [(good["id"], "verified", 0.25), (wrong["id"], "failed", None)]
     row = shop.umpire("runs").stdout.splitlines()[1]
     assert all(cell in row for cell in (good["id"], "verified", "command:sh", "$0.25", "Fix add.", "test_add failed"))
+
+
+@pytest.mark.parametrize("check", [CHECK, "true"], ids=["graded by the check", "graded by a person"])
+def test_an_estimated_cost_stays_marked_as_one(shop, run, standing, check):
+    good = Script("good", FIX, reports(result="Mended.", cost=0.25, is_estimate=True))
+    done = run(good, options=WORKTREE, check=check)
+    shop.umpire("runs", "accept", done["id"])
+    assert "~$0.25" in done["stderr"] and "~$0.25" in shop.umpire("runs").stdout
+    assert (standing(good).cost, standing(good).cost_is_estimate) == (0.25, True)
 
 
 def test_show_has_the_attempts_the_diff_and_the_transcript_without_secrets(shop, run, monkeypatch):

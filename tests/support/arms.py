@@ -21,9 +21,10 @@ def writes(expression):
     return f"printf %s {shlex.quote(code(expression))} > calc.py"
 
 
-def reports(kind=None, *, result=None, wait=None, cost=None):
+def reports(kind=None, *, result=None, wait=None, cost=None, is_estimate=False):
     failure = kind and Failure(Kind(kind), "as scripted", retry_after_s=wait)
-    return f"echo {shlex.quote(json.dumps(Envelope('x', result, failure, usage=Usage(cost_usd=cost)).fields()))}"
+    usage = Usage(cost_usd=cost, cost_is_estimate=is_estimate)
+    return f"echo {shlex.quote(json.dumps(Envelope('x', result, failure, usage=usage).fields()))}"
 
 
 class Script:

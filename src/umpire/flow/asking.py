@@ -128,7 +128,8 @@ class _Asking:
         def grade(passed: bool) -> None:
             with open_router([envelope.arm], self._context.settings, self._context.tell) as router:
                 value = decisions.grade(passed, router.policy.floor)
-                router.record(envelope.arm, value, category=self._role, cost=envelope.usage.cost_usd)
+                cost, is_estimate = envelope.usage.cost_usd, envelope.usage.cost_is_estimate
+                router.record(envelope.arm, value, category=self._role, cost=cost, cost_is_estimate=is_estimate)
 
         return grade
 

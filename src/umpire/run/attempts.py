@@ -132,8 +132,14 @@ class Attempts:
         with deferred():
             self.setting.save(self._report(attempt.outcome), attempt.outcome.status == "completed")
             if attempt.grade is not None:
-                failure, cost = attempt.outcome.failure, envelope.usage.cost_usd
-                self.router.record(arm.name, attempt.grade, failure, category=self.task.category, cost=cost)
+                self.router.record(
+                    arm.name,
+                    attempt.grade,
+                    attempt.outcome.failure,
+                    category=self.task.category,
+                    cost=envelope.usage.cost_usd,
+                    cost_is_estimate=envelope.usage.cost_is_estimate,
+                )
         if attempt.outcome.status != "completed":
             self._put_back_discarded_work()
         return attempt
@@ -225,10 +231,10 @@ def _cancelled(arm: str, interrupt: KeyboardInterrupt) -> Envelope:
 
 
 def _ending(attempt: Attempt) -> str:
-    failure, cost = attempt.envelope.failure, attempt.envelope.usage.cost_usd
+    failure, usage = attempt.envelope.failure, attempt.envelope.usage
     facts = [duration(attempt.seconds), f"{count(len(attempt.changes), 'file')} changed"]
-    if cost is not None:
-        facts.append(dollars(cost))
+    if usage.cost_usd is not None:
+        facts.append(dollars(usage.cost_usd, is_estimate=usage.cost_is_estimate))
     if failure:
         return f"{failure.kind} ({', '.join(facts)}){f': {failure.message}' if failure.message else ''}"
     word = "gave up" if attempt.envelope.missed else "ended with no answer" if attempt.is_empty else "ended"

@@ -86,10 +86,11 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def dollars(amount: float | None) -> str:
+def dollars(amount: float | None, *, is_estimate: bool = False) -> str:
     if amount is None:
         return "-"
-    return f"${amount:.2f}" if amount >= 1 or not amount else f"${amount:.3f}" if amount >= 0.01 else f"${amount:.4f}"
+    places = 2 if amount >= 1 or not amount else 3 if amount >= 0.01 else 4
+    return f"{'~' if is_estimate else ''}${amount:.{places}f}"
 
 
 def parse_duration(text: str) -> float | None:

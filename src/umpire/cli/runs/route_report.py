@@ -81,7 +81,7 @@ def show_status(standings: Sequence[Standing], best: Mapping[str, float]) -> Non
             f"{best[each.arm]:.0%}" if each.arm in best and each.has_evidence else "-",
             str(each.belief.evidence.grades),
             str(each.streak),
-            f"~{dollars(each.cost)}" if each.cost_is_estimate else dollars(each.cost),
+            dollars(each.cost, is_estimate=each.cost_is_estimate),
             _condition(each) if each.arm in best else f"{_condition(each)}; not in route.arms",
         )
         for each in standings

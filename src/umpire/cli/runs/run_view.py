@@ -52,7 +52,7 @@ def receipt_line(record: Record) -> str:
 
 def cost(usage: dict[str, Any]) -> str:
     amount = usage.get("cost_usd")
-    return "-" if amount is None else f"{'~' if usage.get('cost_is_estimate') else ''}{dollars(amount)}"
+    return "-" if amount is None else dollars(amount, is_estimate=usage["cost_is_estimate"])
 
 
 def show(record: Record, patch: str, transcript: str) -> None:

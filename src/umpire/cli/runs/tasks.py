@@ -100,7 +100,8 @@ def _tell_ending(entry: Entry) -> None:
 def _tally(batch: Batch) -> str:
     states = Counter(str(entry.state) for entry in batch.entries)
     parts = [f"{states[state]} {state}" for state in (*State, REFUSED, WAITING) if states[state]]
-    spent = f"; {dollars(sum(batch.costs))} spent" if any(batch.costs) else ""
+    is_estimate = any(entry.record.cost_is_estimate for entry in batch.entries if entry.record)
+    spent = f"; {dollars(sum(batch.costs), is_estimate=is_estimate)} spent" if any(batch.costs) else ""
     return f"{count(len(batch.entries), 'task')}: {', '.join(parts)}{spent}"
 
 

@@ -90,11 +90,17 @@ def _conclude(store: Store, record: Record, state: State, settings: Settings, wa
     is_ungraded = record.state is State.UNVERIFIED and attempts and attempts[-1]["grade"] is None
     record.state, said = state, ""
     if is_ungraded:
-        arm, cost = attempts[-1]["arm"], attempts[-1]["usage"]["cost_usd"]
+        arm, usage = attempts[-1]["arm"], attempts[-1]["usage"]
         with open_router([arm], settings, warn) as router:
             record.grade_by_person = decisions.grade(state is State.ACCEPTED, router.policy.floor)
             store.save(record)
-            router.record(arm, record.grade_by_person, category=record.task.category, cost=cost)
+            router.record(
+                arm,
+                record.grade_by_person,
+                category=record.task.category,
+                cost=usage["cost_usd"],
+                cost_is_estimate=usage["cost_is_estimate"],
+            )
         said = f" {arm} gets the grade {record.grade_by_person:g}."
     store.save(record)
     if state is State.DISCARDED:

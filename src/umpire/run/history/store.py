@@ -66,6 +66,10 @@ class Record:
         """What is known to have been spent, even where the whole is not."""
         return sum(attempt["usage"]["cost_usd"] or 0 for attempt in self.report.get("attempts", ()))
 
+    @property
+    def cost_is_estimate(self) -> bool:
+        return any(attempt["usage"]["cost_is_estimate"] for attempt in self.report.get("attempts", ()))
+
     def state_by_report(self) -> State:
         if not self.is_decided:
             return State.INTERRUPTED
