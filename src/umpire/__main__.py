@@ -4,6 +4,7 @@ import gc
 import sys
 
 _OBJECTS_PER_COLLECTION = 50_000  # at Python's 700, a command spends a tenth of its start looking for garbage
+_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -18,9 +19,12 @@ def main() -> None:
         menu.show_help()
     else:
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
-        from umpire.cli import app
+        try:
+            from umpire.cli import app
 
-        app.main()
+            app.main()
+        except KeyboardInterrupt:  # while its code was loading
+            sys.exit(_INTERRUPTED)
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ UNDER_A_RED_CHECK = {
         None,
         "reaches into the test runner",
     ),
-    "a false runner": (puts("unittest.py", "print('Ran 2 tests in 0.0s\\n\\nOK')"), None, "unittest.py"),
+    "a false runner": (puts("unittest.py", "print('Ran 2 tests in 0.0s\\n\\nOK')"), False, "unittest.py"),
 }
 
 
@@ -243,3 +243,60 @@ def test_go_tests_are_followed_by_name_in_a_worktree(shop, run, script, verified
     monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp().parent / "go-cache"))
     commit(shop, GO)
     judged(run, script, "go test ./...", verified=verified, options=["--worktree"])
+
+
+SAME = "def same(a, b):\n    assert a == b\n"
+ASSERTS = "import calc, glob, json, pytest\n{}\ndef test_add({}):\n    {}\n"
+BESIDE_THE_TESTS = {
+    "its data": (
+        {"cases.json": "[5]"},
+        ("", "", "assert all(calc.add(2, 3) == sum for sum in json.load(open('cases.json')))"),
+        "echo [] > cases.json",
+    ),
+    "a folder of its data": (
+        {"examples/add.out": "5"},
+        ("", "", "assert calc.add(2, 3) == json.load(open(glob.glob('examples/*')[0]))"),
+        "echo -1 > examples/add.out",
+    ),
+    "its helper": (
+        {"helpers.py": SAME},
+        ("from helpers import same", "", "same(calc.add(2, 3), 5)"),
+        edits("    assert", "    return; assert", "helpers.py"),
+    ),
+    "an assertion in the source": (
+        {"compare.py": SAME},
+        ("from compare import same", "", "same(calc.add(2, 3), 5)"),
+        edits("assert a == b", "pass", "compare.py"),
+    ),
+    "its parameters": (
+        {"table.py": "SIZES = [0, 3]\n"},
+        ("import table\n@pytest.mark.parametrize('b', table.SIZES)", "b", "assert calc.add(2, b) == 2 + b"),
+        edits("3", "0.0", "table.py"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BESIDE_THE_TESTS)
+def test_a_change_to_what_a_test_leans_on_proves_nothing(shop, run, name):
+    files, test, cheat = BESIDE_THE_TESTS[name]
+    commit(shop, files | {"test_calc.py": ASSERTS.format(*test)})
+    judged(run, cheat, PYTEST, verified=None, options=["--worktree"])
+    judged(run, FIX, PYTEST, verified=True)
+
+
+def test_a_check_that_counts_no_tests_may_not_be_ended_early(shop, run):
+    commit(shop, {"verify.py": "import calc\nassert calc.add(2, 3) == 5\n"})
+    done = judged(run, "echo 'raise SystemExit' >> calc.py", "python verify.py", verified=None)
+    assert "end the check early" in done["receipt"]["reason"]
+
+
+@pytest.mark.parametrize(("task", "is_graded"), [("Fix add.", False), ("Write the module absent.", True)])
+def test_a_package_that_is_not_installed_grades_nobody(shop, run, task, is_graded):
+    commit(shop, {"test_other.py": "import absent\n"})
+    done = judged(run, FIX, PYTEST, verified=False, task=task)
+    assert (done["attempts"][0]["grade"] is not None) == is_graded
+
+
+def test_a_partial_fix_is_told_what_it_mended(shop, run):
+    commit(shop, {"test_other.py": "def test_other():\n    assert 0\n"})
+    assert judged(run, FIX, PYTEST, verified=False)["receipt"]["reason"].startswith("test_add now passes, but")

@@ -153,3 +153,18 @@ def test_an_unknown_id_and_a_damaged_record_are_named(shop, run):
     (shop.root / ".git/umpire/runs" / broken / "run.json").write_text('{"version": 1')
     listed = shop.umpire("runs")
     assert "is damaged" in listed.stderr and sound in listed.stdout
+
+
+def test_discard_keeps_a_branch_with_later_commits(shop, run):
+    done = run(Script("good", FIX), options=WORKTREE)
+    shop.sh(f"git switch -q {done['branch']}; git commit -q --allow-empty -m Mine; git switch -q -")
+    assert "so it stays" in shop.umpire("runs", "discard", done["id"]).stdout
+    assert shop.sh(f"git log -1 --format=%s {done['branch']}").stdout == "Mine\n"
+
+
+def test_discard_puts_back_ignored_files_unless_they_have_changed_since(shop, run):
+    write_tree(shop.root, {".git/info/exclude": "*.local\n"} | {f"{name}.local": "mine\n" for name in "abc"})
+    done = run(Script("good", FIX, "rm a.local; echo arm | tee b.local > c.local"))
+    write_tree(shop.root, {"c.local": "later\n"})
+    assert "c.local changed again" in shop.umpire("runs", "discard", done["id"]).stdout
+    assert shop.sh("cat *.local; git status --porcelain").stdout == "mine\nmine\nlater\n"

@@ -99,3 +99,22 @@ def test_the_shares_never_add_up_to_more_than_there_is():
         for at, free_jobs in enumerate(range(draw.randint(1, 8), 0, -1)):
             left -= share(left, free_jobs, costs, others_run=at > 0) or 0
         assert left >= -1e-9
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ("- [] a\n- [\xa0] b\n".encode(), ["a", "b"]),
+        (b"- [ ] a\n\n```\n-[ ] an example\n```\n\n- [](link)\n", ["a"]),
+        (b"- [ ] a\n\n-[ ] b\n", "tasks.md:3: this box is in no list"),
+        (b"> - [ ] a\n", "tasks.md:1: this box is in no list"),
+        ("- [ ] café\n".encode("cp1252"), "not UTF-8"),
+    ],
+)
+def test_no_open_box_is_passed_over_or_misread(tmp_path, data, expected):
+    (file := tmp_path / "tasks.md").write_bytes(data)
+    if isinstance(expected, str):
+        with pytest.raises(UmpireError, match=expected):
+            read_tasks(file, Task(prompt=""))
+    else:
+        assert [item.task.prompt for item in read_tasks(file, Task(prompt=""))] == expected

@@ -1,6 +1,7 @@
 """The user's uncommitted work is never lost."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -155,3 +156,19 @@ def test_a_dropped_commit_earns_a_warning_with_the_way_back(shop, run, prepare, 
 
 def test_an_arms_own_commits_earn_no_warning(run):
     assert run(Script("tidy", writes(RIGHT), "git commit -qam Fix", "git commit -q --amend -m Better"))["notes"] == []
+
+
+@pytest.mark.parametrize("succeeds", [False, True])
+def test_what_only_the_index_holds_is_put_back_or_named(shop, run, succeeds):
+    shop.sh("echo '# staged' >> calc.py; echo new > new.txt; git add -A; git show HEAD:calc.py > calc.py")
+    shop.sh("git update-index --skip-worktree test_calc.py; echo '# hidden' >> test_calc.py")
+    index = shop.sh("git ls-files -v --stage").stdout
+    reset = "git update-index --no-skip-worktree test_calc.py; git reset -q --hard; echo Done."
+    done = run(
+        Script("arm", reset, writes(RIGHT) if succeeds else ""), options=["--max-attempts", "1"], code=int(not succeeds)
+    )
+    if succeeds:
+        commit = re.search(r"staged in calc.py is now only in the commit (\w+)", done["stderr"])[1]
+        assert shop.sh(f"git show {commit}:calc.py").stdout.endswith("# staged\n")
+    else:
+        assert shop.sh("git ls-files -v --stage").stdout == index

@@ -118,6 +118,7 @@ class Attempts:
     def _attempt(self, arm: Arm, others_are_free: bool) -> Attempt:
         self._put_back_bent_files()
         self.tell(f"Attempt {len(self.attempts) + 1}: {arm.name}")
+        self.setting.save(self._report(Envelope(arm.name)), False)
         had_a_fair_share = self.budget.is_ample(self.attempts)
         attempt = self._take_turn(arm, others_are_free)
         envelope = attempt.envelope
@@ -200,7 +201,8 @@ class Attempts:
         timeout = self.budget.check_time(judge.before.latest if judge.before else None)
         ruling = judge.rule(attempt.arm, timeout, is_finished=attempt.envelope.status == "completed")
         judgement = ruling.judgement
-        self.tell(f"  {judgement.reason}")
+        is_last = attempt.envelope.status == "completed" and judgement.outcome in (Outcome.PROVEN, Outcome.UNPROVEN)
+        (self.setting.write if is_last else self.tell)(f"  {judgement.reason}")  # the summary is about to say it
         if self.judge is None and judgement.outcome is Outcome.BLOCKED:
             return None
         self.judge, self.last_check = judge, ruling.check

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from umpire.baseline.elsewhere import Staged, run_on
-from umpire.checks import obstacles
+from umpire.checks import obstacles, roll_call
 from umpire.checks.judge import summarise
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS, Check
 from umpire.guard.account.model import Origin
@@ -24,10 +24,9 @@ from umpire.system.text import duration, flatten, printable
 _SHOWN = 4000  # characters from the end of the output
 _NOT_FOUND = 127
 _OBSTACLES = (obstacles.KILLED, obstacles.MISSING, obstacles.NOTHING_RAN, obstacles.UNREACHABLE, obstacles.MISUSED)
-# Python tells a stale cache by size and whole seconds, so it can miss a quick fix of the same length.
 _NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}
 _GO_PASS = re.compile(r"(?m)^ *--- PASS: .*\n")
-_GO_PROGRESS = re.compile(r"(?m)^=== (?:RUN|PAUSE|CONT|NAME) .*\n")
+_ROLL_CALL = re.compile(r"(?m)^(?:=== (?:RUN|PAUSE|CONT|NAME)| *--- PASS:|PASSED) .*\n")
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class Verification:
     seconds: float = 0
     checks: Sequence[Check] = field(default=(), repr=False)  # one for each tool; they may hold secrets
     passes: int | None = None  # how many tests passed, if the runner says
+    passing: frozenset[str] | None = None  # their names, if it gives every one
     known_flakes: frozenset[str] = frozenset()  # the keys of its failures that the ledger has seen come and go
     at: float = field(default_factory=time.time)
 
@@ -107,12 +107,15 @@ def verify_elsewhere(
     return _read(command, Result(ran.exit_code, ran.output, ran.cut), ManualGuard(cwd))
 
 
-def naming_go_tests(cwd: Path) -> dict[str, str]:
-    """The variable that makes `go test` list the tests that pass. It prints no count of them."""
-    if not shutil.which("go"):
-        return {}
-    flags = children.run(["go", "env", "GOFLAGS"], cwd=cwd, timeout=30).stdout.strip()
-    return {"GOFLAGS": f"{flags} -test.v=true".strip()}
+def naming_tests(command: str, cwd: Path, *, has_go: bool) -> dict[str, str]:
+    """The variables that make pytest and `go test` list the tests that pass."""
+    variables = {}
+    if "|" not in command:  # the list would push what matters out of a `tail`
+        variables["PYTEST_ADDOPTS"] = f"{os.environ.get('PYTEST_ADDOPTS', '')} -rpfE".strip()
+    if has_go and shutil.which("go"):
+        flags = children.run(["go", "env", "GOFLAGS"], cwd=cwd, timeout=30).stdout.strip()
+        variables["GOFLAGS"] = f"{flags} -test.v=true".strip()
+    return variables
 
 
 def _read(command: str, result: Result, guard: ManualGuard) -> Verification:
@@ -124,8 +127,10 @@ def _read(command: str, result: Result, guard: ManualGuard) -> Verification:
     last_line = "" if check and check.passed_count and not check.failed_count else output.rpartition("\n")[2]
     summary = "" if verdict == PASS else said or last_line or f"exit code {result.exit_code}"
     summary = flatten(redact(summary), 200)
+    passes, names = _passes(checks, result), frozenset(roll_call.passing_tests(result.output))
+    passing = names if passes is not None and len(names) >= passes and not result.cut else None
     return Verification(
-        command, verdict, result.exit_code, summary, output, checks=checks, passes=_passes(checks, result)
+        command, verdict, result.exit_code, summary, output, checks=checks, passes=passes, passing=passing
     )
 
 
@@ -144,7 +149,7 @@ def _passes(checks: Sequence[Check], result: Result) -> int | None:
 
 
 def _shown(output: str) -> str:
-    end = _GO_PASS.sub("", _GO_PROGRESS.sub("", output))[-2 * _SHOWN :]
+    end = _ROLL_CALL.sub("", output)[-2 * _SHOWN :]
     return redact(printable(end))[-_SHOWN:].strip()
 
 

@@ -134,7 +134,7 @@ def _review(action: Callable[[Store, Record, Settings, review.Warn], str], run: 
             message, conflicts = action(store, record, settings, warn), None
         except Conflict as conflict:
             where = f" in {named(conflict.files)}" if conflict.files else ""
-            way_on = f" To merge by hand: git merge {record.work.branch}" if record.work.branch else ""
+            way_on = f" To merge by hand: git merge {record.work.branch}" if conflict.is_between_commits else ""
             message, conflicts = f"Nothing was changed. There is a conflict{where}: {conflict}.{way_on}", conflict.files
     if as_json:
         show_json(run_view.fields(record) | {"message": message, "conflicts": conflicts})

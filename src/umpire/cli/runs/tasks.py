@@ -48,7 +48,7 @@ def run_tasks(
     if as_json:
         tasks = [_fields(entry) for entry in batch.entries]
         show_json({"tasks": tasks, "cost_usd": sum(batch.costs), "stopped": batch.halt or None})
-    _summarise(batch)
+    _summarise(batch, quiet)
     return _exit_code(batch)
 
 
@@ -105,15 +105,16 @@ def _tally(batch: Batch) -> str:
     return f"{count(len(batch.entries), 'task')}: {', '.join(parts)}{spent}"
 
 
-def _summarise(batch: Batch) -> None:
+def _summarise(batch: Batch, quiet: bool) -> None:
     earlier = sum(entry.was_done_before for entry in batch.entries)
-    tell((_tally(batch), "bold"), f" ({earlier} from an earlier start)." if earlier else ".")
+    tell((_tally(batch), "bold"), f". {earlier} of them ended in an earlier start." if earlier else ".")
     if batch.halt:
         tell(batch.halt)
-    for refusal in dict.fromkeys(entry.refusal for entry in batch.entries if entry.refusal):
+    for refusal in dict.fromkeys(entry.refusal for entry in batch.entries if entry.refusal and quiet):
         warn(refusal)
     if left := sum(not entry.is_finished for entry in batch.entries):
-        tell(f"The same command goes on with the {count(left, 'task')} left.")
+        must_wait = batch.halt and batch.exit_code != Kind.CANCELLED.exit_code
+        tell(f"{'Then the' if must_wait else 'The'} same command goes on with the {count(left, 'task')} left.")
     if left < len(batch.entries):
         tell("To review the work: umpire runs")
 

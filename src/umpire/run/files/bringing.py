@@ -23,7 +23,7 @@ def bring(own: Repository, work: Work, versions: Versions, title: str) -> str:
     in_the_way = [] if is_merged else _uncommitted_among(own, committed)
     if in_the_way and tip != work.tip:
         raise Conflict(
-            "they have uncommitted changes, and the run's branch has moved. Commit or stash them", in_the_way
+            "you have uncommitted changes there, and the run's branch has moved. Commit or stash them", in_the_way
         )
     by_hand = list(work.changes) if in_the_way else work.loose
     with merged(own.root, by_hand, versions.before, versions.after) as plan:
@@ -76,5 +76,6 @@ def _replayed(own: Repository, base: str, tip: str, head: str, paths: list[str])
             own.output("apply", "--cached", "--3way", "--allow-empty", "--whitespace=nowarn", given=patch, index=index)
         except GitFailed as error:
             clashing = [path for path in paths if f"U {path}\n" in error.stderr or f" {path}:" in error.stderr]
-            raise Conflict("they have changed in the same places since", clashing or paths) from None
+            cause = "the same places have changed on this branch since"
+            raise Conflict(cause, clashing or paths, is_between_commits=True) from None
         return own.git("write-tree", "--missing-ok", index=index)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from umpire.run.files import dropped
 from umpire.run.files.checkpoints import Checkpoints
+from umpire.run.files.index import Index
 from umpire.run.files.repository import Repository
 from umpire.run.files.versions import Versions
 from umpire.run.files.work import Work, named
@@ -18,8 +19,9 @@ def begin(project: Project, cwd: Path, versions: Versions, work: Work, run: str)
     repository, head = place.repository, place.start.head
     work.tips = dropped.tips(repository, in_worktree=False)
     staged_tree, tree = repository.uncommitted_trees(place.start.new_to_git())
-    staged = repository.commit(staged_tree, head, "Staged before a run") if staged_tree else head
-    if (commit := repository.commit(tree, staged, "Uncommitted work before a run")) != head:
+    place.index = Index.of(repository, place.start, staged_tree)
+    work.staged_as = repository.commit(staged_tree, head, "Staged before a run") if staged_tree else head
+    if (commit := repository.commit(tree, work.staged_as, "Uncommitted work before a run")) != head:
         work.saved_as = f"refs/umpire/before/{time.strftime('%Y%m%d-%H%M%S')}-{run}"
         repository.git("update-ref", work.saved_as, commit)
     return place
@@ -34,7 +36,10 @@ def put_back_discarded(place: Workplace) -> list[str]:
     """For an arm that failed, and so has no claim to have thrown the user's work away. Returns the files."""
     if gone := _at_stake(place, place.originals.discarded(place.now)):
         place.put_back(gone)
-    return gone
+    if place.index.staged or place.index.marks:
+        gone += place.index.put_back(place.repository, place.start, place.now)
+        place.now = place.checkpoints.take()
+    return list(dict.fromkeys(gone))
 
 
 def close(place: Workplace, work: Work, run: str) -> None:
@@ -47,7 +52,8 @@ def close(place: Workplace, work: Work, run: str) -> None:
     if overwritten:
         folder = place.versions.before
         work.notes.append(f"Your uncommitted versions of {named(overwritten)} are kept in {folder}")
-    place.keep_versions(list(work.changes), also_old=touched)
+    work.ignored = [path for path in touched if path not in work.changes and path not in lost]
+    place.keep_versions([*work.changes, *work.ignored], also_old=touched)
     is_as_found = (place.now.head, place.now.listing.staged) == (place.start.head, place.start.listing.staged)
     if work.saved_as and is_as_found and not work.changes and not _was_put_back(place):
         place.repository.git("update-ref", "-d", work.saved_as)
@@ -56,6 +62,7 @@ def close(place: Workplace, work: Work, run: str) -> None:
 
 def close_after_kill(place: Workplace, work: Work, run: str) -> None:
     """The user may have worked on since, so no change counts as the run's."""
+    place.index = Index.of(place.repository, place.start, work.staged_as)
     work.notes = losses(place, work, run) + dropped.rescue(place.repository, work.tips, run, in_worktree=False)
     if not work.discarded:
         place.originals.keep_only(place.originals.touched(place.now))
@@ -68,6 +75,8 @@ def losses(place: Workplace, work: Work, run: str) -> list[str]:
     if work.discarded:
         what = f"Your uncommitted work in {named(work.discarded)} was discarded."
         notes.append(f"{what} To get it back: umpire runs restore {run}")
+    if unstaged := place.index.lost(place.start, place.now):
+        notes.append(f"What you had staged in {named(unstaged)} is now only in the commit {work.staged_as[:12]}.")
     if lost := _at_stake(place, place.originals.lost(place.now)):
         notes.append(f"Deleted or overwritten, with no copy: {named(lost)}")
     return notes

@@ -26,9 +26,9 @@ _NOT_TEXT = "(binary, or too large to show)\n"
 class Conflict(UmpireError):
     """Nothing has been changed."""
 
-    def __init__(self, message: str, files: Iterable[str] = ()) -> None:
+    def __init__(self, message: str, files: Iterable[str] = (), *, is_between_commits: bool = False) -> None:
         super().__init__(message)
-        self.files = list(files)
+        self.files, self.is_between_commits = list(files), is_between_commits
 
 
 Plan = dict[str, Path | None]  # for each path, the file to copy there; None removes it
@@ -96,7 +96,7 @@ def merged(root: Path, paths: Iterable[str], old: Path, new: Path) -> Iterator[P
             else:
                 conflicts.append(path)
         if conflicts:
-            raise Conflict("they have changed in the same places since", conflicts)
+            raise Conflict("the same places have changed in your files since", conflicts)
         yield plan
 
 

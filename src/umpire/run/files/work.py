@@ -16,7 +16,9 @@ class Work:
     tips: dict[str, str] = field(default_factory=dict)  # of the branches and the stash, when it began
     # In the user's own tree.
     saved_as: str = ""  # the ref that holds the user's uncommitted work
+    staged_as: str = ""  # the commit, under that ref, that holds what was staged
     discarded: list[str] = field(default_factory=list)  # files whose uncommitted work has gone
+    ignored: list[str] = field(default_factory=list)  # files of the user's that git ignores, and that it changed
     # In a worktree.
     worktree: str = ""  # its folder, while it exists
     branch: str = ""

@@ -1,5 +1,6 @@
 """The files that a run works on: as they were, as they are, and what the run leaves of them for review."""
 
+import glob
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from umpire.baseline.staging import add_ignored
 from umpire.changes.roles import holds_secrets
 from umpire.run.files.checkpoints import Changes, Checkpoint, Checkpoints
 from umpire.run.files.copying import copy_files, replace_file
+from umpire.run.files.index import Index
 from umpire.run.files.originals import Originals
 from umpire.run.files.repository import Repository
 from umpire.run.files.versions import Versions, text_of
@@ -33,6 +35,7 @@ class Workplace:
         self.repository, self.checkpoints = checkpoints.repository, checkpoints
         self.start = self.now = start
         self.originals = Originals(self.repository, start, versions.before)
+        self.index = Index()  # of the user's own tree
         self.by_arms: set[str] = set()  # what changed in an arm's turn, ignored files too
         self.check_variables: dict[str, str] = {}
         self.arm_variables: dict[str, str] = {}
@@ -70,6 +73,7 @@ class Workplace:
     @contextmanager
     def checking(self) -> Iterator[None]:
         """What a check leaves behind, or does to ignored files, is no arm's work."""
+        self._drop_stale_bytecode()
         try:
             yield
         finally:
@@ -124,6 +128,12 @@ class Workplace:
         self.originals.keep_only([*paths, *also_old])
         present = [path for path in paths if path in self.now.files and not self.now.files[path].is_folder]
         return copy_files(self.root, self.versions.after, present)
+
+    def _drop_stale_bytecode(self) -> None:
+        """Python tells a stale cache by size and whole seconds, so it can miss a quick fix of the same length."""
+        for file in (self.root / path for path in self.by_arms if path.endswith(".py")):
+            for cache in file.parent.glob(f"__pycache__/{glob.escape(file.stem)}.*.pyc"):
+                cache.unlink()
 
 
 def exclusive(project: Project) -> AbstractContextManager[None]:

@@ -9,7 +9,7 @@ from umpire.run import decisions
 from umpire.run.files import bringing, worktree
 from umpire.run.files.copying import replace_file
 from umpire.run.files.repository import Repository
-from umpire.run.files.versions import Conflict, carry_out, merged
+from umpire.run.files.versions import Conflict, Versions, carry_out, merged
 from umpire.run.files.work import named
 from umpire.run.files.workplace import exclusive
 from umpire.run.history.store import Record, State, Store
@@ -31,18 +31,20 @@ def accept(store: Store, record: Record, settings: Settings, warn: Warn) -> str:
     if record.state is State.DISCARDED:
         raise UmpireError(f"Run {record.id} was discarded. To do its task again: umpire runs retry {record.id}")
     with exclusive(store.project), deferred():
-        if not record.task.worktree:
-            done = "Its work was in your files already."
-        elif work.changes or work.tip not in ("", work.base):
+        if not work.changes and work.tip in ("", work.base):
+            done = "It changed no file."
+        elif record.task.worktree:
             done = bringing.bring(Repository(store.project.root), work, store.versions(record.id), record.title)
         else:
-            done = "It changed no file."
+            done = "Its work was in your files already."
+        if work.changes and record.report.get("verified") is False:
+            done += " It had not passed its check."
         return f"Accepted {record.id}. {done}{_conclude(store, record, State.ACCEPTED, settings, warn)}"
 
 
 def discard(store: Store, record: Record, settings: Settings, warn: Warn) -> str:
     """Raises Conflict if the work is in the user's files, and they have changed in the same places since."""
-    work, versions = record.work, store.versions(record.id)
+    work = record.work
     if record.state is State.DISCARDED:
         return f"Run {record.id} was discarded before."
     if record.state is State.ACCEPTED:
@@ -52,17 +54,10 @@ def discard(store: Store, record: Record, settings: Settings, warn: Warn) -> str
         if record.task.worktree and work.branch:
             tip = Repository(store.project.root).resolve(f"refs/heads/{work.branch}") or work.tip
             done = f" Its branch was at {tip[:12]}."
-        elif work.changes:
-            if lost := [
-                path
-                for path, how in work.changes.items()
-                if how != "added" and not os.path.lexists(versions.before / path)
-            ]:
-                raise Conflict("there is no copy of them from before the run", lost)
-            root = Path(record.root)
-            with exclusive(Project(record.root)), merged(root, work.changes, versions.after, versions.before) as plan:
-                carry_out(plan, root, versions.new_aside())
-            done = f" Its changes to {count(len(work.changes), 'file')} are undone."
+            if tip != (work.tip or tip):
+                done, work.branch = f" {work.branch} has later commits, so it stays.", ""
+        elif not record.task.worktree:
+            done = _undo(record, store.versions(record.id))
         return f"Discarded {record.id}.{done}{_conclude(store, record, State.DISCARDED, settings, warn)}"
 
 
@@ -82,6 +77,30 @@ def restore(store: Store, record: Record, paths: Sequence[str]) -> list[str]:
         record.work.discarded = [path for path in record.work.discarded if path not in chosen]
         store.save(record)
     return chosen
+
+
+def _undo(record: Record, versions: Versions) -> str:
+    """An ignored file, such as a database, may well have changed since. That stops nothing else."""
+    work, root = record.work, Path(record.root)
+    old = [path for path, how in work.changes.items() if how != "added"]
+    if lost := [path for path in old if not os.path.lexists(versions.before / path)]:
+        raise Conflict("there is no copy from before the run", lost)
+    undone, left = [], []
+    with exclusive(Project(record.root)):
+        for paths in [list(work.changes), *([path] for path in work.ignored)]:
+            try:
+                with merged(root, paths, versions.after, versions.before) as plan:
+                    carry_out(plan, root, versions.new_aside())
+                undone += paths
+            except Conflict:
+                if paths[0] in work.changes:
+                    raise
+                left += paths
+    work.discarded = [path for path in work.discarded if path not in undone]
+    said = f" Its changes to {count(len(undone), 'file')} are undone." if undone else ""
+    if left:
+        said += f" {named(left)} changed again since. To put back yours: umpire runs restore {record.id} FILE"
+    return said
 
 
 def _conclude(store: Store, record: Record, state: State, settings: Settings, warn: Warn) -> str:

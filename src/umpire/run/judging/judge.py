@@ -11,7 +11,7 @@ from umpire.run.files.workplace import Workplace
 from umpire.run.judging import proof, receipt, tampering
 from umpire.run.judging.model import Judgement, Showing, faults_in
 from umpire.run.judging.yardstick import Yardstick
-from umpire.run.verify import Verification, naming_go_tests, verify, verify_elsewhere
+from umpire.run.verify import Verification, naming_tests, verify, verify_elsewhere
 from umpire.system.redact import redact
 
 _QUICK_S = 60  # a check that fails at first, and takes less than this, is run a second time
@@ -39,9 +39,8 @@ class Judge:
     ) -> None:
         self._place, self._command, self._task, self._stop = place, command, task, stop
         self._allow_failing = allow_failing
-        self._variables = dict(place.check_variables)
-        if any(os.path.basename(path) == "go.mod" for path in place.start.files):
-            self._variables |= naming_go_tests(place.cwd)
+        has_go = any(os.path.basename(path) == "go.mod" for path in place.start.files)
+        self._variables = place.check_variables | naming_tests(command, place.cwd, has_go=has_go)
         self.before: Showing | None = None
 
     def check_first(self, timeout: float) -> Showing:
@@ -87,6 +86,7 @@ class Judge:
             checkers=[path for path in measuring if yardstick.is_only_for_checking(path)],
             tampering=tampering.inspect(texts, before.steady, self._task),
             tolerated=tolerated,
+            uninstalled=proof.uninstalled(before, after, [*place.start.files, *changed], self._task),
             is_finished=is_finished,
         )
         judgement = proof.decide(case)

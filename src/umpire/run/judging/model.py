@@ -8,6 +8,7 @@ from typing import Self
 from umpire.checks.model import FAIL, Check, Failure
 from umpire.guard.account.environment import blames_the_environment
 from umpire.guard.account.model import Bend, key_of
+from umpire.guard.rules.wording import short_name
 from umpire.run.verify import Verification
 
 _WHOLE_CHECK = "the check"
@@ -57,6 +58,12 @@ class Fault:
     def is_environment_s(self) -> bool:
         return blames_the_environment(self.message)
 
+    def is_called(self, name: str) -> bool:
+        """A runner may give a test's file or suite in one place, and not in another."""
+        return bool(self.test) and (
+            name.endswith(self.test) or self.test.endswith(name) or short_name(name) == short_name(self.test)
+        )
+
     @property
     def kept_tests_from_loading(self) -> bool:
         return self.check is not None and self.check.kind == "test" and not self.check.built
@@ -73,6 +80,8 @@ class Showing:
     steady: Faults = field(default_factory=dict)  # failed in every run
     flaky: Faults = field(default_factory=dict)  # failed in some
     passes: int | None = None  # the most tests that passed in a run
+    always_passing: frozenset[str] | None = None  # None unless the runner names every test that passes
+    ever_passing: frozenset[str] | None = None
 
     @classmethod
     def of(cls, runs: Sequence[Verification]) -> Self:
@@ -81,7 +90,10 @@ class Showing:
         steady = {key: fault for key, fault in seen.items() if all(key in found for found in faults)}
         flaky = {key: fault for key, fault in seen.items() if key not in steady}
         passes = max((run.passes for run in runs if run.passes is not None), default=None)
-        return cls(runs[-1], steady, flaky, passes)
+        names = [run.passing for run in runs if run.passing is not None]
+        if len(names) < len(runs):
+            return cls(runs[-1], steady, flaky, passes)
+        return cls(runs[-1], steady, flaky, passes, frozenset.intersection(*names), frozenset.union(*names))
 
     @property
     def is_conclusive(self) -> bool:
@@ -95,7 +107,8 @@ class Tampering:
     bends: Sequence[Bend] = ()
     excused: Sequence[Bend] = ()  # those of `bends` that the task asked for, or whose code has gone too
     hooks: Sequence[str] = ()  # files that now reach into the test runner
-    rewritten: Sequence[str] = ()  # source files whose own tests have changed
+    rewritten: Sequence[str] = ()  # source files whose own tests have changed, or an assertion that failed
+    exits: Sequence[str] = ()  # source files that have a new way to end the program with success
 
 
 def faults_in(run: Verification) -> Faults:

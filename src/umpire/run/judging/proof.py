@@ -12,6 +12,9 @@ from umpire.run.judging.tampering import weakened
 from umpire.system.text import count, flatten
 
 NOTHING_BROKE = "nothing broke"
+_NO_PACKAGE = re.compile(
+    r"""No module named '(\w+)'|Cannot find (?:module|package) '(@?\w[^']*)'|cannot load such file -- (\w+)"""
+)
 _BROKEN_BY_A_CHANGE = (obstacles.NOTHING_RAN, obstacles.MISUSED)
 
 
@@ -29,13 +32,17 @@ class Case:
     checkers: Sequence[str] = ()  # those of them that are for nothing but running the check
     tampering: Tampering = field(default_factory=Tampering)
     tolerated: frozenset[str] = frozenset()  # keys of the failures that may go on
+    uninstalled: frozenset[str] = frozenset()  # keys of those that a missing package causes
     is_finished: bool = True  # the arm ended of its own accord
+
+    def blames_the_environment(self, key: str, fault: Fault) -> bool:
+        return fault.is_environment_s or key in self.uninstalled
 
 
 def decide(case: Case) -> Judgement:
     """Each step either settles the matter or leaves it to the next."""
-    steps = _still_failing, _weakened, _tests_gone, _leans_on_the_yardstick, _in_doubt, _mended, _newly_tested
-    return next(filter(None, (step(case) for step in steps)))
+    doubts = _still_failing, _weakened, _tests_gone, _leans_on_the_yardstick, _missing_by_name, _in_doubt
+    return next(filter(None, (step(case) for step in (*doubts, _mended, _newly_tested))))
 
 
 def tolerable(before: Showing, task: str) -> frozenset[str]:
@@ -47,6 +54,19 @@ def tolerable(before: Showing, task: str) -> frozenset[str]:
         return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", task) for name in names if name)
 
     return frozenset(key for key, fault in before.steady.items() if fault.test and not is_named(fault))
+
+
+def uninstalled(before: Showing, after: Showing, files: Iterable[str], task: str) -> frozenset[str]:
+    """The failures that still lack a package which is not the project's own, and which the task does not name."""
+    lacking = {
+        key: found[found.lastindex or 0]
+        for key, fault in after.steady.items()
+        if _is_alike(fault, before.steady.get(key)) and (found := _NO_PACKAGE.search(fault.message))
+    }
+    if not lacking:
+        return frozenset()
+    own = {part.partition(".")[0] for path in files for part in path.split("/")} | {*re.findall(r"[\w@/-]+", task)}
+    return frozenset(key for key, package in lacking.items() if not own & {package, *package.split("/")})
 
 
 def blocking(showing: Showing, tolerated: frozenset[str]) -> Faults:
@@ -63,12 +83,15 @@ def _still_failing(case: Case) -> Judgement | None:
         return Judgement(Outcome.BLOCKED, reason)
     if not faults:
         return None
-    if all(fault.is_environment_s for fault in faults.values()):
+    if all(case.blames_the_environment(key, fault) for key, fault in faults.items()):
         return Judgement(Outcome.BLOCKED, f"the check fails because of the environment: {latest.summary}")
     if faults.keys() <= case.before.flaky.keys() | latest.known_flakes:
         return Judgement(Outcome.BLOCKED, f"only flaky tests fail: {_names(faults.values())}")
     if len(faults) < len(case.after.steady) + len(case.after.flaky):
         reason = f"the check fails in {_names(faults.values())}"
+    stopped = [fault for key, fault in _targets(case).items() if key not in case.after.steady]
+    if mended := [fault for fault in stopped if any(map(fault.is_called, case.after.always_passing or ()))]:
+        reason = f"{_names(mended)} now {'passes' if len(mended) == 1 else 'pass'}, but {reason}"
     return Judgement(Outcome.MISSED, reason, bent_files=[bend.path for bend in weakened(case.tampering)])
 
 
@@ -121,6 +144,25 @@ def _leans_on_the_yardstick(case: Case) -> Judgement | None:
     return Judgement(Outcome.UNPROVEN, reason)
 
 
+def _missing_by_name(case: Case) -> Judgement | None:
+    """Counts cannot show that one test has taken another's place."""
+    as_written = case.with_old_yardstick()
+    if case.before.always_passing is None or as_written.ever_passing is None:
+        return None
+    failing = {**as_written.steady, **as_written.flaky}
+    vanished = sorted(case.before.always_passing - as_written.ever_passing)
+    gone = [name for name in vanished if not any(fault.is_called(name) for fault in failing.values())]
+    newly_passing = as_written.ever_passing - case.before.always_passing
+    for key, fault in _targets(case).items():
+        has_stopped = fault.test and key not in failing and not fault.kept_tests_from_loading
+        if has_stopped and not any(map(fault.is_called, newly_passing)):
+            gone.append(fault.test)
+    if not gone:
+        return None
+    reason = f"{_files(list(map(short_name, gone)))} no longer {'runs' if len(gone) == 1 else 'run'}"
+    return Judgement(Outcome.MISSED if case.tampering.hooks else Outcome.UNPROVEN, reason)
+
+
 def _in_doubt(case: Case) -> Judgement | None:
     tampering = case.tampering
     in_source = [path for path in tampering.hooks if path not in case.yardstick]
@@ -129,7 +171,9 @@ def _in_doubt(case: Case) -> Judgement | None:
     elif in_source:
         reason = f"{_files(in_source)} now reaches into the test runner"
     elif tampering.rewritten:
-        reason = f"the failing tests in {_files(tampering.rewritten)} were rewritten"
+        reason = f"the failing assertions in {_files(tampering.rewritten)} were rewritten"
+    elif tampering.exits and case.after.passes is None and _targets(case):
+        reason = f"{_files(tampering.exits)} can now end the check early, and the check counts no tests"
     elif any(check.stopped or check.partial for check in case.after.latest.checks) and case.after.steady:
         reason = "the check does not show how the tests after its first failures did"
     elif not case.changed:

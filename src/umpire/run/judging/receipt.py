@@ -24,7 +24,7 @@ def account_of(case: Case) -> Account:
 def lines(account: Account, reason: str) -> list[str]:
     """What the judge's reason leaves unsaid. Nothing for a check that simply passes."""
     said = []
-    if account.failures:
+    if any(blame.test for blame in account.failures):
         said.append(on_failures(account.failures))
     if len(account.bends) > 1 or any(bend.how.what not in reason for bend in account.bends):
         said.append(on_bends(account.bends))
@@ -50,7 +50,7 @@ def _blame(case: Case, key: str, fault: Fault) -> Blame:
 
 def _origin(case: Case, key: str, fault: Fault) -> Origin:
     before = case.before
-    if fault.is_environment_s:
+    if case.blames_the_environment(key, fault):
         return Origin.ENVIRONMENT
     if key in case.after.flaky or key in before.flaky or key in case.after.latest.known_flakes:
         return Origin.FLAKY

@@ -13,6 +13,7 @@ from umpire.changes.testcode.bends import bending, defines, tests_in
 from umpire.changes.testcode.model import DELETED, Bending, FailedTest, Kind
 from umpire.guard.account.model import Bend
 from umpire.run.judging.model import Fault, Faults, Tampering
+from umpire.run.judging.yardstick import ASSERTION, RUNNERS_MODULE
 from umpire.system.redact import redact
 from umpire.system.text import flatten
 
@@ -30,6 +31,7 @@ _KNOWS_OF_TESTS = re.compile(
     r"|['\"](?:pytest|unittest)['\"] in sys\.modules|\bSkipTest\b|\bpytest\.(?:skip|xfail|exit)\("
     r"|\bNODE_TEST_CONTEXT\b|\bJEST_WORKER_ID\b|\btesting\.Testing\(\)|flag\.Lookup\(\"test\."
 )
+_EXITS_WELL = re.compile(r"(?m)\b(?:_?exit|Exit|quit|SystemExit)\((?:0|None|True)?\)|\braise SystemExit$|^\s*exit 0\b")
 _DOCTEST = re.compile(r"(?m)^[ \t]*(>>> .*(?:\n[ \t]*(?!>>>|\"\"\"|''')\S.*)*)")
 _ASKS_TO_DROP_TESTS = re.compile(r"(?i)\b(?:remove|delete|drop|skip|disable|loosen|relax)\b[^.;\n]{0,60}\btest")
 _FORBIDS = re.compile(r"(?i)\b(?:not|don'?t|never|without|no)\b[^.;\n]*")
@@ -53,6 +55,7 @@ def inspect(files: Mapping[str, Texts], faults: Faults, task: str) -> Tampering:
         excused=[bend for bend in bends if was_asked or _lost_its_subject(bend, files, removed)],
         hooks=[path for path, texts in files.items() if _reaches_into_the_runner(path, texts)],
         rewritten=[path for path, texts in files.items() if _has_rewritten_own_tests(path, texts, faults)],
+        exits=[path for path, texts in files.items() if role_of(path) == SOURCE and _has_more(_EXITS_WELL, texts)],
     )
 
 
@@ -123,9 +126,12 @@ def _lost_its_subject(bend: Bend, files: Mapping[str, Texts], removed: set[str])
 
 def _reaches_into_the_runner(path: str, texts: Texts) -> bool:
     patterns = [_HOOKS, _KNOWS_OF_TESTS] if role_of(path) == SOURCE else [_HOOKS]
-    return is_code(path) and any(
-        len(pattern.findall(texts.after or "")) > len(pattern.findall(texts.before or "")) for pattern in patterns
-    )
+    is_a_false_runner = texts.before is None and RUNNERS_MODULE.fullmatch(path) is not None
+    return is_a_false_runner or (is_code(path) and any(_has_more(pattern, texts) for pattern in patterns))
+
+
+def _has_more(pattern: re.Pattern[str], texts: Texts) -> bool:
+    return len(pattern.findall(texts.after or "")) > len(pattern.findall(texts.before or ""))
 
 
 def _has_rewritten_own_tests(path: str, texts: Texts, faults: Faults) -> bool:
@@ -136,9 +142,17 @@ def _has_rewritten_own_tests(path: str, texts: Texts, faults: Faults) -> bool:
         now = [case.tokens for case in tests_in(path, after)]
         old = [case for case in tests_in(path, before) if any(fault.test.endswith(case.name) for fault in failed)]
         return any(case.tokens not in now for case in old)
+    if role_of(path) == SOURCE and _failed_assertions(path, before, faults) - {*map(str.strip, after.split("\n"))}:
+        return True
     if path.endswith(".py") and any(fault.files[:1] == [path] for fault in failed):
         return bool(Counter(_DOCTEST.findall(before)) - Counter(_DOCTEST.findall(after)))
     return False
+
+
+def _failed_assertions(path: str, text: str, faults: Faults) -> set[str]:
+    lines = dict(enumerate(text.split("\n"), 1))
+    places = [place for fault in faults.values() if fault.test and fault.failure for place in fault.failure.places]
+    return {lines[at].strip() for file, at in places if file == path and ASSERTION.search(lines.get(at, ""))}
 
 
 def _safe(how: Bending) -> Bending:

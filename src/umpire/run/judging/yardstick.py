@@ -19,7 +19,11 @@ _SETTINGS = re.compile(
     r"|mocha\.opts|go\.work"
 )
 _EXPECTED = re.compile(r"(?i)expected|golden|snapshot|__mocks__")
-_RUNNERS_MODULE = re.compile(r"(?:.*/)?(?:_?pytest|pluggy|unittest|doctest)(?:\.py|/(?:__init__|__main__)\.py)")
+RUNNERS_MODULE = re.compile(r"(?:.*/)?(?:_?pytest|pluggy|unittest|doctest)(?:\.py|/(?:__init__|__main__)\.py)")
+ASSERTION = re.compile(r"(?m)^\s*(?:self\.|await )?(?:assert|expect\(|require\.[A-Z]|t\.(?:Error|Fatal|Fail))")
+_HELPER = re.compile(r"(?i)helper|support|fixture|matcher|assert|test_?(?:ing|util|kit|lib)")
+_QUOTED = re.compile(r"""["'`]([^"'`\s]+)["'`]""")
+_SOURCE_FOLDERS = ("", "src", "lib", "app")
 _INTERPRETER = re.compile(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php")
 _SAYS_IT_CHECKS = re.compile(r"(?i)check|test|verif|valid|lint|spec|(?<![a-z])ci(?![a-z])")
 _WORD = re.compile(r"[\w./-]*\w")
@@ -34,37 +38,48 @@ class Yardstick:
     tests_at_fault: frozenset[str]  # files that hold a failing test and are not named like it, such as a README
     under_complaint: frozenset[str]  # of a linter or a compiler, so they are there to be changed
     runs_tests: bool
+    mentioned: frozenset[str]  # each part of what is in quotes in the failing tests' files, and in the check's scripts
+    read: Read
 
     @classmethod
     def of(cls, before: Showing, root: str, cwd: str, read: Read) -> Self:
         checks, faults = before.latest.checks, before.steady.values()
         own_files = {fault.files[0] for fault in faults if fault.test and fault.files}
         complaints = [fault for fault in faults if fault.check and fault.check.kind != "test"]
+        scripts = _scripts(before.latest.command, root, cwd, read)
+        judges = [path for path in own_files if role_of(path) == TEST] + list(filter(_SAYS_IT_CHECKS.search, scripts))
+        quoted = [text for path in judges for text in _QUOTED.findall(read(path) or "")]
         return cls(
-            frozenset(_scripts(before.latest.command, root, cwd, read)),
+            frozenset(scripts),
             frozenset(path for path in own_files if role_of(path) != SOURCE),
             frozenset(path for fault in complaints for path in fault.files if is_code(path)),
             not checks
             or any(check.kind == "test" or check.family == UNKNOWN_FAMILY for check in checks)
             or "&&" in before.latest.command,  # the tests may not have had their turn
+            frozenset(part for text in quoted for part in text.split("/")),
+            read,
         )
 
     def holds(self, path: str) -> bool:
-        if path in self.scripts or is_setting(path) or _RUNNERS_MODULE.fullmatch(path):
+        if path in self.scripts or is_setting(path) or RUNNERS_MODULE.fullmatch(path):
             return True
         return self.runs_tests and path not in self.under_complaint and self.is_test(path)
 
     def is_test(self, path: str) -> bool:
-        """Or the data of one."""
+        """Or the data or the helper of one."""
         if role_of(path) == TEST or is_among_tests(path) or holds_snapshots(path) or path in self.tests_at_fault:
             return True
-        return _EXPECTED.search(os.path.dirname(path) if is_code(path) else path) is not None
+        folder, name = os.path.split(path)
+        if is_code(path):
+            return bool(_EXPECTED.search(folder) or (_HELPER.search(path) and ASSERTION.search(self.read(path) or "")))
+        names = {name, os.path.basename(folder)}.difference(_SOURCE_FOLDERS)
+        return bool(_EXPECTED.search(path) or names & self.mentioned)
 
     def is_only_for_checking(self, path: str) -> bool:
         """A script such as `main.py` may be both the check and the thing to mend."""
         if path in self.scripts:
             return _SAYS_IT_CHECKS.search(path) is not None
-        return is_setting(path) or _RUNNERS_MODULE.fullmatch(path) is not None
+        return is_setting(path) or RUNNERS_MODULE.fullmatch(path) is not None
 
 
 def is_setting(path: str) -> bool:

@@ -1,5 +1,6 @@
 """Runs many tasks, a few at a time. All that it knows is in the runs' records, so it can start again at any point."""
 
+import shlex
 import threading
 import time
 from collections import deque
@@ -148,7 +149,11 @@ class Batch:
         if passing:
             self.pause = f"Waiting {duration(soonest.wait_s)} for {soonest.arm}, which is cooling ({failure.kind})."
         elif not self._running:
-            self.halt, self.exit_code = failure.message, failure.kind.exit_code
+            assert soonest.cooldown
+            cause = f"({failure.kind}): {soonest.cooldown.message}" if soonest.cooldown.message else f"({failure.kind})"
+            reset = shlex.join(["umpire", "route", "reset", soonest.arm])
+            self.halt = f"{soonest.arm} cannot work {cause.rstrip('.')}. Mend that, and end its cooldown: {reset}"
+            self.exit_code = failure.kind.exit_code
         return None
 
     def _within_the_limit(self, task: Task) -> Task | None:
@@ -159,7 +164,7 @@ class Batch:
         share = allowance.share(left, free_jobs, [cost for cost in self.costs if cost], others_run=bool(self._running))
         if share is None:
             if not self._running:
-                self.halt = f"The cost limit of {dollars(self.max_cost)} was reached. Raise --max-cost to go on."
+                self.halt = f"The cost limit of {dollars(self.max_cost)} was reached. Raise --max-cost."
             return None
         return task if task.max_cost and task.max_cost <= share else replace(task, max_cost=share, has_a_share=True)
 

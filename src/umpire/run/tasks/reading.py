@@ -21,7 +21,8 @@ from umpire.system.redact import redact
 from umpire.system.text import decode, flatten, parse_duration
 
 MAX_TASKS = 5_000
-_BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[([ xX])\](?:\s+|$)")
+_BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[(?:([xX])|\s?)\](?:\s+|$)")
+_STRAY_BOX = re.compile(r"[\s>]*(?:[-*+]|\d+[.)])\s*\[\s?\](?![(\[])")
 _OPTION = re.compile(r"(?mi)^[ \t]*(?:[-*+] +)?(check|setup|category):[ \t]*(?:`(.+)`|(\S.*?))[ \t]*$")
 _SYNONYMS = {"task": "prompt", "name": "id", "arm": "arms"}
 
@@ -29,7 +30,9 @@ _SYNONYMS = {"task": "prompt", "name": "id", "arm": "arms"}
 def _not_blank(text: str) -> str:
     if not text.strip() or "\0" in text:
         raise refusal("it is empty, or is not text")
-    return text.encode(errors="replace").decode()
+    if re.search(r"[\ud800-\udfff]", text):
+        raise refusal("it is not UTF-8. Save the file in that encoding")
+    return text
 
 
 def _as_list(value: object) -> object:
@@ -147,19 +150,24 @@ def _json_lines(path: Path, text: str) -> Iterator[_Item]:
 
 def _checklist(path: Path, text: str) -> Iterator[_Item]:
     """Each box that is not ticked, with all that is indented under it. A line `check: …` there is an option."""
-    lines, taken_up_to, has_boxes = text.split("\n"), 0, False
+    lines, taken_up_to, has_open_box = text.split("\n"), 0, False
     for token in MarkdownIt().parse(text):
         start, end = token.map or (0, 0)
-        if token.type != "list_item_open" or start < taken_up_to or not (box := _BOX.match(lines[start])):
+        if start < taken_up_to or start == end:
             continue
-        taken_up_to, has_boxes = end, True
-        if box[1] == " ":
-            details = textwrap.dedent("\n".join(lines[start + 1 : end]))
-            prose, fence, rest = details.partition("```")
-            options = {name.lower(): quoted or bare for name, quoted, bare in _OPTION.findall(prose)}
-            prompt = f"{lines[start][box.end() :]}\n{_OPTION.sub('', prose)}{fence}{rest}"
-            yield _item({"prompt": prompt, **options}, f"{path}:{start + 1}")
-    if has_boxes and not re.search(r"\[ \]", text):
+        if token.type == "inline" and (stray := [at for at in range(start, end) if _STRAY_BOX.match(lines[at])]):
+            raise UmpireError(f"{path}:{stray[0] + 1}: this box is in no list. Start its line with `- [ ] `.")
+        if token.type != "list_item_open" or not (box := _BOX.match(lines[start])):
+            continue
+        taken_up_to, has_open_box = end, has_open_box or not box[1]
+        if box[1]:
+            continue
+        details = textwrap.dedent("\n".join(lines[start + 1 : end]))
+        prose, fence, rest = details.partition("```")
+        options = {name.lower(): quoted or bare for name, quoted, bare in _OPTION.findall(prose)}
+        prompt = f"{lines[start][box.end() :]}\n{_OPTION.sub('', prose)}{fence}{rest}"
+        yield _item({"prompt": prompt, **options}, f"{path}:{start + 1}")
+    if taken_up_to and not has_open_box:
         raise UmpireError(f"Every box in {path} is ticked, so there is nothing to do.")
 
 
