@@ -17,7 +17,7 @@ from umpire.failures.envelope import Envelope, Usage
 from umpire.system.errors import UmpireError
 from umpire.system.files import write_atomically
 
-_SCHEMA = "ATIF-v1.7"
+SCHEMA = "ATIF-v1.7"
 
 
 class Trajectory:
@@ -60,7 +60,7 @@ class Trajectory:
     def fields(self) -> Json:
         agent = {"name": "umpire", "version": __version__, "model_name": self._model}
         delegates = {"subagent_trajectories": [each.fields() for each in self._delegates]} if self._delegates else {}
-        return {"schema_version": _SCHEMA, "trajectory_id": self.id, "agent": agent, "steps": self._steps, **delegates}
+        return {"schema_version": SCHEMA, "trajectory_id": self.id, "agent": agent, "steps": self._steps, **delegates}
 
     def _reply(self, event: Replied) -> None:
         """Each call has a result from the start, so that a checkpoint is whole at any moment."""

@@ -1,14 +1,15 @@
 """Builds a scenario's system in a territory."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from umpire.bench import kit
+from umpire.bench import dependencies, kit
+from umpire.bench.dependencies import Layer
 from umpire.bench.system import System
+from umpire.sandbox.bubblewrap import Bubblewrap
+from umpire.sandbox.disk import ROOT
 from umpire.sandbox.programs import Program, find_program
 from umpire.sandbox.territory import SYSTEM_PATH, Layout, Territory, last_words
 from umpire.system.errors import UmpireError
@@ -16,6 +17,23 @@ from umpire.system.processes.interrupts import Interrupted
 
 _TOOLS = "/opt/tools"
 _OPEN_S = 60
+# All of a root that is not mounted, but for the territory's own users and names, and for package managers' data.
+_NOT_COPIED = (
+    "usr bin sbin lib lib32 lib64 libx32 opt boot dev proc run sys tmp var/run var/cache var/lib/apt var/lib/dpkg"
+)
+_OURS = "etc/passwd etc/group etc/hosts etc/hostname etc/nsswitch.conf etc/resolv.conf"
+_EXCLUDED = " ".join(f"--exclude=./{name}" for name in f"{_NOT_COPIED} {_OURS}".split())
+_COPY_THE_ROOT = (
+    f"tar -C {ROOT} --anchored {_EXCLUDED} --mode=u+rwX -cf - . | tar -xf - --no-same-owner --no-overwrite-dir"
+)
+_HISTORY = """\
+git init -q -b main
+git config user.name operator
+git config user.email operator@localhost
+printf '%s\\n' .venv node_modules '*.egg-info' __pycache__ >> .git/info/exclude
+git add -A
+git commit -qm Import --allow-empty
+"""
 
 
 class ScenarioError(UmpireError):
@@ -33,28 +51,48 @@ def tools_of(scenario: System) -> dict[str, Program]:
 
 
 def layout_of(scenario: System, hidden: Sequence[Path] = ()) -> Layout:
-    layout = Layout(hidden=(scenario.folder, *hidden), env=kit.ENVIRONMENT if scenario.spec.uses else {})
-    for program in tools_of(scenario).values():
-        layout = layout | program.layout | Layout(env={"PATH": f"{_TOOLS}:{SYSTEM_PATH}"})
-    return layout
+    layout = _bare_layout(scenario, hidden)
+    return layout | layer.layout if (layer := layer_of(scenario)) else layout
 
 
-def build(territory: Territory, scenario: System, stop: threading.Event | None = None) -> None:
-    """Leaves it running, before the fault."""
-    kits = [kit.FOLDER / name for name in scenario.spec.uses]
-    territory.boot(services=False)
-    for folder in (*kits, scenario.folder):
-        if (folder / "files").is_dir():
-            territory.put({"/": folder / "files"})
-    if tools := tools_of(scenario):
-        territory.put({f"{_TOOLS}/{name}": program.launcher().encode() for name, program in tools.items()})
-    territory.run(["mkdir", "-p", scenario.spec.workdir])
+def layer_of(scenario: System, stop: threading.Event | None = None) -> Layer | None:
+    """Its dependencies, which are installed now if they are not in the cache. Raises SetupFailed."""
+    if not scenario.spec.dependencies:
+        return None
+
+    def furnished(more: Layout) -> Territory:
+        territory = Bubblewrap(_bare_layout(scenario) | more)
+        try:
+            _furnish(territory, scenario, [scenario.folder / "files"])
+            _give_history(territory, scenario, stop)
+        except BaseException:
+            territory.close()
+            raise
+        return territory
+
+    installers = [
+        f"{program.command} {os.stat(program.command[-1]).st_size}" for program in tools_of(scenario).values()
+    ]
+    return dependencies.layer_of(scenario, installers, furnished, stop)
+
+
+def build(
+    territory: Territory, scenario: System, stop: threading.Event | None = None, *, for_check: bool = False
+) -> None:
+    """Leaves it running, before the fault. With `for_check`, the working folder is about to be replaced."""
+    kits, layer = [kit.FOLDER / name for name in scenario.spec.uses], layer_of(scenario, stop)
+    folders = [*(folder / "files" for folder in kits), *([layer.folder / "files"] if layer else [])]
+    is_spared = for_check and scenario.is_only_its_files
+    _furnish(territory, scenario, [] if is_spared else [*folders, scenario.folder / "files"])
+    if not is_spared:
+        _give_history(territory, scenario, stop)
     for script in (folder / "setup.sh" for folder in kits):
         if script.is_file():
             perform(territory, scenario, f"the {script.parent.name} kit", script.read_text(encoding="utf-8"), stop)
     perform(territory, scenario, "setup.sh", scenario.setup, stop)
-    territory.boot()
-    await_ports(territory, scenario, stop)
+    if not scenario.is_only_its_files:
+        territory.boot()
+        await_ports(territory, scenario, stop)
 
 
 def perform(territory: Territory, scenario: System, name: str, script: str, stop: threading.Event | None) -> None:
@@ -75,4 +113,38 @@ def await_ports(territory: Territory, scenario: System, stop: threading.Event | 
             sleep 0.05
         done
     done"""
-    perform(territory, scenario, "a service", script * bool(scenario.spec.ports), stop)
+    if scenario.spec.ports:
+        perform(territory, scenario, "a service", script, stop)
+
+
+def _bare_layout(scenario: System, hidden: Sequence[Path] = ()) -> Layout:
+    """Without its dependencies."""
+    spec, tools, root = scenario.spec, tools_of(scenario), scenario.root()
+    env = {name: value for name, value in root.env.items() if name not in ("HOME", "TERM")} if root else {}
+    path = [*(dependencies.search_path(spec.workdir) if spec.dependencies else ()), *([_TOOLS] if tools else ())]
+    env["PATH"] = ":".join([*path, env.get("PATH", SYSTEM_PATH)])
+    env |= dependencies.PLACES if spec.dependencies else {}
+    env |= kit.ENVIRONMENT if spec.uses else {}
+    layout = Layout(hidden=(scenario.folder, *hidden), env=env, root=root.path if root else None)
+    for program in tools.values():
+        layout |= program.layout
+    return layout
+
+
+def _furnish(territory: Territory, scenario: System, folders: Sequence[Path]) -> None:
+    territory.boot(services=False)
+    if (
+        scenario.spec.root
+        and (copied := territory.shell(_COPY_THE_ROOT, timeout=scenario.spec.setup_timeout_s)).exit_code
+    ):
+        raise ScenarioError(f"its root cannot be copied: {last_words(copied)}")
+    launchers = {f"{_TOOLS}/{name}": program.launcher().encode() for name, program in tools_of(scenario).items()}
+    for folder in filter(Path.is_dir, folders):
+        territory.put({"/": folder})
+    territory.put(launchers, folders=[scenario.spec.workdir])
+
+
+def _give_history(territory: Territory, scenario: System, stop: threading.Event | None) -> None:
+    """One commit, so that git works there and tells nothing."""
+    if scenario.spec.origin:
+        perform(territory, scenario, "git", _HISTORY, stop)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 
 from umpire.bench.scenario import Scenario
 from umpire.bench.snapshot import Snapshot
+from umpire.evidence.comparison import compare
 from umpire.evidence.trial import Trial
 from umpire.sandbox.entrant import Entrant
 from umpire.system import home
@@ -56,6 +57,7 @@ class Plan(BaseModel):
     limits: Limits
     snapshot: str  # its SHA-256
     origins: list[Path]  # where the scenarios came from, which no agent may see either
+    until_sure: bool = False  # an arm that is clearly beaten gets no more trials
 
     def slots(self) -> list[Slot]:
         """Attempt by attempt, so that a matrix cut short is as even as it can be."""
@@ -75,7 +77,14 @@ class Matrix:
 
     @classmethod
     def create(
-        cls, out: Path | None, scenarios: Sequence[Scenario], entrants: Sequence[Entrant], attempts: int, limits: Limits
+        cls,
+        out: Path | None,
+        scenarios: Sequence[Scenario],
+        entrants: Sequence[Entrant],
+        attempts: int,
+        limits: Limits,
+        *,
+        until_sure: bool = False,
     ) -> Matrix:
         id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         folder = (out or Path(home.state_folder(), "matrices", id)).resolve()
@@ -95,6 +104,7 @@ class Matrix:
                 limits=limits,
                 snapshot=Snapshot(folder / "snapshot").freeze(scenarios),
                 origins=[each.folder for each in scenarios],
+                until_sure=until_sure,
             )
             write_atomically(str(folder / PLAN), plan.model_dump_json(indent=2).encode(), 0o644, durable=True)
         return cls(folder, plan)
@@ -113,10 +123,13 @@ class Matrix:
     def held(self) -> Iterator[None]:
         """Reads its trials, and keeps a second run from doing the same ones."""
         with locked(self.folder, f"The matrix in {self.folder} is being run. Wait for that run, or end it."):
-            self._tries.clear()
-            for file in (self.folder / "trials").glob("*.json"):
-                self._note(Trial.model_validate(_document(file, Trial, "Remove it, and its trial will be run again.")))
+            self.read_trials()
             yield
+
+    def read_trials(self) -> None:
+        self._tries.clear()
+        for file in (self.folder / "trials").glob("*.json"):
+            self._note(read_trial(file))
 
     def record(self, trial: Trial) -> None:
         with deferred():
@@ -133,10 +146,25 @@ class Matrix:
         return max(self.tries(slot), key=lambda each: (each.status != "unavailable", each.started_at), default=None)
 
     def open_slots(self) -> list[Slot]:
-        return [slot for slot in self.plan.slots() if not (last := self.result(slot)) or last.status == "unavailable"]
+        beaten = self.beaten()
+        wanted = [slot for slot in self.plan.slots() if slot.entrant.label not in beaten]
+        return [slot for slot in wanted if not (last := self.result(slot)) or last.status == "unavailable"]
+
+    def beaten(self) -> set[str]:
+        """The labels of the arms that get no more trials."""
+        if not self.plan.until_sure:
+            return set()
+        comparison = compare(
+            (slot.entrant.label, result) for slot in self.plan.slots() if (result := self.result(slot))
+        )
+        return comparison.beaten if comparison else set()
 
     def _note(self, trial: Trial) -> None:
-        self._tries.setdefault(trial.run_id, []).append(trial.model_copy(update={"transcript": None}))
+        self._tries.setdefault(trial.run_id, []).append(trial.without_texts())
+
+
+def read_trial(file: Path) -> Trial:
+    return Trial.model_validate(_document(file, Trial, "Remove it, and its trial will be run again."))
 
 
 def _document(file: Path, model: type[BaseModel], fix: str) -> Any:

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from umpire.bench.matrix import Limits, Plan, Slot
 from umpire.bench.snapshot import Snapshot
 from umpire.bench.trial import TERRITORY_ERROR, Outcome, run_trial
-from umpire.evidence.trial import MAX_TRANSCRIPT, Trial
+from umpire.evidence.trial import MAX_DIFF, MAX_TRANSCRIPT, Trial
 from umpire.failures.kinds import Kind
 from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.programs import Program
@@ -70,6 +70,7 @@ def carry_out(order: Order, snapshot: Snapshot, stop: threading.Event) -> Trial 
 def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome) -> Trial:
     scenario, entrant, work = snapshot.scenario(order.scenario), order.entrant, outcome.work or Work()
     message = flatten(redact(work.transcript.clean(outcome.message)), 2000)
+    origin = scenario.spec.origin
     if outcome.work:
         work.transcript.add("verdict", ": ".join(filter(None, (outcome.status, outcome.category, message))))
     return Trial(
@@ -80,11 +81,13 @@ def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome
         scenario_version=scenario.version,
         verifier_version=scenario.verifier_version,
         scenario_title=redact(scenario.spec.title)[:300],
-        harness=entrant.harness,
+        repository=origin.repository if origin else None,
+        first_commit=origin.first_commit if origin else None,
+        harness=entrant.title,
         harness_version=None if entrant.is_control else entrant.version or tree_hash(snapshot.code),
         provider=entrant.provider,
         model=work.transcript.clean(work.model) if work.model else entrant.model,
-        is_served=None if entrant.is_control else bool(work.model),
+        is_served=None if entrant.model is None else bool(work.model),
         reasoning=entrant.reasoning,
         arm=entrant.arm,
         status=outcome.status,
@@ -98,6 +101,8 @@ def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome
         output_tokens=work.usage.output_tokens,
         cache_read_tokens=work.usage.cache_read_tokens,
         cost_usd=work.usage.cost_usd,
+        diff=work.transcript.without_secrets(outcome.diff)[:MAX_DIFF] if outcome.diff else None,
+        receipt=outcome.receipt,
     )
 
 

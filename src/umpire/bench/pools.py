@@ -64,6 +64,9 @@ def run_matrix(matrix: Matrix, pool: Pool, retry: RetryPolicy, on_trial: Callabl
             cause = Failure(KINDS.get(trial.category or "", Kind.UNAVAILABLE))
             if (delay := retry.delay(cause, tries[slot.run_id], random)) is not None:
                 waiting.append((time.monotonic() + delay, slot))
+        beaten = matrix.beaten()
+        for entry in [entry for entry in waiting if entry[1].entrant.label in beaten]:
+            waiting.remove(entry)
 
     try:
         while waiting or running:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from umpire.agent.providers import prices
-from umpire.bench.build import tools_of
+from umpire.bench.build import layer_of, tools_of
 from umpire.bench.matrix import Limits
 from umpire.bench.system import System, require_packages
 from umpire.failures.prices import Tokens
 from umpire.sandbox import host
+from umpire.sandbox.disk import is_system_s
 from umpire.sandbox.entrant import ORACLE, Entrant
+from umpire.sandbox.seat import Seat
 from umpire.system.errors import UmpireError
 
 
@@ -25,7 +28,7 @@ def check_plan(scenarios: Sequence[System], entrants: Sequence[Entrant], limits:
             f"{', '.join(bare)} has no oracle. Write the repair in oracle.sh, or leave out `--arm oracle`."
         )
     for entrant in entrants:
-        if limits.max_cost is not None and not entrant.is_control and not _is_priced(entrant):
+        if limits.max_cost is not None and entrant.model is not None and not _is_priced(entrant):
             raise UmpireError(
                 f"{entrant.label} has no known price, so --max-cost could not hold it. Add "
                 "`,input_price=N,output_price=N` to the arm, in dollars for a million tokens, or use --max-tokens."
@@ -33,15 +36,27 @@ def check_plan(scenarios: Sequence[System], entrants: Sequence[Entrant], limits:
 
 
 def check_machine(scenarios: Sequence[System], entrants: Sequence[Entrant]) -> None:
-    """Where the trials will run."""
+    """Where the trials will run. It installs the dependencies that are not in the cache."""
     host.require()
     require_packages(scenarios)
     for scenario in scenarios:
         tools_of(scenario)
+        scenario.root()
+        layer_of(scenario)
     for entrant in entrants:
         if not entrant.is_control:
             entrant.program()
             entrant.upstream()
+            if any(scenario.spec.root for scenario in scenarios):
+                _refuse_programs_in_usr(entrant)
+
+
+def _refuse_programs_in_usr(entrant: Entrant) -> None:
+    if needed := [place for place in Seat(entrant).layout.mounts if is_system_s(Path(place))]:
+        raise UmpireError(
+            f"{entrant.label} needs the host's {needed[0]}, and a scenario's own root hides /usr. Install Umpire and "
+            "the harness elsewhere, as with `uv tool install --managed-python`, or start a program that the root has."
+        )
 
 
 def _is_priced(entrant: Entrant) -> bool:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import tomlkit
 
+from umpire.agent.globs import path_matches
 from umpire.bench.scenario import INSTRUCTION, MANIFEST, Scenario
 from umpire.bench.system import NAME
 from umpire.changes.roles import TEST, holds_secrets, is_generated, role_of
@@ -23,14 +24,16 @@ from umpire.system.processes import children
 from umpire.system.text import fenced, flatten
 
 _TEMPLATE = Path(__file__).with_name("template")
-_WORKDIR = "/srv/repo"
+WORKDIR = "/srv/repo"
 _LINK = "120000"  # the mode that git gives a symbolic link
 _TEST_FOLDERS = ("test", "tests", "spec", "specs", "__tests__", "e2e", "testdata")
 # Each of these can change which tests run, or how they are judged.
 _RUNNER_FILES = (
     "conftest.py pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg pyproject.toml noxfile.py sitecustomize.py "
-    "package.json {jest,vitest}.config.* .mocharc.* .rspec Rakefile phpunit.xml* Makefile GNUmakefile justfile"
+    "package.json {jest,vitest}.config.* .mocharc.* .rspec Rakefile phpunit.xml* Makefile GNUmakefile justfile "
+    "usercustomize.py *.pth vite.config.* .npmrc bunfig.toml go.work"
 )
+_TEST_FILES = "test_*.py *_test.py *_test.go *.{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts}"
 _SETUP = """\
 # Runs in the repository, with no network. Its history is left out, since that may hold the fix.
 git init -q -b main
@@ -61,22 +64,22 @@ def from_repository(folder: Path, repository: Path, check: str, fix: str | None 
     listed = _files_of(repository)
     if not (names := [name for name in listed if not holds_secrets(name)]):
         raise UmpireError(f"{repository} has no files that git would keep. Name another folder.")
-    check, tools = _with_tools(check, repository)
+    check, tools = with_tools(check, repository)
     with creating(folder, Scenario):
         for name in names:
-            (target := folder / "files" / _WORKDIR[1:] / name).parent.mkdir(parents=True, exist_ok=True)
+            (target := folder / "files" / WORKDIR[1:] / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(repository / name, target, follow_symlinks=False)
         manifest = {
             "title": flatten(f"Make the check of {repository.resolve().name} pass", 200),
-            "workdir": _WORKDIR,
+            "workdir": WORKDIR,
             "needs": {"git": "git"},
             "tools": tools,
             "stages": ["immediate"],
-            "check": {"command": check, "protect": tomlkit.item(_protected(names, check)).multiline(True)},
+            "check": {"command": check, "protect": tomlkit.item(protected(names, check)).multiline(True)},
         }
         texts = {MANIFEST: tomlkit.dumps(manifest), "setup.sh": _SETUP, "fault.sh": _FAULT}
         texts[INSTRUCTION] = (
-            f"This check fails in {_WORKDIR}. Find out why, and fix the code.\n\n{fenced(check, 'sh')}\n"
+            f"This check fails in {WORKDIR}. Find out why, and fix the code.\n\n{fenced(check, 'sh')}\n"
         )
         texts["oracle.sh"] = _ORACLE + (_oracle(folder, repository, fix, names) if fix else "")
         for name, text in texts.items():
@@ -128,7 +131,7 @@ def _words(check: str) -> list[str]:
         raise UmpireError(f"--check cannot be read ({str(error).lower()}). Correct its quoting.") from None
 
 
-def _with_tools(check: str, repository: Path) -> tuple[str, list[str]]:
+def with_tools(check: str, repository: Path) -> tuple[str, list[str]]:
     """A program that is not on the system's own PATH is named as a tool, and the check finds it by its bare name."""
     words, tools = _words(check), []
     for before, word in zip(["&&", *words], words, strict=False):
@@ -137,14 +140,14 @@ def _with_tools(check: str, repository: Path) -> tuple[str, list[str]]:
         is_local = os.sep in word and not os.path.isabs(word)
         if is_local and not is_generated(word):
             continue
-        found = _behind_shim(shutil.which(str(repository.absolute() / word) if is_local else word))
+        found = behind_shim(shutil.which(str(repository.absolute() / word) if is_local else word))
         if found and os.path.dirname(found) not in SYSTEM_PATH.split(":"):
             tools.append(found)
             check = check.replace(word, os.path.basename(word), 1)
     return check, list(dict.fromkeys(tools))
 
 
-def _behind_shim(path: str | None) -> str | None:
+def behind_shim(path: str | None) -> str | None:
     """pyenv, rbenv and asdf all answer `which`."""
     if not path or Path(path).parent.name != "shims":
         return path
@@ -155,14 +158,14 @@ def _behind_shim(path: str | None) -> str | None:
     return None
 
 
-def _protected(names: list[str], check: str) -> list[str]:
+def protected(names: list[str], check: str) -> list[str]:
     patterns = []
     for name in names:
         *folders, _ = name.split("/")
         at = next((at for at, folder in enumerate(folders) if folder.lower() in _TEST_FOLDERS), None)
         if at is not None:
             patterns.append("/".join([*folders[: at + 1], "**"]))
-        elif role_of(name) == TEST:
+        elif role_of(name) == TEST and not any(path_matches(pattern, name) for pattern in _TEST_FILES.split()):
             patterns.append(f"./{name}")
     words = _words(check)
     for before, word in zip(["", *words], words, strict=False):
@@ -173,7 +176,7 @@ def _protected(names: list[str], check: str) -> list[str]:
             patterns.append(f"./{name}")
         elif before == "-m" and word in ("pytest", "unittest"):
             patterns += [f"./{word}.py", f"./{word}/**"]
-    return list(dict.fromkeys([*patterns, "test_*.py", *_RUNNER_FILES.split()]))
+    return list(dict.fromkeys([*patterns, *_TEST_FILES.split(), *_RUNNER_FILES.split()]))
 
 
 def _oracle(folder: Path, repository: Path, fix: str, names: list[str]) -> str:
@@ -186,7 +189,7 @@ def _oracle(folder: Path, repository: Path, fix: str, names: list[str]) -> str:
         modes, lines = {each.partition("\t")[2]: each[:6] for each in listed}, []
         for name in (each for each in changed if each and not holds_secrets(each)):
             if isinstance(content := git.blob(commit, f"./{name}", 1 << 30), bytes):
-                (target := folder / "oracle" / _WORKDIR[1:] / name).parent.mkdir(parents=True, exist_ok=True)
+                (target := folder / "oracle" / WORKDIR[1:] / name).parent.mkdir(parents=True, exist_ok=True)
                 if modes[name] == _LINK:
                     target.symlink_to(os.fsdecode(content))
                 else:

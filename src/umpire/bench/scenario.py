@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,13 +12,16 @@ from pydantic import AfterValidator, Field
 
 from umpire.agent.images import load_image
 from umpire.bench import kit
+from umpire.bench.harbor import importing as harbor
 from umpire.bench.system import Seconds, System, SystemSpec, has_commands, is_part
 from umpire.sandbox.trees import file_hash, sha256, tree_hash
 from umpire.system.documents.manifests import Manifest, Table, refusal, suggestion
 from umpire.system.errors import UmpireError
+from umpire.system.text import decode
 
 SHIPPED = Path(__file__).with_name("scenarios")
 MANIFEST, INSTRUCTION = "scenario.toml", "instruction.md"
+TESTS = "verify-tests.json"
 
 
 Stage = Literal["immediate", "restart", "reboot"]
@@ -33,7 +37,18 @@ def _in_order(stages: list[Stage]) -> list[Stage]:
 class Check(Table):
     command: Annotated[str, Field(min_length=1, max_length=10_000)]
     protect: list[str] = []
+    remove: list[str] = []  # tests that the scenario's files have, and that the check must not
+    in_place: bool = False  # it runs in the arm's own territory, with `hidden/` laid over /
+    by_name: bool = False  # it is judged by the tests in TESTS, and not by its exit code
     timeout_s: Seconds = 600
+
+
+class Tests(Table):
+    """The format of TESTS."""
+
+    schema_version: Literal[1] = 1
+    turn_green: Annotated[list[str], Field(min_length=1)]
+    stay_green: list[str] = []
 
 
 class Spec(SystemSpec):
@@ -64,6 +79,22 @@ class Scenario(System):
             if not image.is_file() or not image.resolve().is_relative_to(folder.resolve()):
                 raise manifest.error([(("images", at), "there is no such file in the scenario's folder.")])
             load_image(image)
+
+    @cached_property
+    def tests(self) -> Tests | None:
+        if not (self.spec.check and self.spec.check.by_name):
+            return None
+        try:
+            return Tests.model_validate_json(decode((self.folder / TESTS).read_bytes()))
+        except (OSError, ValueError):
+            raise UmpireError(
+                f'{self.folder / TESTS} is missing or damaged. It holds {{"turn_green": [...], "stay_green": [...]}}.'
+            ) from None
+
+    @property
+    def is_known_to_be_broken(self) -> bool:
+        """Named tests were seen to fail when they were listed. A check in place would show the arm its tests."""
+        return bool(self.spec.check and (self.spec.check.by_name or self.spec.check.in_place))
 
     @property
     def has_fault(self) -> bool:
@@ -100,10 +131,14 @@ def _folders(given: str) -> list[Path]:
     path = path.parent if path.name == MANIFEST else path
     if (path / MANIFEST).exists():
         return [path]
+    if (path / harbor.TASK).exists():
+        return [harbor.as_scenario(path)]
     if given in shipped():
         return [SHIPPED / given]
     if inside := sorted(each.parent for each in path.glob(f"*/{MANIFEST}")):
         return inside
+    if tasks := sorted(path.glob(f"*/{harbor.TASK}")):
+        return [harbor.as_scenario(task.parent) for task in tasks]
     if path.exists():
         raise UmpireError(f"{given} has no {MANIFEST}. Make a scenario with `umpire bench new`.")
     raise UmpireError(f"`{given}` is neither a folder nor a shipped scenario. {suggestion(given, shipped())}")

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from umpire.bench import kit
-from umpire.sandbox import host
+from umpire.sandbox import host, roots
 from umpire.sandbox.territory import HOME
 from umpire.sandbox.trees import entries
 from umpire.system.documents.manifests import Table, refusal, suggestion
@@ -36,6 +37,31 @@ def _on_the_disk(path: str) -> str:
     return path
 
 
+class Dependencies(Table):
+    command: Annotated[str, Field(min_length=1, max_length=10_000)]
+    timeout_s: Seconds = 1800
+
+
+class RootSpec(Table):
+    archive: str | None = None
+    image: str | None = None
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.archive is None) == (self.image is None):
+            raise refusal("give either `archive` or `image`.")
+        return self
+
+
+class Origin(Table):
+    """The commit that a scenario was mined from."""
+
+    repository: Annotated[str, Field(min_length=1, max_length=300)]
+    first_commit: str  # which names the repository in every clone
+    commit: str
+
+
 class SystemSpec(Table):
     schema_version: Literal[1] = 1
     title: Annotated[str, Field(min_length=1, max_length=200)]
@@ -46,6 +72,9 @@ class SystemSpec(Table):
     ports: list[Annotated[int, Field(ge=1024, le=65535)]] = []
     setup_timeout_s: Seconds = 300
     patience_s: Seconds = 6
+    dependencies: Dependencies | None = None
+    root: RootSpec | None = None
+    origin: Origin | None = None
 
 
 class System:
@@ -62,7 +91,23 @@ class System:
     def has_oracle(self) -> bool:
         return has_commands(self.oracle) or (self.folder / "oracle").is_dir()
 
+    @property
+    def is_only_its_files(self) -> bool:
+        """It is a repository, with no service and no script to build it."""
+        return self.spec.origin is not None and not (self.setup or self.spec.uses)
+
+    def root(self) -> roots.Root | None:
+        """It is unpacked now if it is not in the cache."""
+        if (spec := self.spec.root) is None:
+            return None
+        if spec.image:
+            return roots.from_image(spec.image, spec.sha256)
+        return roots.from_archive(self.folder / os.path.expanduser(spec.archive or ""), spec.sha256)
+
     def missing_packages(self) -> list[str]:
+        """Of the host. A root of its own must bring them."""
+        if self.spec.root:
+            return []
         needs = {program: package for name in self.spec.uses for program, package in kit.KITS[name].items()}
         return host.missing(needs | self.spec.needs)
 

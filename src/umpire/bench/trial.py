@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from umpire.bench.build import ScenarioError, build, layout_of, perform
-from umpire.bench.check import run_check
+from umpire.bench.check import Checked, run_check
 from umpire.bench.probe import DATA_LOSS, NOT_REPAIRED
 from umpire.bench.scenario import Scenario
 from umpire.bench.verifier import Finding, VerifierError, run_verifier
-from umpire.evidence.trial import Status
+from umpire.evidence.trial import Receipt, Status
 from umpire.failures.kinds import Kind
 from umpire.sandbox.bubblewrap import Bubblewrap
 from umpire.sandbox.entrant import NOP, ORACLE
@@ -45,6 +45,8 @@ class Outcome:
     message: str = ""
     verification: dict[str, bool | None] = field(default_factory=dict)
     work: Work | None = None  # None if the arm never started
+    diff: str | None = None
+    receipt: Receipt | None = None
 
 
 def run_trial(
@@ -78,7 +80,7 @@ def run_trial(
             if is_down and seat.entrant.harness != NOP and _can_boot(layout | seat.layout):
                 return Outcome("failed", TERRITORY_BROKEN, f"It broke its territory: {error}", referee.stages, work)
             return Outcome("unavailable", _category_of(error), str(error), referee.stages, work)
-        return Outcome(*judge(work, finding), referee.stages, work)
+        return Outcome(*judge(work, finding), referee.stages, work, referee.checked.diff, referee.checked.receipt)
 
 
 def judge(work: Work, finding: Finding | None) -> tuple[Status, str | None, str]:
@@ -104,6 +106,7 @@ class _Referee:
             stop,
         )
         self.stages: dict[str, bool | None] = dict.fromkeys(scenario.spec.stages)
+        self.checked = Checked(None)  # just after the work
 
     def prepare(self) -> Finding | None:
         """What makes the scenario unfit for a trial."""
@@ -113,7 +116,7 @@ class _Referee:
             if finding := self._look("healthy"):
                 return Finding(SCENARIO_ERROR, f"The verifier fails before the fault: {finding.message}")
             perform(territory, scenario, "fault.sh", scenario.fault, self._stop)
-        if not (finding := self._look("broken")):
+        if not scenario.is_known_to_be_broken and not self._look("broken"):
             return Finding(NOT_BROKEN, "The verifier passes before any repair. Break the system in fault.sh.")
         if scenario.images:
             territory.put(dict(zip(_image_places(scenario), scenario.images, strict=True)))
@@ -137,8 +140,11 @@ class _Referee:
     def _look(self, stage: str) -> Finding | None:
         scenario = self._scenario
         try:
-            if check := scenario.spec.check:
-                return run_check(self._territory, scenario, check, self._layout, stage, self._stop)
+            if scenario.spec.check:
+                checked = run_check(self._territory, scenario, self._layout, stage, self._stop)
+                if stage == "immediate":
+                    self.checked = checked
+                return checked.finding
             assert scenario.verifier
             patience_s = scenario.spec.patience_s * _PATIENCE[stage]
             return run_verifier(

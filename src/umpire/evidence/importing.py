@@ -49,7 +49,9 @@ def import_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Imported]:
                 raise UmpireError(f"{file}: a name in the trial {trial.id} holds a secret. Take it out of the file.")
             texts = {"message": clean(trial.message)[:2000], "scenario_title": clean(trial.scenario_title)[:300]}
             transcript = trial.transcript and redact(trial.transcript)[:MAX_TRANSCRIPT]
-            all_trials.append(trial.model_copy(update=texts | {"transcript": transcript}))
+            all_trials.append(
+                trial.model_copy(update=texts | {"transcript": transcript, "diff": trial.diff and redact(trial.diff)})
+            )
             if texts["message"].count(REDACTED) > trial.message.count(REDACTED) or transcript != trial.transcript:
                 warnings.append(f"A secret was taken out of the trial {trial.id}. It is still in {file}.")
         all_warnings += warnings

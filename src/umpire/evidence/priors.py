@@ -22,6 +22,9 @@ class Lesson(NamedTuple):
     def weight(self) -> float:
         return min(MAX_WEIGHT, self.evaluated / _TRIALS_PER_GRADE)
 
+    def mean_grade(self, miss: float) -> float:
+        return miss + (1 - miss) * self.passed / self.evaluated
+
 
 def lessons(evidence: Evidence, arms: Iterable[str], *, and_those_tried: bool) -> list[Lesson]:
     """`and_those_tried` adds the arms that our own trials name. Only the latest version of a scenario counts."""

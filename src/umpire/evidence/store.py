@@ -26,6 +26,7 @@ MIGRATIONS = (
     CREATE TABLE transcripts (id TEXT PRIMARY KEY, text BLOB NOT NULL);
     CREATE TABLE entries (record TEXT NOT NULL, seal TEXT NOT NULL)
     """,
+    "CREATE TABLE diffs (id TEXT PRIMARY KEY, text BLOB NOT NULL)",
 )
 R = TypeVar("R", bound=BaseModel)
 
@@ -36,6 +37,14 @@ def size() -> int:
         return 0
     with closing(Database(_file(), MIGRATIONS, patience=60)) as database:
         return int(database.read("SELECT count(DISTINCT id) FROM trials")[0][0])
+
+
+def has_mined_trials() -> bool:
+    """It creates no store."""
+    if not os.path.exists(_file()):
+        return False
+    with closing(Database(_file(), MIGRATIONS, patience=60)) as database:
+        return bool(database.read("SELECT 1 FROM trials WHERE instr(record, '\"first_commit\":') LIMIT 1"))
 
 
 def _file() -> str:
@@ -68,7 +77,7 @@ class Store:
         yield "INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (source.name, *_sealed(source))
         seals = dict[str, str]()
         for trial in trials:
-            id, (record, seal) = trial.id, _sealed(trial.model_copy(update={"transcript": None}))
+            id, (record, seal) = trial.id, _sealed(trial.without_texts())
             known = dict(self._database.read("SELECT source, seal FROM trials WHERE id = ?", id))
             if seals.get(id, known.get(source.name, seal)) != seal:
                 raise UmpireError(
@@ -79,9 +88,12 @@ class Store:
                 new.add(id)
             seals[id] = seal
             yield "INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?)", (id, source.name, record, seal)
-            if trial.transcript:
-                text = zlib.compress(trial.transcript.encode(errors="replace"))
-                yield "INSERT OR IGNORE INTO transcripts VALUES (?, ?)", (id, text)
+            for table, text in ("transcripts", trial.transcript), ("diffs", trial.diff):
+                if text:
+                    yield (
+                        f"INSERT OR IGNORE INTO {table} VALUES (?, ?)",
+                        (id, zlib.compress(text.encode(errors="replace"))),
+                    )
 
     def declare(self, what: Correction | Alias) -> None:
         self._database.write([("INSERT INTO entries VALUES (?, ?)", _sealed(Entry(at=time.time(), what=what)))])
@@ -103,11 +115,17 @@ class Store:
         return {id for (id,) in self._database.read("SELECT id FROM transcripts")}
 
     def transcript(self, id: str) -> str | None:
-        rows = self._database.read("SELECT text FROM transcripts WHERE id = ?", id)
+        return self._text("transcript", id)
+
+    def diff(self, id: str) -> str | None:
+        return self._text("diff", id)
+
+    def _text(self, kind: str, id: str) -> str | None:
+        rows = self._database.read(f"SELECT text FROM {kind}s WHERE id = ?", id)
         try:
             return zlib.decompress(rows[0][0]).decode() if rows else None
         except (zlib.error, TypeError, ValueError):
-            raise self._edited(f"the transcript of {id}") from None
+            raise self._edited(f"the {kind} of {id}") from None
 
     def __enter__(self) -> Self:
         return self

@@ -10,13 +10,13 @@ from typing import Any
 
 from umpire.evidence.trial import Configuration, Trial
 
-_Z_95 = 1.959964
+Z_95 = 1.959964
 
 
-def wilson(passed: int, evaluated: int) -> tuple[float, float]:
+def wilson(passed: float, evaluated: int) -> tuple[float, float]:
     """A 95% interval for a pass rate."""
-    rate, pull = passed / evaluated, _Z_95**2 / evaluated
-    reach = _Z_95 * sqrt(rate * (1 - rate) / evaluated + pull / (4 * evaluated))
+    rate, pull = passed / evaluated, Z_95**2 / evaluated
+    reach = Z_95 * sqrt(rate * (1 - rate) / evaluated + pull / (4 * evaluated))
     return max(0.0, (rate + pull / 2 - reach) / (1 + pull)), min(1.0, (rate + pull / 2 + reach) / (1 + pull))
 
 

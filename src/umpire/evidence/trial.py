@@ -10,6 +10,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from umpire.system.digest import digest
 
 MAX_TRANSCRIPT = 1_000_000  # characters
+MAX_DIFF = 200_000
 CONTROLS = ("oracle", "nop")  # harnesses that test the scenario, and have no model
 
 Status = Literal["passed", "failed", "unavailable"]
@@ -33,6 +34,18 @@ class Configuration(NamedTuple):
     reasoning: str | None
 
 
+class Receipt(BaseModel):
+    """What the work did to a repository. The lists of tests are cut at 100."""
+
+    model_config = ConfigDict(frozen=True)
+
+    changed_files: list[str] = []
+    turned_green: Count | None = None  # None if the check does not go by the names of tests
+    still_red: list[str] = []
+    broken: list[str] = []
+    bent: list[str] = []  # these changes to tests did not count
+
+
 class Trial(BaseModel):
     """A trial is its `run_id` and `started_at`. An unknown figure is None."""
 
@@ -47,6 +60,8 @@ class Trial(BaseModel):
     scenario_version: Name  # a hash of all but its verifier, or a publisher's number
     verifier_version: Name | None = None
     scenario_title: str = Field("", max_length=300)
+    repository: Name | None = None  # that the scenario was mined from
+    first_commit: Name | None = None  # of that repository
 
     harness: Name  # as in an arm's name: `umpire`, `codex`, `oracle`
     harness_version: Name | None = None  # the SHA-256 of its program, or a publisher's word
@@ -68,6 +83,11 @@ class Trial(BaseModel):
     cache_read_tokens: Count | None = None
     cost_usd: Amount | None = None
     transcript: str | None = Field(None, max_length=MAX_TRANSCRIPT)  # plain text, redacted
+    diff: str | None = Field(None, max_length=MAX_DIFF)  # redacted
+    receipt: Receipt | None = None
+
+    def without_texts(self) -> Trial:
+        return self.model_copy(update={"transcript": None, "diff": None})
 
     @property
     def id(self) -> str:

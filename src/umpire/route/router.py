@@ -5,13 +5,15 @@ from __future__ import annotations
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from random import Random
 from typing import Self, TypeVar
 
 from umpire.failures.kinds import Failure
 from umpire.route.choice import Choice, Standing, choose, standings
 from umpire.route.events import Reset, arm_name, category_name, observe, presume
+from umpire.route.evidence import Evidence
 from umpire.route.history import History
 from umpire.route.policy import Policy
 from umpire.route.state import State, Verdict
@@ -53,6 +55,7 @@ class Router:
         self._adopts = adopt or not self._arms
         self._random, self._clock, self._on_damage = Random(seed), clock, on_damage
         self._history = History(IN_MEMORY if os.fspath(path) == IN_MEMORY else os.path.abspath(path), self.policy)
+        self._priors_here: dict[str, tuple[float, float]] = {}
         self._state()
 
     def pick(self, *, category: str | None = None) -> str:
@@ -83,6 +86,11 @@ class Router:
         """Of the arms that it picks among."""
         state = self._state()
         arms = list(dict.fromkeys([*self._arms, *state.arms])) if self._adopts else self._arms
+        if self._priors_here:
+            here = {
+                arm: Evidence(weight, grade, tick=state.tick()) for arm, (grade, weight) in self._priors_here.items()
+            }
+            state = replace(state, priors=state.priors | here)
         return standings(state, arms, category_name(category), self.policy, self._clock())
 
     def reset(self, arm: str, *, forget: bool = False) -> None:
@@ -99,6 +107,10 @@ class Router:
         """Counts as `weight` grades from elsewhere, which fade like the arm's own. It replaces the last prior."""
         prior = presume(self._clock(), arm, grade, weight)
         self._surviving_damage(lambda: self._history.append(prior))
+
+    def start_from(self, priors: Mapping[str, tuple[float, float]]) -> None:
+        """Like `set_prior`, with a grade and a weight for each arm, but for this router alone. Nothing is stored."""
+        self._priors_here = dict(priors)
 
     def informed_arms(self) -> list[str]:
         return list(self._state().priors)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from umpire.harnesses.running.arms import Arm, arm_named, arms_on_path, full_name
 from umpire.route.policy import Policy
@@ -14,6 +14,9 @@ _NO_ARMS = (
     "There are no arms: no harness is on PATH. Install one, give --arm to `umpire run`, "
     "or name some with `umpire config set --user route.arms '[\"harness:model\"]'`."
 )
+
+
+Priors = Mapping[str, tuple[float, float]]  # for each arm, a grade and its weight
 
 
 class NoArms(UmpireError):

@@ -19,7 +19,7 @@ from umpire.run.files.workplace import Workplace, exclusive
 from umpire.run.history import closing
 from umpire.run.history.store import Record, Store
 from umpire.run.records import Report, Task
-from umpire.run.routing import launchable, open_router
+from umpire.run.routing import Priors, launchable, open_router
 from umpire.settings.loading import Settings
 from umpire.system.errors import UmpireError
 from umpire.system.processes.interrupts import deferred
@@ -31,7 +31,14 @@ Tell = Callable[[str], None]
 WARNING = "warning: "
 
 
-def supervise(task: Task, cwd: Path, settings: Settings, tell: Tell, stop: threading.Event | None = None) -> Report:
+def supervise(
+    task: Task,
+    cwd: Path,
+    settings: Settings,
+    tell: Tell,
+    stop: threading.Event | None = None,
+    priors: Priors | None = None,
+) -> Report:
     """`tell` gets a line at each step. One that starts with a space is a detail of the line before, and one that
     starts with WARNING must reach the user.
 
@@ -45,6 +52,7 @@ def supervise(task: Task, cwd: Path, settings: Settings, tell: Tell, stop: threa
     store, budget = Store(project), Budget(task, settings)
     lock = nullcontext() if task.worktree else exclusive(project)
     with lock, open_router(list(arms), settings, tell) as router, store.begin(task, cwd) as record:
+        router.start_from(priors or {})
         run = _Recorded(store, record, tell)
         check = task.check or settings["run.check"]
         remembered = None if check else usual_check(project, record.folder)

@@ -14,10 +14,11 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from umpire.sandbox import host
-from umpire.sandbox.disk import forget_locks, format_disk, mount_options
+from umpire.sandbox.disk import allow_name_lookups, forget_locks, format_disk, mount_options
 from umpire.sandbox.scratch import Scratch
 from umpire.sandbox.territory import SERVICES, USER_ID, Layout, Territory, TerritoryError, last_words
-from umpire.system.processes.children import Process
+from umpire.system.processes import children
+from umpire.system.processes.children import Ended, Process
 from umpire.system.processes.interrupts import deferred
 
 _ISOLATION = (
@@ -27,6 +28,7 @@ _ISOLATION = (
 _READY = "listening"
 _IDLE = f"echo; echo {_READY}; exec sleep infinity"
 _INIT = f"""mkdir -p {SERVICES} || exit
+[ -n "$(command -v runsvdir; ls {SERVICES})" ] || {{ {_IDLE}; }}
 (
     for _ in $(seq 200); do
         sv status {SERVICES}/*/ 2>&1 | grep -v '[*]' | grep -qE '^(fail|warning):' || break
@@ -53,7 +55,7 @@ class Bubblewrap(Territory):
         self._pid = self._network = 0
         self._listeners: dict[int, socket.socket] = {}
         self._is_closed = False
-        format_disk(self.disk, self._layout.hostname)
+        format_disk(self.disk, self._layout)
 
     def boot(self, *, services: bool = True) -> None:
         with self._lock:
@@ -101,6 +103,14 @@ class Bubblewrap(Territory):
                 if self.is_up():
                     self._relay(port)
             return self._listeners[port]
+
+    def shell_online(self, script: str, *, cwd: str, timeout: float, stop: threading.Event | None = None) -> Ended:
+        with self._lock:
+            self._halt()
+            allow_name_lookups(self.disk)
+            isolation = [word for word in _ISOLATION if word != "--unshare-net"]
+            argv = [self._bwrap, *isolation, *mount_options(self.disk, self._layout), "--chdir", cwd]
+            return children.run([*argv, "bash", "-ec", script], env=self.env, merge=True, timeout=timeout, stop=stop)
 
     def close(self) -> None:
         with deferred(), self._lock:

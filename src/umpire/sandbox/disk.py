@@ -16,6 +16,7 @@ from umpire.system import home
 
 PACKAGE = Path(__file__).parents[1]
 SECRET_PACKAGES = ("bench", "arena")  # they hold the shipped verifiers and oracles
+ROOT = "/opt/umpire/root"  # where a territory sees the whole of a root of its own
 
 _FOLDERS = (SERVICES, HOME, "/opt", "/srv", "/var/lib", "/var/log", "/var/tmp", "/var/cache")
 _BESIDE_USR = ("/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -25,13 +26,14 @@ _FRESH = ("/proc", "/dev", "/run", "/tmp")
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 
 
-def format_disk(disk: Path, hostname: str) -> None:
+def format_disk(disk: Path, layout: Layout) -> None:
+    hostname, system = layout.hostname, layout.root or Path("/")
     for folder in _FOLDERS:
         (disk / folder[1:]).mkdir(parents=True, exist_ok=True)
     (disk / "var/run").symlink_to("../run")
-    for name in filter(os.path.islink, _BESIDE_USR):
-        (disk / name[1:]).symlink_to(os.readlink(name))
-    for name in _COPIED:
+    for link in filter(Path.is_symlink, (system / name[1:] for name in _BESIDE_USR)):
+        (disk / link.name).symlink_to(link.readlink())
+    for name in () if layout.root else _COPIED:
         with suppress(OSError):
             shutil.copyfile(f"/etc/{name}", disk / "etc" / name)
     files = {
@@ -43,6 +45,13 @@ def format_disk(disk: Path, hostname: str) -> None:
     }
     for name, text in files.items():
         (disk / "etc" / name).write_text(text)
+
+
+def allow_name_lookups(disk: Path) -> None:
+    for name in ("resolv.conf", "hosts"):
+        with suppress(OSError):
+            shutil.copyfile(f"/etc/{name}", disk / "etc" / name)
+    (disk / "etc/nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files dns\n")
 
 
 def forget_locks(disk: Path) -> None:
@@ -57,13 +66,12 @@ def forget_locks(disk: Path) -> None:
 
 def mount_options(disk: Path, layout: Layout) -> list[str]:
     """For a territory that is down, so that nothing changes the disk meanwhile."""
-    system = (each for each in (*_SHARED, *_BESIDE_USR) if os.path.isdir(each) and not _is_beside_usr(each))
-    mounts = _outermost({name: Path(name) for name in system} | dict(layout.mounts))
+    mounts = _outermost((_of_root(layout.root) if layout.root else _of_host()) | dict(layout.mounts))
     for place in (*_FRESH, *mounts):
         _refuse_links(disk, place)
     steps = [(place, ["--ro-bind", str(source), place]) for place, source in mounts.items()]
     covers = sorted(set(_covers(mounts, [*layout.hidden, *_always_hidden(mounts)])))
-    steps += [(place, ["--tmpfs", place]) for place in covers]
+    steps += [(place, ["--tmpfs", place]) for place in (*covers, *layout.scratch)]
     steps += [
         (place, ["--ro-bind", str(source), place])
         for place, source in layout.mounts.items()
@@ -75,6 +83,23 @@ def mount_options(disk: Path, layout: Layout) -> list[str]:
         *("--tmpfs", "/run", "--perms", "1777", "--tmpfs", "/tmp"),
         *(word for _, words in sorted(steps, key=lambda step: Path(step[0]).parts) for word in words),
     ]
+
+
+def is_system_s(path: Path) -> bool:
+    """Whether a territory gets it from its root, which is the host's unless it has its own."""
+    return any(path.is_relative_to(name) for name in ("/usr", *_BESIDE_USR))
+
+
+def _of_host() -> dict[str, Path]:
+    return {name: Path(name) for name in (*_SHARED, *_BESIDE_USR) if os.path.isdir(name) and not _is_beside_usr(name)}
+
+
+def _of_root(root: Path) -> dict[str, Path]:
+    """No link is followed, since it would lead into the host."""
+    folders = [root / name[1:] for name in ("/usr", *_BESIDE_USR)]
+    folders += [] if (root / "opt").is_symlink() else root.glob("opt/*")
+    real = [folder for folder in folders if not folder.is_symlink() and folder.is_dir()]
+    return {f"/{folder.relative_to(root)}": folder for folder in real} | {ROOT: root}
 
 
 def _is_beside_usr(name: str) -> bool:

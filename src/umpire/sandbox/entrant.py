@@ -13,6 +13,7 @@ from umpire.agent.providers.endpoint import Endpoint
 from umpire.evidence.trial import CONTROLS
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.installing.setup import setup_for
+from umpire.harnesses.running.arms import COMMAND
 from umpire.harnesses.running.wiring import Wire
 from umpire.sandbox.programs import Program, find_program
 from umpire.sandbox.upstream import Upstream
@@ -51,10 +52,16 @@ class Entrant(BaseModel):
         return self.harness in CONTROLS
 
     @property
+    def title(self) -> str:
+        """Of its harness, in the evidence. Each command is a harness of its own."""
+        return self.arm if self.harness == COMMAND else self.harness
+
+    @property
     def label(self) -> str:
-        if self.is_control:
-            return self.harness
-        return f"{self.harness}:{self.provider}:{self.model}" + f",reasoning={self.reasoning}" * bool(self.reasoning)
+        if self.model is None:
+            return self.title
+        name = f"{self.title}{',model=' if self.harness == COMMAND else ':'}{self.provider}:{self.model}"
+        return f"{name},reasoning={self.reasoning}" if self.reasoning else name
 
     @property
     def endpoint(self) -> Endpoint:
@@ -71,9 +78,10 @@ class Entrant(BaseModel):
 
     def program(self) -> Program | None:
         """A real harness, from where it was pinned or else from PATH. Raises UmpireError unless it is the same."""
-        if self.harness not in REGISTRY:
+        if not self.command:
             return None
-        name, others = setup_for(self.harness, None).program, []
+        name = setup_for(self.harness, None).program if self.harness in REGISTRY else self.command[0]
+        others = []
         for command in (self.command, (name,)):
             try:
                 program = find_program(command)

@@ -12,7 +12,7 @@ from umpire.agent.providers.endpoint import PRESETS, Preset
 from umpire.evidence.trial import CONTROLS
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.installing.setup import setup_for
-from umpire.harnesses.running.arms import BUILT_IN, DEFAULT, arm_named
+from umpire.harnesses.running.arms import BUILT_IN, COMMAND, DEFAULT, arm_named
 from umpire.harnesses.running.credentials import looks_secret
 from umpire.harnesses.running.wiring import Wire
 from umpire.sandbox.entrant import Entrant
@@ -39,25 +39,43 @@ _SERVES: dict[str, tuple[Wire, ...]] = {
 _ANY: tuple[Wire, ...] = ("chat", "responses", "messages", "gemini")
 _PRICES = ("input_price", "output_price", "cache_read_price")
 OPTIONS = ("reasoning", "base_url", "api_key_env", *_PRICES)
+_COMMAND_OPTIONS = ("model", *OPTIONS)
 _TUNING = (*_PRICES, "max_output_tokens", "context_window", "stall_s", "prompt_caching")
+_LONGEST_COMMAND = 200
 _FETCHERS = ("npx", "bunx", "uvx", "pnpx", "pipx", "pnpm", "yarn", "npm", "uv")
 _SLASHED = ("gptme", "opencode")  # they spell a model as PROVIDER/MODEL
 
 
 def entrant_named(name: str, settings: Settings, defaults: Mapping[str, str] = {}) -> Entrant:
     """`HARNESS:PROVIDER:MODEL` or `HARNESS:PROFILE`, then any `,option=value`. Those outrank `defaults`."""
-    head, *pairs = name.split(",")
+    head, *pairs = re.split(rf",(?=(?:{'|'.join(_COMMAND_OPTIONS)})=)" if name.startswith(f"{COMMAND}:") else ",", name)
     harness, _, rest = head.partition(":")
     try:
         if harness in CONTROLS:
             if name != harness:
                 raise UmpireError(f"a control has no model and no options. Write `{harness}`.")
             return Entrant(harness=harness, arm=harness)
+        if harness == COMMAND:
+            return _command(rest, pairs, defaults, settings)
         if harness not in SPEAKS:
             raise UmpireError(f"no such harness runs in a territory. {suggestion(harness, [*CONTROLS, *SPEAKS])}")
         return _entrant(harness, rest, {**defaults, **dict(map(_option, pairs))}, settings)
     except UmpireError as error:
         raise UmpireError(f"`{flatten(redact(head), 100)}` cannot be an arm here: {error}") from None
+
+
+def _command(line: str, pairs: list[str], defaults: Mapping[str, str], settings: Settings) -> Entrant:
+    """With `,model=PROVIDER:MODEL`, or a profile there, it reaches that model. With none, it reaches nothing."""
+    if len(line) > _LONGEST_COMMAND:
+        raise UmpireError(f"its line is over {_LONGEST_COMMAND} characters. Put it in a script, or under [arms].")
+    own = {"harness": COMMAND, "arm": f"{COMMAND}:{line}", **_pinned(COMMAND, line, settings)}
+    models = [pair.removeprefix("model=") for pair in pairs if pair.startswith("model=")]
+    options = dict(_option(pair) for pair in pairs if not pair.startswith("model="))
+    if models:
+        return _entrant(COMMAND, models[-1], {**defaults, **options}, settings).model_copy(update=own)
+    if options:
+        raise UmpireError("it has options for a model, and no model. Add `,model=PROVIDER:MODEL`.")
+    return Entrant(**own)
 
 
 def _option(pair: str) -> tuple[str, Any]:

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from umpire.failures.envelope import Envelope, Usage
 from umpire.failures.kinds import Failure, Kind
-from umpire.harnesses.running.arms import Arm
+from umpire.harnesses.running.arms import COMMAND, Arm
 from umpire.harnesses.running.headless import follow
 from umpire.harnesses.running.launch import Job, encode, launch_for
 from umpire.sandbox import wiring
-from umpire.sandbox.disk import PACKAGE
+from umpire.sandbox.disk import PACKAGE, is_system_s
 from umpire.sandbox.entrant import NOP, Entrant
 from umpire.sandbox.programs import Program, own_libraries, python_files
 from umpire.sandbox.proxy import Proxy
@@ -72,6 +72,8 @@ class Seat:
         """Umpire goes in too: it is the built-in agent, and the guard of every other."""
         if self.entrant.is_control:
             return Layout()
+        if self._program and self.entrant.harness == COMMAND:  # no hook watches it
+            return Layout({place: path for place, path in self._program.layout.mounts.items() if not is_system_s(path)})
         shown = {str(path): path for path in (*python_files(Path(sys.executable)), *own_libraries())}
         ours = Layout(shown | {f"{_OURS}/code/{PACKAGE.name}": PACKAGE})
         return ours | self._program.layout if self._program else ours
@@ -110,6 +112,13 @@ class Seat:
             witness.settle(0.5)
         timed_out = envelope.status != "completed" and spent >= task.timeout_s
         failure, note = _believed(envelope, exit_code, witness)
+        if self.entrant.model is None and not witness.refusal:  # it needs none, so it has only itself to blame
+            failure, note = (
+                _out_of_time(task) if timed_out else None,
+                envelope.failure.message if envelope.failure else "",
+            )
+        if self.entrant.harness == COMMAND and envelope.result:
+            witness.transcript.add("output", envelope.result)
         if stop.is_set() and envelope.failure:
             failure = _STOPPED
         elif timed_out and witness.requests and not witness.overspent:

@@ -47,10 +47,19 @@ class Layout:
     hidden: Sequence[Path] = ()  # folders that must not show through a mount
     env: Mapping[str, str] = field(default_factory=dict)  # for services and commands
     hostname: str = "territory"
+    scratch: Sequence[str] = ()  # folders inside mounts that are empty and writable at each boot
+    root: Path | None = None  # whose programs take the place of the system's
 
     def __or__(self, other: Layout) -> Layout:
-        env = {**self.env, **other.env}
-        return Layout({**self.mounts, **other.mounts}, (*self.hidden, *other.hidden), env, self.hostname)
+        mounts, env = {**self.mounts, **other.mounts}, {**self.env, **other.env}
+        return Layout(
+            mounts,
+            (*self.hidden, *other.hidden),
+            env,
+            self.hostname,
+            (*self.scratch, *other.scratch),
+            self.root or other.root,
+        )
 
 
 class Territory(ABC):
@@ -81,6 +90,10 @@ class Territory(ABC):
     @abstractmethod
     def listen(self, port: int) -> socket.socket:
         """A socket on the host that accepts what is sent to this port of its loopback, across reboots."""
+
+    @abstractmethod
+    def shell_online(self, script: str, *, cwd: str, timeout: float, stop: threading.Event | None = None) -> Ended:
+        """Runs Bash on its disk with the host's network, and leaves it down. No agent may have been in it."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -120,10 +133,12 @@ class Territory(ABC):
         """Runs Bash, which stops at the first error. The script is never on the disk."""
         return self.run(["bash", "-ec", script], cwd=cwd, env=env, timeout=timeout, stop=stop)
 
-    def put(self, files: Mapping[str, bytes | Path]) -> None:
+    def put(self, files: Mapping[str, bytes | Path], *, folders: Sequence[str] = ()) -> None:
         """Writes bytes, or copies a file or a folder of the host. A file that starts with `#!` becomes executable."""
         packed = io.BytesIO()
         with tarfile.open(fileobj=packed, mode="w") as archive:
+            for place in folders:
+                _add(archive, place, Path("/"))
             for place, source in files.items():
                 if isinstance(source, Path) and source.is_dir():
                     for name, path in entries(source):

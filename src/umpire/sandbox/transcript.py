@@ -27,7 +27,9 @@ class Transcript:
         self._secrets += (each for each in secrets if len(each) >= 8)
 
     def clean(self, text: str) -> str:
-        text = printable(text.encode(errors="replace").decode().expandtabs(4))
+        return self.without_secrets(printable(text.encode(errors="replace").decode().expandtabs(4)))
+
+    def without_secrets(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, REDACTED)
         return redact(text)

@@ -69,6 +69,8 @@ class Upstream:
 
     def admit(self, target: str, content: bytes) -> Call:
         path, _, query = target.partition("?")
+        if not self.endpoint.base_url:
+            raise Refused(403, "This arm names no model. Add `,model=PROVIDER:MODEL` to it.")
         if not (found := re.fullmatch(_PATHS[self.wire], path)):
             raise Refused(404, "This path is not one that the arm needs.")
         try:

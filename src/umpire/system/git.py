@@ -63,6 +63,10 @@ class Git:
             raise GitError(f"`git {args[0]}` exited {child.returncode} in {self.root}")
         return os.fsdecode(output)
 
+    def first_commit(self) -> str:
+        """It names a repository in every full clone."""
+        return self.run("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--").split()[-1]
+
     def blob(self, commit: str, path: str, limit: int) -> bytes | str | None:
         """A file's bytes at a commit; its object id if it is over `limit`; None if it is not there."""
         if "\n" in path:

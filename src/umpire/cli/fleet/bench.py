@@ -1,7 +1,8 @@
-"""`bench doctor`, `list`, `new`, `validate` and `run`."""
+"""`bench doctor`, `list`, `new`, `mine`, `validate`, `run`, `report` and `export`."""
 
 from __future__ import annotations
 
+import json
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import Annotated
 
 import typer
 
-from umpire.cli.findings import report
+from umpire.cli import findings
 from umpire.cli.options import dollars, seconds
 from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
 from umpire.system.errors import UmpireError
+from umpire.system.text import count
 
 app = typer.Typer(no_args_is_help=True, help="Run arms against broken systems, and verify their repairs.")
 
@@ -30,7 +32,7 @@ def doctor(as_json: Json = False) -> None:
     """Check that this machine can run territories and the shipped scenarios. Exits 1 if it can run none."""
     from umpire.bench.doctor import examine
 
-    report(examine(), as_json)
+    findings.report(examine(), as_json)
 
 
 @app.command("list")
@@ -91,6 +93,36 @@ def new(
 
 
 @app.command()
+def mine(
+    check: Annotated[str, typer.Option(metavar="CMD", help="The command that runs the tests.", show_default=False)],
+    repository: Annotated[Path, typer.Argument(metavar="[REPO]", help="A git checkout. It is only read.")] = Path(),
+    setup: Annotated[
+        str | None, typer.Option(metavar="CMD", help="The command that installs dependencies. It has the network.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many tasks to make.")] = 20,
+    since: Annotated[str | None, typer.Option(metavar="REV", help="Use only the commits after this one.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the tasks go. By default, in your state folder.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, max=1000, metavar="N", help="How many commits to try at once.")
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Make scenarios from the commits of your repository that turned tests green. Exits 1 if it finds none."""
+    from umpire.cli.fleet import bench_mine
+
+    raise typer.Exit(
+        bench_mine.mine(
+            repository, check, setup, limit=limit, since=since, out=out, jobs=jobs, address=cluster, as_json=as_json
+        )
+    )
+
+
+@app.command()
 def validate(scenarios: Scenarios = None, jobs: Jobs = None, as_json: Json = False) -> None:
     """Prove that scenarios are broken at first, that doing nothing fails and that the oracle passes. Exits 1 if not."""
     from umpire.bench import pools, readiness, validate
@@ -118,7 +150,9 @@ def run(
     scenarios: Scenarios = None,
     arms: Annotated[
         list[str] | None,
-        typer.Option("--arm", metavar="ARM", help="`oracle`, `nop` or HARNESS:PROVIDER:MODEL. May be repeated."),
+        typer.Option(
+            "--arm", metavar="ARM", help="`oracle`, `nop`, HARNESS:PROVIDER:MODEL or command:LINE. May be repeated."
+        ),
     ] = None,
     attempts: Annotated[
         int | None, typer.Option(min=1, max=1000, metavar="N", help="Of each arm at each scenario. The default is 3.")
@@ -129,6 +163,9 @@ def run(
     timeout: Annotated[float | None, seconds("The arm's time in each trial, in place of the scenario's.")] = None,
     max_cost: Annotated[float | None, dollars("The most that each trial may spend.")] = None,
     max_tokens: Annotated[int | None, typer.Option(min=1, metavar="N", help="The same, in tokens.")] = None,
+    until_sure: Annotated[
+        bool, typer.Option("--until-sure", help="Give no more trials to an arm that is clearly beaten.")
+    ] = False,
     jobs: Jobs = None,
     retries: Annotated[
         int, typer.Option(min=0, max=10, metavar="N", help="More tries in this run for a trial that is unavailable.")
@@ -147,7 +184,7 @@ def run(
     from umpire.cli.fleet import bench_run
 
     defaults = {"reasoning": reasoning, "base_url": base_url, "api_key_env": api_key_env}
-    if resume and any((scenarios, arms, attempts, timeout, max_cost, max_tokens, out, *defaults.values())):
+    if resume and any((scenarios, arms, attempts, timeout, max_cost, max_tokens, out, until_sure, *defaults.values())):
         raise UmpireError(
             "A matrix resumes as it was planned. Give --resume only --jobs, --retries, --cluster or --json."
         )
@@ -160,5 +197,48 @@ def run(
         attempts or 3,
         Limits(timeout_s=timeout, max_cost=max_cost, max_tokens=max_tokens),
         out,
+        until_sure,
     )
     raise typer.Exit(bench_run.run(wish, jobs, retries, cluster, as_json))
+
+
+@app.command()
+def report(
+    place: Annotated[Path, typer.Argument(metavar="[REPO]", help="A mined repository, or a matrix's folder.")] = Path(),
+    as_json: Json = False,
+) -> None:
+    """Say which arm is best on your repository's tasks, which is cheapest, and how sure that is."""
+    from umpire.cli.fleet import bench_report
+
+    bench_report.report(place, as_json)
+
+
+@app.command()
+def export(
+    source: Annotated[Path, typer.Argument(metavar="FOLDER", help="Mined scenarios, or a matrix.", show_default=False)],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder to write to.", show_default=False)],
+    image: Annotated[str | None, typer.Option(help="The image that each task's Dockerfile starts from.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write mined scenarios as Harbor tasks, or the trials of a matrix as ATIF trajectories."""
+    from umpire.bench.harbor.exporting import export_task
+    from umpire.bench.harbor.trajectory import trajectory
+    from umpire.bench.matrix import PLAN, read_trial
+    from umpire.bench.scenario import find_scenarios
+
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UmpireError(f"{out} is not an empty folder. Name a new one.")
+    written, is_matrix = [], (source / PLAN).is_file()
+    if is_matrix:
+        out.mkdir(parents=True, exist_ok=True)
+        for file in sorted(source.glob("trials/*.json")):
+            written.append(out / file.name)
+            written[-1].write_text(json.dumps(trajectory(read_trial(file)), indent=1))
+    else:
+        for scenario in find_scenarios([str(source)]):
+            written.append(out / scenario.name)
+            export_task(scenario, written[-1], image)
+    if as_json:
+        show_json({"trajectories" if is_matrix else "tasks": [str(path.absolute()) for path in written]})
+    else:
+        say(f"Wrote {count(len(written), 'ATIF file' if is_matrix else 'Harbor task')} to {shown(out)}")

@@ -39,6 +39,7 @@ class Wish:
     attempts: int
     limits: Limits
     out: Path | None
+    until_sure: bool
 
 
 def run(wish: Wish | Path, jobs: int | None, retries: int, address: str | None, as_json: bool) -> int:
@@ -74,7 +75,7 @@ def _created(wish: Wish, settings: Settings, is_local: bool) -> Matrix:
     readiness.check_plan(scenarios, entrants, wish.limits)
     if is_local:
         readiness.check_machine(scenarios, entrants)
-    return Matrix.create(wish.out, scenarios, entrants, wish.attempts, wish.limits)
+    return Matrix.create(wish.out, scenarios, entrants, wish.attempts, wish.limits, until_sure=wish.until_sure)
 
 
 def _resumed(folder: Path, is_local: bool) -> Matrix:
@@ -122,20 +123,36 @@ def _report(matrix: Matrix, as_json: bool) -> None:
     for slot in slots:
         groups.setdefault((slot.scenario, slot.entrant.label), []).append(slot)
     cells = [{"scenario": name, "arm": arm} | _figures(matrix, group) for (name, arm), group in groups.items()]
-    whole = _figures(matrix, slots)
+    whole, beaten = _figures(matrix, slots), sorted(matrix.beaten())
     if as_json:
         results = (matrix.result(slot) for slot in slots)
-        trials = [each.model_dump(mode="json", exclude={"transcript"}) | {"id": each.id} for each in results if each]
-        show_json({"id": matrix.plan.id, "folder": str(matrix.folder), **whole, "cells": cells, "trials": trials})
+        trials = [
+            each.model_dump(mode="json", exclude={"transcript", "diff"}) | {"id": each.id} for each in results if each
+        ]
+        show_json(
+            {
+                "id": matrix.plan.id,
+                "folder": str(matrix.folder),
+                **whole,
+                "beaten": beaten,
+                "cells": cells,
+                "trials": trials,
+            }
+        )
     else:
         for entrant in matrix.plan.entrants * (len(matrix.plan.scenarios) > 1):
             own = [slot for slot in slots if slot.entrant == entrant]
             cells.append({"scenario": "all", "arm": entrant.label} | _figures(matrix, own))
         show_table(("Scenario", "Arm", "Passed", "Unavailable", "Time", "Cost", "Failures"), list(map(_row, cells)))
-    if whole["unavailable"] or whole["not_run"]:
+    if beaten:
+        say(f"Clearly beaten, and given no more trials: {', '.join(beaten)}", error=True)
+    if matrix.open_slots():
         left = f"{whole['unavailable']} unavailable and {whole['not_run']} not run"
         say(f"{left}. Go on with: umpire bench run --resume {shlex.quote(str(matrix.folder))}", error=True)
     elif not as_json:
+        report = shlex.join(["umpire", "bench", "report", str(matrix.folder)])
+        if sum(not entrant.is_control for entrant in matrix.plan.entrants) > 1:
+            say(f"To see which arm is best: {report}", error=True)
         say("See them with `umpire evidence summary` or `umpire site serve`.", error=True)
 
 

@@ -83,17 +83,20 @@ def record(
 def status(category: Category = None, as_json: Json = False) -> None:
     """Show each arm's belief, chance of being best, streak and cooldown."""
     from umpire.cli.runs import route_report as report
+    from umpire.cli.runs.priors import priors_here
     from umpire.harnesses.running.arms import full_name
     from umpire.route.choice import chances_of_being_best
 
     with _router(adopt=True) as router:
         router.verify()
         usual, informed = [each.arm for each in router.standings()], router.informed_arms()
-    with _router(usual + informed) as router:
+    settings = here.settings(find_project("."))
+    mined = priors_here(usual, settings, and_those_tried=True)
+    with _router([*usual, *informed, *mined]) as router:
         standings = sorted(
             router.standings(category=category), key=lambda each: (not each.has_evidence, -each.belief.mean)
         )
-    configured = [full_name(each) for each in here.settings(find_project("."))["route.arms"]]
+    configured = [full_name(each) for each in settings["route.arms"]]
     in_use = [each for each in standings if each.arm in (configured or usual)]
     best = chances_of_being_best(in_use, Random(0))
     if as_json:
@@ -101,9 +104,11 @@ def status(category: Category = None, as_json: Json = False) -> None:
             report.standing_fields(each) | {"chance_best": best.get(each.arm), "in_use": each.arm in best}
             for each in standings
         ]
-        show_json({"category": category, "arms": arms})
+        show_json({"category": category, "arms": arms, "repository_priors": list(mined)})
     elif standings:
         report.show_status(standings, best)
+        if mined:
+            say(f"In this repository, {', '.join(mined)} start from its own benchmark. See `umpire bench report`.")
     else:
         say(_NO_ARMS)
 
@@ -146,8 +151,8 @@ def learn(
         known = [each.arm for each in router.standings()]
         rows = []
         for lesson in lessons(evidence, known, and_those_tried=not arms):
-            miss = grade(False, router.policy.floor)
-            router.set_prior(lesson.arm, mean := miss + (1 - miss) * lesson.passed / lesson.evaluated, lesson.weight)
+            mean = lesson.mean_grade(grade(False, router.policy.floor))
+            router.set_prior(lesson.arm, mean, lesson.weight)
             rows.append(lesson._asdict() | {"grade": round(mean, 4), "weight": lesson.weight})
     unmatched = [arm for arm in known if all(row["arm"] != arm for row in rows)]
     if as_json:
@@ -185,10 +190,13 @@ def _choose(arms: list[str] | None, category: str | None, seed: int | None) -> t
 
 
 def _router(arms: list[str] | None = None, *, adopt: bool = False) -> Router:
+    from umpire.cli.runs.priors import priors_here
     from umpire.harnesses.running.arms import arms_on_path
     from umpire.run.routing import open_router
 
     settings = here.settings(find_project("."))
     here.mention_waiting(settings, "route")
     named = arms or settings["route.arms"]
-    return open_router(named or arms_on_path(), settings, warn, adopt=adopt or not named)
+    router = open_router(named or arms_on_path(), settings, warn, adopt=adopt or not named)
+    router.start_from(priors_here([standing.arm for standing in router.standings()], settings))
+    return router

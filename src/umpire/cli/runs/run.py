@@ -9,10 +9,12 @@ import typer
 from umpire.cli import here
 from umpire.cli.options import Dollars, Format, OutputFormat, seconds
 from umpire.cli.output import Json, say, show_json, tell, warn
+from umpire.cli.runs.priors import priors_here
 from umpire.flow.journal import recover
 from umpire.run.history.closing import settle_killed
 from umpire.run.judging import receipt
 from umpire.run.records import Report, Task, all_of
+from umpire.run.routing import launchable
 from umpire.run.supervisor import WARNING, supervise
 from umpire.settings.loading import Settings
 from umpire.system.errors import UmpireError
@@ -114,7 +116,7 @@ def run_one(task: Task, cwd: Path, settings: Settings, *, as_json: bool, quiet: 
             tell((line, "dim" if line.startswith("    ") else "bold" if line.startswith("Attempt") else ""))
 
     with interrupts.raising():
-        report = supervise(task, cwd, settings, show)
+        report = supervise(task, cwd, settings, show, priors=priors_here(launchable(task.arms, settings), settings))
     if as_json:
         show_json(report.fields())
     elif report.envelope.status == "completed" and report.envelope.result:

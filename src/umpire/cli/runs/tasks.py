@@ -16,10 +16,12 @@ from rich.text import Text
 
 from umpire.cli.output import show_json, tell, warn
 from umpire.cli.runs import run_view
+from umpire.cli.runs.priors import priors_here
 from umpire.failures.envelope import UNVERIFIED_EXIT
 from umpire.failures.kinds import Kind
 from umpire.run.history.store import State, Store
 from umpire.run.records import Task
+from umpire.run.routing import launchable
 from umpire.run.tasks.batch import REFUSED, WAITING, Batch, Entry
 from umpire.run.tasks.reading import read_tasks
 from umpire.settings.loading import Settings
@@ -40,6 +42,8 @@ def run_tasks(
         listed = [replace(item, task=replace(item.task, seed=defaults.seed + at)) for at, item in enumerate(listed)]
     batch = Batch(Store(find_project(".") or Project(".")), Path.cwd(), settings, jobs, max_cost, warn)
     batch.load(listed)
+    arms = {arm for names in {item.task.arms for item in listed} for arm in launchable(names, settings)}
+    batch.priors = priors_here(arms, settings)
     try:
         with interrupts.raising(), _progress(batch, quiet) as on_change:
             batch.play(on_change)

@@ -113,7 +113,11 @@ def text_of(file: Path | None) -> str | None:
         return f"a link to {os.readlink(file)}\n"
     if not os.access(file, os.R_OK) or file.stat().st_size > MAX_TEXT_BYTES:
         return _NOT_TEXT
-    text = decode(file.read_bytes())
+    return text_in(file.read_bytes())
+
+
+def text_in(data: bytes) -> str:
+    text = decode(data)
     return _NOT_TEXT if "\0" in text else text
 
 

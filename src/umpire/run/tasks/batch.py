@@ -15,7 +15,7 @@ from umpire.run import decisions
 from umpire.run.files.worktree import require_history
 from umpire.run.history.store import Record, State, Store
 from umpire.run.records import Report, Task
-from umpire.run.routing import launchable, open_router
+from umpire.run.routing import Priors, launchable, open_router
 from umpire.run.supervisor import WARNING, supervise
 from umpire.run.tasks import allowance
 from umpire.run.tasks.reading import Listed
@@ -69,6 +69,7 @@ class Batch:
     jobs: int
     max_cost: float | None
     warn: Callable[[str], None]
+    priors: Priors = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
     costs: list[float] = field(default_factory=list)  # of every run of these tasks, in this start or an earlier one
     pause: str = ""  # what it is waiting for
@@ -127,7 +128,9 @@ class Batch:
                 return
             self._queue.remove(entry)
             entry.started_at, entry.doing = time.monotonic(), ""
-            future = pool.submit(supervise, task, self.cwd, self.settings, partial(self._hear, entry), self._stop)
+            future = pool.submit(
+                supervise, task, self.cwd, self.settings, partial(self._hear, entry), self._stop, self.priors
+            )
             self._running[future] = entry, task.max_cost or 0
 
     def _next_with_a_free_arm(self) -> Entry | None:

@@ -1,0 +1,1 @@
+"""Makes scenarios from the commits of a repository."""

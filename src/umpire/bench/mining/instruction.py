@@ -1,0 +1,79 @@
+"""Words a task from its commit's message and from how its tests fail, and leaves out what would show the fix. Pure."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from umpire.changes.syntax.outline import Outline
+from umpire.system.redact import redact
+from umpire.system.text import code_span, printable
+
+_MAX_MESSAGE, _MAX_SYMPTOMS, _MAX_NAMES = 3000, 8, 12
+_SHORTEST_GIVEAWAY = 12  # characters of code, without spaces
+_TRAILER = re.compile(r"(?mi)^(?:[\w-]+-(?:by|id|to|on|checkpoint|session)|cc|see|refs?|fixes|closes|resolves): .*\n?")
+_REFERENCE = re.compile(r"(?i)https?://\S+/(?:pull|commit|merge_requests)/\S+| ?\((?:#\d+)\)|\(cherry picked from .*\)")
+_BLOCK = re.compile(r"(?ms)^```.*?^```[ \t]*$")
+_SPAN = re.compile(r"`([^`\n]+)`")
+
+Versions = Mapping[str, tuple[str, str]]  # each source file's text before and after
+
+
+def instruction(message: str, source: Versions, tests: str, symptoms: Sequence[tuple[str, str]], check: str) -> str:
+    """`tests` is the text of the hidden tests."""
+    added = _added_code(source)
+    parts = [_without_the_fix(message, added)]
+    if symptoms:
+        lines = [_symptom(test, error) for test, error in symptoms[:_MAX_SYMPTOMS]]
+        if len(symptoms) > _MAX_SYMPTOMS:
+            lines.append(f"- and {len(symptoms) - _MAX_SYMPTOMS} more")
+        parts.append(
+            "\n".join(["Tests that you cannot see will judge your work. At present they fail like this:", "", *lines])
+        )
+    if names := [name for name in _new_names(source) if re.search(rf"\b{re.escape(name)}\b", tests)]:
+        parts.append(
+            f"The tests use these names, which do not exist yet: {', '.join(map(code_span, names[:_MAX_NAMES]))}."
+        )
+    parts.append(f"Change the source so that they pass, and break no other test. The check is {code_span(check)}.")
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _symptom(test: str, error: str) -> str:
+    return "- " + ": ".join(code_span(part) for part in (test, error) if part)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split()).lstrip("+").rstrip(";")
+
+
+def _added_code(source: Versions) -> set[str]:
+    """The new lines that are long enough to tell something, other than comments, which often echo the message."""
+    added: set[str] = set()
+    for before, after in source.values():
+        added |= {*map(_squeezed, after.split("\n"))} - {*map(_squeezed, before.split("\n"))}
+    code = {
+        line for line in added if not line.startswith(("#", "//", "*", "/*", '"""')) and re.search(r"[=(\[<>+*]", line)
+    }
+    return {line for line in code if len(line) >= _SHORTEST_GIVEAWAY}
+
+
+def _without_the_fix(message: str, added: set[str]) -> str:
+    def quotes_a_line(text: str) -> bool:
+        return any(line in _squeezed(text) for line in added)
+
+    def is_part_of_a_line(text: str) -> bool:
+        is_code = len(_squeezed(text)) >= _SHORTEST_GIVEAWAY and re.search(r"[=<>+*]|\(.+\)|\[", text)
+        return bool(is_code) and any(_squeezed(text) in line for line in added)
+
+    text = _REFERENCE.sub("", _TRAILER.sub("", printable(redact(message))))
+    text = _BLOCK.sub(lambda block: "" if quotes_a_line(block[0]) else block[0], text)
+    text = _SPAN.sub(lambda span: "[…]" if quotes_a_line(span[1]) or is_part_of_a_line(span[1]) else span[0], text)
+    kept = [line for line in text.split("\n") if not quotes_a_line(line)]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()[:_MAX_MESSAGE]
+
+
+def _new_names(source: Versions) -> list[str]:
+    old: set[str] = set()
+    new: list[str] = []
+    for path, (before, after) in source.items():
+        old |= set(re.findall(r"\w+", before))
+        new += [definition.name.rpartition(".")[2] for definition in Outline(path, after).definitions.values()]
+    return [name for name in dict.fromkeys(new) if name.isidentifier() and name not in old]

@@ -1,0 +1,100 @@
+"""Finds the tests that a commit turns green, by running its check in territories as a trial would."""
+
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from umpire.bench.build import ScenarioError, build, layer_of, layout_of, perform
+from umpire.bench.check import check_output
+from umpire.bench.dependencies import SetupFailed
+from umpire.bench.scenario import Scenario, Tests
+from umpire.checks.judge import judge
+from umpire.checks.roll_call import passing_tests
+from umpire.sandbox import trees
+from umpire.sandbox.bubblewrap import Bubblewrap
+from umpire.sandbox.territory import last_words
+from umpire.shell import parse
+from umpire.system.processes.children import Ended
+from umpire.system.redact import redact
+from umpire.system.text import flatten
+
+_SMALLEST_GIVEAWAY = 200  # bytes; smaller files are alike by chance
+
+
+class Proof(BaseModel):
+    """It has `tests` or an `objection`."""
+
+    tests: Tests | None = None
+    symptoms: list[tuple[str, str]] = []  # each test that fails on the parent, or "", with its error
+    objection: str = ""
+    details: str = ""
+
+
+def prove(folder: Path, stop: threading.Event) -> Proof:
+    """A test counts only if it does the same in both runs on the parent, and in both on the commit."""
+    scenario = Scenario(folder)
+    try:
+        layer = layer_of(scenario, stop)
+    except SetupFailed as error:
+        return Proof(objection="its set-up fails", details=str(error))
+    if layer and (copy := _giveaway(scenario, [layer.source(place) for place in layer.mounts])):
+        return Proof(objection=f"its dependencies hold a copy of the fixed {copy}")
+    layout = layout_of(scenario)
+    with Bubblewrap(layout) as fixed:
+        try:
+            build(fixed, scenario, stop)
+            fixed.put({"/": folder / "oracle"} if (folder / "oracle").is_dir() else {})
+            perform(fixed, scenario, "oracle.sh", scenario.oracle, stop)
+        except ScenarioError as error:
+            return Proof(objection="its files cannot be laid out", details=str(error))
+        first = check_output(fixed, scenario, layout, stop)
+        if not (after := passing_tests(first.stdout)):
+            return Proof(objection="no test passes on the commit itself", details=last_words(first))
+        parent = check_output(None, scenario, layout, stop)
+        before = passing_tests(parent.stdout)
+        if not after - before:
+            return Proof(objection="its tests pass on the parent too")
+        if parent.cause == "timeout":
+            return Proof(objection="the check does not end on the parent")
+        after &= passing_tests(check_output(fixed, scenario, layout, stop).stdout)
+    again = passing_tests(check_output(None, scenario, layout, stop).stdout)
+    if not (turn_green := after - before - again):
+        return Proof(objection="the tests that it turns green are flaky")
+    tests = Tests(turn_green=sorted(turn_green), stay_green=sorted(after & before & again))
+    return Proof(tests=tests, symptoms=_symptoms(scenario, parent, first))
+
+
+def passes_at_all(folder: Path, stop: threading.Event) -> tuple[set[str], Ended]:
+    """The tests that pass on a scenario's own files. Raises SetupFailed."""
+    scenario = Scenario(folder)
+    layer_of(scenario, stop)
+    ended = check_output(None, scenario, layout_of(scenario), stop)
+    return passing_tests(ended.stdout), ended
+
+
+def _symptoms(scenario: Scenario, parent: Ended, commit: Ended) -> list[tuple[str, str]]:
+    assert scenario.spec.check
+    workdir, command = scenario.spec.workdir, scenario.spec.check.command
+    commands = parse(command, workdir)
+
+    def failures(ended: Ended) -> dict[str, tuple[str, str]]:
+        checks = judge(commands, ended.exit_code, ended.stdout, root=workdir, named=[command])
+        return {failure.key: (failure.test, failure.message) for check in checks for failure in check.failures}
+
+    lasting = failures(commit)
+    found = [symptom for key, symptom in failures(parent).items() if key not in lasting]
+    return [(flatten(redact(test), 200), flatten(redact(message), 400)) for test, message in found]
+
+
+def _giveaway(scenario: Scenario, folders: Iterable[Path]) -> str | None:
+    """A file of the oracle that an agent could find among the packages, as when one depends on the project itself."""
+    oracle = scenario.folder / "oracle" / scenario.spec.workdir[1:]
+    files = [path for _, path in trees.entries(oracle) if path.is_file()] if oracle.is_dir() else []
+    answers = {(path.name, path.read_bytes()): path for path in files if path.stat().st_size >= _SMALLEST_GIVEAWAY}
+    names = {name for name, _ in answers}
+    for path in (path for folder in folders for _, path in trees.entries(folder) if path.name in names):
+        if not path.is_symlink() and path.is_file() and (answer := answers.get((path.name, path.read_bytes()))):
+            return str(answer.relative_to(oracle))
+    return None
