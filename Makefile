@@ -33,6 +33,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.route_speed
 	$(BIN)/python -m benchmarks.run_tasks
 	$(BIN)/python -m benchmarks.territory_time
+	$(BIN)/python -m benchmarks.trial_overhead
 	$(BIN)/python -m benchmarks.site_time
 	$(BIN)/python -m benchmarks.agent_costs
 	$(BIN)/python -m benchmarks.install_weight

@@ -50,7 +50,7 @@ class Order(BaseModel):
 
 def carry_out(order: Order, snapshot: Snapshot, stop: threading.Event) -> Trial | None:
     """None if it was stopped. Raises UmpireError if the snapshot has changed."""
-    snapshot.insist_on(order.snapshot)
+    snapshot.insist_on(order.snapshot, order.scenario)
     started = datetime.now(UTC)
     try:
         checked = order.model_copy(update={"program": order.entrant.program()})

@@ -11,7 +11,7 @@ from umpire.bench.matrix import Limits
 from umpire.bench.system import System, require_packages
 from umpire.failures.prices import Tokens
 from umpire.sandbox import host
-from umpire.sandbox.disk import is_system_s
+from umpire.sandbox.disk import comes_with_the_root
 from umpire.sandbox.entrant import ORACLE, Entrant
 from umpire.sandbox.seat import Seat
 from umpire.system.errors import UmpireError
@@ -52,7 +52,7 @@ def check_machine(scenarios: Sequence[System], entrants: Sequence[Entrant]) -> N
 
 
 def _refuse_programs_in_usr(entrant: Entrant) -> None:
-    if needed := [place for place in Seat(entrant).layout.mounts if is_system_s(Path(place))]:
+    if needed := [place for place in Seat(entrant).layout.mounts if comes_with_the_root(Path(place))]:
         raise UmpireError(
             f"{entrant.label} needs the host's {needed[0]}, and a scenario's own root hides /usr. Install Umpire and "
             "the harness elsewhere, as with `uv tool install --managed-python`, or start a program that the root has."

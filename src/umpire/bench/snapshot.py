@@ -16,7 +16,7 @@ from umpire.sandbox.disk import PACKAGE
 from umpire.system.errors import UmpireError
 from umpire.system.text import flatten
 
-_LIST = "hashes.json"  # only to name what has changed
+_LIST = "hashes.json"  # of every other file
 
 
 class Snapshot:
@@ -39,13 +39,20 @@ class Snapshot:
         """A territory cannot write bytecode, and would compile the code at each start of a hook."""
         compileall.compile_dir(self.code, quiet=2)
 
-    def insist_on(self, expected: str) -> None:
-        if self.folder.is_dir() and trees.tree_hash(self.folder) == expected:
+    def insist_on(self, expected: str, scenario: str | None = None) -> None:
+        """With a `scenario`, the files of the others are taken as they were listed, since they may be very many."""
+
+        def is_read(name: str) -> bool:
+            return scenario is None or not name.startswith("scenarios/") or name.split("/")[1] == scenario
+
+        then: dict[str, str] = {}
+        with suppress(OSError, ValueError, TypeError):
+            then = dict(json.loads((self.folder / _LIST).read_bytes()))
+        now = {name: digest for name, digest in then.items() if not is_read(name)}
+        now |= trees.hashes(self.folder, is_read) if self.folder.is_dir() else {}
+        if trees.hash_of_all(now) == expected:
             return
-        changed = []
-        with suppress(OSError, ValueError, AttributeError):
-            then, now = json.loads((self.folder / _LIST).read_bytes()), trees.hashes(self.folder, _LIST.__ne__)
-            changed = sorted(name for name in then.keys() | now.keys() if then.get(name) != now.get(name))
+        changed = sorted(name for name in {*then, *now} - {_LIST} if then and then.get(name) != now.get(name))
         where = f" ({flatten(', '.join(changed), 300)})" if changed else ""
         raise UmpireError(
             f"The snapshot in {self.folder} has changed{where}, so new trials would not compare with the old. "

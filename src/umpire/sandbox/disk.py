@@ -85,7 +85,7 @@ def mount_options(disk: Path, layout: Layout) -> list[str]:
     ]
 
 
-def is_system_s(path: Path) -> bool:
+def comes_with_the_root(path: Path) -> bool:
     """Whether a territory gets it from its root, which is the host's unless it has its own."""
     return any(path.is_relative_to(name) for name in ("/usr", *_BESIDE_USR))
 

@@ -18,7 +18,7 @@ from umpire.harnesses.running.arms import COMMAND, Arm
 from umpire.harnesses.running.headless import follow
 from umpire.harnesses.running.launch import Job, encode, launch_for
 from umpire.sandbox import wiring
-from umpire.sandbox.disk import PACKAGE, is_system_s
+from umpire.sandbox.disk import PACKAGE, comes_with_the_root
 from umpire.sandbox.entrant import NOP, Entrant
 from umpire.sandbox.programs import Program, own_libraries, python_files
 from umpire.sandbox.proxy import Proxy
@@ -73,7 +73,7 @@ class Seat:
         if self.entrant.is_control:
             return Layout()
         if self._program and self.entrant.harness == COMMAND:  # no hook watches it
-            return Layout({place: path for place, path in self._program.layout.mounts.items() if not is_system_s(path)})
+            return Layout({place: path for place, path in self._program.layout.mounts.items() if not comes_with_the_root(path)})
         shown = {str(path): path for path in (*python_files(Path(sys.executable)), *own_libraries())}
         ours = Layout(shown | {f"{_OURS}/code/{PACKAGE.name}": PACKAGE})
         return ours | self._program.layout if self._program else ours

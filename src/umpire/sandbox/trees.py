@@ -7,7 +7,7 @@ import io
 import os
 import shutil
 import tarfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -44,9 +44,12 @@ def hashes(folder: Path, wanted: Wanted = lambda name: True) -> dict[str, str]:
 
 def tree_hash(path: Path, wanted: Wanted = lambda name: True) -> str:
     """Of a folder, or of one file."""
-    if not path.is_dir():
-        return file_hash(path)
-    return sha256(*(f"{digest}  {name}" for name, digest in hashes(path, wanted).items()))
+    return hash_of_all(hashes(path, wanted)) if path.is_dir() else file_hash(path)
+
+
+def hash_of_all(files: Mapping[str, str]) -> str:
+    """Of a folder whose files have these hashes."""
+    return sha256(*(f"{files[name]}  {name}" for name in sorted(files, key=lambda name: name.split("/"))))
 
 
 def sha256(*lines: str) -> str:
