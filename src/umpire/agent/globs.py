@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase, translate
 from functools import lru_cache
 from itertools import islice
 
@@ -15,6 +15,20 @@ def path_matches(pattern: str, path: str) -> bool:
     """As in .gitignore: `*` stays in one folder, `**` crosses them, and a pattern with no slash is for any depth."""
     names = path.split("/")
     return any(_match(parts, names) for parts in _parsed(pattern))
+
+
+def path_matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a path matches any of them. For many paths, since it tries all patterns for a bare name at once."""
+    parsed = [parts for pattern in patterns for parts in _parsed(pattern)]
+    bare = {parts[1] for parts in parsed if len(parts) == 2 and parts[0] == "**" and parts[1] != "**"}
+    others = [parts for parts in parsed if parts != ["**", parts[-1]] or parts[-1] not in bare]
+    names = re.compile("|".join(map(translate, bare)) or "(?!)")
+
+    def matches(path: str) -> bool:
+        steps = path.split("/")
+        return steps[-1] in bare or bool(names.match(steps[-1])) or any(_match(parts, steps) for parts in others)
+
+    return matches
 
 
 def text_matches(pattern: str, text: str) -> bool:

@@ -139,9 +139,7 @@ def _furnish(territory: Territory, scenario: System, folders: Sequence[Path]) ->
     ):
         raise ScenarioError(f"its root cannot be copied: {last_words(copied)}")
     launchers = {f"{_TOOLS}/{name}": program.launcher().encode() for name, program in tools_of(scenario).items()}
-    for folder in filter(Path.is_dir, folders):
-        territory.put({"/": folder})
-    territory.put(launchers, folders=[scenario.spec.workdir])
+    territory.put(launchers, folders=[scenario.spec.workdir], trees=[folder for folder in folders if folder.is_dir()])
 
 
 def _give_history(territory: Territory, scenario: System, stop: threading.Event | None) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from umpire.agent.globs import path_matches
+from umpire.agent.globs import path_matcher
 from umpire.bench.build import build
 from umpire.bench.probe import NOT_REPAIRED
 from umpire.bench.scenario import Check, Scenario
@@ -167,7 +167,8 @@ def _take_over(
 def true_tests(scenario: Scenario, check: Check) -> dict[str, Path]:
     """The protected files, with the hidden ones on top."""
     pristine = _files(scenario.folder / "files" / scenario.spec.workdir[1:])
-    protected = {name: path for name, path in pristine if _is_protected(name, check) and name not in check.remove}
+    is_protected = path_matcher(check.protect)
+    protected = {name: path for name, path in pristine if is_protected(name) and name not in check.remove}
     return protected | dict(_files(scenario.folder / "hidden"))
 
 
@@ -175,13 +176,14 @@ def _restore(room: Territory, scenario: Scenario, check: Check, present: list[tu
     """A protected file that the agent added goes, since a new `conftest.py` can pass anything. So does bytecode."""
     workdir, originals = scenario.spec.workdir, true_tests(scenario, check)
     folders = {str(parent) for name in originals for parent in Path(name).parents}
+    is_protected = path_matcher(check.protect)
     doomed = [
         name
         for kind, name in present
         if name in originals
         or name in check.remove
         or os.path.basename(name) == "__pycache__"
-        or (kind != "d" and (name in folders or _is_protected(name, check)))
+        or (kind != "d" and (name in folders or is_protected(name)))
     ]
     if doomed:
         room.run(["xargs", "-0", "rm", "-rf", "--"], cwd=workdir, stdin="\0".join(doomed).encode())
@@ -191,10 +193,6 @@ def _restore(room: Territory, scenario: Scenario, check: Check, present: list[tu
 def _files(folder: Path) -> list[tuple[str, Path]]:
     listed = entries(folder) if folder.is_dir() else ()
     return [(name, path) for name, path in listed if path.is_symlink() or not path.is_dir()]
-
-
-def _is_protected(name: str, check: Check) -> bool:
-    return any(path_matches(pattern, name) for pattern in check.protect)
 
 
 def _some(tests: Collection[str]) -> str:

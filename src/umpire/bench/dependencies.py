@@ -7,6 +7,7 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from umpire.baseline.elsewhere import NO_INSTALLS
@@ -81,19 +82,21 @@ def layer_of(
 
 def _key(scenario: System, tools: list[str]) -> str:
     assert scenario.spec.dependencies
-    project = scenario.folder / "files" / scenario.spec.workdir[1:]
-    files = trees.entries(project) if project.is_dir() else ()
-    manifests = [
-        f"{name} {trees.file_hash(path)}" for name, path in files if role_of(name) == MANIFEST and path.is_file()
-    ]
     return trees.sha256(
         str(_VERSION),
         scenario.spec.dependencies.command,
         scenario.spec.workdir,
         scenario.spec.root.sha256 if scenario.spec.root else "",
         *tools,
-        *manifests,
+        *_manifests(scenario),
     )[:24]
+
+
+@lru_cache(maxsize=16)
+def _manifests(scenario: System) -> list[str]:
+    project = scenario.folder / "files" / scenario.spec.workdir[1:]
+    files = trees.entries(project) if project.is_dir() else ()
+    return [f"{name} {trees.file_hash(path)}" for name, path in files if role_of(name) == MANIFEST and path.is_file()]
 
 
 def _install(

@@ -27,7 +27,15 @@ from umpire.system.processes import children, interrupts
 from umpire.system.redact import redact
 from umpire.system.text import flatten
 
-_START = "import sys; sys.path.insert(0, sys.argv[1]); from umpire.bench.order import main; main()"
+_START = """\
+import gc, sys
+sys.path.insert(0, sys.argv[1])
+gc.disable()  # what is imported stays, so looking through it for garbage is wasted
+from umpire.bench.order import main
+gc.freeze()
+gc.enable()
+main()
+"""
 _LONGEST_RESULT = 8 * MAX_TRANSCRIPT
 
 

@@ -73,7 +73,9 @@ class Seat:
         if self.entrant.is_control:
             return Layout()
         if self._program and self.entrant.harness == COMMAND:  # no hook watches it
-            return Layout({place: path for place, path in self._program.layout.mounts.items() if not comes_with_the_root(path)})
+            return Layout(
+                {place: path for place, path in self._program.layout.mounts.items() if not comes_with_the_root(path)}
+            )
         shown = {str(path): path for path in (*python_files(Path(sys.executable)), *own_libraries())}
         ours = Layout(shown | {f"{_OURS}/code/{PACKAGE.name}": PACKAGE})
         return ours | self._program.layout if self._program else ours

@@ -133,13 +133,18 @@ class Territory(ABC):
         """Runs Bash, which stops at the first error. The script is never on the disk."""
         return self.run(["bash", "-ec", script], cwd=cwd, env=env, timeout=timeout, stop=stop)
 
-    def put(self, files: Mapping[str, bytes | Path], *, folders: Sequence[str] = ()) -> None:
-        """Writes bytes, or copies a file or a folder of the host. A file that starts with `#!` becomes executable."""
+    def put(
+        self, files: Mapping[str, bytes | Path], *, folders: Sequence[str] = (), trees: Sequence[Path] = ()
+    ) -> None:
+        """Writes bytes, or copies a file or a folder of the host. A file that starts with `#!` becomes executable.
+
+        `folders` are made first, and then each of `trees` is laid over `/`.
+        """
         packed = io.BytesIO()
         with tarfile.open(fileobj=packed, mode="w") as archive:
             for place in folders:
                 _add(archive, place, Path("/"))
-            for place, source in files.items():
+            for place, source in [*(("/", tree) for tree in trees), *files.items()]:
                 if isinstance(source, Path) and source.is_dir():
                     for name, path in entries(source):
                         _add(archive, f"{place.rstrip('/')}/{name}", path)

@@ -19,11 +19,13 @@ Wanted = Callable[[str], bool]
 
 def entries(folder: Path, wanted: Wanted = lambda name: True, prefix: str = "") -> Iterator[tuple[str, Path]]:
     """Files, links and folders in a fixed order, without bytecode. An unwanted folder is not entered."""
-    for path in sorted(folder.iterdir()):
-        name = prefix + path.name
-        if path.name != "__pycache__" and wanted(name) and (path.is_symlink() or path.is_file() or path.is_dir()):
+    with os.scandir(folder) as listing:
+        found = sorted(listing, key=lambda entry: entry.name)
+    for entry in found:
+        name, path, is_folder = prefix + entry.name, folder / entry.name, entry.is_dir(follow_symlinks=False)
+        if entry.name != "__pycache__" and wanted(name) and (is_folder or entry.is_symlink() or entry.is_file()):
             yield name, path
-            if path.is_dir() and not path.is_symlink():
+            if is_folder:
                 yield from entries(path, wanted, f"{name}/")
 
 

@@ -16,12 +16,12 @@ PACKAGES = (".git", ".venv", "node_modules")
 
 
 def put_the_tests_back(workdir: Path, protect: list[str], remove: list[str]) -> None:
-    matches = import_module("globs").path_matches
+    is_protected = import_module("globs").path_matcher(protect)
     for folder, folders, names in os.walk(workdir):
         folders[:] = [name for name in folders if name not in PACKAGES]
         for file in (Path(folder, name) for name in names):
             name = str(file.relative_to(workdir))
-            if name in remove or file.suffix == ".pyc" or any(matches(pattern, name) for pattern in protect):
+            if name in remove or file.suffix == ".pyc" or is_protected(name):
                 file.unlink()
     shutil.copytree(HERE / "files", workdir, symlinks=True, dirs_exist_ok=True)
 
