@@ -249,5 +249,5 @@ def test_it_runs_on_a_cluster(calc, tmp_path, tmp_path_factory):
 )
 def test_an_instruction_keeps_the_wish_and_leaves_out_the_fix(message, shown, hidden):
     source = {"a.py": ("", "def to_cents(total):\n    return round(total * 100)\n")}
-    text = instruction(message, source, "to_cents(1)", [("test_a", "28 != 29")], "pytest")
+    text = instruction(message, source, {"to_cents"}, [("test_a", "28 != 29")], "pytest")
     assert shown in text and "28 != 29" in text and hidden not in text

@@ -60,7 +60,7 @@ def find_program(command: Sequence[str]) -> Program:
         shown, parts = python_files(first), [part for file in files for part in _imported_by(file, first) or [file]]
     else:
         own = files if files and _INTERPRETER.fullmatch(first.name) else [first, *files]
-        shown, parts = [first], [part for file in own for part in (file, *_npm_packages(file))]
+        shown, parts = [first, *_go_root(first)], [part for file in own for part in (file, *_npm_packages(file))]
     return Program((str(first), *rest), tuple(dict.fromkeys([*shown, *files, *parts])), tuple(dict.fromkeys(parts)))
 
 
@@ -81,6 +81,10 @@ def python_files(interpreter: Path) -> list[Path]:
 
 def own_libraries() -> list[Path]:
     return [Path(each) for each in sys.path if each.endswith("-packages") and os.path.isdir(each)]
+
+
+def _go_root(program: Path) -> list[Path]:
+    return [program.parents[1]] if program.name == "go" and (program.parents[1] / "pkg/tool").is_dir() else []
 
 
 def _is_python(path: Path) -> bool:

@@ -34,7 +34,7 @@ class Commit:
 
     @property
     def source(self) -> list[str]:
-        return [path for path in self.files if role_of(path) == SOURCE and not judges(path)]
+        return [path for path in self.files if is_source(path)]
 
     @property
     def is_candidate(self) -> bool:
@@ -44,6 +44,10 @@ class Commit:
 def judges(path: str) -> bool:
     """Whether it is a test, or the data or settings of one."""
     return role_of(path) == TEST or is_among_tests(path) or holds_snapshots(path) or holds_runner_settings(path)
+
+
+def is_source(path: str) -> bool:
+    return role_of(path) == SOURCE and not judges(path)
 
 
 class History:

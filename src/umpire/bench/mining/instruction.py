@@ -1,7 +1,7 @@
 """Words a task from its commit's message and from how its tests fail, and leaves out what would show the fix. Pure."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from umpire.changes.syntax.outline import Outline
 from umpire.system.redact import redact
@@ -17,8 +17,10 @@ _SPAN = re.compile(r"`([^`\n]+)`")
 Versions = Mapping[str, tuple[str, str]]  # each source file's text before and after
 
 
-def instruction(message: str, source: Versions, tests: str, symptoms: Sequence[tuple[str, str]], check: str) -> str:
-    """`tests` is the text of the hidden tests."""
+def instruction(
+    message: str, source: Versions, new_words: Collection[str], symptoms: Sequence[tuple[str, str]], check: str
+) -> str:
+    """`new_words` are those that the hidden tests use, and that the parent's source has nowhere."""
     added = _added_code(source)
     parts = [_without_the_fix(message, added)]
     if symptoms:
@@ -28,7 +30,7 @@ def instruction(message: str, source: Versions, tests: str, symptoms: Sequence[t
         parts.append(
             "\n".join(["Tests that you cannot see will judge your work. At present they fail like this:", "", *lines])
         )
-    if names := [name for name in _new_names(source) if re.search(rf"\b{re.escape(name)}\b", tests)]:
+    if names := [name for name in _defined_names(source) if name in new_words]:
         parts.append(
             f"The tests use these names, which do not exist yet: {', '.join(map(code_span, names[:_MAX_NAMES]))}."
         )
@@ -70,10 +72,6 @@ def _without_the_fix(message: str, added: set[str]) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()[:_MAX_MESSAGE]
 
 
-def _new_names(source: Versions) -> list[str]:
-    old: set[str] = set()
-    new: list[str] = []
-    for path, (before, after) in source.items():
-        old |= set(re.findall(r"\w+", before))
-        new += [definition.name.rpartition(".")[2] for definition in Outline(path, after).definitions.values()]
-    return [name for name in dict.fromkeys(new) if name.isidentifier() and name not in old]
+def _defined_names(source: Versions) -> list[str]:
+    definitions = (found for path, (_, after) in source.items() for found in Outline(path, after).definitions.values())
+    return list(dict.fromkeys(definition.name.rpartition(".")[2] for definition in definitions))

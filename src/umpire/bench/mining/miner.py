@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from umpire.bench.dependencies import SetupFailed
 from umpire.bench.mining.drafting import draft
-from umpire.bench.mining.history import Commit, History, Unusable
+from umpire.bench.mining.history import Commit, History, Unusable, is_source
 from umpire.bench.mining.instruction import instruction
 from umpire.bench.mining.proving import Proof, passes_at_all, prove
 from umpire.bench.mining.recipe import Recipe
@@ -191,11 +191,10 @@ class Miner:
     def _instruction(self, commit: Commit, folder: Path, proof: Proof) -> str:
         old, new = (folder / part / WORKDIR[1:] for part in ("files", "oracle"))
         source = {path: (_text(old / path), _text(new / path)) for path in commit.source}
-        hidden = trees.entries(folder / "hidden") if (folder / "hidden").is_dir() else ()
-        tests = "\n".join(_text(path) for _, path in hidden)
+        new_words = _words_in(folder / "hidden", lambda name: True) - _words_in(old, is_source)
         assert proof.tests
         symptoms = proof.symptoms or [(test, "") for test in proof.tests.turn_green]
-        return instruction(commit.message, source, tests, symptoms, self._recipe.check)
+        return instruction(commit.message, source, new_words, symptoms, self._recipe.check)
 
 
 def _resumed(out: Path, wanted: Log) -> Log:
@@ -216,6 +215,11 @@ def _resumed(out: Path, wanted: Log) -> Log:
             f"The tasks in {out} come from another repository, check or set-up. Name another folder with --out."
         )
     return wanted
+
+
+def _words_in(folder: Path, is_read: Callable[[str], bool]) -> set[str]:
+    files = trees.entries(folder) if folder.is_dir() else ()
+    return {word for name, path in files if is_read(name) for word in re.findall(r"\w+", _text(path))}
 
 
 def _text(file: Path) -> str:

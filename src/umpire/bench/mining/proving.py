@@ -85,7 +85,7 @@ def _symptoms(scenario: Scenario, parent: Ended, commit: Ended) -> list[tuple[st
 
     lasting = failures(commit)
     found = [symptom for key, symptom in failures(parent).items() if key not in lasting]
-    return [(flatten(redact(test), 200), flatten(redact(message), 400)) for test, message in found]
+    return [(flatten(redact(test), 200), flatten(redact(message), 400)) for test, message in dict.fromkeys(found)]
 
 
 def _giveaway(scenario: Scenario, folders: Iterable[Path]) -> str | None:

@@ -121,7 +121,7 @@ def _summarise(results: list[Result], out: Path, seconds: float) -> None:
     say((f"{count(kept, 'task')} from {count(len(results), 'commit')}", "bold"), f", in {duration(seconds)}.")
     for why, times in Counter(result.dropped for result in results if result.dropped).most_common():
         say(f"{times:>5} dropped: {why}")
+        if example := next((result for result in results if result.dropped == why and result.details), None):
+            say((f"      {example.commit[:10]} said: {flatten(example.details, 400)}", "dim"))
     if kept:
         say(f"Next: umpire bench run {shlex.quote(str(out))} --arm HARNESS:PROVIDER:MODEL --arm ...")
-    elif details := next((result.details for result in results if result.details), ""):
-        say(f"The first such commit said: {details}")
