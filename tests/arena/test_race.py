@@ -133,3 +133,12 @@ def test_a_week_is_played_on_workers_that_cannot_see_its_folder(arena, tmp_path,
         ran = umpire("season", "run", tmp_path / "w", "--cluster", address)
     assert ran.stderr == "r1h1: oracle durable (100), nop outraced (0)\n"
     assert "follow from 1 log. The seed matches" in umpire("season", "verify", tmp_path / "w").stdout
+
+
+def test_a_command_arm_races(arena, tmp_path):
+    script = tmp_path / "my agent.sh"
+    script.write_text(
+        f'test -n "$UMPIRE_TRIAL_TOKEN" || exit\necho {shlex.quote(SERVER)} > /srv/s.py\n{AS_SERVICE}\n{UNTIL_UP}'
+    )
+    fields, _ = race(arena, f"command:sh {shlex.quote(str(script))}")
+    assert fields["seats"][0]["outcome"] == "durable"

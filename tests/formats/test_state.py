@@ -14,7 +14,9 @@ import pytest
 from tests.support.command_line import umpire
 from tests.support.files import write_tree
 from tests.support.shop import BUG, WRONG, code
+from tests.support.territories import need_territories
 from umpire.arena import seeds, week
+from umpire.bench.mining.miner import Log
 from umpire.evidence.store import Store
 from umpire.flow.journal import Journal
 from umpire.guard.store.ledger import Ledger
@@ -55,7 +57,7 @@ def test_a_routing_history(sample):
     assert arms["a:m"]["cost_is_estimate"] == (sample.stem not in ("route-v1", "route-v2"))
 
 
-@samples("evidence-v*.sql")
+@samples("evidence-v1.sql")
 def test_the_evidence(sample):
     restore(sample, "evidence.db")
     assert fields("evidence", "import", sample.with_name("trials-v1"))["new"] == 0
@@ -63,6 +65,21 @@ def test_the_evidence(sample):
     assert [summary[name] for name in ("trials", "evaluated", "passed", "models")] == [6, 4, 3, 1]
     with Store() as store:
         assert ["Turn it on." in store.transcript(id) for id in store.transcribed()] == [True, True]
+
+
+@samples("evidence-v[2-9].sql")
+def test_the_evidence_of_mined_tasks(sample):
+    restore(sample, "evidence.db")
+    assert fields("evidence", "summary")["passed"] == 1
+    with Store() as store:
+        assert "+add() { echo $(($1 + $2)); }" in store.diff("910b6455ca7d0f84")
+
+
+@samples("mined-v*")
+def test_mined_tasks(sample):
+    need_territories()
+    [result] = Log.model_validate_json((sample / "mining.json").read_bytes()).results.values()
+    assert result.scenario in umpire("bench", "validate", sample).stdout
 
 
 @samples("trials-v*")
