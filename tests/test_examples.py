@@ -20,14 +20,17 @@ from umpire.bench.scenario import Spec
 from umpire.cli.app import build
 from umpire.failures.envelope import Envelope
 from umpire.flow.plan import Plan
+from umpire.run.records import Task
+from umpire.run.tasks.reading import read_tasks
 from umpire.settings.loading import read_file
 
 PAGES = {page.stem: page.read_text() for page in (REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")))}
 ONLY_PARSED = {
     "it calls a provider": r"anthropic:|ollama:|--arm codex:|season run",
     "it does not end": r"site serve",
-    "it names something of the reader's": r"LOG|178a89ae|fixed-branch|origin/main|npm test",
-    "tests/bench runs the same trials": r"bench run --arm oracle",
+    "it names something of the reader's": r"LOG|178a89ae|4f2a9c|fixed-branch|origin/main|npm test",
+    "tests/bench runs the same trials": r"bench run (a-harbor-task )?--arm oracle",
+    "it needs a history of commits, which tests/bench builds": r"bench (mine|report|export)",
 }
 OTHER_PROGRAMS = r"(make|uv|pip|sudo|dask|claude|cd|--arm|for|done) |\s|\"\$\{UMPIRE_HOME"
 EXIT_CODES = {"umpire check -- pytest -q": 1, "umpire baseline -- pytest -q": 1}
@@ -55,7 +58,7 @@ def test_the_commands(shop, page):
     arm = Script("arm", f'if [ "$UMPIRE_READ_ONLY" ]; then {says(diff(RIGHT))}; else {writes(RIGHT)}; fi')
     configure(f"[route]\narms = [{json.dumps(arm.arm)}]\n")
     files = {"fix.toml": blocks(PAGES["flow"], "toml")[0], "season.toml": blocks(PAGES["seasons"], "toml")[0]}
-    write_tree(shop.root, files | {"releases/.keep": ""})
+    write_tree(shop.root, files | {"releases/.keep": "", "night.md": "- [ ] Make add() add\n"})
     release(shop.root / "releases", "1", runs("p", "opencode-go/glm-5.3"))
     shop.umpire("arena", "new", "my-arena")
     if page == "sharing":  # an export from another clone, since one's own attempts are known already
@@ -86,6 +89,11 @@ def test_a_toml_example_is_valid(tmp_path, text):
         assert Plan(path).order
     elif "fleet" in document:
         assert Season.model_validate(document).fleet
+    elif "task" in document:
+        assert len(read_tasks(path, Task(prompt=""))) == len(document["task"])
+    elif "root" in document:
+        document["root"]["sha256"] = "0" * 64
+        assert Spec.model_validate({"title": "An example", "check": {"command": "true"}} | document).root
     elif "check" in document:
         assert Spec.model_validate({"title": "An example"} | document).check
     else:
