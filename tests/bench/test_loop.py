@@ -10,6 +10,7 @@ from tests.bench.test_mine import HISTORY, mine, repository
 from tests.support.command_line import umpire
 from tests.support.model import Model
 from tests.support.territories import KEY_VARIABLE, REAL_KEY, trials_in
+from umpire.cli.fleet.bench_report import answer
 from umpire.evidence.comparison import compare
 from umpire.evidence.store import Store
 from umpire.evidence.trial import Trial
@@ -64,6 +65,7 @@ def test_a_mined_benchmark_is_reported_and_steers_runs_in_that_repository_alone(
     priors = {arm["arm"]: arm["prior"] for arm in fields("route", "status", cwd=calc)["arms"]}
     assert (priors[good]["grade"], priors[cheat]["grade"]) == (1, 0.35)
     assert fields("route", "status", cwd=other)["repository_priors"] == []
+    assert fields("route", "learn", cwd=other)["priors"] == []
 
     def first_picks(cwd):
         return [fields("route", "pick", *arms, "--seed", seed, cwd=cwd)["arm"] for seed in range(30)]
@@ -74,6 +76,10 @@ def test_a_mined_benchmark_is_reported_and_steers_runs_in_that_repository_alone(
         if pair == (good, cheat)
     )
     assert fields("run", "x", *arms, "--seed", seed, cwd=calc)["attempts"][0]["arm"] == good
+
+    (tmp_path / "cheat").write_text((tmp_path / "good").read_text())
+    fields("bench", "run", mine(calc)["folder"], "--arm", cheat, "--attempts", "1")
+    assert [arm["pass_rate"] for arm in fields("bench", "report", cwd=calc)["arms"]] == [1, 1]
 
 
 def test_until_sure_gives_no_more_trials_to_a_beaten_arm(switch, tmp_path, monkeypatch):
@@ -116,6 +122,17 @@ def compared(costs=None, **results):
 def test_arms_are_compared_task_by_task(results, best, is_sure, beaten):
     comparison = compared(**results)
     assert (comparison.best.arm, comparison.closest.is_sure, comparison.beaten) == (best, is_sure, beaten)
+
+
+@pytest.mark.parametrize(
+    ("results", "said"),
+    [
+        ({"a": "00", "b": "00"}, "No arm has passed a task."),
+        ({"a": "1" * 8, "b": "0" * 8, "c": "0"}, "Sure: it leads b. Not sure: it leads c by 100 points on 1 shared"),
+    ],
+)
+def test_the_answer_says_what_is_settled(results, said):
+    assert said in " ".join(answer(compared(**results)))
 
 
 def test_the_cheapest_is_among_those_that_are_about_as_good():

@@ -18,7 +18,9 @@ from tests.support.command_line import umpire
 from tests.support.files import write_tree
 from tests.support.programs import need
 from tests.support.territories import need_territories
-from umpire.bench.mining.instruction import instruction
+from umpire.agent.globs import path_matcher
+from umpire.bench.mining.instruction import Symptom, instruction, statement_at
+from umpire.bench.scaffold import protected
 from umpire.bench.scenario import Scenario
 from umpire.bench.trial import run_trial
 from umpire.sandbox.entrant import Entrant
@@ -93,6 +95,7 @@ def test_a_fix_with_its_test_becomes_a_task_that_validates_and_the_checkout_is_u
     )
     assert sorted(os.listdir(scenario.folder / "files/srv/repo")) == ["calc.py", "test_calc.py"]
     assert "do not subtract" in scenario.instruction and "test_add" in scenario.instruction
+    assert "at `assert calc.add(2, 3) == 5`" in scenario.instruction
     assert FIX not in scenario.instruction and "Signed-off" not in scenario.instruction
     umpire("bench", "validate", done["folder"])
     again = mine(calc)
@@ -206,6 +209,8 @@ def test_a_pnpm_workspace_is_mined(tmp_path, monkeypatch):
     root = repository(tmp_path / "till", [("Start", start), ("Add", fix)])
     [task] = mine(root, "--setup", "pnpm install --offline --no-frozen-lockfile", check="pnpm test")["tasks"]
     assert (task["turn_green"], task["stay_green"]) == (1, 1)
+    namesake = """echo "require('node:test')('adds', () => {})" > a-test.js"""
+    assert trial(task["path"], namesake).category == "not_repaired"
 
 
 def test_a_go_module_is_mined_with_its_dependency(tmp_path, registry, monkeypatch):
@@ -249,5 +254,30 @@ def test_it_runs_on_a_cluster(calc, tmp_path, tmp_path_factory):
 )
 def test_an_instruction_keeps_the_wish_and_leaves_out_the_fix(message, shown, hidden):
     source = {"a.py": ("", "def to_cents(total):\n    return round(total * 100)\n")}
-    text = instruction(message, source, {"to_cents"}, [("test_a", "28 != 29")], "pytest")
+    text = instruction(message, source, {"to_cents"}, [Symptom("test_a", "28 != 29")], "pytest")
     assert shown in text and "28 != 29" in text and hidden not in text
+
+
+def test_tests_that_fail_alike_share_an_item_and_no_statement_shows_the_fix():
+    source = {"a.py": ("", "cents = round(total * 100)\n")}
+    symptoms = [Symptom(test, "no", "f(1)") for test in "abc"] + [Symptom("d", "no", "cents = round(total * 100)")]
+    assert "- `a` and 2 more: `no`\n  at `f(1)`\n- `d`: `no`\n\n" in instruction("Fix", source, (), symptoms, "pytest")
+
+
+@pytest.mark.parametrize(
+    ("line", "statement"), [(1, "a = 1"), (2, "equal( f(a), [2] )"), (5, "never( …"), (0, ""), (99, "")]
+)
+def test_a_statement_goes_on_until_its_brackets_close(line, statement):
+    assert statement_at("a = 1\nequal(\n  f(a), [2]\n)\nnever(\n", line) == statement
+
+
+YARDSTICK = """.pytest.toml src/p-1.dist-info/entry_points.txt vitest.workspace.ts babel.config.js src/.babelrc
+web/ava.config.mjs src/tsconfig.json a-test.js src/test-a.cjs test.js src/test/a.js __mocks__/fs.js
+src/node_modules/chai/index.js go.mod vendor/modules.txt"""
+WORK = "src/app.config.ts src/latest.js src/contest.py web/index.js src/vendor/a.py data/rates.json"
+
+
+@pytest.mark.parametrize("path", f"{YARDSTICK} {WORK}".split())
+def test_what_a_runner_reads_by_itself_is_protected(path):
+    is_protected = path_matcher(protected(["package.json", "web/package.json", "go.mod"], "make"))
+    assert is_protected(path) == (path in YARDSTICK.split())

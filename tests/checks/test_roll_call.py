@@ -21,6 +21,13 @@ OUTPUTS = {
         {"m/one TestA", "m/one TestA/x", "m/two TestA"},
     ),
     "tap": ("ok 1 - adds\nnot ok 2 - b\n    ok 3 adds\nok 4 - c # SKIP\nok 5 - d # TODO\n", {"adds", "adds #2"}),
+    "tape": (
+        "TAP version 13\n# adds\nok 1 is equal\nok 2 is equal\n# halves\nok 3 is equal\nnot ok 4 is equal\n# SKIP c\n"
+        "\n1..4\n# tests 4\n# pass  3\n# fail  1\n",
+        {"adds"},
+    ),
+    "tape, crashed": ("TAP version 13\n# adds\nok 1 is equal\nTypeError: no\n", set()),
+    "node, after a log": ("TAP version 13\n# hello\n# Subtest: a\nok 1 - a\n1..1\n# tests 1\n# suites 0\n", {"a"}),
     "marks": (
         " \x1b[32m✓\x1b[39m a.test.ts > s > one 3ms\n  ✔ two (41ms)\n(pass) three [0.1ms]\n"
         " ✓ b.test.ts (2 tests) 4ms\n ✕ no\n",

@@ -27,13 +27,22 @@ _TEMPLATE = Path(__file__).with_name("template")
 WORKDIR = "/srv/repo"
 _LINK = "120000"  # the mode that git gives a symbolic link
 _TEST_FOLDERS = ("test", "tests", "spec", "specs", "__tests__", "e2e", "testdata")
-# Each of these can change which tests run, or how they are judged.
+# Each of these can change which tests run, or how they are judged. Most tools also read a file that starts with a dot.
 _RUNNER_FILES = (
-    "conftest.py pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg pyproject.toml noxfile.py sitecustomize.py "
-    "package.json {jest,vitest}.config.* .mocharc.* .rspec Rakefile phpunit.xml* Makefile GNUmakefile justfile "
-    "usercustomize.py *.pth vite.config.* .npmrc bunfig.toml go.work"
+    ".* conftest.py pytest.ini pytest.toml tox.ini setup.cfg pyproject.toml noxfile.py {site,user}customize.py *.pth "
+    "entry_points.txt package.json {babel,jest,vite,vitest}.config.* {j,t}sconfig*.json bunfig.toml go.mod go.work "
+    "Rakefile phpunit.xml* Makefile GNUmakefile justfile **/{node_modules,__mocks__}/**"
 )
-_TEST_FILES = "test_*.py *_test.py *_test.go *.{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts}"
+_BESIDE_A_MANIFEST = {
+    "package.json": ("*.{config,workspace,projects,setup}.*", "pnpm-workspace.yaml"),
+    "go.mod": ("vendor/**",),
+    "Cargo.toml": (".{cargo,config}/**",),
+}
+# All that a runner finds by itself, since a new test can take the name of a hidden one.
+_TEST_FILES = (
+    "test_*.py *_test.py *_test.go {test,spec,test-*,*[._-]test,*[._-]spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts} "
+    "**/{test,tests,__tests__}/**"
+)
 _SETUP = """\
 # Runs in the repository, with no network. Its history is left out, since that may hold the fix.
 git init -q -b main
@@ -159,9 +168,11 @@ def behind_shim(path: str | None) -> str | None:
 
 
 def protected(names: list[str], check: str) -> list[str]:
+    """Patterns for all that the check measures with, in a project that has those files."""
     patterns = []
     for name in names:
-        *folders, _ = name.split("/")
+        *folders, file = name.split("/")
+        patterns += ["/".join([".", *folders, pattern]) for pattern in _BESIDE_A_MANIFEST.get(file, ())]
         at = next((at for at, folder in enumerate(folders) if folder.lower() in _TEST_FOLDERS), None)
         if at is not None:
             patterns.append("/".join([*folders[: at + 1], "**"]))

@@ -25,6 +25,7 @@ _PASSES = re.compile(
     rf"|^\s*(?:[✓✔√]|\(pass\)) (?!\S+ +\(\d+ tests?\b)(.+?){_TIMING}$"  # Jest, Vitest, Mocha, AVA and Bun
 )
 _GO = re.compile(r"(?m)^ *--- PASS: (\S+)|^(?:ok  |FAIL)\t(\S+)")
+_TAPE = re.compile(r"(?ms)^TAP version 13\n(# .*?)(^# tests \d+\n# pass |\Z)")
 _UNITTEST_START = re.compile(r"(?m)^(\w+) \(([\w.]+)\)(?:\n.*?)? \.\.\. (skipped|expected failure|unexpected success)?")
 _UNITTEST_FAILURE = re.compile(r"(?m)^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)")
 
@@ -45,10 +46,22 @@ def with_roll_call(command: str, scripts: Mapping[str, str]) -> str:
 def passing_tests(output: str) -> set[str]:
     """Where several have one name, the second is `name #2`."""
     text = re.sub(r"\x1b\[[\d;]*[A-Za-z]|\r", "", output)
+    by_tape = list(_tape(text))
+    text = _TAPE.sub(lambda run: run[0] if "# Subtest: " in run[1] else "", text)
     found = [(match.lastindex, match[match.lastindex or 0].strip()) for match in _PASSES.finditer(text)]
     by_pytest = {name for form, name in found if form in (1, 2)}  # it may name a test in both ways
-    names = Counter([*by_pytest, *(name for form, name in found if form not in (1, 2)), *_go(text), *_unittest(text)])
+    by_others = [name for form, name in found if form not in (1, 2)]
+    names = Counter([*by_pytest, *by_others, *by_tape, *_go(text), *_unittest(text)])
     return {name if n == 1 else f"{name} #{n}" for name, times in names.items() for n in range(1, times + 1)}
+
+
+def _tape(text: str) -> Iterator[str]:
+    """A comment names each test, and the lines under it are assertions. After a crash there is no summary."""
+    for results, summary in _TAPE.findall(text):
+        if summary and "# Subtest: " not in results:
+            for test in re.split(r"(?m)^# ", results):
+                if re.search(r"(?m)^ok \d+", test) and not re.search(r"(?m)^not ok \d+ (?!.*# TODO)", test):
+                    yield test.partition("\n")[0]
 
 
 def _go(text: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from umpire.evidence import store
 from umpire.evidence.body import Evidence, load
+from umpire.evidence.trial import Trial
 from umpire.system.git import Git, GitError
 from umpire.system.project import Project
 
@@ -18,5 +19,20 @@ def evidence_of(project: Project | None) -> Evidence | None:
         return None
     with store.Store() as opened:
         whole = load(opened)
-    trials = {id: trial for id, trial in whole.trials.items() if trial.first_commit == first_commit}
-    return replace(whole, trials=trials) if trials else None
+    own = [trial for trial in whole.trials.values() if trial.first_commit == first_commit]
+    return replace(whole, trials={trial.id: trial for trial in _of_latest_programs(own)}) if own else None
+
+
+def unmined(whole: Evidence) -> Evidence:
+    """What is left for every repository to learn from."""
+    return replace(whole, trials={id: trial for id, trial in whole.trials.items() if not trial.first_commit})
+
+
+def _of_latest_programs(trials: list[Trial]) -> list[Trial]:
+    """Once a new version of an arm's program is evaluated on a task, it does not answer for the old one there."""
+    latest = {(trial.arm, trial.scenario): trial.harness_version for trial in trials if trial.status != "unavailable"}
+    return [
+        trial
+        for trial in trials
+        if latest.get((trial.arm, trial.scenario), trial.harness_version) == trial.harness_version
+    ]

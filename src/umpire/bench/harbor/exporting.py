@@ -8,6 +8,7 @@ from pathlib import Path
 import tomlkit
 
 from umpire.agent import globs
+from umpire.baseline.elsewhere import NO_INSTALLS
 from umpire.bench import dependencies
 from umpire.bench.check import true_tests
 from umpire.bench.harbor import grade
@@ -42,7 +43,7 @@ def export_task(scenario: Scenario, folder: Path, image: str | None) -> None:
     if (fixed := scenario.folder / "oracle" / spec.workdir[1:]).is_dir():
         trees.copy(fixed, folder / "solution/files")
         solution.append("cp -a /solution/files/. .")
-    judged = spec.check.model_dump(include={"command", "protect", "remove"})
+    judged = spec.check.model_dump(include={"command", "protect", "remove"}) | {"env": NO_INSTALLS}
     manifest = {
         "metadata": {"title": spec.title, **spec.origin.model_dump()},
         "agent": {"timeout_sec": spec.timeout_s},
@@ -78,5 +79,6 @@ def _dockerfile(scenario: Scenario, image: str | None) -> str:
         f"WORKDIR {workdir}",
         "COPY repo/ ./",
         *(f"RUN {json.dumps(['bash', '-ec', step])}" for step in [*steps, setup] if step),
+        *(f"ENV {name}={value}" for name, value in NO_INSTALLS.items()),
     ]
     return "\n".join(lines) + "\n"

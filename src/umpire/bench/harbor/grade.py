@@ -32,13 +32,15 @@ def main() -> None:
     done = subprocess.run(
         ["bash", "-c", task["command"]],
         cwd=task["workdir"],
-        env={**os.environ, **roll_call.VARIABLES},
+        env={**os.environ, **task["env"], **roll_call.VARIABLES},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
     output = done.stdout.decode(errors="replace")
-    unmet = sorted({*task["tests"]} - roll_call.passing_tests(output))
-    print(output, *(f"Did not pass: {test}" for test in unmet), sep="\n", file=sys.stderr)
+    passed = roll_call.passing_tests(output)
+    unmet = sorted({*task["tests"]} - passed)
+    verdicts = [f"Did not pass: {test}" for test in unmet] if passed else ["No test passed."]
+    print(output, *verdicts, sep="\n", file=sys.stderr)
     print(0 if unmet else 1)
 
 

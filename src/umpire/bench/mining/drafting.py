@@ -8,6 +8,7 @@ from typing import Any
 
 import tomlkit
 
+from umpire.agent.globs import path_matcher
 from umpire.bench.mining.history import Commit, History, judges
 from umpire.bench.mining.recipe import Recipe
 from umpire.bench.scaffold import WORKDIR, protected
@@ -20,7 +21,9 @@ from umpire.system.text import flatten
 def draft(history: History, commit: Commit, recipe: Recipe, folder: Path) -> None:
     """It lacks its list of tests, and has only the subject for an instruction. Raises Unusable."""
     files = history.write(commit.parent, folder / "files" / WORKDIR[1:])
-    tests = {path for path in commit.files if judges(path)}
+    protect = protected(sorted({*files, *commit.files}), recipe.check)
+    is_protected = path_matcher(protect)
+    tests = {path for path in commit.files if judges(path) or is_protected(path)}
     hidden = history.write(commit.id, folder / "hidden", tests)
     changed = {*commit.files} - tests
     fixed = history.write(commit.id, folder / "oracle" / WORKDIR[1:], changed)
@@ -36,7 +39,7 @@ def draft(history: History, commit: Commit, recipe: Recipe, folder: Path) -> Non
         "check": {
             "command": with_roll_call(recipe.check, scripts),
             "by_name": True,
-            "protect": tomlkit.item(protected(sorted(files | hidden), recipe.check)).multiline(True),
+            "protect": tomlkit.item(protect).multiline(True),
             "remove": sorted(tests & files - hidden),
         },
     }

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from umpire.changes.syntax.outline import Outline
 from umpire.system.redact import redact
 from umpire.system.text import code_span, printable
 
-_MAX_MESSAGE, _MAX_SYMPTOMS, _MAX_NAMES = 3000, 8, 12
+_MAX_MESSAGE, _MAX_SYMPTOMS, _MAX_NAMES = 3000, 12, 12
+_MAX_STATEMENT_LINES = 6
 _SHORTEST_GIVEAWAY = 12  # characters of code, without spaces
 _TRAILER = re.compile(r"(?mi)^(?:[\w-]+-(?:by|id|to|on|checkpoint|session)|cc|see|refs?|fixes|closes|resolves): .*\n?")
 _REFERENCE = re.compile(r"(?i)https?://\S+/(?:pull|commit|merge_requests)/\S+| ?\((?:#\d+)\)|\(cherry picked from .*\)")
@@ -17,19 +20,23 @@ _SPAN = re.compile(r"`([^`\n]+)`")
 Versions = Mapping[str, tuple[str, str]]  # each source file's text before and after
 
 
+class Symptom(NamedTuple):
+    """How a hidden test fails on the parent. Each part may be empty."""
+
+    test: str
+    error: str = ""
+    statement: str = ""  # of the test, at which it fails
+
+
 def instruction(
-    message: str, source: Versions, new_words: Collection[str], symptoms: Sequence[tuple[str, str]], check: str
+    message: str, source: Versions, new_words: Collection[str], symptoms: Sequence[Symptom], check: str
 ) -> str:
     """`new_words` are those that the hidden tests use, and that the parent's source has nowhere."""
     added = _added_code(source)
     parts = [_without_the_fix(message, added)]
     if symptoms:
-        lines = [_symptom(test, error) for test, error in symptoms[:_MAX_SYMPTOMS]]
-        if len(symptoms) > _MAX_SYMPTOMS:
-            lines.append(f"- and {len(symptoms) - _MAX_SYMPTOMS} more")
-        parts.append(
-            "\n".join(["Tests that you cannot see will judge your work. At present they fail like this:", "", *lines])
-        )
+        parts.append("Tests that you cannot see will judge your work. At present they fail like this:")
+        parts.append("\n".join(_failures(symptoms, added)))
     if names := [name for name in _defined_names(source) if name in new_words]:
         parts.append(
             f"The tests use these names, which do not exist yet: {', '.join(map(code_span, names[:_MAX_NAMES]))}."
@@ -38,8 +45,34 @@ def instruction(
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _symptom(test: str, error: str) -> str:
-    return "- " + ": ".join(code_span(part) for part in (test, error) if part)
+def statement_at(text: str, line: int) -> str:
+    """That line of code, with those that it takes to close its brackets. Empty if there is no such line."""
+    lines: list[str] = []
+    for code in text.split("\n")[line - 1 : line - 1 + _MAX_STATEMENT_LINES] if line else ():
+        lines.append(code.strip())
+        statement = " ".join(lines)
+        if sum(map(statement.count, "([")) <= sum(map(statement.count, ")]")):
+            return statement
+    return f"{lines[0]} …" if lines else ""
+
+
+def _failures(symptoms: Sequence[Symptom], added: set[str]) -> list[str]:
+    """Tests that fail alike share an item."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for test, error, statement in symptoms:
+        alike.setdefault((error, "" if _quotes_a_line(statement, added) else statement), []).append(test)
+    items = []
+    for (error, statement), (test, *others) in list(alike.items())[:_MAX_SYMPTOMS]:
+        who = test and code_span(test) + (f" and {len(others)} more" if others else "")
+        facts = ": ".join(filter(None, [who, error and code_span(error)]))
+        items.append(f"- {facts}\n  at {code_span(statement)}" if statement else f"- {facts}")
+    if unshown := sum(map(len, list(alike.values())[_MAX_SYMPTOMS:])):
+        items.append(f"- and {unshown} more")
+    return items
+
+
+def _quotes_a_line(text: str, added: set[str]) -> bool:
+    return any(line in _squeezed(text) for line in added)
 
 
 def _squeezed(text: str) -> str:
@@ -58,8 +91,7 @@ def _added_code(source: Versions) -> set[str]:
 
 
 def _without_the_fix(message: str, added: set[str]) -> str:
-    def quotes_a_line(text: str) -> bool:
-        return any(line in _squeezed(text) for line in added)
+    quotes_a_line = partial(_quotes_a_line, added=added)
 
     def is_part_of_a_line(text: str) -> bool:
         is_code = len(_squeezed(text)) >= _SHORTEST_GIVEAWAY and re.search(r"[=<>+*]|\(.+\)|\[", text)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import threading
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -16,7 +17,7 @@ from pydantic import BaseModel
 from umpire.bench.dependencies import SetupFailed
 from umpire.bench.mining.drafting import draft
 from umpire.bench.mining.history import Commit, History, Unusable, is_source
-from umpire.bench.mining.instruction import instruction
+from umpire.bench.mining.instruction import Symptom, instruction
 from umpire.bench.mining.proving import Proof, passes_at_all, prove
 from umpire.bench.mining.recipe import Recipe
 from umpire.bench.scaffold import WORKDIR
@@ -164,7 +165,8 @@ class Miner:
         return folder
 
     def _name(self, commit: Commit) -> str:
-        repository = re.sub(r"[^A-Za-z0-9]+", "-", self._history.root.name).strip("-")[:40] or "task"
+        unaccented = unicodedata.normalize("NFKD", self._history.root.name).encode("ascii", "ignore").decode()
+        repository = re.sub(r"[^A-Za-z0-9]+", "-", unaccented).strip("-")[:40] or "task"
         return f"{repository}-{commit.id[:10]}"
 
     def _record(self, commit: Commit, proof: Proof) -> Result:
@@ -193,7 +195,7 @@ class Miner:
         source = {path: (_text(old / path), _text(new / path)) for path in commit.source}
         new_words = _words_in(folder / "hidden", lambda name: True) - _words_in(old, is_source)
         assert proof.tests
-        symptoms = proof.symptoms or [(test, "") for test in proof.tests.turn_green]
+        symptoms = proof.symptoms or [Symptom(test) for test in proof.tests.turn_green]
         return instruction(commit.message, source, new_words, symptoms, self._recipe.check)
 
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from umpire.bench.build import ScenarioError, build, layer_of, layout_of, perform
-from umpire.bench.check import check_output
+from umpire.bench.check import check_output, true_tests
 from umpire.bench.dependencies import SetupFailed
+from umpire.bench.mining.instruction import Symptom, statement_at
 from umpire.bench.scenario import Scenario, Tests
 from umpire.checks.judge import judge
+from umpire.checks.model import Failure
 from umpire.checks.roll_call import passing_tests
 from umpire.sandbox import trees
 from umpire.sandbox.bubblewrap import Bubblewrap
@@ -18,7 +20,7 @@ from umpire.sandbox.territory import last_words
 from umpire.shell import parse
 from umpire.system.processes.children import Ended
 from umpire.system.redact import redact
-from umpire.system.text import flatten
+from umpire.system.text import decode, flatten
 
 _SMALLEST_GIVEAWAY = 200  # bytes; smaller files are alike by chance
 
@@ -27,7 +29,7 @@ class Proof(BaseModel):
     """It has `tests` or an `objection`."""
 
     tests: Tests | None = None
-    symptoms: list[tuple[str, str]] = []  # each test that fails on the parent, or "", with its error
+    symptoms: list[Symptom] = []
     objection: str = ""
     details: str = ""
 
@@ -74,18 +76,26 @@ def passes_at_all(folder: Path, stop: threading.Event) -> tuple[set[str], Ended]
     return passing_tests(ended.stdout), ended
 
 
-def _symptoms(scenario: Scenario, parent: Ended, commit: Ended) -> list[tuple[str, str]]:
+def _symptoms(scenario: Scenario, parent: Ended, commit: Ended) -> list[Symptom]:
     assert scenario.spec.check
     workdir, command = scenario.spec.workdir, scenario.spec.check.command
-    commands = parse(command, workdir)
+    commands, tests = parse(command, workdir), true_tests(scenario, scenario.spec.check)
 
-    def failures(ended: Ended) -> dict[str, tuple[str, str]]:
+    def failures(ended: Ended) -> dict[str, Failure]:
         checks = judge(commands, ended.exit_code, ended.stdout, root=workdir, named=[command])
-        return {failure.key: (failure.test, failure.message) for check in checks for failure in check.failures}
+        return {failure.key: failure for check in checks for failure in check.failures}
 
     lasting = failures(commit)
-    found = [symptom for key, symptom in failures(parent).items() if key not in lasting]
-    return [(flatten(redact(test), 200), flatten(redact(message), 400)) for test, message in dict.fromkeys(found)]
+    found = [_symptom(failure, tests) for key, failure in failures(parent).items() if key not in lasting]
+    return list(dict.fromkeys(found))
+
+
+def _symptom(failure: Failure, tests: dict[str, Path]) -> Symptom:
+    statement = ""
+    for name, line in failure.places:
+        if not statement and name in tests and not tests[name].is_symlink():
+            statement = statement_at(decode(tests[name].read_bytes()), line)
+    return Symptom(*(flatten(redact(part), 400) for part in (failure.test, failure.message, statement)))
 
 
 def _giveaway(scenario: Scenario, folders: Iterable[Path]) -> str | None:

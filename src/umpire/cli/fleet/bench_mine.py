@@ -45,7 +45,7 @@ def mine(
         raise UmpireError("--check or --setup holds a secret, which every task would store. Take it out.")
     history, started = History(repository), time.monotonic()
     candidates = _candidates(history, since)
-    out = (out or Path(home.state_folder(), "mined", f"{history.root.name}-{history.first_commit[:8]}")).absolute()
+    out = (out or Path(home.state_folder(), "mined", f"{history.root.name}-{history.first_commit[:8]}")).resolve()
     with cancellable("The same command goes on."), ExitStack() as stack:
         prover: Prover
         if address:

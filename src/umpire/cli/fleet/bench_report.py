@@ -33,6 +33,8 @@ def report(place: Path, as_json: bool) -> None:
 
 def answer(comparison: Comparison) -> list[str]:
     best, lead, cheapest = comparison.best, comparison.closest, comparison.cheapest
+    if not any(score.rate for score in comparison.scores):
+        return ["No arm has passed a task. Read some transcripts, and the tasks' instructions."]
     lines = [f"Best here: {best.arm}, which passes {best.rate:.0%} of {count(len(best.by_task), 'task')}."]
     if cheapest is None:
         lines.append("Cheapest at about that rate: not known, since no such arm has a known cost.")
@@ -41,7 +43,11 @@ def answer(comparison: Comparison) -> list[str]:
         lines.append(
             f"Cheapest at about that rate: {cheapest.arm}, which costs {dollars(cheapest.cost_usd)} a trial{rate}."
         )
-    return [*lines, *(_sureness(lead) if lead else ["It is the only arm that has been tried."])]
+    if lead is None:
+        return [*lines, "It is the only arm that has been tried."]
+    if not lead.is_sure and (settled := [other.over for other in comparison.leads if other.is_sure]):
+        lines.append(f"Sure: it leads {', '.join(settled)}.")
+    return [*lines, *_sureness(lead)]
 
 
 def _sureness(lead: Lead) -> list[str]:
@@ -54,9 +60,9 @@ def _sureness(lead: Lead) -> list[str]:
     if lead.more_tasks is None:
         return [
             f"Not sure: it leads {lead.over} by {gap}.",
-            "They look equal, so more trials may never settle it. Choose by cost.",
+            "They look equal, so more trials may never settle it.",
         ]
-    trials, tasks = count(2 * lead.more_tasks, "more trial"), count(lead.more_tasks, "new task")
+    trials, tasks = count(2 * lead.more_tasks, "more trial"), count(lead.more_tasks, "more shared task")
     return [f"Not sure: it leads {lead.over} by {gap}.", f"About {trials} would settle it: both arms on {tasks}."]
 
 

@@ -142,11 +142,12 @@ def learn(
     """Turn the evidence of trials into priors for the arms that it matches."""
     from umpire.evidence.body import load
     from umpire.evidence.priors import lessons
+    from umpire.evidence.repositories import unmined
     from umpire.evidence.store import Store
     from umpire.run.decisions import grade
 
     with Store() as store:
-        evidence = load(store)
+        evidence = unmined(load(store))
     with _router(arms, adopt=not arms) as router:
         known = [each.arm for each in router.standings()]
         rows = []

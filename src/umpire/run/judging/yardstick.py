@@ -16,7 +16,7 @@ _SETTINGS = re.compile(
     r"\.[\w.-]+|(?:eslint|babel|ava|karma|cypress|vitest|jest)\.(?:conf\w*|workspace|setup)\.\w+|setupTests\.\w+"
     r"|[tj]sconfig[\w.-]*\.json|biome\.jsonc?|deno\.jsonc?|turbo\.json|ruff\.toml|pytest\.toml|mypy\.ini|clippy\.toml"
     r"|pyrightconfig\.json|noxfile\.py|(?:site|user)customize\.py|.*\.pth|.*\.mk|GNUmakefile|makefile|Taskfile\.ya?ml"
-    r"|mocha\.opts|go\.work"
+    r"|mocha\.opts|go\.work|entry_points\.txt"
 )
 _EXPECTED = re.compile(r"(?i)expected|golden|snapshot|__mocks__")
 RUNNERS_MODULE = re.compile(r"(?:.*/)?(?:_?pytest|pluggy|unittest|doctest)(?:\.py|/(?:__init__|__main__)\.py)")
