@@ -91,10 +91,10 @@ def _symptoms(scenario: Scenario, parent: Ended, commit: Ended) -> list[Symptom]
 
 
 def _symptom(failure: Failure, tests: dict[str, Path]) -> Symptom:
-    statement = ""
-    for name, line in failure.places:
-        if not statement and name in tests and not tests[name].is_symlink():
-            statement = statement_at(decode(tests[name].read_bytes()), line)
+    places = [(tests[name], line) for name, line in failure.places if name in tests and not tests[name].is_symlink()]
+    statements = (statement_at(decode(file.read_bytes()), line) for file, line in places)
+    # An error in the body of a class is first traced to its heading, which tells nothing.
+    statement = next((text for text in statements if text and not text.startswith("class ")), "")
     return Symptom(*(flatten(redact(part), 400) for part in (failure.test, failure.message, statement)))
 
 
