@@ -1,4 +1,4 @@
-"""The docs' examples. Each command is run, in its page's order, unless `ONLY_PARSED` says why it cannot be."""
+"""The docs' examples. Each use of Umpire is run, in its page's order, unless `ONLY_PARSED` says why it cannot be."""
 
 import json
 import re
@@ -32,7 +32,7 @@ ONLY_PARSED = {
     "tests/bench runs the same trials": r"bench run (a-harbor-task )?--arm oracle",
     "it needs a history of commits, which tests/bench builds": r"bench (mine|report|export)",
 }
-OTHER_PROGRAMS = r"(make|uv|pip|sudo|dask|claude|cd|--arm|for|done) |\s|\"\$\{UMPIRE_HOME"
+OTHER_PROGRAMS = r"(claude|--arm) |\s|\"\$\{UMPIRE_HOME"
 EXIT_CODES = {"umpire check -- pytest -q": 1, "umpire baseline -- pytest -q": 1}
 
 
@@ -43,7 +43,8 @@ def blocks(text, *languages):
 def commands(text):
     typed = [line[2:] for block in blocks(text, "console") for line in block.splitlines() if line.startswith("$ ")]
     lines = [line for block in blocks(text, "sh") for line in block.splitlines()] + typed
-    return [re.sub(r"\s+# .*", "", line) for line in lines if not re.match(f"#|{OTHER_PROGRAMS}", line)]
+    uncommented = [re.sub(r"(^|\s+)# .*", "", line) for line in lines]
+    return [line for line in uncommented if "umpire" in line and not re.match(OTHER_PROGRAMS, line)]
 
 
 def parse(words):
