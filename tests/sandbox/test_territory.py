@@ -10,6 +10,7 @@ from umpire.sandbox import scratch
 from umpire.sandbox.bubblewrap import Bubblewrap
 from umpire.sandbox.disk import PACKAGE
 from umpire.sandbox.territory import Layout, TerritoryError
+from umpire.sandbox.wiring import PORT
 from umpire.system.errors import UmpireError
 from umpire.system.processes import children
 
@@ -91,6 +92,11 @@ def test_a_port_leads_to_the_host_across_reboots(territory):
         with listener.accept()[0] as connection:
             assert connection.recv(100) == f"{word}\n".encode()
         territory.reboot()
+
+
+def test_no_outgoing_connection_can_take_the_proxys_port(territory):
+    first, last = map(int, said(territory, "cat /proc/sys/net/ipv4/ip_local_port_range").split())
+    assert not first <= PORT <= last
 
 
 def test_a_command_passes_on_its_ending_and_is_ended_in_time(territory):

@@ -11,7 +11,7 @@ from umpire.harnesses.running.wiring import TOKEN_VARIABLE, Sandboxing, Trial, W
 from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.territory import HOME
 
-PORT = 47100
+PORT = 27100  # below the ports that Linux gives to outgoing connections, or a service could take it first
 URL = f"http://127.0.0.1:{PORT}"
 
 _USUAL_VARIABLES = {
