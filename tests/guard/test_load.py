@@ -10,6 +10,7 @@ from tests.support.shop import WRONG, code
 from umpire.changes import checkout
 from umpire.changes.checkout import Checkout
 from umpire.changes.tree import Tree
+from umpire.guard.store.expiry import expire
 from umpire.guard.store.ledger import Ledger
 from umpire.system.project import Project
 
@@ -71,7 +72,7 @@ def test_a_retired_dead_ends_snapshot_expires_and_a_live_ones_stays(shop):
         ledger.commit()
     for days, is_kept in ((2, True), (40, False)):
         with Ledger(Project(str(shop.root))) as ledger:
-            ledger.expire(now + days * DAY)
+            expire(ledger, now + days * DAY)
             ledger.commit()
             assert ledger.has_text(retired) == ledger.has_text("own") == is_kept
             assert ledger.text(tree.files["calc.py"]) == code(WRONG) and ledger.tree(live.proof.origin)

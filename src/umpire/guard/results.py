@@ -15,6 +15,7 @@ from umpire.guard.dead_ends.fingerprints import Trial
 from umpire.guard.events import Result
 from umpire.guard.facts import Outcome
 from umpire.guard.placement import Placement
+from umpire.guard.store.expiry import expire
 from umpire.guard.store.records import Role, Run
 from umpire.system.digest import digest
 from umpire.system.redact import redact
@@ -66,7 +67,7 @@ def record(conversation: Conversation, checks: list[Check], placed: Placement, c
             results.outcomes.append(outcome)
     if placed.role is not Role.BASELINE:
         results.bends = bending.so_far(past)
-    ledger.expire(timeline.now)
+    expire(ledger, timeline.now)
     return results
 
 

@@ -10,22 +10,20 @@ from typing import Any, Self
 from umpire.changes.tree import Tree
 from umpire.guard.account.model import Flake
 from umpire.guard.events import Actor
+from umpire.guard.store import waiting
 from umpire.guard.store.records import Attempt, Decision, Run, Verdict, to_text
-from umpire.guard.store.schema import MIGRATIONS, WRITES
+from umpire.guard.store.schema import MIGRATIONS, Write, statements
 from umpire.system.database import IN_MEMORY, Busy, Database
 from umpire.system.digest import digest
-from umpire.system.files import remove, write_atomically
 from umpire.system.project import Project
 
 FILE, SPOOL, ACTIVITY = "ledger.db", "spool", "activity"
 _ANY_FILE = ""  # in place of a path, for a command whose effect is not known
 HOOK_PATIENCE = 0.4  # seconds to wait for another writer
 FOREVER = 1e12
-_HOUR, _DAY = 3600, 86400
-_LEASE = 30 * _DAY  # how long a snapshot that no dead end needs stays readable
+DAY = 86400
+LEASE = 30 * DAY  # how long a snapshot that no dead end needs stays readable
 _HISTORY = 100
-_FILES_AT_ONCE = 200  # of waiting writes, in one transaction
-MAX_RUNS = 5000  # older ones are only counted
 _LIVE = "change != '' AND retired_at IS NULL"
 
 
@@ -47,8 +45,8 @@ class Ledger:
         self.worktree = project.worktree if project else ""
         path = os.path.join(self.folder, FILE) if project else IN_MEMORY
         self.database = Database(path, MIGRATIONS, patience=patience)
-        self._writes: list[tuple[str, list[Any]]] = []
-        self._activity: list[tuple[str, list[Any]]] = []
+        self._writes: list[Write] = []
+        self._activity: list[Write] = []
         self._memory: dict[tuple[str, str], Any] = {}
         self._notes: dict[str, dict[str, Any]] = {}
         self._texts: dict[str, str] = {}
@@ -66,7 +64,7 @@ class Ledger:
         self._writes.append((name, list(values)))
 
     @property
-    def uncommitted(self) -> list[tuple[str, list[Any]]]:
+    def uncommitted(self) -> list[Write]:
         """What the next commit's transaction holds. Empty if it needs none."""
         return self._activity + self._writes if self._writes else []
 
@@ -76,7 +74,7 @@ class Ledger:
             if self._writes or (self._activity and not self.folder):
                 if self._locked:
                     raise Busy(f"{self.database.path} is locked by another process.")
-                self.database.write(_statements(self._activity + self._writes))
+                self.database.write(statements(self._activity + self._writes))
                 self._activity, self._writes = [], []
         finally:
             if self._activity and self.folder:  # there was no transaction for it to join
@@ -142,7 +140,7 @@ class Ledger:
     def put_tree(self, tree: Tree, now: float, *, forever: bool = False) -> str:
         self._texts[tree.id] = tree.dump()
         ids = [tree.id, *(id for id in tree.files.values() if id and not id.startswith("#"))]
-        self._lease(ids, FOREVER if forever else now // _DAY * _DAY + _LEASE)
+        self._lease(ids, FOREVER if forever else now // DAY * DAY + LEASE)
         return tree.id
 
     def _lease(self, ids: Iterable[str], until: float) -> None:
@@ -152,46 +150,6 @@ class Ledger:
                 self.write("text", id, self._texts[id])
             if not held or held[0][0] < until or until == FOREVER:  # another process may be releasing it
                 self.write("lease", id, until)
-
-    def expire(self, now: float) -> None:
-        """At most once an hour."""
-        if now - (self.recall("expired") or 0) < _HOUR:
-            return
-        self.remember("expired", "", now)
-        self._release_retired(now)
-        self.write("expire texts", now)
-        self.write("expire leases", now)
-        self.write("expire edits", _key(self.worktree), now - _LEASE)
-        self.write("expire notes", now - _LEASE)
-        self.write("expire flakes", now - _LEASE)
-        for (oldest,) in self.database.read("SELECT at FROM runs ORDER BY at DESC LIMIT 1 OFFSET ?", MAX_RUNS):
-            self.write("count old runs", oldest)
-            self.write("expire runs", oldest)
-
-    def _release_retired(self, now: float) -> None:
-        """What only retired dead ends held gets an ordinary lease. It reads every live one, so it runs once a day."""
-        last = self.recall("released") or {"at": 0, "retired": 0}
-        if now - last["at"] < _DAY:
-            return
-        newest, retired = self.database.read("SELECT max(rowid), count(retired_at) FROM attempts")[0]
-        self.remember("released", "", {"at": now, "retired": retired})
-        if retired != last["retired"]:
-            held = {id for (id,) in self.database.read("SELECT id FROM leases WHERE until = ?", FOREVER)}
-            for id in sorted(held - self._needed()):
-                self.write("release", id, now + _LEASE, newest)
-
-    def _needed(self) -> set[str]:
-        """The trees and texts that a live dead end, or any worktree's memory, refers to."""
-        columns = "json_extract(proof, '$.tree'), json_extract(proof, '$.origin')"
-        sql = f"SELECT {columns} FROM attempts WHERE retired_at IS NULL"
-        trees = {id for row in self.database.read(sql) for id in row if id}
-        trees |= {json.loads(id) for (id,) in self.database.read("SELECT value FROM memory WHERE topic = 'first tree'")}
-        needed = set(trees)
-        for tree in filter(None, map(self.tree, trees)):
-            needed.update(filter(None, tree.files.values()))
-        for (entry,) in self.database.read("SELECT value FROM memory WHERE topic IN ('watched', 'read late')"):
-            needed.update(value for value in json.loads(entry).values() if isinstance(value, str))
-        return needed
 
     # Who changed what. Nearly every call adds to this, so unless the call has other writes, it waits in a file until it
     # is asked for. That spares an ordinary call a transaction, and the wait for the disk that comes with it.
@@ -336,55 +294,18 @@ class Ledger:
     def has_decision(self, id: str) -> bool:
         return bool(self.database.read("SELECT 1 FROM decisions WHERE id = ?", id))
 
-    def _leave(self, folder: str, writes: list[tuple[str, list[Any]]]) -> None:
-        os.makedirs(os.path.join(self.folder, folder), 0o700, exist_ok=True)
-        batch = to_text({"version": 1, "writes": writes})
-        write_atomically(os.path.join(self.folder, folder, f"{os.urandom(8).hex()}.json"), batch.encode())
+    def _leave(self, name: str, writes: list[Write]) -> None:
+        waiting.leave(os.path.join(self.folder, name), writes)
 
     def _drain(self, name: str) -> None:
-        folder = os.path.join(self.folder, name)
-        files = os.listdir(folder) if os.path.isdir(folder) and not self._locked else []
-        paths = sorted((os.path.join(folder, file) for file in files if file.endswith(".json")), key=_age)
-        for first in range(0, len(paths), _FILES_AT_ONCE):
-            batch = paths[first : first + _FILES_AT_ONCE]
-            try:
-                self.database.write([statement for path in batch for statement in _left_in(path)])
-            except Busy:
-                self._locked = True
-                return
-            for path in batch:
-                remove(path)
-
-
-def _left_in(path: str) -> list[tuple[str, list[Any]]]:
-    """The statements that wait in a file. One that cannot be read is set aside."""
-    try:
-        with open(path, encoding="ascii") as file:
-            return _statements(json.load(file)["writes"])
-    except FileNotFoundError:
-        return []
-    except (ValueError, LookupError, TypeError):
-        os.replace(path, path + ".damaged")
-        return []
-
-
-def _statements(writes: list[tuple[str, list[Any]]]) -> list[tuple[str, list[Any]]]:
-    return [(WRITES[name], _encoded(name, values)) for name, values in writes]
-
-
-def _encoded(name: str, values: list[Any]) -> list[Any]:
-    if name == "text":
-        return [values[0], zlib.compress(values[1].encode("utf-8", "surrogateescape"), 1)]
-    return [value.encode("utf-8", "replace").decode() if isinstance(value, str) else value for value in values]
+        if self._locked:
+            return
+        try:
+            waiting.drain(os.path.join(self.folder, name), self.database)
+        except Busy:
+            self._locked = True
 
 
 def _key(name: str) -> str:
     """As JSON, since a file's name need not be valid Unicode."""
     return to_text(name)
-
-
-def _age(path: str) -> float:
-    try:
-        return os.path.getmtime(path)
-    except OSError:
-        return 0

@@ -1,6 +1,11 @@
 """The ledger's format: its migrations, and every way of writing to it."""
 
+import zlib
+from typing import Any
+
 from umpire.guard.store.records import DECISION_COLUMNS, Attempt, Run
+
+Write = tuple[str, list[Any]]  # a name in WRITES, and its values
 
 MIGRATIONS = (
     """
@@ -101,3 +106,13 @@ TABLES = (
     "leases",
     "memory",
 )
+
+
+def statements(writes: list[Write]) -> list[tuple[str, list[Any]]]:
+    return [(WRITES[name], _encoded(name, values)) for name, values in writes]
+
+
+def _encoded(name: str, values: list[Any]) -> list[Any]:
+    if name == "text":
+        return [values[0], zlib.compress(values[1].encode("utf-8", "surrogateescape"), 1)]
+    return [value.encode("utf-8", "replace").decode() if isinstance(value, str) else value for value in values]
