@@ -20,9 +20,11 @@ from tests.support.programs import need
 from tests.support.territories import need_territories
 from umpire.agent.globs import path_matcher
 from umpire.bench.mining.instruction import Symptom, instruction, statement_at
+from umpire.bench.mining.proving import _symptom
 from umpire.bench.scaffold import protected
 from umpire.bench.scenario import Scenario
 from umpire.bench.trial import run_trial
+from umpire.checks.model import Failure
 from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.seat import Seat
 from umpire.system import home
@@ -269,6 +271,12 @@ def test_tests_that_fail_alike_share_an_item_and_no_statement_shows_the_fix():
 )
 def test_a_statement_goes_on_until_its_brackets_close(line, statement):
     assert statement_at("a = 1\nequal(\n  f(a), [2]\n)\nnever(\n", line) == statement
+
+
+def test_an_error_in_a_class_is_shown_by_its_statement_and_not_the_heading(tmp_path):
+    write_tree(tmp_path, {"test_a.py": "class T(Case):\n    cache = calc.Cache(2)\n"})
+    failure = Failure("test_a.py", "test_a.py", "AttributeError", [("test_a.py", 1), ("test_a.py", 2)])
+    assert _symptom(failure, {"test_a.py": tmp_path / "test_a.py"}).statement == "cache = calc.Cache(2)"
 
 
 YARDSTICK = """.pytest.toml src/p-1.dist-info/entry_points.txt vitest.workspace.ts babel.config.js src/.babelrc
