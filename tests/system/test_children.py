@@ -110,3 +110,28 @@ def test_a_capture_is_the_two_ends_however_it_is_fed(pieces, keep):
         capture.add(piece.encode())
     gap = len(whole) - 2 * keep
     assert capture.text() == (f"{whole[:keep]}\n[{gap} bytes left out]\n{whole[-keep:]}" if gap > 0 else whole)
+
+
+def test_input_that_a_program_never_read_does_not_reach_the_next(monkeypatch):
+    is_late, next_has_started, was_written = threading.Event(), threading.Event(), threading.Event()
+    write = os.write
+
+    def write_late(pipe, data):
+        if data != b"for the first":
+            return write(pipe, data)
+        is_late.set()
+        next_has_started.wait()
+        try:
+            return write(pipe, data)
+        finally:
+            was_written.set()
+
+    monkeypatch.setattr(os, "write", write_late)
+    with Process(["true"], stdin=b"for the first") as first:
+        is_late.wait()
+        first.wait()
+    with Process(["head", "-n", "1"], talk=True) as second:
+        next_has_started.set()
+        was_written.wait()
+        second.send(b"for the second\n")
+        assert second.wait().stdout == "for the second\n"

@@ -87,6 +87,7 @@ class Process:
         self.exit_code: int | None = None
         self._exited, self._stopped = threading.Event(), False
         self._error: Exception | None = None
+        self._closing = threading.Lock()  # a descriptor's number is soon another's, so none is used as it is closed
         self._started = self._heard = time.monotonic()
         self._line, theirs = socket.socketpair()
         with theirs:
@@ -143,13 +144,18 @@ class Process:
     def send(self, data: bytes) -> None:
         """Raises OSError if the program has closed its input."""
         assert self._keeper.stdin
-        while data:
-            data = data[os.write(self._keeper.stdin.fileno(), data) :]
+        with self._closing:
+            pipe = os.dup(self._keeper.stdin.fileno())
+        try:
+            while data:
+                data = data[os.write(pipe, data) :]
+        finally:
+            os.close(pipe)
 
     def stop(self) -> None:
         """Returns once it and all its descendants have gone. Any thread may call it, a line callback's too."""
         self._stopped |= self.exit_code is None
-        with suppress(OSError):
+        with self._closing, suppress(OSError):
             self._line.shutdown(socket.SHUT_WR)
         self._keeper.wait()
         self._exited.wait()
@@ -168,10 +174,15 @@ class Process:
 
     def _release(self) -> None:
         self._news.close()
-        self._line.close()
-        if self._keeper.stdin:
-            self._keeper.stdin.close()
+        with self._closing:
+            self._line.close()
+        self._close_input()
         self._keeper.wait()
+
+    def _close_input(self) -> None:
+        with self._closing:
+            if self._keeper.stdin:
+                self._keeper.stdin.close()
 
     def _listen(self) -> None:
         with suppress(OSError, ValueError):
@@ -185,8 +196,8 @@ class Process:
     def _feed(self, data: bytes, keep_open: bool) -> None:
         with suppress(OSError, ValueError):
             self.send(data)
-            if self._keeper.stdin and not keep_open:
-                self._keeper.stdin.close()
+            if not keep_open:
+                self._close_input()
 
     def _pump(self, pipe: IO[bytes], capture: Capture, on_line: OnLine | None) -> None:
         pending = bytearray()
