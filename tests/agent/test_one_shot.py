@@ -230,7 +230,8 @@ def test_a_stored_session_of_each_version_opens_and_a_bad_one_is_named(project):
 def test_progress_is_silent_while_a_step_is_stuck_so_that_an_idle_limit_can_fire(project, monkeypatch):
     monkeypatch.setattr(Progress.start, "__defaults__", (0.05,))
     thought = {"choices": [{"delta": {"reasoning_content": "Hm."}}]}
-    reply = Raw([thought, lambda: time.sleep(0.02)] * 15 + [{"choices": [{"delta": {}, "finish_reason": "stop"}]}])
+    answer = {"choices": [{"delta": {"content": "Ok."}, "finish_reason": "stop"}]}
+    reply = Raw([thought, lambda: time.sleep(0.02)] * 15 + [answer])
     steps = [bash("true"), bash("sleep 0.4"), bash("for i in {1..15}; do echo; sleep 0.02; done"), reply]
     repeated = [line for line in project.run(steps, "--progress").stderr.splitlines() if line.endswith("so far)")]
     assert {line[:8] for line in repeated} == {"Bash(for", "Thinking"}

@@ -242,6 +242,7 @@ def test_usage_keeps_cached_tokens_apart_and_is_priced(project):
     counts = {"input_tokens": 400, "cache_creation_input_tokens": 100, "cache_read_input_tokens": 500}
     events = [
         {"type": "message_start", "message": {"usage": counts | {"output_tokens": 1}}},
+        *block(0, {"type": "text", "text": "Ok."}),
         {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 10}},
     ]
     usage = project.run([Raw(events)], provider="anthropic", name="claude-sonnet-4-5").envelope["usage"]

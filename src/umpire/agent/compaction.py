@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from umpire.agent.answers import without_thought
 from umpire.agent.events import Compacted, Emit, Event, Requested, Said
 from umpire.agent.history import CHARS_PER_TOKEN, History, size
 from umpire.agent.limits import Stop
@@ -98,8 +99,9 @@ def _summarise(messages: Sequence[Message], model: Model, focus: str, emit: Emit
         kind = reply.failure and reply.failure.kind
         if reply.failure and reply.failure.kind.counts_as == "unavailable":
             raise Stop(reply.failure, reply.attempts)
-        if kind in (None, Kind.OUTPUT_LIMIT) and reply.message.text.strip():
-            return clip(reply.message.text.strip(), _SUMMARY_CHARS)
+        summary = without_thought(reply.message.text).strip()
+        if kind in (None, Kind.OUTPUT_LIMIT) and summary:
+            return clip(summary, _SUMMARY_CHARS)
         if kind is not Kind.CONTEXT_EXCEEDED or len(shown) <= least:
             return "No summary could be made. The record began and ended so:\n" + clip(record, least // 2, head=0.2)
         room = max(least, len(shown) // 4)

@@ -85,7 +85,7 @@ class Conversation:
     def activity(self) -> tuple[int, int]:
         """It changes while a reply arrives, or a command prints. Any thread may ask."""
         latest = self.workspace.processes.latest if hasattr(self, "workspace") else None
-        return self.model.events_read, latest.stdout.size if latest else 0
+        return self.model.chunks_read, latest.stdout.size if latest else 0
 
     def close(self, result: str | None = None, failure: Failure | None = None, attempts: int = 1) -> Envelope:
         """A signal that comes now has nothing left to stop."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from umpire.agent import compaction
+from umpire.agent import answers, compaction
 from umpire.agent.events import Asked, Corrected, Emit, Replied, Warned
 from umpire.agent.history import History
 from umpire.agent.limits import Stop
@@ -27,6 +27,16 @@ _ADVICE = {
     ),
     Kind.MALFORMED_TOOL_ARGUMENTS: "Your tool call could not be read. Make it again, with its arguments as JSON.",
 }
+_EMPTY = Failure(Kind.PROTOCOL_ERROR, "The model's reply held no answer and no tool call.")
+_EMPTY_ADVICE = "Your reply held no text and no tool call. Call a tool to go on, or give your answer."
+_LEAKED = Failure(
+    Kind.MALFORMED_TOOL_ARGUMENTS,
+    "The model wrote a tool call as text. The server may lack a tool parser or chat template for this model.",
+)
+_LEAKED_ADVICE = (
+    "Your tool call arrived as text, so it was not run. Make it again through the tool interface. "
+    "If you meant it as an example, explain it in words and put it in a code block."
+)
 
 
 @dataclass
@@ -67,10 +77,18 @@ class Agent:
                 answer += reply.message.text if reply.failure.kind is Kind.OUTPUT_LIMIT else ""
                 continue
             message = self._keep(reply, reply.message)
-            if not message.calls:
-                return answer + message.text
+            if message.calls:
+                answer = ""
+                self._use_tools(message)
+                continue
+            answer += message.text
+            if answers.holds_a_call(answer, [spec.name for spec in self.tools.specs]):
+                self._correct(_LEAKED, _LEAKED_ADVICE)
+            elif (said := answers.without_thought(answer)).strip():
+                return said
+            else:
+                self._correct(_EMPTY, _EMPTY_ADVICE)
             answer = ""
-            self._use_tools(message)
 
     def _use_tools(self, message: Assistant) -> None:
         problems = []
@@ -96,9 +114,12 @@ class Agent:
                 raise Stop(failure, attempts)
         else:
             self._keep(reply, Assistant(reply.message.text))
-            self._count(failure)
-            self.history.note(_ADVICE[failure.kind])
-            self.emit(Corrected(failure, _ADVICE[failure.kind]))
+            self._correct(failure, _ADVICE[failure.kind])
+
+    def _correct(self, failure: Failure, advice: str) -> None:
+        self._count(failure)
+        self.history.note(advice)
+        self.emit(Corrected(failure, advice))
 
     def _count(self, failure: Failure) -> int:
         """How often in a row this has gone wrong. Stops if it is too often."""

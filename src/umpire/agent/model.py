@@ -32,8 +32,8 @@ class Model:
         return self.endpoint.context_window or prices.context_window(self.endpoint)
 
     @property
-    def events_read(self) -> int:
-        return transport.events_read if (transport := self._transport) else 0
+    def chunks_read(self) -> int:
+        return transport.chunks_read if (transport := self._transport) else 0
 
     def find_key(self) -> str:
         """Raises Stop if there is none."""

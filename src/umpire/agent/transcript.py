@@ -18,6 +18,7 @@ from umpire.system.errors import UmpireError
 from umpire.system.files import write_atomically
 
 SCHEMA = "ATIF-v1.7"
+_NO_STEP = {"step_id": 1, "source": "system", "message": "No request has been made."}  # ATIF wants one at least
 
 
 class Trajectory:
@@ -100,6 +101,7 @@ class Transcript:
     def write(self, usage: Usage, envelope: Envelope | None = None) -> None:
         """Without an envelope, the run is still going."""
         fields = self.trajectory.fields()
+        fields["steps"] = fields["steps"] or [_NO_STEP]
         fields["agent"]["tool_definitions"] = [{"type": "function", "function": vars(tool)} for tool in self.tools]
         totals = {f"total_{key}": value for key, value in _metrics(usage).items()}
         outcome = envelope.fields()["outcome"] if envelope else {"status": "running", "failure": None}

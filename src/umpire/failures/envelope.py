@@ -72,14 +72,21 @@ class Envelope:
         return UNVERIFIED_EXIT if self.missed else 0
 
     def fields(self) -> dict[str, Any]:
-        failure = self.failure and asdict(self.failure) | {"kind": self.failure.kind.value, "attempts": self.attempts}
         return {
             "schema_version": SCHEMA_VERSION,
             "result": self.result if self.status == "completed" else None,
             "arm": self.arm,
-            "outcome": {"status": self.status, "failure": failure},
+            "outcome": {"status": self.status, "failure": self._failure_fields()},
             "usage": asdict(self.usage),
         }
+
+    def _failure_fields(self) -> dict[str, Any] | None:
+        if not self.failure:
+            return None
+        fields = asdict(self.failure) | {"kind": self.failure.kind.value, "attempts": self.attempts}
+        if self.failure.should_retry is None:
+            del fields["should_retry"]
+        return fields
 
     @staticmethod
     def read(text: str) -> Envelope | None:
@@ -101,10 +108,11 @@ def _from_fields(found: dict[str, Any], status: str, failure: dict[str, Any]) ->
     kind = KINDS.get(str(failure.get("kind"))) or _KIND_IF_UNNAMED.get(status)
     message = flatten(redact(str(failure.get("message") or "")), 500)
     http_status, wait = _whole(failure.get("http_status")), _amount(failure.get("retry_after_s"))
+    should_retry = failure["should_retry"] if isinstance(failure.get("should_retry"), bool) else None
     return Envelope(
         str(found.get("arm") or ""),
         None if result is None else redact(result if isinstance(result, str) else json.dumps(result), guess=False),
-        Failure(kind, message, http_status, wait) if kind else None,
+        Failure(kind, message, http_status, wait, should_retry) if kind else None,
         _whole(failure.get("attempts")) or 1,
         Usage(
             _whole(usage.get("input_tokens")),

@@ -14,13 +14,14 @@ _SHORT_REQUEST = 100_000  # input tokens; the higher rates for long requests sta
 
 @dataclass(frozen=True)
 class Tokens:
-    """No token is in two of the counts."""
+    """No token is in two of the first four counts."""
 
     input: int = 0
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
     cost_usd: float | None = None  # where the provider states it
+    cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour, at a higher price
 
     @property
     def all_input(self) -> int:
@@ -51,9 +52,8 @@ def price_of_request(model: Model, tokens: Tokens) -> float | None:
 def price_of_requests(model: Model, tokens: Tokens) -> float | None:
     """For the sum of many requests, which must not be charged as one very long request."""
     requests = 1 + tokens.all_input // _SHORT_REQUEST
-    counts = tokens.input, tokens.output, tokens.cache_read, tokens.cache_write
-    fresh, output, cache_read, cache_write = (round(count / requests) for count in counts)
-    price = price_of_request(model, Tokens(fresh, output, cache_read, cache_write))
+    counts = {name: count for name, count in vars(tokens).items() if name != "cost_usd"}
+    price = price_of_request(model, Tokens(**{name: round(count / requests) for name, count in counts.items()}))
     return None if price is None else round(price * requests, 8)
 
 
@@ -67,6 +67,7 @@ def look_up(model: Model, tokens: Tokens) -> PriceCalculation | None:
         input_tokens=tokens.all_input,
         cache_read_tokens=tokens.cache_read,
         cache_write_tokens=tokens.cache_write,
+        cache_write_1h_tokens=tokens.cache_write_1h or None,
         output_tokens=tokens.output,
     )
     for place in _places(model):

@@ -128,4 +128,12 @@ def _failure(kind: Kind, reply: Reply, status: int | None, now: float) -> Failur
     for part in (each.strip(": \n") for each in reply.messages[:_MESSAGE_PARTS]):
         parts += [part] * (not any(part in earlier for earlier in parts))
     message = redact(printable(": ".join(parts)))
-    return Failure(kind, flatten(message, _MESSAGE_LENGTH), next(iter(_statuses(reply)), status), wait)
+    http_status = next(iter(_statuses(reply)), status)
+    return Failure(kind, flatten(message, _MESSAGE_LENGTH), http_status, wait, _should_retry(reply, status))
+
+
+def _should_retry(reply: Reply, status: int | None) -> bool | None:
+    """The headers of a stream were sent before its error happened, and say nothing about it."""
+    if status is not None and status < 400:
+        return None
+    return {"true": True, "false": False}.get(reply.headers.get("x-should-retry", "").lower())

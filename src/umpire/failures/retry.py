@@ -28,7 +28,7 @@ class RetryPolicy:
         The provider's hint is the least that is waited, up to the cap; jitter keeps many clients from
         coming back together.
         """
-        if failure.kind.retry != "yes" or attempts > self.times:
+        if failure.retry != "yes" or attempts > self.times:
             return None
         backoff = self.first_wait_s * 2.0 ** (attempts - 1)
         wait = backoff if failure.retry_after_s is None else failure.retry_after_s

@@ -70,7 +70,9 @@ ENDPOINT = {
         0, "The longest reply. 0 is the provider's default; for anthropic, 32,000.", whole=True
     ),
     "context_window": _amount(0, "The tokens that the model can hold. With 0 it is looked up.", whole=True),
-    "stall_s": _seconds(600, "How long the provider may send nothing."),
+    "stall_s": _seconds(
+        600, "How long the provider may send nothing. It may send only keep-alives for six times as long."
+    ),
     "prompt_caching": Option(True, "true or false", lambda value: type(value) is bool, None, "Ask for prompt caching."),
     "input_price": _amount(None, "Dollars for a million input tokens. It counts only with `output_price`."),
     "output_price": _amount(None, "Dollars for a million output tokens."),

@@ -4,34 +4,40 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from umpire.agent.events import Calling, Emit
 from umpire.agent.messages import Assistant, Json, Native, ToolCall, User
 from umpire.agent.providers.endpoint import Endpoint
+from umpire.agent.providers.quirks import Quirk
+from umpire.agent.providers.shaping import in_strict_turns
 from umpire.agent.providers.wire import BaseReader, Request, as_written, inclusive_tokens, string, table, tables
 
 PATH = "/chat/completions"
 _CALL_KEYS = ("index", "id", "type", "function")
+_LOST_REASONING = " "  # some servers take an empty text for a missing one
+_LOST_SIGNATURE = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}  # Google's
 
 
 def body(request: Request, endpoint: Endpoint) -> Json:
-    messages: list[Json] = [{"role": "system", "content": request.system}]
-    for message in request.messages:
-        messages += _user(message) if isinstance(message, User) else [_assistant(message, endpoint.label)]
+    """Turns are always strict, since many chat templates insist on it and no server minds."""
+    quirks = request.quirks
+    messages = list(_messages(request, endpoint.label))
     is_openrouter, is_openai = endpoint.provider == "openrouter", ".openai." in endpoint.url
     if endpoint.prompt_caching and request.tools and is_openrouter and "anthropic/" in endpoint.name:
-        for each in (messages[0], messages[-1]):
-            parts = each["content"] if isinstance(each["content"], list) else [_text(each["content"])]
-            each["content"] = [*parts[:-1], parts[-1] | {"cache_control": {"type": "ephemeral"}}]
+        for marked in (messages[0], messages[-1]):
+            parts = marked["content"] if isinstance(marked["content"], list) else [_text(marked["content"])]
+            marked["content"] = [*parts[:-1], parts[-1] | {"cache_control": {"type": "ephemeral"}}]
+    has_newer_field = is_openai != (Quirk.OTHER_TOKEN_FIELD in quirks)
     optional = {
+        "stream_options": Quirk.NO_STREAM_OPTIONS not in quirks and {"include_usage": True},
         "tools": [{"type": "function", "function": vars(tool)} for tool in request.tools],
-        "max_completion_tokens" if is_openai else "max_tokens": endpoint.max_output_tokens,
+        "max_completion_tokens" if has_newer_field else "max_tokens": endpoint.max_output_tokens,
         "prompt_cache_key": is_openai and endpoint.prompt_caching and request.cache_key,
         "reasoning": is_openrouter and endpoint.reasoning and {"effort": endpoint.reasoning},
         "reasoning_effort": not is_openrouter and endpoint.reasoning,
     }
-    fields = {"model": endpoint.name, "messages": messages, "stream": True, "stream_options": {"include_usage": True}}
+    fields = {"model": endpoint.name, "messages": messages, "stream": True}
     return fields | {key: value for key, value in optional.items() if value}
 
 
@@ -39,27 +45,51 @@ def _text(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
+def _messages(request: Request, model: str) -> Iterator[Json]:
+    turns = in_strict_turns(request.messages)
+    if Quirk.NO_SYSTEM_ROLE in request.quirks and isinstance(first := turns[0], User):
+        turns[0] = replace(first, text=f"{request.system}\n\n{first.text}")
+    else:
+        yield {"role": "system", "content": request.system}
+    for message in turns:
+        if isinstance(message, User):
+            yield from _user(message)
+        else:
+            yield _assistant(message, model, request.quirks)
+
+
 def _user(message: User) -> Iterator[Json]:
-    """A tool's message cannot hold an image, so that follows as the user's."""
     for result in message.results:
         yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
-    if images := [*(image for result in message.results for image in result.images), *message.images]:
-        parts = [{"type": "image_url", "image_url": {"url": image.url}} for image in images]
-        yield {"role": "user", "content": [*parts, _text(message.text or "[These images come from the tools above.]")]}
+    if message.images:
+        parts = [{"type": "image_url", "image_url": {"url": image.url}} for image in message.images]
+        yield {"role": "user", "content": [*parts, _text(message.text)]}
     elif message.text:
         yield {"role": "user", "content": message.text}
 
 
-def _assistant(message: Assistant, model: str) -> Json:
-    """The native parts are the message's reasoning, and then what else each call came with: Gemini's signature."""
+def _assistant(message: Assistant, model: str, quirks: frozenset[Quirk]) -> Json:
+    """The native parts are the message's reasoning, and then what else each call came with: Gemini's signature.
+
+    They are lost when a conversation is stored, or came from another model. A server that insists gets a stand-in.
+    """
     reasoning, *extras = message.native_parts(model) or [{}] * (1 + len(message.calls))
-    calls = [
-        extra | {"id": call.id, "type": "function", "function": _function(call)}
-        for call, extra in zip(message.calls, extras, strict=True)
-    ]
-    return {"role": "assistant", "content": message.text or None} | (
-        {"tool_calls": calls, **reasoning} if calls else {}
-    )
+    if Quirk.SIGNATURE_ON_EVERY_CALL in quirks and not any(extras):
+        extras = [_LOST_SIGNATURE] * len(extras)
+    fields: Json = {"role": "assistant", "content": message.text}
+    if message.calls:
+        fields |= reasoning
+        fields["tool_calls"] = [
+            extra | {"id": call.id, "type": "function", "function": _function(call)}
+            for call, extra in zip(message.calls, extras, strict=True)
+        ]
+    if not message.text and Quirk.NO_NULL_CONTENT not in quirks:
+        fields["content"] = None
+    if Quirk.REASONING_ON_EVERY_REPLY in quirks:
+        fields["reasoning_content"] = (
+            reasoning.get("reasoning_content") or reasoning.get("reasoning") or _LOST_REASONING
+        )
+    return fields
 
 
 def _function(call: ToolCall) -> Json:
@@ -103,6 +133,7 @@ class Reader(BaseReader):
             for piece in tables(delta.get("tool_calls")):
                 self._extend(piece)
             self.stop = string(choice.get("finish_reason")) or self.stop
+        self.is_over = bool(self.stop and self.tokens and usage and not event.get("choices"))  # [DONE] may never come
 
     def message(self) -> Assistant:
         calls = tuple(ToolCall(each.id, each.name or "unnamed", each.written) for each in self._calls)

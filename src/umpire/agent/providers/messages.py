@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from umpire.agent.events import Calling, Emit
 from umpire.agent.messages import Assistant, Image, Json, Message, Native, ToolCall, User
 from umpire.agent.providers.endpoint import Endpoint
+from umpire.agent.providers.quirks import Quirk
 from umpire.agent.providers.wire import BaseReader, Request, as_written, string, table, tables, whole
 from umpire.failures.prices import Tokens
 
 PATH = "/v1/messages"
 API_VERSION = "2026-10-21"  # the one that the SDK in constraints.txt sends
-_MAX_TOKENS = 32_000
+_MAX_TOKENS, _FEWER_TOKENS = 32_000, 8_192
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_ONE_HOUR = "ephemeral_1h_input_tokens"
 
 # Claude takes an effort from 4.6 on. Earlier ones, and other makers' models, take a budget: a share of the output.
 _TAKES_EFFORT = re.compile(r"claude-[a-z]+-(?:4[-.][6-9]|[5-9]|\d\d)\b")
 _BUDGETS = {"minimal": 0, "low": 1 / 8, "medium": 1 / 4, "high": 1 / 2, "xhigh": 2 / 3, "max": 3 / 4}
 _LEAST_BUDGET = 1024
+_ALWAYS_THINKS = re.compile(r"claude-(?:fable|mythos|opus-5[-.]5\b)")
 
 
 def body(request: Request, endpoint: Endpoint) -> Json:
@@ -33,20 +36,33 @@ def body(request: Request, endpoint: Endpoint) -> Json:
             blocks[-1] = blocks[-1] | _CACHED
     fields = {"model": endpoint.name, "system": system, "messages": messages, "stream": True}
     tools = [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in request.tools]
-    return fields | _output(endpoint) | ({"tools": tools} if tools else {})
+    return fields | _output(endpoint, request) | ({"tools": tools} if tools else {})
 
 
-def _output(endpoint: Endpoint) -> Json:
-    most, effort = endpoint.max_output_tokens or _MAX_TOKENS, endpoint.reasoning
-    if not effort:
+def _output(endpoint: Endpoint, request: Request) -> Json:
+    quirks, effort = request.quirks, endpoint.reasoning
+    most = endpoint.max_output_tokens or (_FEWER_TOKENS if Quirk.SHORT_REPLIES in quirks else _MAX_TOKENS)
+    takes_effort = Quirk.ADAPTIVE_THINKING in quirks or _TAKES_EFFORT.search(endpoint.name)
+    if not effort or (Quirk.THINKING_ON_EVERY_TURN in quirks and _lost_its_thinking(request.messages, endpoint.label)):
         return {"max_tokens": most}
     if effort == "none":
-        return {"max_tokens": most, "thinking": {"type": "disabled"}}
-    if _TAKES_EFFORT.search(endpoint.name):
+        if Quirk.ALWAYS_THINKS not in quirks and not _ALWAYS_THINKS.search(endpoint.name):
+            return {"max_tokens": most, "thinking": {"type": "disabled"}}
+        return {"max_tokens": most, "output_config": {"effort": "low"}} if takes_effort else {"max_tokens": most}
+    if takes_effort:
         effort = "low" if effort == "minimal" else effort
         return {"max_tokens": most, "thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
     budget = max(_LEAST_BUDGET, int(most * _BUDGETS[effort]))
     return {"max_tokens": max(most, budget + 1), "thinking": {"type": "enabled", "budget_tokens": budget}}
+
+
+def _lost_its_thinking(messages: Sequence[Message], model: str) -> bool:
+    """Whether the run of tool calls that is under way began without thinking that can be sent back."""
+    first_call = None
+    for message in messages:
+        if isinstance(message, Assistant):
+            first_call = (first_call or message) if message.calls else None
+    return bool(first_call and not first_call.native_parts(model))
 
 
 def _message(message: Message, model: str) -> Json:
@@ -87,6 +103,7 @@ class Reader(BaseReader):
         self._blocks: list[Json] = []
         self._open: dict[int, Json] = {}
         self._counts = [0] * len(_COUNTS)
+        self._kept_an_hour = 0
 
     def read(self, event: Json) -> None:
         match event.get("type"):
@@ -148,4 +165,7 @@ class Reader(BaseReader):
         """Counts are totals so far, and a later event may leave some out."""
         usage = table(holder.get("usage"))
         self._counts = [whole(usage.get(key)) or known for key, known in zip(_COUNTS, self._counts, strict=True)]
-        self.tokens = Tokens(*self._counts) if any(self._counts) else None
+        self._kept_an_hour = whole(table(usage.get("cache_creation")).get(_ONE_HOUR)) or self._kept_an_hour
+        if any(self._counts):
+            fresh, output, read, written = self._counts
+            self.tokens = Tokens(fresh, output, read, written, cache_write_1h=min(self._kept_an_hour, written))

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.failures.envelope import Usage
 from umpire.failures.prices import Model, Tokens, look_up, price_of_request
 
 _MILLION = 1_000_000
+_RESERVES_OUTPUT = re.compile(
+    r"gpt-(?:[5-9]|\d\d)(?!\d)"
+)  # these refuse input that leaves no room for the longest reply
+_RESERVED_TOKENS = 128_000
 
 
 def usage(endpoint: Endpoint, tokens: Tokens) -> Usage:
@@ -18,8 +24,12 @@ def usage(endpoint: Endpoint, tokens: Tokens) -> Usage:
 
 
 def context_window(endpoint: Endpoint) -> int:
+    """The part of the listed window that input may fill. 0 if it is unknown."""
     listed = look_up(_model(endpoint), Tokens())
-    return (listed and listed.model.context_window) or 0
+    if not listed or not (window := listed.model.context_window):
+        return 0
+    reserved = _RESERVED_TOKENS if _RESERVES_OUTPUT.search(listed.model.id) else endpoint.max_output_tokens
+    return window - reserved if reserved < window / 2 else window
 
 
 def _stated_cost(endpoint: Endpoint, tokens: Tokens) -> float | None:

@@ -5,21 +5,27 @@ from __future__ import annotations
 import json
 import ssl
 import time
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 import httpx2
 
 from umpire import __version__
-from umpire.agent.providers import chat, messages, responses
+from umpire.agent.events import Warned
+from umpire.agent.providers import chat, messages, quirks, responses
 from umpire.agent.providers.endpoint import Endpoint
+from umpire.agent.providers.liveness import Liveness
+from umpire.agent.providers.quirks import Quirk
+from umpire.agent.providers.shaping import shaped_endpoint, shaped_messages
 from umpire.agent.providers.stream import NotTheProtocol, documents
 from umpire.agent.providers.wire import BaseReader, Request, Wire
 from umpire.agent.text import well_formed
 from umpire.failures.kinds import Failure, Kind
 from umpire.failures.provider_errors import classify
 from umpire.failures.provider_reply import read_reply, squash
+from umpire.failures.provider_signs import VAGUE_CODES
 from umpire.system.errors import UmpireError
 from umpire.system.redact import redact
 from umpire.system.text import flatten
@@ -33,6 +39,15 @@ _MEANINGS = {
     Kind.POLICY_REJECTION: "The provider refused to answer",
 }
 WIRES: dict[str, Wire] = {"messages": messages, "responses": responses, "chat": chat}
+_FAULTS_OF_FORM = (400, 404, 422, 500)  # a chat template that objects makes llama.cpp answer 500
+_VAGUE = (Kind.INVALID_REQUEST, Kind.MODEL_NOT_FOUND, Kind.UNAVAILABLE)
+_LONGEST_COMPLAINT = 2000
+
+
+@dataclass(frozen=True)
+class _Ending:
+    failure: Failure | None
+    complaint: str = ""  # all that the server said, if it may have objected to the request's form
 
 
 class Transport:
@@ -40,7 +55,8 @@ class Transport:
 
     def __init__(self, endpoint: Endpoint, key: str) -> None:
         self.wire = WIRES[endpoint.preset.wire]
-        self.events_read = 0
+        self.chunks_read = 0
+        self._quirks: frozenset[Quirk] = frozenset()
         self._endpoint = endpoint
         self._host = urlsplit(endpoint.url).netloc.rpartition("@")[2]
         timeout = httpx2.Timeout(endpoint.stall_s, connect=min(_CONNECT_S, endpoint.stall_s))
@@ -56,15 +72,18 @@ class Transport:
             raise UmpireError(f"No request can be made: {cause}. Check the proxy and header variables.") from None
 
     def send(self, request: Request, reader: BaseReader) -> Failure | None:
-        """Feeds the reply to `reader` as it comes."""
-        content = well_formed(json.dumps(self.wire.body(request, self._endpoint), ensure_ascii=False)).encode()
-        try:
-            with self._client.stream("POST", self.wire.PATH, content=content) as response:
-                if not response.is_success:
-                    return self._refused(response)
-                return self._read(response, reader) or _by_stop_reason(reader, self._endpoint.max_output_tokens)
-        except httpx2.RequestError as error:
-            return self._disconnected(error)
+        """Feeds the reply to `reader` as it comes. A request that is refused for its form goes again in another."""
+        request = replace(request, quirks=self._quirks)
+        ending = self._post(request, reader)
+        while quirk := self._remedy(request, ending.complaint):
+            request = replace(request, quirks=request.quirks | {quirk})
+            ending = self._post(request, reader)
+        if reader.stop:
+            if Quirk.NO_EFFORT in request.quirks - self._quirks:
+                label, effort = self._endpoint.label, self._endpoint.reasoning
+                reader.emit(Warned(f"{label} refuses the reasoning effort `{effort}`, so none is asked for."))
+            self._quirks = request.quirks
+        return ending.failure
 
     def close(self) -> None:
         self._client.close()
@@ -83,28 +102,56 @@ class Transport:
         headers.update(self._endpoint.extra_headers)
         return headers
 
-    def _read(self, response: httpx2.Response, reader: BaseReader) -> Failure | None:
-        try:
-            for event in documents(response.iter_bytes()):
-                self.events_read += 1
-                reader.read(event)
-                if read_reply(response.status_code, {}, event).has_error:
-                    return classify(response.status_code, response.headers, event, now=time.time())
-                if reader.is_over:
-                    break
-        except NotTheProtocol as error:
-            message = f"{self._host} did not answer in this protocol. Check --base-url. It sent: {error}"
-            return Failure(Kind.PROTOCOL_ERROR, flatten(message, 300), response.status_code)
-        except httpx2.RequestError as error:
-            if not reader.stop and not reader.message().calls:
-                return self._disconnected(error)
+    def _content(self, request: Request) -> bytes:
+        endpoint = shaped_endpoint(self._endpoint, request.quirks)
+        body = self.wire.body(replace(request, messages=shaped_messages(request)), endpoint)
+        return well_formed(json.dumps(body, ensure_ascii=False)).encode()
+
+    def _remedy(self, request: Request, complaint: str) -> Quirk | None:
+        """A quirk that the complaint points to, and that would change this request."""
+        for quirk in quirks.suggested_by(complaint):
+            if self._content(replace(request, quirks=request.quirks | {quirk})) != self._content(request):
+                return quirk
         return None
 
-    def _refused(self, response: httpx2.Response) -> Failure:
+    def _post(self, request: Request, reader: BaseReader) -> _Ending:
+        try:
+            with self._client.stream("POST", self.wire.PATH, content=self._content(request)) as response:
+                return self._read(response, reader) if response.is_success else self._refused(response)
+        except httpx2.RequestError as error:
+            return _Ending(self._disconnected(error))
+
+    def _chunks(self, response: httpx2.Response, liveness: Liveness) -> Iterator[bytes]:
+        for chunk in liveness.watch(response.iter_bytes()):
+            self.chunks_read += 1
+            yield chunk
+
+    def _read(self, response: httpx2.Response, reader: BaseReader) -> _Ending:
+        liveness, is_first = Liveness(self._endpoint.stall_s), True
+        try:
+            for event in documents(self._chunks(response, liveness)):
+                liveness.note(event)
+                reader.read(event)
+                if read_reply(response.status_code, {}, event).has_error:
+                    failure = classify(response.status_code, response.headers, event, now=time.time())
+                    is_refusal = is_first and not reader.stop  # as a gateway passes one on
+                    return _Ending(failure, _complaint(failure, response.status_code, event) if is_refusal else "")
+                if reader.is_over:
+                    break
+                is_first = False
+        except NotTheProtocol as error:
+            message = f"{self._host} did not answer in this protocol. Check --base-url. It sent: {error}"
+            return _Ending(Failure(Kind.PROTOCOL_ERROR, flatten(message, 300), response.status_code))
+        except httpx2.RequestError as error:
+            if not reader.stop and not reader.message().calls:
+                return _Ending(self._disconnected(error))
+        return _Ending(_by_stop_reason(reader, self._endpoint.max_output_tokens))
+
+    def _refused(self, response: httpx2.Response) -> _Ending:
         status, url = response.status_code, self._endpoint.url
         body = b""
         with suppress(httpx2.RequestError):  # the status and the headers still say what happened
-            body = response.read()
+            body = b"".join(self._chunks(response, Liveness(self._endpoint.stall_s)))
         failure = classify(status, response.headers, body, now=time.time())
         assert failure
         message = failure.message or f"{self._host} answered HTTP {status}."
@@ -112,12 +159,25 @@ class Transport:
             message += " (For anthropic, the base URL leaves out /v1.)"
         elif status == 404 and not urlsplit(url).path and self.wire is not messages:
             message += f" (For {self._endpoint.provider}, the base URL usually ends in /v1.)"
-        return replace(failure, message=message)
+        return _Ending(replace(failure, message=message), _complaint(failure, status, body))
 
     def _disconnected(self, error: httpx2.RequestError) -> Failure:
         is_silent = isinstance(error, httpx2.ReadTimeout)
         cause = f"nothing came for {self._endpoint.stall_s:g} s" if is_silent else str(error) or type(error).__name__
         return Failure(Kind.NETWORK, flatten(f"The connection to {self._host} failed: {cause}", 300))
+
+
+def _complaint(failure: Failure | None, status: int, body: object) -> str:
+    """Some servers name the field at fault only outside the message, in `param` or `loc`."""
+    if not failure or failure.kind not in _VAGUE or failure.http_status not in (*_FAULTS_OF_FORM, 200):
+        return ""
+    values = (value for _, value in read_reply(status, {}, body).fields if not _is_error_class(value))
+    return " ".join(values)[:_LONGEST_COMPLAINT]
+
+
+def _is_error_class(value: str) -> bool:
+    """`invalid_request_error` stands on every refusal, and must not read as the word "invalid"."""
+    return squash(value) in VAGUE_CODES
 
 
 def _by_stop_reason(reader: BaseReader, most_tokens: int) -> Failure | None:

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from umpire.agent.events import Emit, Said
 from umpire.agent.messages import Assistant, Json, Message
 from umpire.agent.providers.endpoint import Endpoint
+from umpire.agent.providers.quirks import Quirk
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Failure
 from umpire.failures.prices import Tokens
@@ -29,6 +30,7 @@ class Request:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     cache_key: str = ""
+    quirks: frozenset[Quirk] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -103,11 +105,32 @@ def as_written(arguments: object) -> str:
 
 
 def inclusive_tokens(usage: Json, prompt: str, completion: str) -> Tokens | None:
-    """OpenAI counts cached tokens among the input. All zeros is how some servers say that they do not count."""
-    details, cost = table(usage.get(f"{prompt}_details")), usage.get("cost")
-    read = whole(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"))
-    written, total, output = whole(details.get("cache_write_tokens")), whole(usage.get(prompt)), usage.get(completion)
-    if not total and not whole(output):
+    """OpenAI counts cached tokens among the input, and reasoning among the output. Others count either beside them.
+
+    All zeros is how some servers say that they do not count.
+    """
+    given, output = whole(usage.get(prompt)), whole(usage.get(completion))
+    if not given and not output:
         return None
-    stated = float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e6 and not usage.get("is_byok") else None
-    return Tokens(max(0, total - read - written), whole(output), read, written, stated)
+    details = usage | table(usage.get(f"{prompt}_details"))
+    read = _first_count(details, "cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
+    written = _first_count(details, "cache_write_tokens", "cache_creation_input_tokens")
+    reasoning = _first_count(usage | table(usage.get(f"{completion}_details")), "reasoning_tokens")
+    surplus = max(0, whole(usage.get("total_tokens")) - given - output)
+    if read + written > given or (surplus == read + written and surplus != reasoning):
+        surplus = max(0, surplus - read - written)
+    else:
+        given -= read + written
+    if not surplus and reasoning > output and not usage.get("total_tokens"):
+        surplus = reasoning
+    return Tokens(given, output + surplus, read, written, _stated_cost(usage))
+
+
+def _first_count(counts: Json, *names: str) -> int:
+    return next(filter(None, (whole(counts.get(name)) for name in names)), 0)
+
+
+def _stated_cost(usage: Json) -> float | None:
+    """With the user's own key, a gateway's figure is only its fee."""
+    cost = usage.get("cost")
+    return float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e6 and not usage.get("is_byok") else None

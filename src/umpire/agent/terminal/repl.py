@@ -104,8 +104,7 @@ class Repl:
         self._talk.workspace.journal.begin_turn()
         try:
             with self._view.working("Thinking"), self._talk.meter.timing():
-                if not self._talk.ask(prompt, images).strip():
-                    self._view.say("The model ended its turn without a word.", "dim")
+                self._talk.ask(prompt, images)
         except KeyboardInterrupt:
             self._talk.agent.history.note("The user interrupted that turn.")
             raise

@@ -27,7 +27,7 @@ def delegating_to(work: Callable[[str], str]) -> Tool:
 
     def run(prompt: str) -> Output:
         try:
-            return Output(clip(work(prompt), MAX_OUTPUT) or "[The sub-agent reported nothing.]")
+            return Output(clip(work(prompt), MAX_OUTPUT))
         except Stop as stop:
             if stop.failure.kind is Kind.TIMEOUT or stop.failure.kind.counts_as != "failed":
                 raise  # the limits and the provider are the parent's too

@@ -28,8 +28,8 @@ def classify(as_json: Json = False) -> None:
         ("kind", "retry_after_s", "retry", "counts_as", "exit_code", "http_status", "message")
     )
     if failure:
-        kind = failure.kind
-        fields |= vars(failure) | {"retry": kind.retry, "counts_as": kind.counts_as, "exit_code": kind.exit_code}
+        fields |= {name: value for name, value in vars(failure).items() if name in fields}
+        fields |= {"retry": failure.retry, "counts_as": failure.kind.counts_as, "exit_code": failure.kind.exit_code}
     if as_json:
         show_json(fields)
         return

@@ -1,0 +1,71 @@
+"""Finds the answer in a reply's text. A server that cannot parse a model's markup leaves thoughts and calls there."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Collection
+
+_THOUGHT = re.compile(r"(?s)\A\s*<(think|thinking|thought|seed:think)>.*?(?:</\1>\s*|\Z)")
+_CODE = re.compile(r"(?ms)^[ \t]{0,8}(```|~~~).*?(?:^[ \t]{0,8}\1|\Z)|`[^`\n]*`")
+_FENCED = re.compile(r"(?s)```\w*\n(.*?)\s*```")
+_JSON_CALL = r"""\[?\s*\{\s*["'](?:name|type|function|tool|arguments|parameters)["']"""
+
+# How a call begins in each family of chat templates. A tag alone is not enough, since an answer may speak of one.
+_CALL_MARKUP = re.compile(
+    "|".join(
+        (
+            rf"<\|?(?:tool_calls?|toolcall|tools|function_call|python_tag)\|?>\s*{_JSON_CALL}",  # Hermes, Llama
+            r"<\|?tool_call>\s*(?:call:\w+\{|[\w.-]+\s*(?:<arg_key>|</tool_call>|[({]))",  # Gemma, GLM
+            r"<function=[\w.-]+>",  # Qwen Coder, Llama
+            r"""<(?:\w+:|\W?dsml\W?)?invoke name=["']""",  # MiniMax, DeepSeek
+            r"\[tool_(?:calls|request)\]\s*(?:[\[{]|[\w.-]+(?:\[args\]|\[call_id\]|\{))",  # Mistral, LM Studio
+            r"<\W?tool.calls?.(?:section.)?(?:begin|start)\W?>(?:\s*<|[\w\[])",  # DeepSeek, Kimi
+            r"<\|(?:channel|start)\|>[^\n]{0,80}\bto=functions\.",  # gpt-oss
+        )
+    ),
+    re.IGNORECASE,
+)
+_MARKUP_ENDS = (">", "}", "]")
+_NAME_KEYS, _ARGUMENT_KEYS = ("name", "tool", "function"), ("arguments", "parameters", "input", "args")
+
+
+def without_thought(text: str) -> str:
+    return _THOUGHT.sub("", text)
+
+
+def holds_a_call(text: str, tools: Collection[str]) -> bool:
+    """Whether the model tried to call a tool in its text. Markup in code, or in a sentence, is only quoted."""
+    text = without_thought(text).strip()
+    fenced = _FENCED.fullmatch(text)
+    if _is_bare_call(fenced[1].strip() if fenced else text, tools):
+        return True
+    prose = _CODE.sub("``", text)
+    if prose.endswith(_MARKUP_ENDS):
+        return bool(_CALL_MARKUP.search(prose))
+    line_starts = (line.end() for line in re.finditer(r"(?m)^ {0,3}(?=[<\[])", prose))
+    return any(_CALL_MARKUP.match(prose, start) for start in line_starts)
+
+
+def _is_bare_call(text: str, tools: Collection[str]) -> bool:
+    """The whole text is a call of one of the tools, as JSON or as Python."""
+    if written := re.fullmatch(r"(?s)(?:\[|print\()?(?:default_api\.)?([\w-]+)\(\w+=.*\)\]?", text):
+        return written[1] in tools
+    try:
+        value, end = json.JSONDecoder(strict=False).raw_decode(text)
+    except (ValueError, RecursionError):
+        return False
+    rest = text[end:].lstrip(" \n;,")
+    return rest[:1] in ("", "{") and _names_a_tool(value, tools)
+
+
+def _names_a_tool(value: object, tools: Collection[str]) -> bool:
+    if isinstance(value, dict):
+        value = value.get("tool_calls", value)
+    if isinstance(value, list) and value:
+        value = value[0]
+    if isinstance(value, dict) and isinstance(value.get("function"), dict):
+        value = value["function"]
+    if not isinstance(value, dict) or not any(key in value for key in _ARGUMENT_KEYS):
+        return False
+    return any(str(value.get(key)) in tools for key in _NAME_KEYS)
