@@ -24,7 +24,11 @@ def grade_of(attempt: Attempt, floor: float) -> float | None:
     """An attempt that met an outage is not graded even if it verifies: its misses are not, either."""
     if attempt.envelope.status in ("unavailable", "cancelled") or attempt.is_empty or not attempt.ruling:
         return None
-    outcome = attempt.ruling.judgement.outcome
+    return grade_of_outcome(attempt.ruling.judgement.outcome, floor)
+
+
+def grade_of_outcome(outcome: Outcome, floor: float) -> float | None:
+    """Only a proof or a miss teaches the router anything."""
     return grade(outcome is Outcome.PROVEN, floor) if outcome in (Outcome.PROVEN, Outcome.MISSED) else None
 
 

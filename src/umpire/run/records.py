@@ -10,12 +10,9 @@ from umpire.run.files.checkpoints import Changes
 from umpire.run.files.work import Work
 from umpire.run.judging import receipt
 from umpire.run.judging.judge import Ruling
-from umpire.run.judging.model import Outcome
 from umpire.run.verify import Verification
 from umpire.system.redact import redact
 from umpire.system.text import flatten
-
-_VERIFIED = {Outcome.PROVEN: True, Outcome.UNPROVEN: None, Outcome.MISSED: False, Outcome.BLOCKED: False}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +60,7 @@ class Attempt:
 
     @property
     def verified(self) -> bool | None:
-        return _VERIFIED[self.ruling.judgement.outcome] if self.ruling else None
+        return self.ruling.judgement.outcome.verified if self.ruling else None
 
     @property
     def reason(self) -> str | None:

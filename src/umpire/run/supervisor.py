@@ -10,6 +10,7 @@ from pathlib import Path
 from umpire.failures.envelope import Envelope
 from umpire.failures.kinds import Failure, Kind
 from umpire.guard.store.usual_check import usual_check
+from umpire.harnesses.running.arms import Arm
 from umpire.route.events import category_name
 from umpire.run.attempts import Attempts, Setting
 from umpire.run.budget import Budget
@@ -38,13 +39,15 @@ def supervise(
     tell: Tell,
     stop: threading.Event | None = None,
     priors: Priors | None = None,
+    *,
+    arms: dict[str, Arm] | None = None,
 ) -> Report:
     """`tell` gets a line at each step. One that starts with a space is a detail of the line before, and one that
-    starts with WARNING must reach the user.
+    starts with WARNING must reach the user. `arms` are for a caller that has worked out the task's itself.
 
     An interrupt ends the run as `cancelled`. Bad usage raises UmpireError before any arm starts.
     """
-    arms, cwd = launchable(task.arms, settings), cwd.resolve()
+    arms, cwd = arms or launchable(task.arms, settings), cwd.resolve()
     category_name(task.category)
     project = find_project(os.fspath(cwd)) or Project(os.fspath(cwd))
     if task.worktree:

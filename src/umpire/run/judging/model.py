@@ -20,6 +20,10 @@ class Outcome(StrEnum):
     MISSED = "missed"
     BLOCKED = "blocked"  # the check does not pass, for a cause that is nobody's work
 
+    @property
+    def verified(self) -> bool | None:
+        return None if self is Outcome.UNPROVEN else self is Outcome.PROVEN
+
 
 @dataclass(frozen=True)
 class Judgement:
