@@ -11,7 +11,7 @@ from tests.support.programs import REPOSITORY
 from tests.support.shop import BUG, CHECK, WRONG, code
 from umpire.cli.app import build
 from umpire.settings.schema import options
-from umpire.settings.tables import Tables
+from umpire.settings.tables import Keys, Tables
 
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
 
@@ -19,11 +19,18 @@ PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
 def settings():
     yield "| Key | Default | Values | Meaning |\n|---|---|---|---|"
     for name, option in options().items():
+        yield from setting_rows(name, option)
+
+
+def setting_rows(name, option):
+    if isinstance(option, Keys):
         if isinstance(option, Tables):
             yield f"| `[{name}.NAME]` | | a table | {option.about} |"
-        rows = {f"{name}.NAME.{key}": each for key, each in getattr(option, "keys", {}).items()} or {name: option}
-        for key, each in rows.items():
-            yield f"| `{key}` | `{json.dumps(each.default)}` | {each.expected} | {each.about} |"
+            name += ".NAME"
+        for key, inner in option.keys.items():
+            yield from setting_rows(f"{name}.{key}", inner)
+    else:
+        yield f"| `{name}` | `{json.dumps(option.default)}` | {option.expected} | {option.about} |"
 
 
 def commands(command=None, path="umpire"):

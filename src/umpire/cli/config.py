@@ -63,6 +63,7 @@ def trust(
     revoke: Annotated[bool, typer.Option("--revoke", help="Take back all trust in this project.")] = False,
 ) -> None:
     """Approve the settings in umpire.toml that loosen the guard or name a command."""
+    from umpire.settings import llm_mux
     from umpire.settings import trust as records
     from umpire.system.files import remove
 
@@ -70,13 +71,17 @@ def trust(
     if revoke:
         remove(records.trust_file(project))
         say("This project is no longer trusted.")
-    elif waiting := here.settings(project).waiting:
-        records.trust(project, waiting)
-        say(f"Trusted in {shown(project.settings_file)}, until the value changes:")
+        return
+    own, brought = here.settings(project).waiting, llm_mux.load(project).waiting
+    if not own and not brought:
+        say("Nothing in this project waits for trust.")
+        return
+    records.trust(project, own | llm_mux.as_trusted(brought))
+    for path, waiting in ((project.settings_file, own), (llm_mux.project_file(project), brought)):
+        if waiting:
+            say(f"Trusted in {shown(path)}, until the value changes:")
         for name, value in waiting.items():
             say(f"  {name} = {_literal(value)}")
-    else:
-        say("Nothing in this project waits for trust.")
 
 
 def _literal(value: object) -> str:
@@ -86,6 +91,8 @@ def _literal(value: object) -> str:
 def _redacted(value: object, key: str = "") -> object:
     if isinstance(value, dict):
         return {name: _redacted(each, name) for name, each in value.items()}
+    if isinstance(value, list) and key == "env":  # pairs of a name and its value
+        return [[name, _redacted(text, name)] for name, text in value]
     if isinstance(value, list):
         return [_redacted(each) for each in value]
     if isinstance(value, str):

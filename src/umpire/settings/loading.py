@@ -28,7 +28,7 @@ class Settings:
     def __getitem__(self, name: str) -> Any:
         return self.values[name] if name in self.values else option(name).default
 
-    def _apply(self, name: str, value: Any, source: str) -> None:
+    def add(self, name: str, value: Any, source: str) -> None:
         """Lists and tables add to those that came before."""
         if isinstance(value, list):
             value = self[name] + value
@@ -41,7 +41,7 @@ def load_settings(project: Project | None) -> Settings:
     under the same rule of trust as a written one."""
     settings = Settings()
     for name, value in read_file(home.config_file(), settings.problems).items():
-        settings._apply(name, "warn" if value is None else value, home.config_file())
+        settings.add(name, "warn" if value is None else value, home.config_file())
     if project:
         for name, given in read_file(project.settings_file, settings.problems).items():
             value, strictness = "warn" if given is None else given, option(name).strictness
@@ -49,7 +49,7 @@ def load_settings(project: Project | None) -> Settings:
             if option(name).personal:
                 settings.problems.append(f"`{name}` is no setting of a project. Move it to {home.config_file()}.")
             elif tightens or is_trusted(project, name, value):
-                settings._apply(name, value, project.settings_file)
+                settings.add(name, value, project.settings_file)
             elif given is not None:
                 settings.waiting[name] = value
     return settings

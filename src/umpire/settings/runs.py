@@ -55,7 +55,6 @@ OPTIONS = {
     "run.timeout_s": limit(3600, "The time for a whole run, waits and checks included."),
     "run.idle_s": limit(900, "How long an arm may print nothing."),
     "run.check_timeout_s": limit(900, "The time for one run of the check."),
-    "flow.timeout_s": limit(4 * 3600, "The time for a workflow that sets no `timeout`."),
     "arms": Tables(
         {
             "command": words("The program and its first arguments. For a `command` arm, the whole command line."),
@@ -64,21 +63,5 @@ OPTIONS = {
             "pass_env": texts("a list of variable names", "Secret variables that it may see."),
         },
         "How to start a harness, or one arm.",
-    ),
-    "roles": Tables(
-        {
-            "arms": texts("a list of arms", "The arms that play it."),
-            "backends": texts("a list of arms", "llm-mux's word for `arms`."),
-            "execution": Option(
-                "first",
-                '"first", "fallback", "parallel" or "routed"',
-                lambda value: value in ("first", "fallback", "parallel", "routed"),
-                None,
-                "How its arms are asked.",
-            ),
-            "min_success": limit(1, "How many must answer in parallel.", whole=True),
-            "description": text("For you."),
-        },
-        "A role for the queries of workflows.",
     ),
 }

@@ -1,6 +1,6 @@
 """Every setting: its default, its valid values, and what an untrusted project may do with it.
 
-The guard's are here. Those of runs and of the agent are in their own modules, which build on this one.
+The guard's are here. Those of runs, workflows and the agent are in their own modules, which build on this one.
 """
 
 from __future__ import annotations
@@ -117,9 +117,10 @@ GUARD_OPTIONS = {
 
 def options() -> dict[str, Option]:
     from umpire.settings import agent as settings_agent
+    from umpire.settings import flow as settings_flow
     from umpire.settings import runs as settings_runs
 
-    return GUARD_OPTIONS | settings_runs.OPTIONS | settings_agent.OPTIONS
+    return GUARD_OPTIONS | settings_runs.OPTIONS | settings_flow.OPTIONS | settings_agent.OPTIONS
 
 
 def option(name: str) -> Option:

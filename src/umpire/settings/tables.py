@@ -10,31 +10,46 @@ from umpire.settings.schema import Option
 from umpire.system.errors import UmpireError
 
 
-class Tables(Option):
-    """A project's tables wait for trust, and replace the user's of the same name."""
+class Keys(Option):
+    """One table, whose keys are known. A project's waits for trust."""
 
     def __init__(self, keys: Mapping[str, Option], about: str, *, required: tuple[str, ...] = ()) -> None:
-        super().__init__({}, "tables with names", lambda value: isinstance(value, dict), None, about)
+        super().__init__({}, "a table", lambda value: isinstance(value, dict), None, about)
         self.keys, self._required = keys, required
 
     def check(self, name: str, value: Any) -> None:
         super().check(name, value)
-        for title, table in value.items():
-            place = f"{name}.{title}" if title.replace("-", "_").isidentifier() else f'{name}."{title}"'
-            if not isinstance(table, dict):
-                raise UmpireError(f"`{place}` must be a table. Write [{name}.NAME], and its keys below that.")
-            for key, each in table.items():
-                if key not in self.keys:
-                    raise UmpireError(f"`{place}.{key}` is not a setting. {self._hint(key, each)}")
-                self.keys[key].check(f"{place}.{key}", each)
-            if missing := [key for key in self._required if key not in table]:
-                raise UmpireError(f"[{place}] needs `{missing[0]}`: {self.keys[missing[0]].expected}.")
+        self._check_keys(name, value)
+
+    def _check_keys(self, place: str, table: Mapping[str, Any]) -> None:
+        for key, value in table.items():
+            if key not in self.keys:
+                raise UmpireError(f"`{place}.{key}` is not a setting. {self._hint(key, value)}")
+            self.keys[key].check(f"{place}.{key}", value)
+        if missing := [key for key in self._required if key not in table]:
+            raise UmpireError(f"[{place}] needs `{missing[0]}`: {self.keys[missing[0]].expected}.")
 
     def _hint(self, key: str, value: object) -> str:
         if close := get_close_matches(key, self.keys, 1):
             return f"Did you mean `{close[0]}`?"
         quote = " Put a name that holds a dot in quotes." if isinstance(value, dict) else ""
         return f"The keys are {', '.join(self.keys)}.{quote}"
+
+
+class Tables(Keys):
+    """A project's tables wait for trust, and replace the user's of the same name."""
+
+    def __init__(self, keys: Mapping[str, Option], about: str, *, required: tuple[str, ...] = ()) -> None:
+        super().__init__(keys, about, required=required)
+        self.expected = "tables with names"
+
+    def check(self, name: str, value: Any) -> None:
+        Option.check(self, name, value)
+        for title, table in value.items():
+            place = f"{name}.{title}" if title.replace("-", "_").isidentifier() else f'{name}."{title}"'
+            if not isinstance(table, dict):
+                raise UmpireError(f"`{place}` must be a table. Write [{name}.NAME], and its keys below that.")
+            self._check_keys(place, table)
 
 
 def text(about: str, default: str = "") -> Option:
