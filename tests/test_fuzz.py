@@ -28,6 +28,7 @@ from umpire.evidence import importing
 from umpire.failures.envelope import Envelope
 from umpire.failures.provider_errors import classify
 from umpire.flow import plan, templates
+from umpire.flow.setup.catalog import locate
 from umpire.sandbox import trees
 from umpire.settings import loading as settings
 from umpire.system.documents import jsonc
@@ -112,7 +113,7 @@ TARGETS = {
         lambda text, _: templates.render_command(text, {"args": {"a": "1\n'"}}),
     ),
     "settings": ("umpire.toml", None, SETTINGS, lambda _, path: settings.read_file(str(path), [])),
-    "workflow": ("w.toml", None, plan.locate("fix").read_text(), lambda _, path: plan.Plan(path)),
+    "workflow": ("w.toml", None, locate("fix").read_text(), lambda _, path: plan.Plan(path)),
     "scenario": ("scenario.toml", SHIPPED / "code-renewal-dates", None, lambda _, path: Scenario(path.parent)),
     "arena": ("arena.toml", TEMPLATE, None, lambda _, path: Arena(path.parent)),
     "season": (

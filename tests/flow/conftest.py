@@ -1,21 +1,21 @@
-import json
+import subprocess
 
 import pytest
-import tomlkit
 
+from tests.flow.steps import Flow
 from tests.support.arms import QUICK, configure
 
 
 @pytest.fixture
 def flow(shop, tmp_path):
-    """Writes a workflow outside the project, runs it, and gives its JSON with the steps by name."""
+    """In the shop, which has a failing test and a ledger."""
     configure(QUICK)
+    return Flow(shop.root, tmp_path / "flow.toml", shop.env)
 
-    def flow(*steps, args=(), code=0, **top):
-        flow.path.write_text(tomlkit.dumps({"name": "test", **top, "steps": list(steps)}))
-        done = shop.umpire("flow", "run", flow.path, *args, "--json", code=code)
-        fields = json.loads(done.stdout or '{"steps": []}')
-        return fields | {"steps": {each["name"]: each for each in fields["steps"]}, "stderr": done.stderr}
 
-    flow.path = tmp_path / "flow.toml"
-    return flow
+@pytest.fixture
+def bare(tmp_path):
+    """In an empty repository, which is quicker to make."""
+    configure(QUICK)
+    subprocess.run(["git", "init", "-q", tmp_path / "my äpp"], check=True)
+    return Flow(tmp_path / "my äpp", tmp_path / "flow.toml")

@@ -5,11 +5,12 @@ import subprocess
 
 import pytest
 
-from tests.flow.steps import apply, query, role, says, shell
+from tests.flow.steps import apply, query, question, role, says, shell, store
 from tests.support.arms import Script, reports, writes
 from tests.support.programs import missing
 from tests.support.shop import BIN, BUG, CHECK, RIGHT, code
 from umpire.cli.runs.flow_report import Progress
+from umpire.flow.secrets import Secrets
 from umpire.system.processes import bubblewrap
 
 
@@ -57,6 +58,16 @@ def test_for_each_and_if(flow, listing, expression):
     assert (done["result"], statuses(done)["off"]) == ("<a b>\n<c>", "skipped")
 
 
+def test_each_item_has_its_own_line_and_entry(bare):
+    step = shell("each", "echo {{ item.n }}; [ {{ item.n }} != 2 ]", for_each="[{'n': 1}, {'n': 2}, {'n': 3}]")
+    done = bare(step, code=1)
+    entries = [(item["index"], item["item"], item["status"], item["output"]) for item in done["steps"]["each"]["items"]]
+    assert entries == [(0, {"n": 1}, "completed", "1"), (1, {"n": 2}, "failed", "2"), (2, {"n": 3}, "not_run", "")]
+    assert 'each[1/3 {"n": 1}]: completed' in done["stderr"] and 'each[2/3 {"n": 2}]: failed' in done["stderr"]
+    after = shell("after", "echo {{ steps.each.results | map(attribute='failed') | join }}")
+    assert bare(step, after, continue_on_error=True)["result"] == "false, true, false"
+
+
 def test_an_output_is_never_read_as_a_template_and_may_be_long(flow):
     long = shell("long", "printf '{''{ 7*7 }}'; seq 100000")
     assert (
@@ -100,11 +111,12 @@ def test_a_run_step_is_a_supervised_task(shop, flow):
 
 def test_a_dry_run_prints_the_plan_and_has_no_effect(shop, flow, tmp_path, home):
     arm, fresh = Script("arm", "true"), tmp_path / "fresh"
-    flow(shell("one", "touch {{ args.name }}"), query(depends_on=["one"]), apply(), roles=role(arm), code=2)
+    others = question("sure"), store("{{ steps.ask.output }}"), shell("recall", "echo {{ memory.facts }}")
+    flow(shell("one", "touch {{ args.name }}"), query(depends_on=["one"]), apply(), *others, roles=role(arm), code=2)
     subprocess.run(["git", "init", "-q", fresh], check=True)
     before = sorted([*fresh.rglob("*"), *home.rglob("*")])
     out = shop.sh(f"umpire flow run {flow.path} 'name=a b' --dry-run", cwd=fresh).stdout
-    assert all(each in out for each in ("touch 'a b'", arm.arm, CHECK))
+    assert all(each in out for each in ("touch 'a b'", arm.arm, CHECK, "Well?", "memory.db"))
     assert sorted([*fresh.rglob("*"), *home.rglob("*")]) == before
 
 
@@ -140,7 +152,7 @@ def test_on_a_terminal_a_line_clears_the_spinners_first(monkeypatch):
 
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr("sys.stderr", screen := Terminal())
-    with Progress(quiet=False) as progress:
+    with Progress(False, Secrets()) as progress:
         progress.started("one")
         progress.said("one", "hello")
     before = screen.getvalue().partition("one: ")[0]

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from umpire.flow.shell_values import Command
 from umpire.flow.templates import render, render_command
 from umpire.system.errors import UmpireError
 
@@ -41,6 +42,21 @@ def test_a_quoted_here_document_stays_literal():
     )
 
 
+@pytest.mark.parametrize(
+    ("template", "printed"),
+    [
+        ("{{ check }}", "a\nb\n"),
+        ("cd . && {{ check }} c", "a\nb c\n"),
+        ("if {{ check | default('false') }}; then echo {{ text }}; fi", "a\nb\necho a && echo b\n"),
+        ("sh -c {{ check }}", "a\nb\n"),
+        ('echo {{ check }}; echo "; {{ check }}"', "echo a && echo b\n; echo a && echo b\n"),
+        ("{{ text }}", ""),
+    ],
+)
+def test_a_teams_check_is_a_command_only_where_one_may_start(template, printed):
+    assert sh(template, check=Command("echo a && echo b"), text="echo a && echo b") == printed
+
+
 def test_arithmetic_takes_only_a_whole_number():
     assert sh("echo $(( ({{ x }}) + 1 ))", x="41") == "42\n"
     with pytest.raises(UmpireError, match="whole number"):
@@ -54,6 +70,10 @@ def test_arithmetic_takes_only_a_whole_number():
         ("{{ x | json }}", '" a\\r\\nb "'),
         ("{{ x | trim | lines | join }}|{{ x | lines | join('+') }}", "a, b| a+b "),
         ("{{ none | default('d') }}{{ '' | default('e') }}{{ args.no | default('f') }}{{ 0 | default('g') }}", "def0"),
+        ("{{ x | split | last }}{{ args.no | join }} {{ x is endingwith('b ') }}", "b true"),
+        ("{{ '2026-03-01T01:02:03.25+02:00' | strftime('%F %T%.3f %:z %Z') }}", "2026-02-28 23:02:03.250 +00:00 UTC"),
+        ("{{ '1970-01-02t00:00:00z' | strftime('%s %-d %%s é') }}", "86400 2 %s é"),
+        ("{{ 'now' | strftime('%Y') | int > 2020 }}", "true"),
         ("{{ x | truncate_chars(2) }}", " a\n[cut]"),
     ],
 )
@@ -62,7 +82,14 @@ def test_the_filters(template, expected):
 
 
 @pytest.mark.parametrize(
-    "template", ["{{ args.no }}", "{{ args.no | json }}", "{{ ''.__class__.__mro__ }}", "{{ 1/0 }}"]
+    "template",
+    [
+        "{{ args.no }}",
+        "{{ args.no | json }}",
+        "{{ ''.__class__.__mro__ }}",
+        "{{ 1/0 }}",
+        "{{ 'soon' | strftime('%Y') }}",
+    ],
 )
 def test_a_template_that_fails_says_so(template):
     with pytest.raises(UmpireError, match="the template is wrong"):

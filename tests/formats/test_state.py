@@ -19,6 +19,9 @@ from umpire.arena import seeds, week
 from umpire.bench.mining.miner import Log
 from umpire.evidence.store import Store
 from umpire.flow.journal import Journal
+from umpire.flow.memory.records import read_records
+from umpire.flow.memory.store import Memory
+from umpire.flow.resuming.shelf import Shelf
 from umpire.guard.store.ledger import Ledger
 from umpire.settings.trust import trust_file
 from umpire.system import home
@@ -116,6 +119,26 @@ def test_an_apply_that_did_not_finish(shop, sample):
     shutil.copy(sample, Journal(Project(str(shop.root))).path)
     shop.umpire("flow", "run", "absent.toml", code=2)
     assert ((shop.root / "calc.py").read_text(), (shop.root / "new").exists()) == (code(BUG), False)
+
+
+@samples("flow-v*")
+def test_a_workflow_that_did_not_finish(tmp_path, sample):
+    workflow = sample / "workflow.toml"
+    shutil.copytree(sample / "record", Shelf(workflow, tmp_path).new_folder(), dirs_exist_ok=True)
+    umpire("config", "set", "--user", "route.arms", "command:false")
+    (tmp_path / "go").touch()
+    assert umpire("flow", "run", workflow, "--resume", cwd=tmp_path).stdout == "one pear\ntwo pear\n"
+
+
+@samples("memory-v*.sql")
+def test_an_ecosystems_memory(sample):
+    restore(sample, "memory.db")
+    memory = Memory(Path(home.state_folder(), "memory.db"), "p")
+    memory.add(read_records([{"entities": [{"entity_type": "gem", "entity_name": "pg", "properties": {"a": 2}}]}], str))
+    stored = memory.read()
+    assert [fact["fact"] for fact in stored["facts"]] == ["api: Prices are in cents"]
+    assert stored["relationships"] == [{"from": "web", "to": "api", "type": "calls", "evidence": "fetch"}]
+    assert [entity["properties"] for entity in stored["entities"]] == [{"version": "1", "a": "2"}]
 
 
 @samples("hook-command-v*.txt")

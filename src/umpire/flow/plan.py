@@ -1,61 +1,38 @@
-"""Finds a workflow, and checks all that can be checked before it runs."""
+"""A workflow, with all that can be checked before it runs."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from jinja2 import nodes
-
-from umpire.flow import templates
-from umpire.flow.results import FIELDS
+from umpire.flow.references import ANY, References
+from umpire.flow.setup.catalog import is_llm_mux_s
 from umpire.flow.workflow import Step, Workflow
-from umpire.system import home
 from umpire.system.documents.manifests import Manifest, Problem, suggestion
 from umpire.system.errors import UmpireError
 from umpire.system.text import flatten
-
-_SHIPPED = Path(__file__).with_name("workflows")
-_TEMPLATES = ("run", "prompt", "verify", "verify_retry_prompt", "if", "for_each")
-_LACKING = {
-    "env": "A command can read $NAME itself; pass anything else as an argument.",
-    "team": "Pass it as an argument.",
-    "ecosystem": "Pass it as an argument.",
-}
-_REFUSED = (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends, nodes.FilterBlock, nodes.CallBlock)
-
-
-def known() -> dict[str, Path]:
-    """The shipped workflows, and the user's own, which win. A project's file runs only if it is named."""
-    folders = _SHIPPED, Path(home.config_file()).with_name("workflows")
-    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
-
-
-def locate(name: str) -> Path:
-    if os.sep in name or name.lower().endswith(".toml"):
-        return Path(name)
-    if name in (workflows := known()):
-        return workflows[name]
-    near = next(filter(os.path.isfile, (f".llm-mux/workflows/{name}.toml", f"{name}.toml", f"./{name}")), None)
-    hint = f"To run the project's own, read it and name its file: {near}" if near else suggestion(name, workflows)
-    raise UmpireError(f"`{flatten(name, 80)}` is not a workflow. {hint}")
 
 
 class Plan:
     """A step waits for those that it names anywhere, and not only for those in `depends_on`."""
 
     def __init__(self, path: Path) -> None:
-        self.manifest = Manifest(path)
+        self.path, self.manifest = path, Manifest(path)
         self.workflow = self.manifest.parse(Workflow)
         self.name = self.workflow.name or path.stem
         self.steps = {step.name: step for step in self.workflow.steps}
+        self.is_sequential = is_llm_mux_s(path) if self.workflow.sequential is None else self.workflow.sequential
         self.needs: dict[str, set[str]] = {name: set() for name in self.steps}
-        self._used_args: dict[str, bool] = {}  # each, and whether it is sure to be needed
-        problems = [problem for at, step in enumerate(self.workflow.steps) for problem in self._problems(at, step)]
+        self.renamed: dict[str, str] = {}  # the present name for each that is out of date
+        self.warnings: list[str] = []
+        self._references: dict[str, dict[str, References]] = {name: {} for name in self.steps}
+        numbered = list(enumerate(self.workflow.steps))
+        problems = [problem for at, step in numbered for problem in self._read(at, step)]
+        problems += [problem for at, step in numbered for problem in self._link(at, step)]
         try:
-            self.order = list(self._in_order())
+            self.order = self._in_order()
         except CycleError as error:
             cycle = error.args[1][::-1]
             at = [step.name for step in self.workflow.steps].index(cycle[0])
@@ -63,93 +40,129 @@ class Plan:
         if problems:
             raise self.manifest.error(problems)
 
-    def arguments(self, words: Sequence[str]) -> dict[str, str]:
-        declared = self.workflow.args
-        values = {name: each.default for name, each in declared.items() if each.default is not None}
+    def mentions(self, step: str, name: str) -> bool:
+        return any(name in found.names for found in self._references[step].values())
+
+    def members(self, step: str, root: str, keys: Collection[str] | None = None) -> set[str]:
+        """What the step's templates, or those under these keys, look up in `args`, `steps` or `env`."""
+        chosen = [found for key, found in self._references[step].items() if keys is None or key in keys]
+        return {member for found in chosen for member in found.members(root)}
+
+    def uses_settings(self) -> bool:
+        """Whether roles, teams or ecosystems could make a difference to it."""
+        is_plain = all(step.type in ("shell", "input", "cite") for step in self.steps.values())
+        names = "team", "ecosystem", "memory"
+        return not is_plain or any(self.mentions(step, name) for step in self.steps for name in names)
+
+    def takes(self, argument: str) -> bool:
+        names = self._argument_names()
+        return argument in names or ANY in names
+
+    def given(self, words: Sequence[str]) -> dict[str, str]:
+        """The arguments on a command line. A word with no `=` is `arg0`, `arg1` and so on, by its place."""
+        values: dict[str, str] = {}
         for word in words:
-            name, equals, values[name] = word.partition("=")
+            name, equals, value = word.partition("=")
             if not equals:
+                name, value = f"arg{len(values)}", word
+            if not equals and name not in self._argument_names():
                 raise UmpireError(f"`{flatten(word, 60)}` is not an argument. Write it as key=value.")
-            if name not in (names := {*declared, *self._used_args}) and "" not in names:
-                raise UmpireError(
-                    f"{self.name} has no argument `{flatten(name, 60)}`. {suggestion(name, sorted(names))}"
-                )
-        needed = [name for name, each in declared.items() if each.required]
-        needed += [name for name, is_sure in self._used_args.items() if is_sure]
+            values[name] = value
+        return values
+
+    def arguments(self, given: Mapping[str, str]) -> dict[str, str]:
+        """With the defaults. Raises UmpireError if one is unknown or missing."""
+        for name in given:
+            if not self.takes(name):
+                hint = suggestion(name, sorted(self._argument_names()))
+                raise UmpireError(f"{self.name} has no argument `{flatten(name, 60)}`. {hint}")
+        declared = self.workflow.args
+        values = {name: argument.default for name, argument in declared.items() if argument.default is not None}
+        values |= given
+        needed = [name for name, argument in declared.items() if argument.required]
+        for step in self.steps.values():
+            if not step.condition and not step.for_each:
+                needed += [name for found in self._references[step.name].values() for name in found.printed_arguments()]
         if missing := [f"{name}=..." for name in dict.fromkeys(needed) if name not in values]:
             raise UmpireError(f"{self.name} needs more arguments. Add: {' '.join(missing)}")
         return values
 
-    def _in_order(self) -> Iterator[str]:
-        (sorter := TopologicalSorter(self.needs)).prepare()
-        while ready := sorter.get_ready():
-            yield from (name for name in self.steps if name in ready)
-            sorter.done(*ready)
+    def _argument_names(self) -> set[str]:
+        """An `input` step can be answered by an argument of its name."""
+        used = {name for step in self.steps for name in self.members(step, "args")}
+        return {*self.workflow.args, *used, *(step.name for step in self.steps.values() if step.type == "input")}
 
-    def _problems(self, at: int, step: Step) -> Iterator[Problem]:
+    def _in_order(self) -> list[str]:
+        """One at a time, they go as the file has them, each after what it needs."""
+        sorter = TopologicalSorter(self.needs)
+        sorter.prepare()
+        order: list[str] = []
+        if self.is_sequential:
+            for name in self.steps:
+                self._append_after_needs(name, order)
+            return order
+        while ready := sorter.get_ready():
+            order += [name for name in self.steps if name in ready]
+            sorter.done(*ready)
+        return order
+
+    def _append_after_needs(self, name: str, order: list[str]) -> None:
+        if name in order:
+            return
+        for needed in self.steps:
+            if needed in self.needs[name]:
+                self._append_after_needs(needed, order)
+        order.append(name)
+
+    def _read(self, at: int, step: Step) -> Iterator[Problem]:
         if self.steps[step.name] is not step:
             yield ("steps", at, "name"), "a later step has the same name. Rename one."
-        named = [("depends_on", name) for name in step.depends_on] + [("source", step.source)] * bool(step.source)
-        for key in _TEMPLATES:
-            if source := step.condition if key == "if" else getattr(step, key):
-                try:
-                    tree = templates.parse(source, is_expression=key in ("if", "for_each"))
-                    _check_names(tree, step, key)
-                except UmpireError as error:
-                    yield ("steps", at, key), str(error)
-                    continue
-                named += [(key, name) for name in _members(tree, "steps") if name]
-                self._note_arguments(tree, is_reached=not (step.condition or step.for_each))
-        for key, name in named:
-            if name in self.steps:
-                self.needs[step.name].add(name)
-            else:
-                hyphenated = next((each for each in self.steps if each.startswith(f"{name}-")), None)
-                hint = f'Write steps["{hyphenated}"].' if hyphenated and key in _TEMPLATES else None
-                yield ("steps", at, key), f"`{name}` is an unknown step. {hint or suggestion(name, self.steps)}"
+        for key in step.meaningless_keys:
+            self._warn(at, key, f"it has no effect in a step of type `{step.type}`.")
+        for key in step.templates:
+            try:
+                self._references[step.name][key] = References(step, key, self.steps)
+            except UmpireError as error:
+                yield ("steps", at, key), str(error)
 
-    def _note_arguments(self, tree: nodes.Template, *, is_reached: bool) -> None:
-        printed = [each for part in tree.body if isinstance(part, nodes.Output) for each in part.nodes]
-        for each in printed:
-            while isinstance(each, nodes.Filter) and each.name not in ("default", "d") and each.node:
-                each = each.node
-            if is_reached and (name := _member(each, "args")):
-                self._used_args[name] = True
-        for name in _members(tree, "args"):
-            self._used_args.setdefault(name, False)
+    def _link(self, at: int, step: Step) -> Iterator[Problem]:
+        for key, name in self._named_by(step):
+            if name not in self.steps and name not in self.renamed and (present := self._renamed_to(name, step)):
+                self.renamed[name] = present
+                self._warn(at, key, f"there is no step `{name}`, so `{present}` is used. Write that name.")
+            if (needed := self.renamed.get(name, name)) in self.steps:
+                self.needs[step.name].add(needed)
+                continue
+            hyphenated = next((other for other in self.steps if other.startswith(f"{name}-")), None)
+            hint = f'Write steps["{hyphenated}"].' if hyphenated and key in step.templates else None
+            yield ("steps", at, key), f"`{name}` is an unknown step. {hint or suggestion(name, self.steps)}"
 
+    def _named_by(self, step: Step) -> list[tuple[str, str]]:
+        """Each step that it names, with the key that names it."""
+        named = [("depends_on", name) for name in step.depends_on]
+        if step.source:
+            named.append(("source", step.source))
+        for key, found in self._references[step.name].items():
+            named += [(key, name) for name in found.members("steps") if name != ANY]
+        return named
 
-def _check_names(tree: nodes.Template, step: Step, key: str) -> None:
-    if any(tree.find_all(_REFUSED)):
-        raise UmpireError("include, import, extends, filter and call blocks are not supported.")
-    for used in tree.find_all((nodes.Filter, nodes.Test)):
-        known: Mapping[str, object] = templates.PROSE.filters if type(used) is nodes.Filter else templates.PROSE.tests
-        if (name := used.name) not in known:
-            raise UmpireError(f"the {type(used).__name__.lower()} `{name}` is not supported. {suggestion(name, known)}")
-    offered = ["args", "steps", "workflow", *["item"] * bool(step.for_each and key != "for_each")]
-    offered += ["error", "original"] * (key == "verify_retry_prompt")
-    own = {each.name for each in tree.find_all(nodes.Name) if each.ctx != "load"} | {"loop", *templates.PROSE.globals}
-    own |= {each.name for each in tree.find_all(nodes.Macro)}
-    for name in sorted({each.name for each in tree.find_all(nodes.Name)} - own - set(offered)):
-        if name in _LACKING:
-            raise UmpireError(f"`{name}` is not supported in templates. {_LACKING[name]}")
-        if not any(_member(each.left, "steps") for each in tree.find_all(nodes.Sub)):  # a hyphen has its own advice
-            raise UmpireError(f"`{name}` is unknown here. {suggestion(name, offered)}")
-    for each in tree.find_all(nodes.Getattr):
-        if _member(each.node, "steps") and each.attr not in FIELDS:
-            raise UmpireError(f"a step has no `{each.attr}`. {suggestion(each.attr, FIELDS)}")
+    def _renamed_to(self, name: str, query: Step) -> str | None:
+        """A step was renamed if a query both waits for it and quotes it by one name, and just one step has a name
+        that differs in a whole word and that nothing uses. A misspelling is no such case, and stays an error."""
+        if query.type != "query" or name not in query.depends_on or name not in self.members(query.name, "steps"):
+            return None
+        used = {other for step in self.steps.values() for _, other in self._named_by(step)}
+        unused = [other for other in self.steps if other not in used and other != query.name]
+        alike = [other for other in unused if _differ_in_one_word(name, other)]
+        return alike[0] if len(alike) == 1 else None
+
+    def _warn(self, at: int, key: str, message: str) -> None:
+        self.warnings.append(str(self.manifest.error([(("steps", at, key), message)])))
 
 
-def _members(tree: nodes.Template, root: str) -> list[str]:
-    """The names looked up in `args` or `steps`. One that cannot be told, as in `args | json`, is empty."""
-    names = [name for each in tree.find_all((nodes.Getattr, nodes.Getitem)) if (name := _member(each, root))]
-    return names + [""] * (sum(each.name == root for each in tree.find_all(nodes.Name)) > len(names))
-
-
-def _member(node: nodes.Node, root: str) -> str | None:
-    match node:
-        case nodes.Getattr(node=nodes.Name(name=name), attr=member) if name == root:
-            return str(member)
-        case nodes.Getitem(node=nodes.Name(name=name), arg=nodes.Const(value=str(member))) if name == root:
-            return member
-    return None
+def _differ_in_one_word(one: str, other: str) -> bool:
+    words, others = one.replace("-", "_").split("_"), other.replace("-", "_").split("_")
+    if len(words) < 2 or len(words) != len(others):
+        return False
+    differing = [pair for pair in zip(words, others, strict=True) if pair[0] != pair[1]]
+    return len(differing) == 1 and not get_close_matches(differing[0][0], differing[0][1:])

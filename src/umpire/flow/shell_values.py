@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections import deque
 from collections.abc import Sequence
 
+from umpire.flow.secrets import Secrets
 from umpire.system.errors import UmpireError
 
 HOLE = "\0"  # stands for the next value
@@ -18,20 +20,44 @@ _CLOSERS = {"'": "'", '"': '"', "`": "`", "(": ")", "$((": "))"}
 _REFERENCES = {"'": "'\"${%s}\"'", '"': "${%s}"}
 _HERE_DOCUMENT = r"(?<!<)<<(?P<tabs>-?)[ \t]*(?P<quote>['\"\\]?)(?P<end>[\w.-]+)['\"]?"
 _TOKEN = re.compile(rf"(?s){_HERE_DOCUMENT}|\\[^\0]|\$\(\(|\$\(|.")
+_BEFORE_A_COMMAND = re.compile(r"(?:\A|[\n;&|(]|(?<!\S)(?:if|then|else|do|!))[ \t]*\Z")
 
 
-def fill(command: str, values: Sequence[str]) -> str:
+class Command(str):
+    """A command line from trusted settings. Where a command may start it is run; anywhere else it is a word."""
+
+
+def fill(command: str, values: Sequence[str], secrets: Secrets) -> str:
     if any("\0" in value for value in values):
         raise UmpireError("a value holds a NUL character, which no command can be given")
     if not values:
         return command
-    assignments = "".join(f"_value{number}={shlex.quote(value)}\n" for number, value in enumerate(values))
-    return assignments + _Filler(values).script(command)
+    filler = _Filler(values)
+    script = filler.script(command)
+    return "".join(f"_value{number}={_word(values[number], secrets)}\n" for number in filler.referred_to) + script
+
+
+def readable(command: str, values: Sequence[str]) -> str:
+    """As a person would write it."""
+    shown, *rest = command.split(HOLE)
+    for value, text in zip(values, rest, strict=True):
+        shown += (value if _is_run(value, shown) else shlex.quote(value)) + text
+    return shown
+
+
+def _is_run(value: str, before: str) -> bool:
+    return isinstance(value, Command) and _BEFORE_A_COMMAND.search(before) is not None
+
+
+def _word(value: str, secrets: Secrets) -> str:
+    """A secret variable is named, so that its value is in no script, no ledger and no prompt that quotes a check."""
+    return "".join(f'"${{{name}}}"' if name else shlex.quote(piece) for piece, name in secrets.split(value)) or "''"
 
 
 class _Filler:
     def __init__(self, values: Sequence[str]) -> None:
-        self._values = iter(enumerate(values))
+        self._values = deque(enumerate(values))
+        self.referred_to: list[int] = []
 
     def script(self, text: str) -> str:
         parts, inside, documents, at = [], [""], [], 0
@@ -40,7 +66,9 @@ class _Filler:
             is_code = context in ("", "(", "`")
             if len(word) > 1 and (context == "'" or (token["end"] and not is_code)):
                 word, at = word[0], token.start() + 1
-            if word == HOLE:
+            if word == HOLE and is_code and _is_run(self._values[0][1], text[: token.start()]):
+                word = self._values.popleft()[1].strip()
+            elif word == HOLE:
                 word = self._reference(context if "$((" not in inside else "$((")
             elif word == "\\" and context != "'":
                 word = "\\\\"  # it stands before a value, and must not escape that value's quote
@@ -64,8 +92,9 @@ class _Filler:
         return "".join(parts)
 
     def _reference(self, context: str) -> str:
-        number, value = next(self._values)
+        number, value = self._values.popleft()
         if context != "$((":
+            self.referred_to.append(number)
             return _REFERENCES.get(context, '"${%s}"') % f"_value{number}"
         if not re.fullmatch(r"-?[0-9]+", value):  # some shells would evaluate it
             raise UmpireError("a value inside $(( )) must be a whole number")

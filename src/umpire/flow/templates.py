@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from jinja2 import Undefined, nodes, pass_context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from umpire.flow import shell_values
+from umpire.flow.filters import FILTERS, TESTS, as_text
+from umpire.flow.secrets import Secrets
 from umpire.system.errors import UmpireError
-from umpire.system.text import split_lines
+from umpire.system.redact import REDACTED
 
 Scope = Mapping[str, Any]
 
@@ -26,6 +27,33 @@ class _Missing(Undefined):
     __str__ = __iter__ = Undefined._fail_with_undefined_error
 
 
+class Variables(Mapping[str, str]):
+    """`env`: the process's own variables, which can be read by name and cannot be listed."""
+
+    def __init__(self, concealed: Secrets | None = None) -> None:
+        self._secrets = concealed
+
+    def __getitem__(self, name: str) -> str:
+        value = os.environ[name]
+        if not self._secrets:
+            return value
+        return REDACTED if name in self._secrets.variables else self._secrets.conceal(value)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
+
+    def __str__(self) -> str:
+        raise UmpireError("`env` cannot be printed whole. Name a variable, as in env.HOME.")
+
+
+def missing(why: str) -> Undefined:
+    """A value that is false in a test, and gives this error if it is printed."""
+    return _Missing(hint=why)
+
+
 class _Environment(ImmutableSandboxedEnvironment):
     def __init__(self, finalize: Callable[[Any], Any], escape: Callable[[str], str]) -> None:
         super().__init__(
@@ -34,20 +62,14 @@ class _Environment(ImmutableSandboxedEnvironment):
             comment_start_string="{# ",  # so that the shell's ${#name} is no comment
             finalize=pass_context(lambda context, value: finalize(value)),
         )
-        self.filters |= {
-            "shell_escape": lambda value: escape(_text(value)),
-            "json": lambda value: json.dumps(value, ensure_ascii=False, default=_text),
-            "join": lambda value, between=", ": value if isinstance(value, str) else between.join(map(_text, value)),
-            "lines": lambda value: split_lines(_text(value).replace("\r\n", "\n")),
-            "trim": lambda value: _text(value).strip(),
-            "default": lambda value, other="", _=True: other if value in (None, "", _Missing()) else value,
-            "truncate_chars": lambda value, most: _text(value)[:most] + "\n[cut]" * (len(_text(value)) > most),
-        }
+        self.filters |= FILTERS | {"shell_escape": lambda value: escape(as_text(value))}
+        self.tests |= TESTS
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """A step or an argument may be called `items` or `values`."""
-        if isinstance(obj, Mapping) and attribute in obj:
-            return obj[attribute]
+        """A step, an argument or a key of an answer may be called `items` or `values`."""
+        if isinstance(obj, Mapping):
+            with suppress(KeyError):
+                return obj[attribute]
         return super().getattr(obj, attribute)
 
 
@@ -56,21 +78,23 @@ def render(template: str, scope: Scope) -> str:
         return PROSE.from_string(template).render(scope)
 
 
-def render_command(template: str, scope: Scope) -> tuple[str, str]:
+def render_command(template: str, scope: Scope, secrets: Secrets | None = None) -> tuple[str, str]:
     """The script to run, and the command as a person would read it. `shell_escape` has nothing left to do."""
     values: list[str] = []
     mark = re.compile(rf"({os.urandom(8).hex()})([0-9]+);")
 
     def hold(value: Any) -> str:
-        values.append(mark.sub(lambda inner: values[int(inner[2])], _text(value)))  # a macro's result is a value too
+        text = mark.sub(lambda inner: values[int(inner[2])], as_text(value))  # a macro's result is a value too
+        values.append(value if isinstance(value, shell_values.Command) else text)
         return f"{mark.pattern[1:17]}{len(values) - 1};"
 
     with _explained():
         text = _Environment(hold, str).from_string(template).render(scope)
     if shell_values.HOLE in text:
         raise UmpireError("the command holds a NUL character")
-    script = shell_values.fill(mark.sub(shell_values.HOLE, text), [values[int(at)] for _, at in mark.findall(text)])
-    return script, mark.sub(lambda each: shlex.quote(values[int(each[2])]), text)
+    used = [values[int(number)] for _, number in mark.findall(text)]
+    command = mark.sub(shell_values.HOLE, text)
+    return shell_values.fill(command, used, secrets or Secrets()), shell_values.readable(command, used)
 
 
 def evaluate(expression: str, scope: Scope) -> Any:
@@ -90,12 +114,6 @@ def _bare(expression: str) -> str:
     return expression.strip().removeprefix("{{").removesuffix("}}") if "{{" in expression else expression
 
 
-def _text(value: Any) -> str:
-    if value is None or isinstance(value, bool | list | tuple) or type(value) is dict:
-        return "" if value is None else json.dumps(value, ensure_ascii=False, default=_text)
-    return str(value)
-
-
 @contextmanager
 def _explained() -> Iterator[None]:
     try:
@@ -108,4 +126,4 @@ def _explained() -> Iterator[None]:
         raise UmpireError(f"the template is wrong: {said or type(error).__name__}{line}.") from None
 
 
-PROSE = _Environment(_text, shlex.quote)
+PROSE = _Environment(as_text, shlex.quote)

@@ -17,7 +17,7 @@ _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
 _DIFF = re.compile(r"(?m)^(?:diff --git |--- .*\n\+\+\+ |@@(?: |$)|\*\*\* Begin Patch)")
 _HUNK = re.compile(r"(?m)^@@.*\n(?:(?!@@|diff |-- $|--- .*\n\+\+\+ ).*\n)*")
 _ELISION = re.compile(r"(?:\.\.\.|…)\s*")
-_THINKING = re.compile(r"(?s)\A\s*<(think(?:ing)?)>.*?</\1>")
+THINKING = re.compile(r"(?s)\A\s*<(think(?:ing)?)>.*?</\1>")
 _MARKERS = {r"(?m)^[<-]{5,9} SEARCH>? *$": OPENERS[-1], r"(?m)^[>+]{5,9} REPLACE *$": CLOSERS[-1]}
 _JSON_STARTS = 200
 
@@ -33,7 +33,7 @@ def edits_in(answer: str, read: Callable[[str], str | None]) -> Edits:
 
     An edit that is shown twice counts once, and drafts in the model's thinking not at all.
     """
-    answer, draft, modes = _THINKING.sub("", answer.replace("\r\n", "\n")), Draft(read), dict[str, bool]()
+    answer, draft, modes = THINKING.sub("", answer.replace("\r\n", "\n")), Draft(read), dict[str, bool]()
     for spelling, marker in _MARKERS.items():
         answer = re.sub(spelling, marker, answer)
     pieces = list(_pieces(answer))

@@ -1,65 +1,104 @@
-"""A workflow's plan, and its progress."""
+"""A workflow's progress, its ending, and its memory."""
 
 from __future__ import annotations
 
+import shlex
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, Self
 
 from rich import progress
 from rich.console import Console
+from rich.live import Live
 from rich.text import Text
 
-from umpire.cli.output import say, show_json, tell
-from umpire.flow import templates
-from umpire.flow.engine import casts
+from umpire.cli.output import say, show_json, shown, tell
+from umpire.failures.envelope import Envelope
 from umpire.flow.plan import Plan
-from umpire.flow.results import Result
-from umpire.settings.loading import Settings
-from umpire.system.errors import UmpireError
-from umpire.system.redact import redact
-from umpire.system.text import duration, flatten, printable
+from umpire.flow.results import Result, Status
+from umpire.flow.secrets import Secrets
+from umpire.flow.setup.stage import Stage
+from umpire.system.text import count, duration, flatten, printable
 
-_STYLES = {"completed": "green", "failed": "bold red", "skipped": "dim"}
+_STYLES = {Status.COMPLETED: "green", Status.FAILED: "bold red", Status.SKIPPED: "dim"}
 
 
 class Progress:
     """A line for each event. On a terminal, the steps that are running also spin below them."""
 
-    def __init__(self, quiet: bool) -> None:
-        self._quiet, self._lock, self._tasks = quiet, threading.Lock(), dict[str, progress.TaskID]()
+    def __init__(self, quiet: bool, secrets: Secrets) -> None:
+        self._quiet, self._secrets = quiet, secrets
+        self._lock, self._tasks = threading.Lock(), dict[str, progress.TaskID]()
         columns = progress.SpinnerColumn(), progress.TextColumn("{task.description}", markup=False)
         self._is_live = sys.stderr.isatty() and not quiet
-        self._spinners = progress.Progress(
-            *columns, progress.TimeElapsedColumn(), console=Console(stderr=True), transient=True, redirect_stdout=False
-        )
+        self._spinners = progress.Progress(*columns, progress.TimeElapsedColumn(), console=Console(stderr=True))
+        self._display: Live | None = None
 
     def __enter__(self) -> Self:
-        if self._is_live:
-            self._spinners.start()
+        self._start_spinners()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._is_live:
-            with suppress(OSError):  # the terminal is gone
-                self._spinners.stop()
+        self._stop_spinners()
 
-    def started(self, step: str) -> None:
-        self._tasks[step] = self._spinners.add_task(flatten(step, 60), total=None)
+    def started(self, label: str) -> None:
+        self._tasks[label] = self._spinners.add_task(flatten(label, 60), total=None)
         if not self._is_live:
-            self.said(step, "started")
+            self.said(label, "started")
+        elif self._display and self._display.is_started:
+            with self._lock, suppress(OSError):
+                self._display.refresh()
 
-    def said(self, step: str, line: str) -> None:
+    def said(self, label: str, line: str) -> None:
         if not self._quiet:
-            self._line((f"{step}: ", "bold"), (redact(line), "dim"))
+            self._line((f"{label}: ", "bold"), (self._secrets.redact(line), "dim"))
 
-    def ended(self, step: str, result: Result) -> None:
-        self._spinners.remove_task(self._tasks[step])
-        detail = f" in {duration(result.seconds)}" * (result.status != "skipped")
-        detail += f": {redact(result.error)}".replace("\n", "\n    ") * result.failed
-        if result.failed or not self._quiet:
-            self._line((f"{step}: ", "bold"), (result.status, _STYLES[result.status]), (detail, ""))
+    @contextmanager
+    def asking(self, label: str, question: str) -> Iterator[None]:
+        """The spinners rest, or they would wipe out what is being typed."""
+        with self._lock:
+            self._stop_spinners()
+            tell((f"{label}: ", "bold"), question)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._start_spinners()
+
+    def ended(self, label: str, result: Result) -> None:
+        if label in self._tasks:
+            self._spinners.remove_task(self._tasks.pop(label))
+        if result.is_resumed:
+            self.said(label, f"{result.status} earlier")
+        elif result.failed or not self._quiet:
+            self._line((f"{label}: ", "bold"), (result.status, _STYLES[result.status]), (self._detail(result), ""))
+
+    def _detail(self, result: Result) -> str:
+        """A failed item has had a line of its own."""
+        if result.status is Status.SKIPPED:
+            return ""
+        detail = f" in {duration(result.seconds)}"
+        if result.failed and result.items:
+            return f"{detail}: {sum(item.result.failed for item in result.items)} of {count(len(result.items), 'item')}"
+        if result.failed:
+            return f"{detail}: {self._secrets.redact(result.error)}".replace("\n", "\n    ")
+        return detail
+
+    def _start_spinners(self) -> None:
+        """In a new display, since one that is started again would wipe out the lines written meanwhile."""
+        if self._is_live:
+            console = self._spinners.console
+            self._display = Live(self._spinners, console=console, transient=True, redirect_stdout=False)
+            with suppress(OSError):  # the terminal is gone
+                self._display.start(refresh=True)
+
+    def _stop_spinners(self) -> None:
+        if self._display:
+            with suppress(OSError):
+                self._display.stop()
 
     def _line(self, *pieces: tuple[str, str]) -> None:
         """Only the spinners' own console knows to clear them first."""
@@ -72,28 +111,39 @@ class Progress:
                 self._spinners.console.print(text, soft_wrap=True)
 
 
-def show_plan(plan: Plan, args: dict[str, str], settings: Settings, as_json: bool) -> None:
-    steps = {name: Result(output=f"<output of {name}>").for_templates() for name in plan.steps}
-    scope, who = (
-        {"args": args, "steps": steps, "item": "<item>", "workflow": plan.name},
-        casts(plan, settings, may_be_empty=True),
-    )
-    rows: list[dict[str, Any]] = []
-    for step in map(plan.steps.__getitem__, plan.order):
-        row = {"after": sorted(plan.needs[step.name]), "if": step.condition, "for_each": step.for_each}
-        if cast := who.get(step.name):
-            row |= {"role": step.role, "execution": cast.execution, "arms": [redact(each) for each in cast.arms]}
-        for key in ("run", "prompt", "source", "verify"):
-            text = getattr(step, key)
-            with suppress(UmpireError):  # it needs a real output, so the template stands for it
-                text = templates.render(text, scope) if key == "prompt" else templates.render_command(text, scope)[1]
-            row[key] = redact(text).strip()
-        rows.append({"name": step.name, "type": step.type} | {key: value for key, value in row.items() if value})
+def show_ending(
+    plan: Plan, stage: Stage, envelope: Envelope, results: Mapping[str, Result], resumable_as: str | None, as_json: bool
+) -> None:
+    resume = resumable_as and shlex.join(["umpire", "flow", "run", resumable_as, "--resume"])
     if as_json:
-        show_json({"workflow": plan.name, "dry_run": True, "steps": rows})
+        steps = [{"name": name} | result.fields(stage.secrets) for name, result in results.items()]
+        own = {"arm": None, "workflow": plan.name, **stage.names(), "resume": resume, "steps": steps}
+        show_json(envelope.fields() | own)
+    elif envelope.result:
+        say(envelope.result)
+    if left := [name for name, result in results.items() if result.status is Status.NOT_RUN]:
+        tell(f"Not run: {', '.join(left)}")
+    if resume:
+        tell(f"To go on without repeating what has finished: {resume}")
+
+
+def show_memory(name: str, path: Path, contents: Mapping[str, list[dict[str, Any]]]) -> None:
+    if not any(contents.values()):
+        say(f"Nothing is stored for {name}.")
         return
-    for row in rows:
-        say((str(row.pop("name")), "bold"), f" ({row.pop('type')})")
-        for key, value in row.items():
-            text = ", ".join(value) if isinstance(value, list) else str(value)
-            say((f"  {key:<10}", "dim"), text.replace("\n", "\n" + " " * 12))
+    say((name, "bold"), (f"  {shown(path)}", "dim"))
+    for kind, entries in contents.items():
+        if entries:
+            say("\n", (kind.capitalize(), "bold"))
+        for entry in entries:
+            text, detail = _memory_line(kind, entry)
+            say(f"  {flatten(text, 500)}", (f"  {flatten(detail, 500)}".rstrip(), "dim"))
+
+
+def _memory_line(kind: str, entry: Mapping[str, Any]) -> tuple[str, str]:
+    if kind == "facts":
+        return entry["fact"], entry["source"]
+    if kind == "relationships":
+        return f"{entry['from']} {entry['type']} {entry['to']}", str(entry["evidence"] or "")
+    properties = ", ".join(f"{key}={value}" for key, value in entry["properties"].items())
+    return f"{entry['entity_name']} ({entry['entity_type']})", properties

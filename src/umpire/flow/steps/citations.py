@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from umpire.changes.roles import holds_secrets
-from umpire.flow.context import Context
 from umpire.flow.results import Answer, Result
+from umpire.flow.steps.context import Context
 from umpire.system.confine import Outside, confine
 from umpire.system.files import read_bytes
 from umpire.system.text import count, decode, flatten, split_lines

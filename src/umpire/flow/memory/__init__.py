@@ -1,0 +1,1 @@
+"""What `store` steps have learnt about an ecosystem."""

@@ -1,0 +1,1 @@
+"""What the settings give a workflow: its team, its ecosystem, and the arms that play its roles."""
