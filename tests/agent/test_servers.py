@@ -122,6 +122,27 @@ def test_reasoning_is_not_echoed_to_a_server_that_refuses_it(project, provider, 
     assert (run.code, len(run.requests)) == (0, 3)
 
 
+def test_responses_items_may_have_no_index_and_close_only_at_the_end(project):
+    """As llama.cpp sends them."""
+
+    def streamed(text, *items):
+        events = [
+            {"type": "response.output_item.added", "item": item | {"content": [], "arguments": ""}} for item in items
+        ]
+        events.append({"type": "response.output_text.delta", "item_id": "msg_1", "delta": text})
+        events += [{"type": "response.output_item.done", "item": item} for item in items]
+        return Raw([*events, {"type": "response.completed", "response": {"status": "completed", "output": items}}])
+
+    def call(word):
+        arguments = json.dumps({"command": f"echo {word}"})
+        return {"type": "function_call", "call_id": f"fc_{word}", "name": "Bash", "arguments": arguments}
+
+    thought = {"type": "reasoning", "id": "rs_1", "content": [{"type": "reasoning_text", "text": "Hm."}]}
+    said = {"type": "message", "id": "msg_1", "content": [{"type": "output_text", "text": "Once."}]}
+    run = project.run([streamed("", call("one"), call("two")), streamed("Once.", thought, said)], provider="openai")
+    assert (run.results, run.envelope["result"]) == (["one", "two"], "Once.")
+
+
 def test_thinking_pauses_for_a_turn_whose_thinking_was_not_stored(project):
     project.run([THOUGHT], "--max-turns", 1, provider="anthropic")
     error = refusal("When `thinking` is enabled, a final `assistant` message must start with a thinking block.")
@@ -168,6 +189,9 @@ def test_the_user_is_told_when_the_effort_is_refused(project):
         (refusal("The reasoning model is tired."), 1),
         (refusal("Unsupported: stream_options", 401), 1),
         (refusal("Unsupported: stream_options"), 2),
+        (refusal("tools param requires --jinja flag", 500), 1),
+        (refusal("image input is not supported - hint: you may need to provide the mmproj", 500), 1),
+        (refusal("Error: Jinja Exception: Only text is allowed", 500), 1),
         (HttpError(500, headers={"x-should-retry": "false"}), 1),
         (HttpError(409, headers={"x-should-retry": "true"}), 4),
     ],

@@ -75,6 +75,8 @@ def _kind_of(reply: Reply, now: float) -> Kind | None:
     if reply.headers.get("cf-mitigated") == "challenge" or signs.BOT_CHALLENGE.search(reply.prose):
         return Kind.NETWORK
     broad = _first(signs.BROAD_CODES, reply.codes) or _by_status(reply) or _first(signs.VAGUE_CODES, reply.codes)
+    if broad is Kind.UNAVAILABLE and signs.UNFIT_REQUEST.search(reply.prose):
+        broad = Kind.INVALID_REQUEST
     return _by_prose(reply, _LEAVES_OPEN.get(broad, set()), now) or broad
 
 

@@ -192,4 +192,6 @@ PROSE = {
         r"(?:item|response) with id \S+ not found",
     ),
 }  # fmt: skip
+# llama.cpp answers 500 to a request that its chat template, its model or its flags cannot take.
+UNFIT_REQUEST = _any_of(r"jinja exception", r"requires --jinja", r"(?:image|audio) input is not supported")
 BOT_CHALLENGE = _any_of(r"^just a moment", r"^attention required")

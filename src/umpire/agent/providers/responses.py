@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from umpire.agent.events import Calling, Emit
 from umpire.agent.messages import Assistant, Json, Native, ToolCall, User
@@ -62,22 +63,28 @@ def _joined(item: Json, key: str, field: str = "text") -> str:
     return "".join(string(part.get(field)) for part in tables(item.get(key)))
 
 
+@dataclass(eq=False)
+class _OpenItem:
+    index: object
+    fields: Json
+
+
 class Reader(BaseReader):
     """Servers differ in which of the deltas, the finished items and the final response they fill in."""
 
     def __init__(self, model: str, emit: Emit) -> None:
         super().__init__(model, emit)
         self._items: list[Json] = []
-        self._open: dict[str, Json] = {}
+        self._open: list[_OpenItem] = []
         self._streamed = ""  # of the message that is open
 
     def read(self, event: Json) -> None:
-        place, delta = str(event.get("output_index", event.get("item_id"))), string(event.get("delta"))
+        given, delta = table(event.get("item")), string(event.get("delta"))
         match event.get("type"):
             case "response.output_item.added":
-                self._open[place] = self._add(table(event.get("item")))
-            case "response.output_item.done" if place in self._open or event.get("item") not in self._items:
-                self._finish(self._open.pop(place, None), table(event.get("item")))
+                self._open.append(_OpenItem(event.get("output_index"), self._add(given)))
+            case "response.output_item.done":
+                self._close(event, given)
             case "response.output_text.delta":
                 self._streamed += delta
                 self.say(delta)
@@ -85,9 +92,9 @@ class Reader(BaseReader):
                 self.refusal += delta
             case "response.refusal.done":
                 self.refusal = string(event.get("refusal")) or self.refusal or "No reason was given."
-            case "response.function_call_arguments.delta" if item := self._open_call(place):
+            case "response.function_call_arguments.delta" if item := self._open_call(event):
                 item["arguments"] = as_written(item.get("arguments")) + delta
-            case "response.function_call_arguments.done" if item := self._open_call(place):
+            case "response.function_call_arguments.done" if item := self._open_call(event):
                 item["arguments"] = event.get("arguments") or item.get("arguments")
             case str(kind) if kind in _ENDS:
                 self._end(table(event.get("response")), kind.removeprefix("response."))
@@ -105,8 +112,24 @@ class Reader(BaseReader):
         is_whole = "".join(_joined(each, "content") for each in self._items if each["type"] == "message") == self.text
         return Assistant(self.text, calls, Native(self.model, self._items) if is_whole else None)
 
-    def _open_call(self, place: str) -> Json | None:
-        return self._open.get(place) or next(reversed(self._open.values()), None)
+    def _meant_by(self, event: Json, kind: object) -> list[_OpenItem]:
+        """The open items that an event may be about. llama.cpp numbers none, and closes them all at the end."""
+        index, given = event.get("output_index"), table(event.get("item"))
+        named = string(event.get("item_id") or given.get("call_id") or given.get("id"))
+        alike = [item for item in self._open if kind in (None, item.fields["type"])]
+        placed = [item for item in alike if index is None or item.index in (None, index)]
+        return [item for item in placed if named in (item.fields.get("id"), item.fields.get("call_id"))] or placed
+
+    def _open_call(self, event: Json) -> Json | None:
+        calls = self._meant_by(event, "function_call") or self._open
+        return calls[-1].fields if calls else None
+
+    def _close(self, event: Json, given: Json) -> None:
+        if meant := self._meant_by(event, given.get("type")):
+            self._open.remove(meant[0])
+            self._finish(meant[0].fields, given)
+        elif given not in self._items:
+            self._finish(None, given)
 
     def _add(self, given: Json) -> Json:
         self._items.append(item := given | {"type": string(given.get("type"))})
@@ -130,7 +153,7 @@ class Reader(BaseReader):
 
     def _end(self, response: Json, event: str) -> None:
         """Takes from the final response whatever the stream left out, matching items by their order in each type."""
-        unfinished, unmatched = list(self._open.values()), list(self._items)
+        unfinished, unmatched = [item.fields for item in self._open], list(self._items)
         for given in tables(response.get("output")):
             self._note_refusal(given)
             item = next((each for each in unmatched if each["type"] == given.get("type")), None)
