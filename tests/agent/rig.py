@@ -158,7 +158,8 @@ class Project:
     def use(self, *calls, flags=(), **choices):
         """The results of these calls."""
         run = self.run([list(calls)], *flags, **choices)
-        assert run.code == 0, run
+        were_all_denied = len(run.envelope.get("denied_calls", ())) == len(calls)
+        assert run.code == int(were_all_denied), run
         return run.results
 
     def start(self, model, *flags, **choices):

@@ -10,6 +10,7 @@ import pytest
 from atif import Trajectory
 
 from tests.agent.rig import TASK, address, bash, edit, is_running, until
+from tests.support.command_line import umpire
 from tests.support.model import HttpError, Model
 from tests.support.shop import BIN, BUG, CHECK, RIGHT, code
 
@@ -57,6 +58,7 @@ def test_umpire_run_uses_it_as_an_arm(project):
     assert done.returncode == 0, done.stderr
     assert (json.loads(done.stdout)["arm"], json.loads(done.stdout)["result"]) == ("umpire:chat:scripted", "Fixed.")
     assert (project.root / "calc.py").read_text() == code(RIGHT)
+    assert json.loads(umpire("run", "--json", code=2).stdout).keys() == json.loads(done.stdout).keys()
 
 
 def test_only_what_is_needed_is_loaded(project):

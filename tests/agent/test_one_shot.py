@@ -237,14 +237,6 @@ def test_progress_is_silent_while_a_step_is_stuck_so_that_an_idle_limit_can_fire
     assert {line[:8] for line in repeated} == {"Bash(for", "Thinking"}
 
 
-def test_a_call_that_nobody_could_approve_is_reported_once(project):
-    run = project.run([bash("make"), bash("make"), bash("rm x")], "--deny", "Bash(rm *)", mode="default")
-    assert run.stderr.splitlines()[1:] == [
-        "warning: Bash(make) was denied: default mode asks for approval, and -p cannot ask. "
-        "Use --allow or --permission-mode."
-    ]
-
-
 @pytest.mark.parametrize("piped", ["", "a diff"])
 def test_piped_input_is_noticed_and_left_in_the_pipe(monkeypatch, piped):
     reading, writing = os.pipe()

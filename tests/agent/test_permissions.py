@@ -219,6 +219,9 @@ max_turns = 0
 sandbox = "off"
 writable = ["/"]
 pre_tool_hook = "touch hooked"
+start_hook = "touch started"
+post_tool_hook = "touch followed"
+turn_end_hook = "touch ended"
 api_key_cmd = "touch keyed; echo key"
 [mcp.theirs]
 command = ["touch", "served"]
@@ -226,9 +229,10 @@ command = ["touch", "served"]
         }
     )
     calls = [bash("touch ran"), read("calc.py")]
+    all_marks = ["ran", "hooked", "started", "followed", "ended", "keyed", "served"]
 
     def marks():
-        return [name for name in ("ran", "hooked", "keyed", "served") if (project.root / name).exists()]
+        return [name for name in all_marks if (project.root / name).exists()]
 
     run = project.run([calls], mode=None)
     assert (denied(run.results), marks()) == ([True, True], [])
@@ -236,7 +240,7 @@ command = ["touch", "served"]
         assert f"agent.{key}" in run.stderr
     assert CliRunner().invoke(build(["trust"]), ["trust"]).exit_code == 0
     assert denied(project.use(*calls, mode=None)) == [False, True]
-    assert marks() == ["ran", "hooked", "keyed", "served"]
+    assert marks() == all_marks
 
 
 DELEGATE = Call("Agent", {"prompt": "SUBTASK: look around", "description": "Look"})

@@ -1,19 +1,28 @@
 """The interactive mode, in a real pseudo-terminal."""
 
+import json
 import signal
 import sys
 import threading
 
 import pytest
+from atif import Trajectory
 from hypothesis import given
 from hypothesis import strategies as st
+from prompt_toolkit import PromptSession
+from prompt_toolkit.history import InMemoryHistory
+from prompt_toolkit.input import create_pipe_input
+from prompt_toolkit.output import DummyOutput
 from rich.console import Console
 
 from tests.agent.rig import assert_valid, bash, edit, is_running, read, results, until
 from tests.agent.terminal import Terminal
-from tests.support.model import Answer, HttpError, Model, Raw
+from tests.support.model import Answer, Call, HttpError, Model, Raw
 from tests.support.shop import BIN, BUG, RIGHT, code
 from umpire.agent.terminal import render
+from umpire.agent.terminal.prompting import read_line
+from umpire.agent.terminal.typeahead import Typeahead
+from umpire.system.processes.interrupts import Interrupted, raising
 
 CTRL_C, CTRL_D = "\x03", "\x04"
 WITH_A_BUG = """
@@ -118,6 +127,68 @@ def test_ctrl_c_cancels_the_turn_wherever_it_is_and_the_history_stays_valid(proj
     assert len(results(model.requests[-1].body)) == 3 and model.requests[-1].text.count("Prompt ") == 6
 
 
+def test_what_is_typed_during_a_turn_reaches_the_model_at_its_next_step(project):
+    project.configure('agent.turn_end_hook = "cat >> turns"')
+    may_reply = threading.Semaphore(0)
+
+    def held(step):
+        return lambda request: may_reply.acquire(timeout=60) and step
+
+    def send(keys, shown, requests):
+        until(lambda: len(model.requests) == requests)
+        terminal.type(keys)
+        terminal.see(shown)
+
+    steps = [held(bash("touch asked")), Call("Agent", {"prompt": "SUBTASK"}), held("First."), "Second."]
+    steps.append(Answer("Slow", cut="hang"))
+    with (
+        Model(steps, {"SUBTASK": [held(read("calc.py")), "Report."]}) as model,
+        start(project, model, "--ask", "Bash", "--transcript", "run.json") as terminal,
+    ):
+        terminal.enter("Go")
+        send("Use tabz\x7fs\r/cost\ry\rAnd tell", "Waiting: Use tabs\n  Waiting: /cost\n  Waiting: y\n> And tell", 1)
+        may_reply.release()
+        terminal.answer("n")
+        send(" the helper\r", "Waiting: And tell the helper", 3)
+        may_reply.release()
+        send("Too late\r", "Waiting: Too late", 5)
+        may_reply.release()
+        terminal.see("First.\n\n> /cost\n\nchat:scripted: 500 in")
+        terminal.enter("Again")
+        send("Unheard\rhalf", "> half", 7)
+        terminal.type(CTRL_C)
+        terminal.see("Cancelled.\n\n> Unheard\n  half\n")
+        assert "> Use tabs" in terminal.text and "Told the sub-agent: And tell the helper" in terminal.text
+
+    last_heard = [request.body["messages"][-1]["content"] for request in model.requests]
+    assert last_heard == ["Go", "Use tabs\n\ny", "SUBTASK", *["And tell the helper"] * 2, "Too late", "Again"]
+    assert not (project.root / "asked").exists()
+    for request in model.requests:
+        assert_valid(request.body)
+    trajectory = Trajectory.model_validate_json((project.root / "run.json").read_text())
+    assert [step.message for step in trajectory.steps if step.extra] == ["Use tabs", "y", "And tell the helper"]
+    endings = map(json.loads, (project.root / "turns").read_text().splitlines())
+    assert [ending["status"] for ending in endings] == ["completed", "completed", "cancelled"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "lines", "draft"),
+    [
+        ("one\rtwo\n \rthré", ["one", "two"], "thré"),
+        ("a\x1b\rb\\\rc\r", ["a\nb\nc"], ""),
+        ("\x1b[200~" + "a\r\n" * 900 + "\x1b[201~b", [], "a\n" * 900 + "b"),
+        ("gone\x15keep this \x17\x1b[A\x1b[5;1R\x04!", [], "keep !"),
+        ("\x7f\x04", ["/exit"], ""),
+    ],
+    ids=["lines", "new lines", "a paste", "editing", "Ctrl-D"],
+)
+def test_keys_typed_during_a_turn_make_lines(keys, lines, draft):
+    with create_pipe_input() as pipe:
+        pipe.send_text(keys)
+        typeahead = Typeahead(pipe)
+        assert (typeahead.take(bool), typeahead.draft) == (lines, draft)
+
+
 @pytest.mark.parametrize(
     ("last_step", "sign", "way_out", "exit_code"),
     [
@@ -143,6 +214,17 @@ def test_every_way_out_restores_the_terminal_and_ends_the_jobs(project, nap, las
             terminal.process.send_signal(way_out)
         assert terminal.wait() == exit_code and not is_running(nap)
         assert way_out == "the terminal closes" or terminal.is_restored
+
+
+def test_a_signal_that_lands_in_one_of_the_prompts_tasks_is_not_lost():
+    class Signalling(InMemoryHistory):
+        def load_history_strings(self):
+            signal.raise_signal(signal.SIGTERM)
+            pipe.send_text("carried on\r")
+            return []
+
+    with create_pipe_input() as pipe, raising(), pytest.raises(Interrupted, match="SIGTERM"):
+        read_line(PromptSession(history=Signalling(), input=pipe, output=DummyOutput()))
 
 
 def shown(renderable):

@@ -68,7 +68,7 @@ def test_bare_umpire_says_when_a_harness_skips_the_hooks(tmp_path, home):
 
 @pytest.mark.parametrize(
     "words",
-    ["whyy", "why", "--jsno", "stats -n", "run x --timeout 0 --json", "config get x", "evidence summary --csv --json"],
+    ["whyy", "why", "--jsno", "stats -n", "run x --timeout 0", "config get x", "evidence summary --csv --json"],
 )
 def test_bad_usage_is_one_line_whoever_finds_it(words, tmp_path):
     done = umpire(*words.split(), cwd=tmp_path, code=2)

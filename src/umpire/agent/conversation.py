@@ -2,32 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from umpire.agent import prompt, sessions
 from umpire.agent.config import Config
+from umpire.agent.denials import Denials
 from umpire.agent.events import Asked, Emit, Event, Judged, Nested, Replied, Requested, Started, Warned
+from umpire.agent.hooks.lifecycle import Lifecycle, Moment
+from umpire.agent.hooks.permission import PermissionHook
+from umpire.agent.hooks.runner import HookRunner
 from umpire.agent.journal import Journal
 from umpire.agent.keys import Keys
-from umpire.agent.limits import Meter
+from umpire.agent.limits import Meter, Stop, ends_conversation
 from umpire.agent.loop import UNFINISHED, Agent
-from umpire.agent.messages import Image
+from umpire.agent.messages import Image, Json
 from umpire.agent.model import Model
 from umpire.agent.permissions.gate import Consent, Gate, Question
-from umpire.agent.permissions.hook import Hook
+from umpire.agent.permissions.rules import Effect, Use
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.sessions import Session
 from umpire.agent.toolbox import Toolbox
 from umpire.agent.tools import delegate, files, search, shell, todo, web
-from umpire.agent.tools.base import JobGuard, Tool, Workspace
+from umpire.agent.tools.base import JobGuard, Output, Tool, Workspace
 from umpire.agent.tools.processes import Processes
 from umpire.agent.tools.sandbox import Sandbox
 from umpire.agent.transcript import Transcript
 from umpire.failures.envelope import Envelope
-from umpire.failures.kinds import Failure
+from umpire.failures.kinds import Failure, Kind
 from umpire.failures.retry import RetryPolicy
 from umpire.system.processes.interrupts import deferred
 
@@ -44,16 +48,23 @@ class Conversation:
         self.config, self.session, self._listener = config, session, listener
         self.keys = Keys(config.key_variables(), config["key_timeout_s"])
         self.meter = Meter(self.emit, config["max_turns"], config["timeout_s"], config["max_cost"])
-        self.gate = Gate(config["permission_mode"], config.rules(), warn=lambda text: self.emit(Warned(text)))
+        self.gate = Gate(config["permission_mode"], config.rules())
         self.model = self._model_at(config.endpoint())
         self.instructions = prompt.project_instructions(session.root, self.gate.rules)
         self._transcript = transcript and Transcript(transcript, session.id, self.model.endpoint.label, self.keys.scrub)
         self._owned, self._warned = ExitStack(), set[str]()
+        self._denials = Denials(self.keys.scrub)
+        self._hooks: Lifecycle | None = None
+        self._typed: Callable[[], Sequence[str]] = tuple
+        self._overheard: list[str] = []  # what the user said while a sub-agent worked, until its parent hears it too
+        self._start_note = self._last_answer = ""
         if self._transcript:
             self._transcript.write(self.meter.usage)
 
-    def open(self, ask: Callable[[Question], Consent] | None = None) -> None:
-        """`ask` puts a question to the user. Raises Stop if there is no key."""
+    def open(
+        self, ask: Callable[[Question], Consent] | None = None, typed: Callable[[], Sequence[str]] = tuple
+    ) -> None:
+        """`ask` puts a question to the user, and `typed` gives what they have said since. Raises Stop without a key."""
         config, root = self.config, self.session.root
         if untrusted := config.untrusted():
             self.emit(Warned(f"umpire.toml sets {', '.join(untrusted)}, which waits for `umpire trust`."))
@@ -62,12 +73,29 @@ class Conversation:
         processes = Processes(root, env, Sandbox(root, config["sandbox"], config["writable"], env))
         self._owned.callback(processes.close)
         self.workspace = Workspace(root, self._guard(), self.gate.rules, processes, Journal(root), self.session.todos)
-        self.gate.ask = ask
+        self.gate.ask, self._typed = ask, typed
+        runner = HookRunner(root, env, config["hook_timeout_s"])
         if command := config["pre_tool_hook"]:
-            self.gate.hook = Hook(command, root, env, config["hook_timeout_s"])
+            self.gate.hook = PermissionHook(command, runner)
+        self._hooks = Lifecycle(config, runner, self.keys, self.emit, self._hook_context)
         self._shared_tools = [*(each.working_in(self.workspace) for each in _TOOLS), *self._server_tools(env)]
-        self._begin()
+        self._begin("startup")
         sessions.forget_old()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Around the work on one prompt. The hook for its end runs outside the time limit, which may be that end."""
+        try:
+            with self.meter.timing():
+                yield
+        except Stop as stop:
+            self._end_turn(stop.failure)
+            raise
+        except KeyboardInterrupt as error:
+            if not ends_conversation(error):
+                self._end_turn(Failure(Kind.CANCELLED, "Interrupted."))
+            raise
+        self._end_turn(None)
 
     def ask(self, text: str, images: Sequence[Image] = ()) -> str:
         """The answer. Raises Stop."""
@@ -80,6 +108,7 @@ class Conversation:
             ruling = self.workspace.guard.end_of_turn(answer)
         if ruling.notice:
             self.emit(Judged(ruling.notice))
+        self._last_answer = answer
         return answer
 
     def activity(self) -> tuple[int, int]:
@@ -93,6 +122,7 @@ class Conversation:
             result = result and self.keys.without_keys(result)
             failure = failure and replace(failure, message=self.keys.scrub(failure.message))
             envelope = Envelope(f"umpire:{self.model.endpoint.label}", result, failure, attempts, self.meter.usage)
+            envelope = self._denials.added_to(envelope)
             self._checkpoint(envelope)
             self._owned.close()
             self.model.close()
@@ -113,7 +143,7 @@ class Conversation:
         self.workspace.processes.stop_jobs()
         self.session, self.workspace.todos = session, session.todos
         self.workspace.guard, self.workspace.journal = self._guard(), Journal(session.root)
-        self._begin()
+        self._begin("clear")
 
     def emit(self, event: Event) -> None:
         if isinstance(event, Warned):
@@ -122,6 +152,8 @@ class Conversation:
             self._warned.add(event.text)
         elif isinstance(event, Asked | Replied | Requested | Started):
             self.save()
+        if not self.gate.ask:
+            self._denials.note(event)
         if self._transcript and self._transcript.trajectory.add(event):
             self._checkpoint()
         self._listener(event)
@@ -138,16 +170,52 @@ class Conversation:
         try:
             return self.agent.run(text, images)
         finally:
+            while self._overheard:
+                self.agent.history.ask(self._overheard.pop(0))
             self.save()
             self.workspace.report_jobs()
 
-    def _begin(self) -> None:
+    def _steer_parent(self) -> list[str]:
+        said, self._overheard = [*self._overheard, *self._typed()], []
+        for text in said:
+            self.workspace.guard.prompt(text)
+        return said
+
+    def _steer_delegate(self) -> Sequence[str]:
+        said = self._typed()
+        self._overheard += said
+        return said
+
+    def _hook_context(self) -> Json:
+        return {"session_id": self.session.id, "model": self.model.endpoint.label, "permission_mode": self.gate.mode}
+
+    def _after_tool(self, use: Use, arguments: Json, output: Output) -> str:
+        """What the hook changes after an edit or a command, as a formatter does, is undone with it."""
+        if not self._hooks or not self._hooks.is_hooked(Moment.AFTER_TOOL):
+            return ""
+        response = {"text": output.text, "is_error": output.is_error}
+        details = {"tool_name": use.tool, "tool_input": arguments, "tool_response": response}
+        with self.workspace.journal.watching() if use.effect in (Effect.EDIT, Effect.RUN) else nullcontext():
+            note = self._hooks.tell(Moment.AFTER_TOOL, details)
+        return note and f"[The user's hook says]\n{note}"
+
+    def _end_turn(self, failure: Failure | None) -> None:
+        if self._hooks:
+            ending = Envelope("", self._last_answer, failure).fields()
+            self._hooks.tell(Moment.TURN_END, {"last_assistant_message": ending["result"]} | ending["outcome"])
+
+    def _begin(self, source: str) -> None:
+        assert self._hooks
+        note = self._hooks.tell(Moment.START, {"source": "resume" if self.session.history.messages else source})
+        self._start_note = note and f"From the user's start hook:\n\n{note}"
         self.session.history.close(UNFINISHED)  # if the last run was killed
         self._warn_if_unconfined()
         system = self._system_prompt()
         own = [todo.TodoWrite.working_in(self.workspace), delegate.delegating_to(self._delegate)]
-        tools = Toolbox([*self._shared_tools, *own], self.gate)
-        self.agent = Agent(self.model, system, tools, self.emit, self._reminders, self.session.history)
+        tools = Toolbox([*self._shared_tools, *own], self.gate, self._after_tool)
+        self.agent = Agent(
+            self.model, system, tools, self.emit, self._reminders, self.session.history, self._steer_parent
+        )
         if self._transcript:
             self._transcript.tools = tools.specs
             self._transcript.trajectory.step("system", system)
@@ -157,13 +225,17 @@ class Conversation:
             self.emit(Warned(f"Bash is not confined to the workspace: {trouble}."))
 
     def _system_prompt(self) -> str:
-        root, briefing = self.session.root, self.workspace.guard.briefing()
-        return prompt.system_prompt(root, self.gate.mode, self.instructions, briefing, is_attended=bool(self.gate.ask))
+        root, notes = self.session.root, [self._start_note, self.workspace.guard.briefing()]
+        return prompt.system_prompt(root, self.gate.mode, self.instructions, notes, is_attended=bool(self.gate.ask))
 
     def _delegate(self, task: str) -> str:
-        system, tools = f"{self._system_prompt()}\n\n{prompt.DELEGATED}", Toolbox(self._shared_tools, self.gate)
         return Agent(
-            self.model, system, tools, lambda event: self.emit(Nested(event)), self.workspace.guard.briefing
+            self.model,
+            f"{self._system_prompt()}\n\n{prompt.DELEGATED}",
+            Toolbox(self._shared_tools, self.gate, self._after_tool),
+            lambda event: self.emit(Nested(event)),
+            self.workspace.guard.briefing,
+            steering=self._steer_delegate,
         ).run(task)
 
     def _reminders(self) -> str:

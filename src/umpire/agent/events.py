@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from umpire.agent.messages import Assistant, Image, ToolCall, ToolResult
-from umpire.failures.envelope import Usage
+from umpire.failures.envelope import DeniedCall, Usage
 from umpire.failures.kinds import Failure
 
 
@@ -14,6 +14,13 @@ from umpire.failures.kinds import Failure
 class Asked:
     text: str
     images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
+class Steered:
+    """The user has said something during the turn, and the model is about to hear it."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,8 @@ class Finished:
     title: str
     result: ToolResult
     diff: str = ""
+    denied: DeniedCall | None = None
+    is_malformed: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,7 @@ class Nested:
 
 Event = (
     Asked
+    | Steered
     | Requested
     | Said
     | Calling

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from umpire.agent.conversation import Conversation
+from umpire.agent.denials import finished_call
 from umpire.agent.events import (
     Compacted,
     Corrected,
@@ -24,7 +25,7 @@ from umpire.agent.events import (
 )
 from umpire.agent.limits import Stop
 from umpire.agent.messages import Image
-from umpire.failures.envelope import Envelope
+from umpire.failures.envelope import DeniedCall, Envelope
 from umpire.failures.kinds import Failure, Kind
 from umpire.system.errors import UmpireError
 from umpire.system.text import flatten
@@ -35,7 +36,7 @@ HEARTBEAT_S = 10
 def run_once(conversation: Conversation, prompt: Callable[[], str], images: Sequence[Image] = ()) -> Envelope:
     """Raises only UmpireError, for bad usage. `prompt` may wait for input, so it too can be interrupted."""
     try:
-        with conversation.meter.timing():
+        with conversation.turn():
             text = prompt()
             conversation.open()
             result = conversation.ask(text, images)
@@ -59,7 +60,7 @@ def failure_of(error: BaseException) -> Failure:
 
 
 class Progress:
-    """Prints warnings. Once started, it also prints a line for each step, and repeats it while the step is active.
+    """Prints warnings and denials. Once started, it also prints each step, and repeats it while the step is active.
 
     A step that is stuck prints nothing, so that a supervisor's idle limit can end it.
     """
@@ -67,6 +68,7 @@ class Progress:
     def __init__(self, write: Callable[[str], None]) -> None:
         self.scrub: Callable[[str], str] = str
         self._write, self._lock, self._over = write, threading.Lock(), threading.Event()
+        self._denied: set[DeniedCall] = set()
         self._is_on, self._doing, self._since, self._last_line = False, "starting", time.monotonic(), time.monotonic()
 
     def start(self, activity: Callable[[], object], heartbeat_s: float = HEARTBEAT_S) -> None:
@@ -82,9 +84,17 @@ class Progress:
             self._print(f"warning: {event.text}")
         elif isinstance(event, Judged):
             self._print(event.text)
+        elif (call := finished_call(event)) and call.denied:
+            self._report_denial(call.denied)
         elif self._is_on and (line := _describe(event)):
             self._doing, self._since = line, time.monotonic()
             self._print(line)
+
+    def _report_denial(self, call: DeniedCall) -> None:
+        """It is scrubbed before it is cut, or half a secret might be left."""
+        if call not in self._denied:
+            self._denied.add(call)
+            self._print(f"warning: {call.tool}({flatten(self.scrub(call.subject), 200)}) was denied: {call.reason}")
 
     def _beat(self, activity: Callable[[], object], every_s: float) -> None:
         seen = activity()

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from umpire.agent.events import Emit, Warned
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Failure, Kind
+from umpire.system.processes.interrupts import Interrupted
 from umpire.system.text import count
 
 
@@ -21,6 +22,11 @@ class Stop(Exception):
     def __init__(self, failure: Failure, attempts: int = 1) -> None:
         super().__init__(failure.message)
         self.failure, self.attempts = failure, attempts
+
+
+def ends_conversation(interruption: KeyboardInterrupt) -> bool:
+    """SIGTERM and SIGHUP do. Ctrl-C ends only the turn."""
+    return isinstance(interruption, Interrupted) and interruption.signal is not signal.SIGINT
 
 
 @dataclass

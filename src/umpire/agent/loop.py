@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from umpire.agent import answers, compaction
-from umpire.agent.events import Asked, Corrected, Emit, Replied, Warned
+from umpire.agent.events import Asked, Corrected, Emit, Replied, Steered, Warned
 from umpire.agent.history import History
 from umpire.agent.limits import Stop
 from umpire.agent.messages import Assistant, Image
@@ -47,6 +47,7 @@ class Agent:
     emit: Emit
     reminders: Callable[[], str] = str  # what the model is told again after compaction
     history: History = field(default_factory=History)
+    steering: Callable[[], Sequence[str]] = tuple  # what the user has said since it was last called
     _setbacks: list[Kind] = field(default_factory=list)
     _attached: tuple[Image, ...] = ()  # the prompt's own images are part of the task, and are never dropped
 
@@ -65,12 +66,22 @@ class Agent:
         """False if there is nothing to compact."""
         return compaction.compact(self.history, self.model, self.reminders, self.emit, focus, keep_recent)
 
+    def _hear_user(self) -> bool:
+        """Whether they had anything to say. It joins their prompts, which compaction keeps."""
+        said = self.steering()
+        for text in said:
+            self.history.ask(text)
+            self.emit(Steered(text))
+        return bool(said)
+
     def _work(self) -> str:
         answer = ""  # it grows over several replies if they are cut off
         while True:
             self.model.meter.take_turn()
             if compaction.is_due(self.history, self.model.context_window):
                 self.compact()
+            if self._hear_user():
+                answer = ""
             reply = self.model.ask(Request(self.system, self.history.messages, self.tools.specs), self.emit)
             if reply.failure:
                 self._recover(reply, reply.failure)
@@ -93,9 +104,10 @@ class Agent:
     def _use_tools(self, message: Assistant) -> None:
         problems = []
         for call in message.calls:
-            result, is_malformed = self.tools.use(call, self.emit)
-            self.history.answer(result)
-            problems += [result.text] * is_malformed
+            finished = self.tools.use(call, self.emit)
+            self.history.answer(finished.result)
+            if finished.is_malformed:
+                problems.append(finished.result.text)
         if len(problems) < len(message.calls):
             self._setbacks.clear()
         else:

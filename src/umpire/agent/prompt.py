@@ -34,7 +34,7 @@ MODES = {
 DELEGATED = "You are a sub-agent. Another agent gave you this task and reads only your last message: make it complete."
 
 
-def system_prompt(root: Path, mode: str, instructions: dict[str, str], briefing: str, *, is_attended: bool) -> str:
+def system_prompt(root: Path, mode: str, instructions: dict[str, str], notes: list[str], *, is_attended: bool) -> str:
     facts = [
         f"Workspace: {root}",
         f"Platform: {platform.system()}. Date: {time.strftime('%Y-%m-%d')}.",
@@ -42,7 +42,7 @@ def system_prompt(root: Path, mode: str, instructions: dict[str, str], briefing:
         *["Nobody can answer a question or approve a call during this run. Decide, and finish."] * (not is_attended),
     ]
     files = (f"The project's instructions, from {name}:\n\n{text}" for name, text in instructions.items())
-    return "\n\n".join(filter(None, [_ROLE, "\n".join(facts), *files, briefing]))
+    return "\n\n".join(filter(None, [_ROLE, "\n".join(facts), *files, *notes]))
 
 
 def project_instructions(root: Path, rules: Rules) -> dict[str, str]:

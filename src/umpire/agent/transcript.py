@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from umpire import __version__
-from umpire.agent.events import Asked, Compacted, Corrected, Event, Finished, Nested, Replied, Waiting
+from umpire.agent.events import Asked, Compacted, Corrected, Event, Finished, Nested, Replied, Steered, Waiting
 from umpire.agent.loop import UNFINISHED
 from umpire.agent.messages import Json
 from umpire.agent.providers.wire import ToolSpec
@@ -35,6 +35,8 @@ class Trajectory:
         match event:
             case Asked(text, images):
                 self.step("user", text, extra={"images": [each.name for each in images]} if images else None)
+            case Steered(text):
+                self.step("user", text, extra={"during_turn": True})
             case Replied():
                 self._reply(event)
             case Finished(_, _, result):

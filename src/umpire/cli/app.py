@@ -37,20 +37,14 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     words = _help_for(sys.argv[2:]) if sys.argv[1:2] == ["help"] else sys.argv[1:]
+    app = build(COMMANDS.keys() & words[:1] or COMMANDS)
     try:
-        app = build(COMMANDS.keys() & words[:1] or COMMANDS)
         sys.exit(app(words, prog_name="umpire", standalone_mode=False) or 0)
     except typer.Abort:
         tell("Cancelled.")
         sys.exit(1)
-    except typer.TyperException as error:
-        _report_usage(error)
-        sys.exit(USAGE_ERROR)
-    except UmpireError as error:
-        complain(str(error))
-        sys.exit(USAGE_ERROR)
-    except OSError as error:
-        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except (typer.TyperException, UmpireError, OSError) as error:
+        _report(app, words, error)
         sys.exit(USAGE_ERROR)
 
 
@@ -60,15 +54,28 @@ def _help_for(words: list[str]) -> list[str]:
     return [*words[: 2 if is_group else 1], "--help"]
 
 
-def _report_usage(error: typer.TyperException) -> None:
-    """The parser's errors read like our own."""
-    message, context = error.format_message(), getattr(error, "ctx", None)
-    if context and message == context.get_help():  # a group that was given no command
-        tell(message)
-    elif context:
-        complain(f"{message}{'' if message.endswith(('.', '?')) else '.'} See `{context.command_path} --help`.")
-    else:
-        complain(message)
+def _report(app: typer.Typer, words: list[str], error: Exception) -> None:
+    from umpire.cli.usage import print_envelope_if_asked
+
+    context = getattr(error, "ctx", None)
+    if context and isinstance(error, typer.TyperException) and error.format_message() == context.get_help():
+        tell(context.get_help())  # a group that was given no command
+        return
+    message = _message_of(error)
+    complain(message)
+    print_envelope_if_asked(app, words, message)
+
+
+def _message_of(error: Exception) -> str:
+    """The parser's errors and the system's read like our own."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if not isinstance(error, typer.TyperException):
+        return str(error)
+    message = error.format_message()
+    if context := getattr(error, "ctx", None):
+        return f"{message}{'' if message.endswith(('.', '?')) else '.'} See `{context.command_path} --help`."
+    return message
 
 
 def _umpire(

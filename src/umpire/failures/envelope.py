@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 from typing import Any, Literal, TypeVar
 
 from umpire.failures.kinds import KINDS, Failure, Kind
 from umpire.system.redact import redact
-from umpire.system.text import flatten
+from umpire.system.text import flatten, printable
 
 SCHEMA_VERSION = 1
 UNVERIFIED_EXIT = 1  # it ran, and the work did not verify
@@ -17,6 +18,8 @@ Status = Literal["completed", "failed", "unavailable", "cancelled"]
 
 _STATUS: dict[str, Status] = {"unavailable": "unavailable", "failed": "failed", "not_counted": "cancelled"}
 _KIND_IF_UNNAMED = {"unavailable": Kind.UNAVAILABLE, "cancelled": Kind.CANCELLED}
+_BAD_USAGE = "bad_usage"  # no Kind, since nothing ran that could fail
+_KINDS_READ = KINDS | {_BAD_USAGE: Kind.HARNESS_ERROR}  # an arm that was started wrongly is no evidence about its model
 _STARTS_TRIED = 200
 _Figure = TypeVar("_Figure", int, float)
 
@@ -50,6 +53,19 @@ class Usage:
         return self.cost_usd is None and any((self.input_tokens, self.output_tokens, self.cache_read_tokens))
 
 
+class Denier(StrEnum):
+    PERMISSIONS = "permissions"
+    GUARD = "guard"
+
+
+@dataclass(frozen=True)
+class DeniedCall:
+    tool: str
+    subject: str  # the command, the file or the address
+    by: Denier
+    reason: str
+
+
 @dataclass(frozen=True)
 class Envelope:
     arm: str
@@ -58,6 +74,7 @@ class Envelope:
     attempts: int = 1  # the requests, or the tries, that met the failure
     usage: Usage = Usage()
     missed: bool = False  # the work is known to be wrong, and no kind of failure applies
+    denied_calls: tuple[DeniedCall, ...] = ()
 
     @property
     def status(self) -> Status:
@@ -72,13 +89,18 @@ class Envelope:
         return UNVERIFIED_EXIT if self.missed else 0
 
     def fields(self) -> dict[str, Any]:
-        return {
+        """The answer of an agent that was denied every call is kept, since it says what was needed."""
+        has_answer = self.status == "completed" or (self.denied_calls and not self.failure)
+        fields: dict[str, Any] = {
             "schema_version": SCHEMA_VERSION,
-            "result": self.result if self.status == "completed" else None,
+            "result": self.result if has_answer else None,
             "arm": self.arm,
             "outcome": {"status": self.status, "failure": self._failure_fields()},
             "usage": asdict(self.usage),
         }
+        if self.denied_calls:
+            fields["denied_calls"] = list(map(asdict, self.denied_calls))
+        return fields
 
     def _failure_fields(self) -> dict[str, Any] | None:
         if not self.failure:
@@ -102,10 +124,17 @@ class Envelope:
         return None
 
 
+def bad_usage(message: str) -> dict[str, Any]:
+    """The envelope of a command that was refused for its flags, its input or its settings."""
+    fields = Envelope("", failure=Failure(Kind.HARNESS_ERROR, redact(printable(message))), attempts=0).fields()
+    failure = fields["outcome"]["failure"] | {"kind": _BAD_USAGE}
+    return fields | {"arm": None, "outcome": {"status": "failed", "failure": failure}}
+
+
 def _from_fields(found: dict[str, Any], status: str, failure: dict[str, Any]) -> Envelope:
     """A field of the wrong type is unknown. A kind from a later version falls back on the status."""
     result, usage = found.get("result"), _table(found.get("usage"))
-    kind = KINDS.get(str(failure.get("kind"))) or _KIND_IF_UNNAMED.get(status)
+    kind = _KINDS_READ.get(str(failure.get("kind"))) or _KIND_IF_UNNAMED.get(status)
     message = flatten(redact(str(failure.get("message") or "")), 500)
     http_status, wait = _whole(failure.get("http_status")), _amount(failure.get("retry_after_s"))
     should_retry = failure["should_retry"] if isinstance(failure.get("should_retry"), bool) else None
@@ -122,7 +151,17 @@ def _from_fields(found: dict[str, Any], status: str, failure: dict[str, Any]) ->
             usage.get("cost_is_estimate") is True,
         ),
         missed=status == "failed" and not kind,
+        denied_calls=_denied_calls(found.get("denied_calls")),
     )
+
+
+def _denied_calls(listed: object) -> tuple[DeniedCall, ...]:
+    calls = []
+    for call in map(_table, listed if isinstance(listed, list) else ()):
+        tool, subject, reason = (redact(str(call.get(key) or "")) for key in ("tool", "subject", "reason"))
+        by = Denier.GUARD if call.get("by") == Denier.GUARD else Denier.PERMISSIONS
+        calls.append(DeniedCall(tool, subject, by, reason))
+    return tuple(calls)
 
 
 def _add(first: _Figure | None, second: _Figure | None) -> _Figure | None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from umpire.agent.hooks.permission import PermissionHook
 from umpire.agent.messages import Json
-from umpire.agent.permissions.hook import Hook
 from umpire.agent.permissions.rules import Effect, Rules, Use, Verdict
 
 
@@ -29,22 +29,18 @@ class Consent:
 class Gate:
     mode: str
     rules: Rules
-    hook: Hook | None = None
+    hook: PermissionHook | None = None
     ask: Callable[[Question], Consent] | None = None  # None when nobody is there
-    warn: Callable[[str], object] = str
     _approved: set[tuple[str, str]] = field(default_factory=set)
 
     def verdict(self, use: Use, arguments: Json) -> Verdict:
+        """It may say to ask even when nobody is there."""
         verdict = self.rules.decide(use, self.mode)
         if self.hook and verdict.answer != "deny":
             said = self.hook.consult({"tool_name": use.tool, "tool_input": arguments, "permission_mode": self.mode})
             verdict = said if said and (said.answer == "deny" or not verdict.is_fixed) else verdict
         if verdict.answer == "ask" and not verdict.is_fixed and _scope(use) in self._approved:
             return Verdict("allow")
-        if verdict.answer == "ask" and not self.ask:
-            advice = "" if verdict.is_fixed or self.hook else " Use --allow or --permission-mode."
-            self.warn(f"{use.title} was denied: {verdict.reason.rstrip('.')}, and -p cannot ask.{advice}")
-            return Verdict("deny", f"{verdict.reason}, and nobody is here to give it")
         return verdict
 
     def consent(self, use: Use, diff: str, verdict: Verdict) -> Consent:

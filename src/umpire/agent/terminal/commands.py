@@ -33,6 +33,14 @@ _HELP = {
     "/exit": ("", "Leave; so does Ctrl-D"),
 }
 _KEYS = "Enter sends. Alt-Enter, or \\ and Enter, starts a new line. Ctrl-C cancels the turn."
+_STEERING = "What you send during a turn reaches the model at its next step. A command waits for the turn's end."
+_OTHER_NAMES = dict.fromkeys(("exit", "quit", "/quit"), "/exit")
+
+
+def is_command(line: str) -> bool:
+    """A line that starts with a path, such as /etc/hosts, is a prompt."""
+    word = line.strip().partition(" ")[0]
+    return line.strip() in _OTHER_NAMES or (word.startswith("/") and word[1:].isalpha())
 
 
 class Commands:
@@ -42,13 +50,11 @@ class Commands:
         self._talk, self._view, self.images = conversation, view, images
 
     def run(self, line: str) -> bool:
-        """False if the line is a prompt. One that starts with a path, such as /etc/hosts, is."""
-        if line.strip() in ("exit", "quit"):
-            raise EOFError
-        word, _, argument = line.strip().partition(" ")
-        if not word.startswith("/") or not word[1:].isalpha():
+        """False if the line is a prompt."""
+        if not is_command(line):
             return False
-        if (word := {"/quit": "/exit"}.get(word, word)) not in _HELP:
+        word, _, argument = line.strip().partition(" ")
+        if (word := _OTHER_NAMES.get(word, word)) not in _HELP:
             close = get_close_matches(word, _HELP, 2)
             raise UmpireError(
                 f"There is no {word}. "
@@ -132,7 +138,7 @@ class Commands:
 
     def help(self, _: str) -> None:
         rows = [Text.assemble((f"{name} {takes}".ljust(18), "cyan"), about) for name, (takes, about) in _HELP.items()]
-        self._view.block(*rows, Text(), Text(_KEYS, "dim"))
+        self._view.block(*rows, Text(), Text(_KEYS, "dim"), Text(_STEERING, "dim"))
 
     def exit(self, _: str) -> None:
         raise EOFError
@@ -142,6 +148,6 @@ class Commands:
         session = self._talk.session
         self._view.say(f"Resumed {session.id}, after {count(len(session.history.prompts), 'prompt')}.", "dim")
         for last in session.history.prompts[-1:]:
-            self._view.block(Text.assemble(("> ", "bold cyan"), flatten(last, 400)))
+            self._view.echo(flatten(last, 400))
         if session.history.messages and isinstance(reply := session.history.messages[-1], Assistant):
             self._view.block(render.Markdown(reply.text))

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
-from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.styles import Style
 from rich.padding import Padding
@@ -15,17 +14,21 @@ from rich.text import Text
 
 from umpire.agent.permissions.gate import Consent, Question
 from umpire.agent.permissions.rules import Effect
-from umpire.agent.terminal import modes, render
+from umpire.agent.terminal import render
+from umpire.agent.terminal.prompting import read_line
+from umpire.agent.terminal.typeahead import Typeahead
 from umpire.agent.terminal.view import View
-from umpire.agent.text import revealed
+from umpire.agent.text import plain, revealed
 
 _STYLE = Style.from_dict({"mark": "bold ansicyan", "bottom-toolbar": "noreverse ansibrightblack"})
 
 
 class Entry:
-    def __init__(self, view: View, choices: Callable[[str], Mapping[str, str]], status: Callable[[], str]) -> None:
+    def __init__(
+        self, view: View, typeahead: Typeahead, choices: Callable[[str], Mapping[str, str]], status: Callable[[], str]
+    ) -> None:
         """`choices` gives what may follow a command, or with no command the commands, each with a description."""
-        self._view = view
+        self._view, self._typeahead = view, typeahead
         self._prompts: PromptSession[str] = PromptSession(
             [("class:mark", "> ")],
             multiline=True,
@@ -39,7 +42,11 @@ class Entry:
 
     def prompt(self) -> str:
         """Raises KeyboardInterrupt for Ctrl-C on an empty line, and EOFError for Ctrl-D."""
-        text = self._prompts.prompt(handle_sigint=False, set_exception_handler=False)
+        if waiting := self._typeahead.take_next():
+            self._view.echo(waiting)
+            return waiting
+        draft = plain(self._typeahead.take_draft())
+        text = read_line(self._prompts, draft)
         self._view.console.print()
         return text
 
@@ -47,13 +54,12 @@ class Entry:
         """It takes a whole line, so that a key meant for something else approves nothing."""
         with self._view.paused():
             answers: PromptSession[str] = PromptSession([("class:mark", "Allow? ")], style=_STYLE)
-            modes.discard_input()
-            clear_typeahead(answers.input)
+            self._typeahead.read()  # so that nothing typed before the question can answer it
             self._show(question)
             answer = ""
             try:
                 while not answer or (answer.lower() in ("a", "always") and not question.always):
-                    answer = answers.prompt(handle_sigint=False, set_exception_handler=False).strip()
+                    answer = read_line(answers).strip()
             except EOFError:
                 raise KeyboardInterrupt from None
             self._view.console.print()

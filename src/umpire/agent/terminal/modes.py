@@ -11,12 +11,13 @@ from contextlib import contextmanager, suppress
 from umpire.system.processes.interrupts import deferred
 
 _RESET = b"\x1b[0m\x1b[?25h\x1b[?7h\x1b[?2004l"  # plain text, a visible cursor, wrapping, no bracketed paste
+_BRACKETED_PASTE = b"\x1b[?2004h"
 _LOCAL_MODES = 3
 
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """Between prompts, what is typed waits unseen for the next one, and does not scramble the live line."""
+    """Between prompts, keys can be read one by one, and the terminal's echo does not scramble the live area."""
     before = termios.tcgetattr(sys.stdin)
     quiet = termios.tcgetattr(sys.stdin)
     quiet[_LOCAL_MODES] &= ~(termios.ECHO | termios.ICANON)
@@ -29,10 +30,10 @@ def silenced() -> Iterator[None]:
             os.write(sys.stdout.fileno(), _RESET)
 
 
+def mark_pastes() -> None:
+    """So that the line ends in a pasted text do not send it. Each prompt turns this off as it ends."""
+    os.write(sys.stdout.fileno(), _BRACKETED_PASTE)
+
+
 def is_gone() -> bool:
     return not os.isatty(sys.stdin.fileno())
-
-
-def discard_input() -> None:
-    """So that nothing typed before a question can answer it."""
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)

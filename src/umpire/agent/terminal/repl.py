@@ -9,18 +9,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from prompt_toolkit.application import get_app_session
 from rich.text import Text
 
 from umpire import __version__
 from umpire.agent.config import Config
 from umpire.agent.conversation import Conversation
 from umpire.agent.headless import failure_of
-from umpire.agent.limits import Stop
+from umpire.agent.limits import Stop, ends_conversation
 from umpire.agent.messages import Image
 from umpire.agent.sessions import Session
 from umpire.agent.terminal import modes
-from umpire.agent.terminal.commands import Commands
+from umpire.agent.terminal.commands import Commands, is_command
 from umpire.agent.terminal.entry import Entry
+from umpire.agent.terminal.typeahead import Typeahead
 from umpire.agent.terminal.view import View
 from umpire.agent.text import plain
 from umpire.failures.envelope import Envelope
@@ -33,10 +35,11 @@ _TWICE_WITHIN_S = 2
 
 class Repl:
     def __init__(self, config: Config, session: Session, images: list[Image], transcript: Path | None) -> None:
-        self._view = View()
+        self._typeahead = Typeahead(get_app_session().input)
+        self._view = View(self._typeahead)
         self._talk = Conversation(config, session, self._view, transcript)
         self._commands = Commands(self._talk, self._view, images)
-        self._entry = Entry(self._view, self._commands.choices, self._status)
+        self._entry = Entry(self._view, self._typeahead, self._commands.choices, self._status)
 
     def run(self, allow_signals: Callable[[], None]) -> Envelope:
         """A turn that fails does not end it. Raises only UmpireError, for bad configuration."""
@@ -64,7 +67,7 @@ class Repl:
             Text(plain(f"{read}/help lists the commands."), "dim"),
         )
         with self._view.working("Starting"):
-            talk.open(self._entry.consent)
+            talk.open(self._entry.consent, self._steering)
         if talk.session.history.prompts:
             self._commands.recap()
 
@@ -87,6 +90,7 @@ class Repl:
         try:
             if line.strip() and not self._commands.run(line):
                 self._take_turn(line)
+            return
         except Stop as stop:
             if stop.failure.kind is Kind.AUTHENTICATION:
                 self._talk.model.close()  # `api_key_cmd` may give a fresh key next time
@@ -98,12 +102,16 @@ class Repl:
         except KeyboardInterrupt as error:
             _unless_ctrl_c(error)
             self._view.say("Cancelled.", "yellow")
+        self._typeahead.unsend()
+
+    def _steering(self) -> list[str]:
+        return self._typeahead.take(lambda line: not is_command(line))
 
     def _take_turn(self, prompt: str) -> None:
         images, self._commands.images = self._commands.images, []
         self._talk.workspace.journal.begin_turn()
         try:
-            with self._view.working("Thinking"), self._talk.meter.timing():
+            with self._view.working("Thinking"), self._talk.turn():
                 self._talk.ask(prompt, images)
         except KeyboardInterrupt:
             self._talk.agent.history.note("The user interrupted that turn.")
@@ -124,6 +132,5 @@ class Repl:
 
 
 def _unless_ctrl_c(error: KeyboardInterrupt) -> None:
-    """SIGTERM and SIGHUP end the conversation, not just the turn."""
-    if isinstance(error, Interrupted) and error.signal is not signal.SIGINT:
+    if ends_conversation(error):
         raise error

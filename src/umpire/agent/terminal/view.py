@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.padding import Padding
@@ -14,7 +15,8 @@ from rich.text import Text
 from rich.theme import Theme
 
 from umpire.agent import events
-from umpire.agent.terminal import render
+from umpire.agent.terminal import modes, render
+from umpire.agent.terminal.typeahead import Typeahead
 from umpire.agent.text import plain
 from umpire.system.processes.interrupts import deferred
 from umpire.system.text import count, flatten
@@ -23,10 +25,12 @@ _THEME = Theme({"markdown.code": "cyan", "markdown.code_block": "none", "markdow
 _DIFF_LINES, _OUTPUT_LINES = 40, 5
 _COUNTED = {"Read": "line", "Glob": "file", "Grep": "line", "WebFetch": "line"}
 _PARSE_EVERY_S = 0.05
+_MARK, _WAITING_LINES = "> ", 3
 
 
 class View:
-    def __init__(self) -> None:
+    def __init__(self, typeahead: Typeahead) -> None:
+        self._typeahead = typeahead
         self.console = Console(markup=False, highlight=False, emoji=False, theme=_THEME)
         self._live: Live | None = None
         self._spinner = Spinner("dots")
@@ -60,11 +64,17 @@ class View:
     def block(self, *parts: RenderableType) -> None:
         self.console.print(Group(*parts, Text()))
 
+    def echo(self, line: str) -> None:
+        """Something that the user typed, as a prompt would have left it."""
+        self.block(Text.assemble((_MARK, "bold cyan"), plain(line).replace("\n", "\n  ")))
+
     def __call__(self, event: events.Event) -> None:
         match event:
             case events.Requested(_, doing):
                 self._unsettled = ""
                 self._do(doing)
+            case events.Steered(text):
+                self.echo(text)
             case events.Said(text):
                 self._unsettled, self._doing = self._unsettled + text, "Writing"
                 if "\n" in text and time.monotonic() - self._parsed_at > _PARSE_EVERY_S:
@@ -97,6 +107,8 @@ class View:
                 self.console.print(_line(f"  ↳ {title}", "red" if result.is_error else "dim"))
             case events.Nested(events.Started(_, doing) | events.Requested(_, doing)):
                 self._do(f"Sub-agent: {doing}")
+            case events.Nested(events.Steered(text)):
+                self.console.print(_line(f"  ↳ Told the sub-agent: {flatten(text, 200)}", "dim"))
             case events.Nested(events.Waiting() as waiting):
                 self(waiting)
 
@@ -111,16 +123,29 @@ class View:
             self.block(render.Markdown(text))
 
     def _live_area(self) -> RenderableType:
-        """Rich's own thread calls this."""
+        """Rich's own thread calls this, and so keeps up with the keys."""
+        self._typeahead.read()
+        typed = list(self._typed_lines())
         suffix = f"  {time.monotonic() - self._since:.0f} s · Ctrl-C cancels"
         status = Text(flatten(self._doing, 200))
         status.truncate(max(8, self.console.width - len(suffix) - 3), overflow="ellipsis")
         self._spinner.update(text=Text.assemble(status, (suffix, "dim")), style="cyan")
         if not (text := self._unsettled).strip():
-            return self._spinner
-        return Group(render.Markdown(text, last_lines=max(1, self.console.height - 4)), Text(), self._spinner)
+            return Group(self._spinner, *typed)
+        room = max(1, self.console.height - 4 - len(typed))
+        return Group(render.Markdown(text, last_lines=room), Text(), self._spinner, *typed)
+
+    def _typed_lines(self) -> Iterator[Text]:
+        for line in self._typeahead.lines[-_WAITING_LINES:]:
+            yield _line(f"  Waiting: {flatten(line, 200)}", "dim")
+        if draft := self._typeahead.draft:
+            end = plain(draft[-self.console.width :].replace("\n", "↵").replace("\t", " "))
+            while end and cell_len(end) >= self.console.width - len(_MARK):
+                end = end[1:]
+            yield Text.assemble((_MARK, "bold cyan"), end, (" ", "reverse"))
 
     def _show_live(self) -> None:
+        modes.mark_pastes()
         self._live = Live(
             console=self.console,
             get_renderable=self._live_area,

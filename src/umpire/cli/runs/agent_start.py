@@ -108,4 +108,6 @@ def _report(envelope: Envelope, as_json: bool) -> int:
             complain(f"{envelope.failure.kind}: {envelope.failure.message}")
         elif envelope.result:
             print(plain(envelope.result), flush=True)
+        if envelope.missed:
+            complain("Every tool call was denied, so nothing was done.")
     return envelope.exit_code

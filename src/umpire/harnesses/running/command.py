@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from umpire.failures.envelope import Envelope
+from umpire.failures.envelope import DeniedCall, Denier, Envelope
 from umpire.failures.kinds import Failure, Kind
 from umpire.harnesses.node import Node
 from umpire.harnesses.running.launch import Launch, Plan, encode
@@ -72,7 +72,15 @@ class CommandReader(Reader):
         self.usage = printed.usage
         failure = self._envelope(printed.failure, 1).failure if printed.failure else None
         result = printed.result and self._redact(printed.result, guess=False)
-        return replace(printed, arm=self.scene.arm, result=result, failure=failure)
+        if printed.missed and printed.denied_calls:
+            return self._after_denials(printed.denied_calls, result or "")
+        return replace(printed, arm=self.scene.arm, result=result, failure=failure, denied_calls=())
+
+    def _after_denials(self, denied: Sequence[DeniedCall], answer: str) -> Envelope:
+        """An arm that was denied every call has not given up. It is judged as any harness whose permissions refuse."""
+        self.result = answer
+        self._refusal = next((f"{call.tool}: {call.reason}" for call in denied if call.by is Denier.PERMISSIONS), "")
+        return self._envelope(self._idle_success(), 1)
 
     def _verdict(self, exit_code: int) -> Failure | None:
         if exit_code == _TRANSPORT_FAILED:

@@ -1,0 +1,1 @@
+"""The user's hooks: shell commands that get an event as JSON on their input."""
