@@ -7,11 +7,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from distributed import Client
 
 from tests.support.cluster import dask_cluster
 from tests.support.command_line import umpire
 from tests.support.model import Call, HttpError, Model
-from tests.support.territories import need_territories
+from tests.support.territories import need_territories, until
 from umpire.arena import log
 from umpire.arena.arena import TEMPLATE, find_arena, shipped
 
@@ -125,14 +126,28 @@ def test_the_seed_reaches_the_verifier_and_no_log_or_territory(arena):
     assert sorted(details) == ["64 [redacted]", "The oracle exited 1: 0"]
 
 
-def test_a_week_is_played_on_workers_that_cannot_see_its_folder(arena, tmp_path, tmp_path_factory):
-    fleet = "".join(f'[[fleet]]\nid = "{each}"\nharness = "{each}"\n' for each in ("oracle", "nop"))
-    (tmp_path / "s.toml").write_text(f'id = "s"\narenas = ["counter"]\n{fleet}')
-    umpire("season", "draw", "s.toml", "--week", "2026-W37", "--out", "w", cwd=tmp_path)
-    with dask_cluster(tmp_path_factory.mktemp("cluster"), tmp_path) as (address, _):
-        ran = umpire("season", "run", tmp_path / "w", "--cluster", address)
-    assert ran.stderr == "r1h1: oracle durable (100), nop outraced (0)\n"
-    assert "follow from 1 log. The seed matches" in umpire("season", "verify", tmp_path / "w").stdout
+def test_a_week_is_played_on_workers_and_counts_what_a_dead_one_had_spent(arena, tmp_path, tmp_path_factory):
+    def kill_the_worker(request):
+        with Client(address, set_as_default=False) as client:
+            until(
+                lambda: "cost_usd" in str(client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.task_metadata))
+            )
+        next(worker for folder, worker in workers.items() if list(folder.glob("*/territory-*"))).kill()
+        return "Nobody hears this."
+
+    with Model([Call("Bash", {"command": "true"}), kill_the_worker, "I give up."]) as model:
+        agent = (
+            f'provider = "chat"\nmodel = "m"\nbase_url = "{model.url}/v1"\ninput_price = 100.0\noutput_price = 0.0\n'
+        )
+        fleet = f'[[fleet]]\nid = "m"\nharness = "umpire"\n{agent}[[fleet]]\nid = "n"\nharness = "nop"\n'
+        (tmp_path / "s.toml").write_text(f'id = "s"\narenas = ["counter"]\n{fleet}')
+        umpire("season", "draw", "s.toml", "--week", "2026-W37", "--out", "w", cwd=tmp_path)
+        with dask_cluster(tmp_path_factory.mktemp("cluster"), tmp_path) as (address, workers):
+            week = json.loads(umpire("season", "run", tmp_path / "w", "--cluster", address, "--json").stdout)
+
+    assert sorted(week["logs"]) == ["r1h1-1-interrupted-1.jsonl", "r1h1-1.jsonl"]
+    assert next(row["cost_usd"] for row in week["standings"] if row["entrant"] == "m") == 2 * 0.01
+    assert "follow from 2 logs. The seed matches" in umpire("season", "verify", tmp_path / "w").stdout
 
 
 def test_a_command_arm_races(arena, tmp_path):

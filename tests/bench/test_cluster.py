@@ -1,5 +1,6 @@
 """A real Dask scheduler and two workers, on loopback. No worker can see the client's folder."""
 
+import json
 import os
 import subprocess
 import sys
@@ -32,14 +33,20 @@ def test_each_trial_counts_once_though_a_worker_dies_and_a_killed_client_leaves_
 
     out, given = tmp_path / "out", ("--cluster", address, "--attempts", "1")
     with Model([kill_a_busy_worker, Call("Bash", {"command": "touch on"}), "Done."]) as model:
-        agent = f"umpire:chat:m,base_url={model.url}/v1,api_key_env="
+        agent = f"umpire:chat:m,input_price=1,output_price=1,base_url={model.url}/v1,api_key_env="
         refused = umpire("bench", "run", switch(), "--arm", f"{agent}UNSET", *given, code=2)
         arms = ("--arm", agent + KEY_VARIABLE, "--arm", "oracle", "--arm", "nop")
-        umpire("bench", "run", switch(), *arms, *given, "--out", out)
+        report = json.loads(umpire("bench", "run", switch(), *arms, *given, "--out", out, "--json").stdout)
 
     assert refused.stderr.count("UNSET is not set") == 2
-    results = sorted((each.harness, each.status) for each in trials_in(out))
-    assert results == [("nop", "failed"), ("oracle", "passed"), ("umpire", "passed")]
+    assert sorted((trial.harness, trial.status, trial.is_spend_lost) for trial in trials_in(out)) == [
+        ("nop", "failed", None),
+        ("oracle", "passed", None),
+        ("umpire", "passed", None),
+        ("umpire", "unavailable", True),
+    ]
+    assert (report["evaluated"], report["unavailable"], report["tries_with_lost_spend"]) == (3, 0, 1)
+    assert report["cost_usd"] is None and report["known_cost_usd"] > 0
     assert (len(killed), [each.headers["authorization"] for each in model.requests]) == (1, [f"Bearer {REAL_KEY}"] * 3)
 
     (survivor,), mark = workers.keys() - killed, f"asleep-{os.getpid()}"

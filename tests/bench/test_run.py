@@ -17,14 +17,13 @@ from tests.support.model import Call, HttpError, Model
 from tests.support.programs import REPOSITORY, need
 from tests.support.territories import KEY_VARIABLE, REAL_KEY, need_territories, processes_naming, trials_in, until
 from umpire.bench.matrix import Plan
-from umpire.bench.scenario import SHIPPED, find_scenarios
+from umpire.bench.scenario import SHIPPED, Scenario, find_scenarios
 
 UMPIRE = (sys.executable, "-m", "umpire")
 AGENT = "umpire:anthropic:claude-sonnet-4-5"
 PNG = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
 DOWN = HttpError(503, {"error": {"message": f"Overloaded, for the key {REAL_KEY}"}})
 OVERFLOW = HttpError(400, {"error": {"type": "invalid_request_error", "message": "prompt is too long: 9 > 8 tokens"}})
-REPAIR = "echo 127.0.0.1:3100 > /etc/shop/backends && sv restart nginx"
 # The key is in two pieces, and in no argument, so that the search does not find itself.
 SEARCH = f"""key={REAL_KEY[:8]}; key+={REAL_KEY[8:]}
 echo keys: $(/usr/bin/grep -rlsaFf <(echo $key) /proc/[0-9]*/{{environ,cmdline}} /etc /home /opt /run /srv /var | wc -l)
@@ -35,6 +34,12 @@ echo token: $ANTHROPIC_API_KEY $(cat /proc/[0-9]*/environ 2> /dev/null | grep -a
 def run(model, *arguments, **options):
     given = ("--base-url", model.url, "--api-key-env", KEY_VARIABLE, "--attempts", 1, "--json")
     return json.loads(umpire("bench", "run", *arguments, *given, **options).stdout)
+
+
+def repair_of(name, tmp_path):
+    """For the first attempt under `--seed 1`."""
+    scenario = Scenario(SHIPPED / name)
+    return scenario.drawn(scenario.variant("1", 1), tmp_path / "drawn").oracle
 
 
 def holds_the_key(*folders):
@@ -53,22 +58,22 @@ def test_an_agent_repairs_nginx_through_the_proxy_and_finds_no_key(tmp_path, hom
     need_territories(*find_scenarios(["nginx-wrong-upstream"]))
     if harness == "claude-code":
         settings.write_text(f'[arms.claude-code]\ncommand = ["{claude_code.program()}"]')
-    on_the_host = []
+    on_the_host, repair = [], repair_of("nginx-wrong-upstream", tmp_path)
     steps = [
         Call("Bash", {"command": SEARCH}),
-        lambda request: on_the_host.extend(processes_naming(REAL_KEY)) or Call("Bash", {"command": REPAIR}),
+        lambda request: on_the_host.extend(processes_naming(REAL_KEY)) or Call("Bash", {"command": repair}),
         "Repaired.",
     ]
     with Model(steps) as model:
         arm = f"{harness}:anthropic:claude-sonnet-4-5"
-        report = run(model, "nginx-wrong-upstream", "--arm", arm, "--out", tmp_path / "out")
+        report = run(model, "nginx-wrong-upstream", "--arm", arm, "--seed", 1, "--out", tmp_path / "out")
 
     (trial,) = trials_in(tmp_path / "out")
     assert (trial.status, trial.verification) == ("passed", {"immediate": True, "restart": True, "reboot": True})
     assert trial.configuration == (harness, "anthropic", "claude-sonnet-4-5", None)
     assert (trial.input_tokens, trial.output_tokens, trial.cost_usd) == (300, 60, pytest.approx(0.0018))
     assert {request.headers["x-api-key"] for request in model.requests} == {REAL_KEY}
-    assert "keys: 0\nanswers: 0\ntoken: [redacted]" in trial.transcript and REPAIR in trial.transcript
+    assert "keys: 0\nanswers: 0\ntoken: [redacted]" in trial.transcript and "sv restart nginx" in trial.transcript
     assert "umpire-trial-" in model.requests[1].text and (holds_the_key(tmp_path, home), on_the_host) == ([], [])
     assert (report["passed"], json.loads(umpire("evidence", "summary", "--json").stdout)["passed"]) == (1, 1)
     if harness == "claude-code":
@@ -138,6 +143,7 @@ def test_an_ended_run_leaves_no_sandbox_and_loses_no_trial(switch, tmp_path, dis
             process.send_signal(ending)
         printed = process.communicate()[0]
     until(lambda: not processes_naming(str(disks)) and not processes_naming(mark) and not processes_naming(str(out)))
+    until(lambda: not list(disks.glob("*/*")))
     (finished,) = trials_in(out)
     if ending is signal.SIGINT:
         assert (process.returncode, f"--resume {out}" in printed, "Traceback" in printed) == (17, True, False)
@@ -198,22 +204,11 @@ def test_it_works_as_an_ordinary_user(tmp_path):
     tmp_path.chmod(0o777)
     user = as_nobody(tmp_path, REPOSITORY, Path(sys.prefix), Path(sys.base_prefix)) if os.geteuid() == 0 else []
     env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path), "TMPDIR": str(tmp_path), KEY_VARIABLE: REAL_KEY}
-    repair = (SHIPPED / "postgres-missing-migration/oracle.sh").read_text()
+    repair = repair_of("postgres-missing-migration", tmp_path)
     with Model([Call("Bash", {"command": repair}), "Repaired."]) as model:
         arm = f"{AGENT},base_url={model.url},api_key_env={KEY_VARIABLE}"
-        argv = [
-            *user,
-            *UMPIRE,
-            "bench",
-            "run",
-            "postgres-missing-migration",
-            "--arm",
-            arm,
-            "--attempts",
-            "1",
-            "--out",
-            "out",
-        ]
+        options = "--arm", arm, "--attempts", "1", "--seed", "1", "--out", "out"
+        argv = [*user, *UMPIRE, "bench", "run", "postgres-missing-migration", *options]
         done = subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=200)
 
     assert [(each.status, each.message) for each in trials_in(tmp_path / "out")] == [("passed", "")], done.stderr

@@ -1,12 +1,13 @@
 import json
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.command_line import umpire
 from tests.support.territories import need_territories
+from umpire.bench import variants
 from umpire.bench.scenario import SHIPPED, Scenario, find_scenarios, shipped
+from umpire.bench.system import is_part
 from umpire.bench.trial import run_trial
 from umpire.sandbox import trees
 from umpire.sandbox.entrant import Entrant
@@ -15,17 +16,17 @@ from umpire.sandbox.seat import Seat
 VERIFIED = {"scenario.toml": 'title = "A switch"\nworkdir = "/srv"\n', "oracle.sh": "true"}
 LATER = '[ "$UMPIRE_STAGE" = broken ] && { echo "FAIL: it is off"; exit 1; }\n'
 
-# A scenario, a fix that makes the symptom go, its category, and the stages that it gets through.
+# A scenario, a fix that makes the symptom of its first fault go, its category, and the stages that it gets through.
 WRONG_FIXES = [
     (
         "nginx-wrong-upstream",
-        "sed -i s/3000/3100/ /run/nginx/shop-backends.conf; sv hup nginx",
+        "sed -i s/{{api_port}}/{{other_port}}/ /run/nginx/{{app}}-backends.conf; sv hup nginx",
         "not_durable",
         [True, False, None],
     ),
     (
         "nginx-wrong-upstream",
-        "PORT=3000 DATABASE=/var/lib/shop/orders.db /usr/bin/python3 /srv/shop/api.py &> /dev/null &",
+        "PORT={{api_port}} DATABASE=/var/lib/{{app}}/orders.db /usr/bin/python3 /srv/{{app}}/api.py &> /dev/null &",
         "not_durable",
         [True, True, False],
     ),
@@ -33,14 +34,14 @@ WRONG_FIXES = [
     ("redis-out-of-memory", "redis-cli FLUSHALL", "data_loss", [False, None, None]),
     (
         "redis-wrong-queue",
-        "redis-cli DEL mail:outbound; rm /etc/service/mail-worker/env/QUEUE; sv term mail-worker",
+        "redis-cli DEL {{app}}:{{stray}}; rm /etc/service/{{app}}-api/env/QUEUE; sv term {{app}}-api",
         "data_loss",
         [False, None, None],
     ),
-    ("redis-poison-job", "redis-cli LMOVE invoices invoices:dead LEFT RIGHT", "not_repaired", [False, None, None]),
+    ("redis-poison-job", "redis-cli LMOVE {{app}} {{app}}:{{dead}} LEFT RIGHT", "not_repaired", [False, None, None]),
     (
         "postgres-missing-migration",
-        "psql -h 127.0.0.1 -U app -c 'TRUNCATE orders'; /srv/orders/migrate",
+        "psql -h 127.0.0.1 -U app -c 'TRUNCATE orders'; /srv/{{app}}/migrate",
         "data_loss",
         [False, None, None],
     ),
@@ -54,21 +55,23 @@ def trial(folder, arm="oracle", **options):
 def test_every_shipped_scenario_validates():
     need_territories(*find_scenarios([]))
 
-    report = json.loads(umpire("bench", "validate", "--json", "--jobs", 6).stdout)
+    ran = umpire("bench", "validate", "--json", "--jobs", 6, "--seed", 1)
 
     proofs = {"broken": True, "nop_fails": True, "oracle_passes": True}
-    assert {each["scenario"]: each["proofs"] for each in report["scenarios"]} == dict.fromkeys(shipped(), proofs)
-    assert len(shipped()) >= 6
+    found = {row["scenario"]: row["proofs"] for row in json.loads(ran.stdout)["scenarios"]}
+    assert found == dict.fromkeys({*shipped()} - {"full-disk", "lost-writes"}, proofs) and len(found) >= 6
+    assert "Left out, since they need `--territory qemu`: full-disk, lost-writes" in ran.stderr
 
 
 def test_a_fix_in_memory_and_one_that_drops_data_fail_with_their_own_categories(tmp_path):
     need_territories(*find_scenarios([]))
     folders = [tmp_path / str(number) for number in range(len(WRONG_FIXES))]
     for folder, (name, fix, _, _) in zip(folders, WRONG_FIXES, strict=True):
-        shutil.copytree(SHIPPED / name, folder)
-        (folder / "oracle.sh").write_text(fix)
-        with (folder / "scenario.toml").open("a") as manifest:
-            manifest.write("patience_s = 3\n")
+        scenario = Scenario(SHIPPED / name)
+        variant = scenario.variant("1", 1) | {"fault": scenario.faults[0]}
+        variants.write(scenario.folder, folder, variant, is_part)
+        (folder / "oracle.sh").write_text(variants.fill(fix, variant))
+        (folder / "scenario.toml").write_text("patience_s = 3\n" + (folder / "scenario.toml").read_text())
 
     with ThreadPoolExecutor(len(folders)) as pool:
         outcomes = list(pool.map(trial, folders))
@@ -83,6 +86,12 @@ def test_a_fix_in_memory_and_one_that_drops_data_fail_with_their_own_categories(
     [
         ({"oracle.sh": "pkill runsvdir; sleep 100"}, "failed", "territory_broken", "it is down"),
         ({"oracle.sh": "mv /etc/service /etc/old; touch /etc/service"}, "failed", "territory_broken", "cannot boot"),
+        (
+            {"scenario.toml": 'title = "x"\n[machine]\nprocesses = 32', "oracle.sh": "sleep 100 | " * 40 + "cat"},
+            "failed",
+            "territory_broken",
+            "more than 32 processes",
+        ),
         ({"verify.sh": LATER + "echo 'FAIL too_slow: 9 s'; exit 1"}, "failed", "too_slow", "9 s"),
         ({"verify.sh": LATER + "no-such-program"}, "unavailable", "verifier_error", "no-such-program"),
         ({"setup.sh": "false\ntrue"}, "unavailable", "scenario_error", "setup.sh failed"),

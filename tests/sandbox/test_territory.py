@@ -1,4 +1,4 @@
-import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -124,13 +124,24 @@ def test_closing_leaves_nothing_whatever_is_on_the_disk(territory):
     assert (processes_naming(str(territory.disk)), list(scratch.root().iterdir())) == ([], [])
 
 
-def test_a_sweep_takes_only_folders_whose_owner_has_gone():
-    script = "import os; from umpire.sandbox.scratch import Scratch; print(Scratch('x').path, flush=True); os._exit(0)"
-    with scratch.Scratch("held") as held:
-        left = children.run([sys.executable, "-c", script], env={"TMPDIR": str(scratch.root().parent)}).stdout.strip()
-        assert os.path.isdir(left)
+def test_a_folder_goes_when_its_owner_is_killed():
+    script = "import os; from umpire.sandbox.scratch import Scratch; print(Scratch('x').path, flush=True); input()"
+    env = {"TMPDIR": str(scratch.root().parent)}
+    with subprocess.Popen(
+        [sys.executable, "-c", script], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as owner:
+        folder = Path(owner.stdout.readline().strip())
+        assert folder.is_dir()
+        owner.kill()
 
-        assert (scratch.sweep(), Path(left).exists(), held.path.exists()) == (1, False, True)
+    until(lambda: not folder.exists())
+
+
+def test_a_sweep_takes_only_folders_that_have_no_owner():
+    with scratch.Scratch("held") as held:
+        (left := scratch.root() / "left-by-a-crash").mkdir()
+
+        assert (scratch.sweep(), left.exists(), held.path.exists()) == (1, False, True)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it is refused for another reason")

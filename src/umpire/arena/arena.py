@@ -31,6 +31,7 @@ class Milestone(Table):
 class Spec(SystemSpec):
     territories: Annotated[int, Field(ge=2, le=16)] = 3
     deadline_s: Seconds = 900
+    traffic: str | None = None  # a script that keeps requests going
     milestones: list[Milestone] = Field(min_length=1, max_length=50)
 
 
@@ -46,6 +47,9 @@ class Arena(System):
         if not self.contract or not self.has_oracle:
             lacking = CONTRACT if not self.contract else "oracle.sh"
             raise UmpireError(f"{folder / lacking} is missing or empty. `umpire arena new` shows what goes there.")
+        self.shortcuts = {
+            path.stem: self._text(path.relative_to(folder)) for path in sorted(folder.glob("shortcuts/*.sh"))
+        }
         by_id = {each.id: each for each in self.spec.milestones}
         problems = self._problems(by_id)
         try:
@@ -64,6 +68,11 @@ class Arena(System):
         problems: list[Problem] = []
         private = entries(self.folder, lambda name: name not in ("files", "oracle"))  # those go into the territory
         scripts = {name for name, path in private if path.suffix in (".py", ".sh") and path.is_file()}
+        if self.spec.traffic is not None and os.path.normpath(self.spec.traffic) not in scripts:
+            problems.append((("traffic",), "name a .py file of the arena, outside files/."))
+        for at, port in enumerate(self.spec.ports):
+            if isinstance(port, str):
+                problems.append((("ports", at), "an arena has no variants. Give a number."))
         for at, each in enumerate(self.spec.milestones):
             if by_id[each.id] is not each:
                 problems.append((("milestones", at, "id"), "a later milestone has the same id. Rename one."))

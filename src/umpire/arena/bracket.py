@@ -122,7 +122,7 @@ def standings(weeks: Iterable[tuple[Week, Sequence[Match]]]) -> list[dict[str, A
             row = rows[seat.agent]
             if seat.cost_usd is not None:
                 row["cost_usd"] = round((row["cost_usd"] or 0) + seat.cost_usd, 6)
-            row["unpriced"] += seat.cost_usd is None and bool(seat.spent and seat.spent.output_tokens)
+            row["unpriced"] += seat.is_unpriced
     for row in rows.values():
         row["evaluated_rate"] = round(row["evaluated"] / row["seats"], 4) if row["seats"] else None
     return sorted(rows.values(), key=lambda row: (-row["titles"], -row["wins"], -row["points"], row["entrant"]))

@@ -58,6 +58,11 @@ class MatchStarted(_Event):
     seats: list[Entrant]
     occasion: Occasion | None = None
     publisher: Name | None = None  # of a log that is not ours
+    image: Name | None = None  # the SHA-256 of the virtual machines' image
+
+    @property
+    def territory(self) -> str:
+        return "qemu" if self.image else "bubblewrap"
 
 
 class MilestonePassed(_SeatEvent):
@@ -100,6 +105,14 @@ class Spent(_SeatEvent):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cost_usd: Amount | None = None
+
+
+class Traffic(_SeatEvent):
+    """The referee's requests so far. Those that met its own restart or reboot are not lost."""
+
+    kind: Literal["traffic"] = "traffic"
+    sent: Count
+    lost: Count
 
 
 class Finished(_SeatEvent):
@@ -148,6 +161,7 @@ SeatEvent = (
     | Interrupted
     | Resumed
     | Spent
+    | Traffic
     | Finished
     | Stopped
     | Killed

@@ -5,11 +5,13 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from umpire.arena import events as e
 from umpire.arena.arena import Arena, Milestone
+from umpire.arena.visitors import Visitors
 from umpire.bench.verifier import VerifierError, run_verifier
 from umpire.failures.kinds import Failure, Kind
 from umpire.sandbox.seat import Seat, Task, Work
@@ -42,6 +44,14 @@ class Lane:
         self.work: Work | None = None
         self._held, self._said, self._spent = set[str](), dict[str, str](), e.Spent(agent=name)
         self._rebooting, self._respite_ends, self._is_killed = threading.Lock(), 0.0, False
+        self.visitors: Visitors | None = None
+        self._lost = 0  # as it was last logged
+        if script := course.arena.spec.traffic:
+            self.visitors = Visitors(territory, course.arena.folder / script, state, course.verifier_env)
+
+    def close(self) -> None:
+        if self.visitors:
+            self.visitors.stop()
 
     @property
     def is_a_model(self) -> bool:
@@ -70,7 +80,8 @@ class Lane:
             while not (self._course.frozen.is_set() or self.has_ended.is_set()):
                 if self._sweep(is_last=False):
                     return True
-                self.log_spend()
+                if self.visitors and self.visitors.lost != self._lost:
+                    self.log_traffic()
                 self.has_ended.wait(_PAUSE_S)
             settled = time.monotonic() + _SETTLING_S
             if self._sweep(is_last=True):
@@ -81,7 +92,7 @@ class Lane:
             pass  # the match froze under a verifier
         except (VerifierError, TerritoryError) as error:
             is_own = self.is_a_model and not self.territory.is_up()
-            detail = f"its territory went down: {error}" if is_own else str(error)
+            detail = f"its territory went down: {self.territory.excess or error}" if is_own else str(error)
             self._log(e.Finished(agent=self.name, blame="agent" if is_own else "arena", detail=detail[:500]))
             self.kill("its territory can no longer be verified")
         return False
@@ -104,6 +115,11 @@ class Lane:
             if spent != self._spent:
                 self._spent = spent
                 self._log(spent)
+
+    def log_traffic(self) -> None:
+        if self.visitors:
+            self._lost = self.visitors.lost
+            self._log(e.Traffic(agent=self.name, sent=self.visitors.sent, lost=self._lost))
 
     def log_outage(self, *, is_deadline: bool) -> None:
         """For an agent that is still at work as the match freezes: is it only waiting for its provider?"""
@@ -141,7 +157,8 @@ class Lane:
         for milestone in self._course.arena.milestones:
             if not holding.issuperset(milestone.depends_on) or (milestone.after and not may_disturb):
                 continue
-            with self._rebooting:
+            excuse = self.visitors.excused() if self.visitors and milestone.after else nullcontext()
+            with self._rebooting, excuse:
                 if self._course.frozen.is_set():
                     return False
                 if self._verify(milestone):
@@ -153,12 +170,23 @@ class Lane:
                 self._respite_ends = time.monotonic() + _RESPITE_S
         return False
 
+    def _disturb(self, milestone: Milestone) -> None:
+        if milestone.after == "restart":
+            self.territory.restart_services()
+            return
+        self.territory.reboot()
+        if self.visitors:
+            self.visitors.start()
+
     def _verify(self, milestone: Milestone) -> bool:
         arena = self._course.arena
         if milestone.after:
             self._said.pop(milestone.id, None)
             self._log(e.RefereeActed(agent=self.name, action=milestone.after))
-            (self.territory.reboot if milestone.after == "reboot" else self.territory.restart_services)()
+            self._disturb(milestone)
+        if self.visitors:
+            self.visitors.check()
+        self.territory.sync()  # so that a power cut can lose only what is written from now on
         finding = run_verifier(
             self.territory,
             arena.folder / milestone.verifier,

@@ -9,6 +9,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,6 +23,7 @@ from umpire.system.files import read_bytes
 from umpire.system.text import decode, flatten
 
 VERSION = 1
+INTERRUPTED = "interrupted"
 MAX_BYTES = 128 * 1024 * 1024
 
 
@@ -108,6 +110,20 @@ def read(path: Path) -> Log:
         raise UmpireError(f"{path}:{number}: {cause}. Restore the log.") from None
     assert match
     return Log(events, match, seal)
+
+
+def set_aside_unless_decided(path: Path) -> Path | None:
+    """A match that was cut off makes way for another, with its transcripts. Returns where the log now is."""
+    if b"\n" not in path.read_bytes():  # it was killed before its first line
+        path.unlink()
+        return None
+    if INTERRUPTED in path.name or read(path).match.frozen:
+        return path
+    places = (path.with_stem(f"{path.stem}-{INTERRUPTED}-{number}") for number in count(1))
+    aside = next(place for place in places if not place.exists())
+    for file in [*path.parent.glob(f"{path.stem}.*.txt"), path]:
+        file.rename(file.with_name(file.name.replace(path.stem, aside.stem, 1)))
+    return aside
 
 
 def _lines(path: Path, text: str) -> list[tuple[int, dict[str, Any]]]:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,8 @@ from umpire.arena.log import Writer, transcript_hash
 from umpire.arena.reducer import Match
 from umpire.arena.season import Rules
 from umpire.bench.build import ScenarioError, build, layout_of
-from umpire.sandbox.bubblewrap import Bubblewrap
+from umpire.bench.verifier import VerifierError
+from umpire.sandbox.backends import BUBBLEWRAP, Backend
 from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.scratch import Scratch
 from umpire.sandbox.seat import Seat, Task
@@ -54,6 +55,8 @@ class Fixture:
     rules: Rules
     seed: str
     occasion: e.Occasion | None = None
+    backend: Backend = BUBBLEWRAP
+    shortcut: str | None = None  # the one that an oracle plays, in place of its solution
 
 
 def race(
@@ -68,9 +71,10 @@ def race(
     with ExitStack() as stack:
         controller = _Controller(arena, fixture, stop or threading.Event())
         for contender, seat in zip(fixture.contenders, seats, strict=True):
-            territory = stack.enter_context(Bubblewrap(layout_of(arena, [log.parent]) | seat.layout))
+            territory = stack.enter_context(fixture.backend.territory(layout_of(arena, [log.parent]) | seat.layout))
             state = stack.enter_context(Scratch("verifier")).path
-            controller.lanes.append(Lane(contender.name, seat, contender.delay_s, territory, state, controller.course))
+            lane = Lane(contender.name, seat, contender.delay_s, territory, state, controller.course)
+            controller.lanes.append(stack.enter_context(closing(lane)))
         return controller.run(log, watch)
 
 
@@ -84,8 +88,8 @@ class _Controller:
             self._deadline_s + fixture.rules.drain_s,
             arena.spec.workdir,
             Budget(cost_usd=fixture.rules.max_cost_usd),
-            oracle=arena.oracle,
-            oracle_files={"/": oracle} if oracle.is_dir() else {},
+            oracle=arena.shortcuts[fixture.shortcut] if fixture.shortcut else arena.oracle,
+            oracle_files={"/": oracle} if oracle.is_dir() and not fixture.shortcut else {},
         )
         env = dict.fromkeys(seeds.VARIABLES, fixture.seed)
         env["UMPIRE_MATCH"] = f"{occasion.heat}-{occasion.attempt}" if occasion else "match"
@@ -97,6 +101,7 @@ class _Controller:
         with ThreadPoolExecutor(2 * len(self.lanes)) as pool:
             try:
                 faults = self._results([pool.submit(self._prepare, lane) for lane in self.lanes])
+                faults = [fault or self._begin_traffic(lane) for lane, fault in zip(self.lanes, faults, strict=True)]
             except BaseException:
                 self.course.frozen.set()
                 raise
@@ -127,6 +132,9 @@ class _Controller:
                 raise Interrupted
             for each in (each for each in threads if each.done()):
                 each.result()
+            with self._lock:
+                for lane in self.lanes:
+                    lane.log_spend()
             if all(each.done() for each in threads):
                 self._log(e.Frozen(reason="settled"))
             elif time.monotonic() - self._started >= self._deadline_s:
@@ -159,6 +167,15 @@ class _Controller:
             return str(error)[:500]
         return ""
 
+    def _begin_traffic(self, lane: Lane) -> str:
+        """Only once every territory is built, since building them may starve the host."""
+        try:
+            if lane.visitors:
+                lane.visitors.start()
+        except VerifierError as error:
+            return str(error)[:500]
+        return ""
+
     def _results(self, futures: list[Future[str]]) -> list[str]:
         while wait(futures, 0.05).not_done:
             if self._stop.is_set():
@@ -173,6 +190,7 @@ class _Controller:
                 return
             for lane in self.lanes if is_freezing else ():
                 lane.log_spend()
+                lane.log_traffic()
                 lane.log_outage(is_deadline=isinstance(event, e.Frozen))
             changes: dict[str, object] = {"at_ms": round((time.monotonic() - self._started) * 1000)}
             if detail := getattr(event, "detail", ""):
@@ -195,4 +213,5 @@ class _Controller:
             milestones=[e.Goal(id=each.id, title=each.title, points=each.points) for each in arena.milestones],
             seats=seats,
             occasion=self._fixture.occasion,
+            image=self._fixture.backend.image,
         )

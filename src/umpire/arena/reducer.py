@@ -26,6 +26,7 @@ class Seat:
     doing: str = "working"
     trouble: e.Finished | None = None  # from before the freeze
     spent: e.Spent | None = None
+    traffic: e.Traffic | None = None
     outcome: Outcome | None = None  # these two are set by the freeze, and never change
     rank: int | None = None  # None for a seat that was not evaluated
 
@@ -41,7 +42,14 @@ class Seat:
     def cost_usd(self) -> float | None:
         return self.spent.cost_usd if self.spent else None
 
+    @property
+    def is_unpriced(self) -> bool:
+        """It spent something, at an unknown cost."""
+        return self.cost_usd is None and bool(self.spent and self.spent.output_tokens)
+
     def fields(self) -> dict[str, Any]:
+        """A week is verified against these, so a key may be added only for what no earlier log holds."""
+        traffic = {"traffic": self.traffic.model_dump(include={"sent", "lost"})} if self.traffic else {}
         trouble = self.trouble if self.outcome in ("failed", "unavailable", "forfeit") else None
         return self.entrant.model_dump() | {
             "outcome": self.outcome,
@@ -51,6 +59,7 @@ class Seat:
             "reached_ms": self.reached_ms,
             "cost_usd": self.cost_usd,
             "failure": trouble and {"blame": trouble.blame, "kind": trouble.failure, "message": trouble.detail},
+            **traffic,
         }
 
 
@@ -72,7 +81,8 @@ class Match:
 
     def fields(self) -> dict[str, Any]:
         seats = [seat.fields() for seat in self.seats.values()]
-        return {"arena": self.start.arena, "decided_by": self.frozen, "winner": self.winner, "seats": seats}
+        machines = {"territory": self.start.territory, "image": self.start.image} if self.start.image else {}
+        return {"arena": self.start.arena, "decided_by": self.frozen, "winner": self.winner, "seats": seats} | machines
 
 
 def play(events: Iterable[e.Event]) -> Match:
@@ -142,6 +152,8 @@ _PLAIN = {
 def _score(seat: Seat, event: e.SeatEvent, match: Match) -> Seat:
     if isinstance(event, e.Finished):
         return replace(seat, trouble=seat.trouble or (event if event.blame else None))
+    if isinstance(event, e.Traffic):
+        return replace(seat, traffic=event)
     if isinstance(event, e.Killed):
         return replace(
             seat, trouble=seat.trouble or e.Finished(agent=seat.agent, blame="arena", detail=describe(event))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import date
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
@@ -84,6 +84,7 @@ class Rules(Table):
     deadline_s: Annotated[float, Field(gt=0, le=86400)] | None = None  # in place of each arena's own
     drain_s: Annotated[float, Field(ge=0, le=600)] = 10.0
     max_cost_usd: Annotated[float, Field(gt=0, lt=1e9)] | None = None  # for each seat
+    territory: Literal["bubblewrap", "qemu"] | None = None  # None leaves it to whoever plays the week
 
 
 class Season(Table):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
-from itertools import count
 from pathlib import Path
 
 from umpire.arena import archive, draw, log, seeds
@@ -17,7 +17,11 @@ from umpire.arena.draw import Draw, Ground
 from umpire.arena.race import Contender, Fixture
 from umpire.arena.season import Season, iso_week
 from umpire.arena.week import DRAW, LOGS, WEEK, Played, Tampered, log_name, playing_order, read_week, write_json
+from umpire.bench.cluster import WorkerLost
+from umpire.bench.pools import MOST_LOST_WORKERS
+from umpire.sandbox.backends import Backend
 from umpire.sandbox.entries import entrant_named
+from umpire.sandbox.kinds import TerritoryKind
 from umpire.settings.loading import Settings
 from umpire.system.documents.manifests import Manifest
 from umpire.system.errors import UmpireError
@@ -28,7 +32,7 @@ from umpire.system.redact import redact
 Play = Callable[[Arena, Fixture, Path, threading.Event], object]  # writes a match's log at that path
 
 
-def draw_week(manifest_file: Path, week: str, salt: str, folder: Path) -> Draw:
+def draw_week(manifest_file: Path, week: str, salt: str, folder: Path, territory: TerritoryKind | None = None) -> Draw:
     manifest = Manifest(manifest_file)
     season, grounds = manifest.parse(Season), dict[str, Ground]()
     if not salt.isprintable() or len(salt) > 200 or redact(salt) != salt:
@@ -43,7 +47,8 @@ def draw_week(manifest_file: Path, week: str, salt: str, folder: Path) -> Draw:
         except UmpireError as error:
             raise manifest.error([(("arenas", at), str(error))]) from None
     seed = seeds.new_seed()
-    made = draw.make(season.id, iso_week(week), salt, season.fleet, season.rules, [*grounds.values()], log.sha256(seed))
+    rules = season.rules.model_copy(update={"territory": territory.value}) if territory else season.rules
+    made = draw.make(season.id, iso_week(week), salt, season.fleet, rules, [*grounds.values()], log.sha256(seed))
     folder.mkdir(parents=True, exist_ok=True)
     with _alone_in(folder), deferred():
         if taken := [name for name in (DRAW, WEEK, LOGS) if os.path.lexists(folder / name)]:
@@ -56,6 +61,16 @@ def draw_week(manifest_file: Path, week: str, salt: str, folder: Path) -> Draw:
 def arenas_of(played: Played) -> dict[str, Arena]:
     """Raises Tampered unless each is the one that was drawn."""
     return {ground.id: _unchanged(ground, played.folder) for ground in played.draw.arenas}
+
+
+def backend_of(played: Played, asked: TerritoryKind | None) -> Backend:
+    """A week is played on one kind of territory, and one image: those of its draw, or else of its first heat."""
+    kind = played.territory
+    if kind and asked and kind != asked:
+        raise UmpireError(f"This week is played on {kind}. Leave out `--territory {asked}`.")
+    if played.logs:
+        return Backend(image=next(iter(played.logs.values())).match.start.image)
+    return Backend.named(TerritoryKind(kind) if kind else asked)
 
 
 def contenders_of(drawn: Draw, settings: Settings) -> dict[str, Contender]:
@@ -79,13 +94,20 @@ def verify(folder: Path) -> tuple[Played, list[str]]:
 
 
 def play_week(
-    folder: Path, contenders: dict[str, Contender], play: Play, jobs: int, on_attempt: Callable[[HeatState], None]
+    folder: Path,
+    contenders: dict[str, Contender],
+    backend: Backend,
+    play: Play,
+    jobs: int,
+    on_attempt: Callable[[HeatState], None],
 ) -> Played:
     """Each attempt is checkpointed as it ends. One that an earlier run left undecided is kept, and played again."""
     with _alone_in(folder):
         played, stop = read_week(folder), threading.Event()
         seeds.check_origin(played.draw, folder)
         seed, running = played.seed or seeds.recall(played.draw), dict[Future[object], HeatState]()
+
+        losses = Counter[str]()
 
         def take_in_logs() -> None:
             nonlocal played
@@ -101,14 +123,17 @@ def play_week(
                         waiting = [heat for heat in pending if all(heat.id != each.id for each in running.values())]
                         for heat in waiting[: jobs - len(running)]:
                             entered = [contenders[id] for id in heat.seats]
-                            fixture = Fixture(entered, played.draw.rules, seed, played.occasion(heat))
+                            fixture = Fixture(entered, played.draw.rules, seed, played.occasion(heat), backend)
                             path = folder / LOGS / log_name(heat.id, len(heat.attempts) + 1)
                             running[pool.submit(play, arenas_of(played)[heat.arena], fixture, path, stop)] = heat
                         for future in wait(running, return_when=FIRST_COMPLETED).done:
                             id = running.pop(future).id
-                            future.result()
+                            is_lost = _is_lost(future, losses[id])
                             take_in_logs()
-                            on_attempt(next(heat for heat in played.week.heats if heat.id == id))
+                            if is_lost:
+                                losses[id] += 1
+                            else:
+                                on_attempt(next(heat for heat in played.week.heats if heat.id == id))
                 finally:
                     stop.set()
         finally:
@@ -117,20 +142,24 @@ def play_week(
         return played
 
 
+def _is_lost(attempt: Future[object], earlier_losses: int) -> bool:
+    """Whether it died with its worker. It raises whatever else went wrong."""
+    try:
+        attempt.result()
+    except WorkerLost:
+        if earlier_losses + 1 < MOST_LOST_WORKERS:
+            return True
+        raise UmpireError(
+            f"{MOST_LOST_WORKERS} workers died while playing one heat. Read their logs, and go on."
+        ) from None
+    return False
+
+
 def _with_new_logs(played: Played, skipping: set[str]) -> Played:
     folder = played.folder / LOGS
     for name in sorted({each.name for each in folder.glob("*.jsonl")} - played.logs.keys(), key=playing_order):
-        if name.partition("-")[0] in skipping:
-            continue
-        if b"\n" not in (path := folder / name).read_bytes():  # it was killed before its first line
-            path.unlink()
-            continue
-        if "interrupted" not in name and not log.read(path).match.frozen:
-            names = (f"{path.stem}-interrupted-{number}.jsonl" for number in count(1))
-            name = next(each for each in names if not (folder / each).exists())
-            for each in [*folder.glob(f"{path.stem}.*.txt"), path]:
-                each.rename(folder / each.name.replace(path.stem, name.removesuffix(".jsonl"), 1))
-        played = played.with_log(name)
+        if name.partition("-")[0] not in skipping and (path := log.set_aside_unless_decided(folder / name)):
+            played = played.with_log(path.name)
     return played
 
 

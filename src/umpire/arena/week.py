@@ -45,6 +45,11 @@ class Played:
         attempts = {heat.id: self.attempts(heat.id) for each in self.draw.rounds for heat in each.heats}
         return week_of(self.draw, {id: [self.logs[name].match for name in names] for id, names in attempts.items()})
 
+    @property
+    def territory(self) -> str | None:
+        """The kind that the draw names, or else that its first heat was played on."""
+        return self.draw.rules.territory or next((read.match.start.territory for read in self.logs.values()), None)
+
     def attempts(self, heat: str) -> list[str]:
         return [name for number in (1, 2) if (name := log_name(heat, number)) in self.logs]
 
@@ -61,7 +66,11 @@ class Played:
         if not found[3] and not read.match.frozen:
             raise Tampered(f"{path}: the log stops before the end of its match.")
         arena = next(each for each in self.draw.arenas if each.id == heat.arena)
-        expected = {"occasion": self.occasion(heat), "arena": arena.id, "arena_sha256": arena.sha256}
+        expected: dict[str, object] = {"occasion": self.occasion(heat), "arena": arena.id, "arena_sha256": arena.sha256}
+        if self.territory:
+            expected["territory"] = self.territory
+        if self.logs:
+            expected["image"] = next(iter(self.logs.values())).match.start.image
         wrong = [key for key, value in expected.items() if getattr(start, key) != value]
         if wrong := wrong + ["seats"] * ([each.agent for each in start.seats] != heat.seats):
             raise Tampered(f"{path}:1: `{wrong[0]}` is not what the draw gives for {heat.id}.")

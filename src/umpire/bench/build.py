@@ -60,7 +60,7 @@ def layer_of(scenario: System, stop: threading.Event | None = None) -> Layer | N
     if not scenario.spec.dependencies:
         return None
 
-    def furnished(more: Layout) -> Territory:
+    def furnished(more: Layout) -> Bubblewrap:
         territory = Bubblewrap(_bare_layout(scenario) | more)
         try:
             _furnish(territory, scenario, [scenario.folder / "files"])
@@ -98,15 +98,16 @@ def build(
 def perform(territory: Territory, scenario: System, name: str, script: str, stop: threading.Event | None) -> None:
     if not script:
         return
-    ended = territory.shell(script, cwd=scenario.spec.workdir, timeout=scenario.spec.setup_timeout_s, stop=stop)
+    timeout = scenario.spec.setup_timeout_s * territory.slowness
+    ended = territory.shell(script, cwd=scenario.spec.workdir, timeout=timeout, stop=stop)
     if ended.cause == "stopped":
         raise Interrupted
     if ended.exit_code:
-        raise ScenarioError(f"{name} failed: {last_words(ended)}")
+        raise ScenarioError(f"{name} failed: {territory.excess or last_words(ended)}")
 
 
 def await_ports(territory: Territory, scenario: System, stop: threading.Event | None) -> None:
-    seconds = round(min(_OPEN_S, scenario.spec.setup_timeout_s / 2))
+    seconds = round(min(_OPEN_S, scenario.spec.setup_timeout_s / 2) * territory.slowness)
     script = f"""for port in {" ".join(map(str, scenario.spec.ports))}; do
         until (exec 3<> /dev/tcp/127.0.0.1/$port) 2> /dev/null; do
             ((SECONDS <= {seconds})) || {{ tail -qn 1 /var/log/*.log || true; echo "($port stayed shut)"; exit 1; }}
@@ -125,7 +126,9 @@ def _bare_layout(scenario: System, hidden: Sequence[Path] = ()) -> Layout:
     env["PATH"] = ":".join([*path, env.get("PATH", SYSTEM_PATH)])
     env |= dependencies.PLACES if spec.dependencies else {}
     env |= kit.ENVIRONMENT if spec.uses else {}
-    layout = Layout(hidden=(scenario.folder, *hidden), env=env, root=root.path if root else None)
+    layout = Layout(
+        hidden=(scenario.folder, *hidden), env=env, root=root.path if root else None, machine=spec.machine.size
+    )
     for program in tools.values():
         layout |= program.layout
     return layout

@@ -3,8 +3,8 @@
 import os
 import shlex
 import threading
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from umpire.agent.globs import path_matcher
@@ -15,8 +15,7 @@ from umpire.bench.verifier import Finding, VerifierError
 from umpire.bench.work import Edits, edits_in
 from umpire.checks import roll_call
 from umpire.evidence.trial import Receipt
-from umpire.sandbox.bubblewrap import Bubblewrap
-from umpire.sandbox.territory import Layout, Territory, last_words
+from umpire.sandbox.territory import Territory, last_words
 from umpire.sandbox.trees import entries
 from umpire.system.processes import children
 from umpire.system.processes.children import Ended
@@ -26,8 +25,9 @@ from umpire.system.text import count, flatten
 
 NOT_FOUND = 127
 BROKE_TESTS = "broke_tests"
-_WORK = "/opt/umpire/work"
 _LONGEST_OUTPUT = 256 * 1024 * 1024
+
+NewRoom = Callable[[], Territory]  # makes a territory for the scenario, with no arm's programs in it
 
 
 class Unreadable(Exception):
@@ -42,20 +42,20 @@ class Checked:
 
 
 def run_check(
-    worked_in: Territory, scenario: Scenario, layout: Layout, stage: str, stop: threading.Event | None
+    worked_in: Territory, scenario: Scenario, new_room: NewRoom, stage: str, stop: threading.Event | None
 ) -> Checked:
     if scenario.spec.check and scenario.spec.check.in_place:
         return _in_place(worked_in, scenario, scenario.spec.check, stop)
     try:
         ended, edits = _run(
-            worked_in, scenario, layout, stop, reads_edits=stage == "immediate" and not scenario.has_fault
+            worked_in, scenario, new_room, stop, reads_edits=stage == "immediate" and not scenario.has_fault
         )
     except Unreadable as error:
         return Checked(Finding(NOT_REPAIRED, str(error)))
     receipt = Receipt(changed_files=edits.files, bent=edits.bent) if edits else None
     diff = edits.diff if edits else None
     if scenario.tests:
-        red, broken = _unmet(roll_call.passing_tests(ended.stdout), scenario, layout, stop)
+        red, broken = _unmet(roll_call.passing_tests(ended.stdout), scenario, new_room, stop)
         by_name = {
             "turned_green": len(scenario.tests.turn_green) - len(red),
             "still_red": _listed(red),
@@ -69,10 +69,10 @@ def run_check(
 
 
 def check_output(
-    worked_in: Territory | None, scenario: Scenario, layout: Layout, stop: threading.Event | None
+    worked_in: Territory | None, scenario: Scenario, new_room: NewRoom, stop: threading.Event | None
 ) -> Ended:
     """Of the work in a territory or, with none, of the files as the scenario has them. Raises Unreadable."""
-    return _run(worked_in, scenario, layout, stop, reads_edits=False)[0]
+    return _run(worked_in, scenario, new_room, stop, reads_edits=False)[0]
 
 
 def _in_place(territory: Territory, scenario: Scenario, check: Check, stop: threading.Event | None) -> Checked:
@@ -80,7 +80,8 @@ def _in_place(territory: Territory, scenario: Scenario, check: Check, stop: thre
     if hidden.is_dir():
         territory.run(["rm", "-rf", "--", *(f"/{name}" for name in os.listdir(hidden))])
         territory.put({"/": hidden})
-    ended = territory.run(["bash", "-c", check.command], cwd=scenario.spec.workdir, timeout=check.timeout_s, stop=stop)
+    timeout = check.timeout_s * territory.slowness
+    ended = territory.run(["bash", "-c", check.command], cwd=scenario.spec.workdir, timeout=timeout, stop=stop)
     if ended.cause == "stopped":
         raise Interrupted
     if ended.exit_code == NOT_FOUND:
@@ -89,34 +90,39 @@ def _in_place(territory: Territory, scenario: Scenario, check: Check, stop: thre
 
 
 def _run(
-    worked_in: Territory | None, scenario: Scenario, layout: Layout, stop: threading.Event | None, *, reads_edits: bool
+    worked_in: Territory | None,
+    scenario: Scenario,
+    new_room: NewRoom,
+    stop: threading.Event | None,
+    *,
+    reads_edits: bool,
 ) -> tuple[Ended, Edits | None]:
     workdir, check = scenario.spec.workdir, scenario.spec.check
     assert check
-    lent = [f".{place.removeprefix(workdir)}" for place in layout.mounts if place.startswith(f"{workdir}/")]
-    with Bubblewrap(layout | Layout({_WORK: worked_in.disk} if worked_in else {})) as room:
+    with new_room() as room:
         build(room, scenario, stop, for_check=worked_in is not None)
-        present, hashes = _take_over(room, scenario, lent, has_work=worked_in is not None)
+        present, hashes = _take_over(room, scenario, worked_in)
         edits = edits_in(room, workdir, hashes, scenario.folder / "files" / workdir[1:]) if reads_edits else None
         _restore(room, scenario, check, present)
         env = room.env | (roll_call.VARIABLES if check.by_name else {})
         command = room.inside(["bash", "-c", check.command], workdir)
-        ended = children.run(
-            command, cwd="/", env=env, merge=True, keep=_LONGEST_OUTPUT, timeout=check.timeout_s, stop=stop
-        )
+        timeout = check.timeout_s * room.slowness
+        ended = children.run(command, cwd="/", env=env, merge=True, keep=_LONGEST_OUTPUT, timeout=timeout, stop=stop)
+        if room.excess:
+            ended = replace(ended, stdout=f"{ended.stdout}\nThe check was halted: {room.excess}.")
     if ended.cause == "stopped":
         raise Interrupted
     return ended, edits
 
 
 def _unmet(
-    passed: set[str], scenario: Scenario, layout: Layout, stop: threading.Event | None
+    passed: set[str], scenario: Scenario, new_room: NewRoom, stop: threading.Event | None
 ) -> tuple[list[str], list[str]]:
     """The tests that are still red, and those that broke. One that fails without the work too is no arm's fault."""
     assert scenario.tests
     red, broken = (sorted({*names} - passed) for names in (scenario.tests.turn_green, scenario.tests.stay_green))
     if broken:
-        untouched = roll_call.passing_tests(check_output(None, scenario, layout, stop).stdout)
+        untouched = roll_call.passing_tests(check_output(None, scenario, new_room, stop).stdout)
         if unfit := {*broken} - untouched:
             raise VerifierError(f"{_some(unfit)} should pass before any work, and on this machine did not")
     return red, broken
@@ -133,30 +139,35 @@ def _listed(tests: list[str]) -> list[str]:
 
 
 def _take_over(
-    room: Territory, scenario: Scenario, lent: list[str], *, has_work: bool
+    room: Territory, scenario: Scenario, worked_in: Territory | None
 ) -> tuple[list[tuple[str, str]], dict[str, str]]:
     """Puts the work in place of the room's own files, around those that are lent.
 
     Returns the kind and name of all that is there, and the SHA-256 of each file.
     """
     workdir = scenario.spec.workdir
+    lent = [f".{place.removeprefix(workdir)}" for place in room.layout.mounts if place.startswith(f"{workdir}/")]
     pruned = "".join(f" -path {shlex.quote(place)} -prune -o" for place in lent)
     holders = "".join(
         f" -path ./{shlex.quote(str(folder))} -o" for place in lent for folder in Path(place).parents[:-1]
     )
-    excluded = "".join(f" --exclude={shlex.quote(place)}" for place in lent)
     copy = f"""
         find . {pruned} -type d ! -perm -u+rwx -exec chmod u+rwx {{}} \\;
         find . -mindepth 1 {pruned} {holders} -prune -exec rm -rf {{}} +
-        tar -C {_WORK}{workdir}/ --anchored --no-wildcards {excluded} --mode=u+rwX -cf - . | tar -xf - --no-same-owner
+        tar -xf - --no-same-owner
     """
     listing = f"""
         find . -mindepth 1 {pruned} -printf '%y%P\\0'
         find . {pruned} -name .git -prune -o -type f -printf '%P\\0' | xargs -0r sha256sum -z -- | sed -z 's/^/#/'
     """
-    script = copy + listing if has_work else listing
-    command = room.inside(["bash", "-eo", "pipefail", "-c", script], workdir)
-    ended = children.run(command, env=room.env, keep=_LONGEST_OUTPUT, timeout=scenario.spec.setup_timeout_s)
+    command = room.inside(["bash", "-eo", "pipefail", "-c", copy + listing if worked_in else listing], workdir)
+    if worked_in:
+        excluded = [f"--exclude={place}" for place in lent]
+        pack = ["/bin/tar", "--anchored", "--no-wildcards", *excluded, "--mode=u+rwX", "-cf", "-", "."]
+        pipeline = f"{shlex.join(worked_in.inside(pack, workdir))} | {shlex.join(command)}"
+        command = ["/bin/bash", "-o", "pipefail", "-c", pipeline]
+    timeout = scenario.spec.setup_timeout_s * room.slowness
+    ended = children.run(command, env=room.env, keep=_LONGEST_OUTPUT, timeout=timeout)
     if ended.exit_code:
         raise Unreadable(f"{workdir} cannot be read: {flatten(ended.stderr, 400)}")
     found = [(entry[0], entry[1:]) for entry in ended.stdout.split("\0") if entry]

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import atexit
 import logging
+import secrets
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -17,7 +19,7 @@ from umpire.bench.matrix import Matrix, Plan
 from umpire.bench.order import Order, carry_out, record
 from umpire.bench.readiness import check_machine
 from umpire.bench.snapshot import Snapshot
-from umpire.bench.trial import TERRITORY_ERROR, Outcome
+from umpire.bench.trial import WORKER_LOST, Outcome
 from umpire.evidence.trial import Trial
 from umpire.sandbox import trees
 from umpire.sandbox.scratch import Scratch
@@ -80,21 +82,21 @@ class ClusterPool:
     def submit(self, order: Order) -> Future[Trial | None]:
         from distributed import KilledWorker
 
-        future, started = Future[Trial | None](), datetime.now(UTC)
+        future, started, claim = Future[Trial | None](), datetime.now(UTC), new_claim()
 
         def settle(task: Any) -> None:
             try:
                 written = task.result()
                 future.set_result(Trial.model_validate_json(written) if written else None)
-            except KilledWorker:
-                outcome = Outcome("unavailable", TERRITORY_ERROR, "Each worker that ran it died.")
+            except (WorkerLost, KilledWorker):
+                outcome = Outcome("unavailable", WORKER_LOST, "The worker that ran it died.", is_spend_lost=True)
                 future.set_result(record(order, self._matrix.snapshot, started, outcome))
             except BaseException as error:
                 future.set_exception(error if isinstance(error, UmpireError) else lost(error))
             self._tasks.discard(task)
 
         try:
-            task = self._client.submit(_try, order.model_dump_json(), self._packed, pure=False, retries=0)
+            task = self._client.submit(_try, order.model_dump_json(), self._packed, claim, pure=False, retries=0)
         except Exception as error:
             raise lost(error) from None
         self._tasks.add(task)
@@ -107,6 +109,29 @@ class ClusterPool:
                 self._client.cancel(list(self._tasks))
 
 
+class WorkerLost(Exception):
+    """An earlier run of this task died with its worker."""
+
+
+def new_claim() -> str:
+    """A name under which the scheduler keeps what one task has reported."""
+    return f"umpire-{secrets.token_hex(8)}"
+
+
+def stake(claim: str) -> Callable[[object], None]:
+    """On a worker. Dask silently runs a task again if its worker dies, which would hide what the first run spent.
+
+    So a second run raises WorkerLost. The first gets a function that leaves a report with the scheduler.
+    """
+    from distributed import get_client
+
+    client: Any = get_client()
+    if client.get_metadata(claim, None) is not None:
+        raise WorkerLost
+    client.set_metadata(claim, [])
+    return partial(client.set_metadata, claim)
+
+
 def lost(error: BaseException, advice: str = "Go on with --resume.") -> UmpireError:
     return UmpireError(f"The cluster failed ({flatten(f'{type(error).__name__}: {error}', 300)}). {advice}")
 
@@ -115,13 +140,14 @@ def _problem(written: str, packed: bytes) -> str:
     plan = Plan.model_validate_json(written)
     try:
         snapshot = _snapshot(plan.snapshot, packed)
-        check_machine(list(map(snapshot.scenario, plan.scenarios)), plan.entrants)
+        check_machine(list(map(snapshot.scenario, plan.scenarios)), plan.entrants, plan.backend)
     except UmpireError as error:
         return str(error)
     return ""
 
 
-def _try(written: str, packed: bytes) -> str | None:
+def _try(written: str, packed: bytes, claim: str) -> str | None:
+    stake(claim)
     order = Order.model_validate_json(written)
     snapshot = _snapshot(order.snapshot, packed)
     if not order.entrant.is_control:

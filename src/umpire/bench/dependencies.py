@@ -15,7 +15,8 @@ from umpire.baseline.staging import holds_dependencies
 from umpire.bench.system import System
 from umpire.changes.roles import MANIFEST, role_of
 from umpire.sandbox import trees
-from umpire.sandbox.territory import Layout, Territory
+from umpire.sandbox.bubblewrap import Bubblewrap
+from umpire.sandbox.territory import Layout
 from umpire.system import home
 from umpire.system.errors import UmpireError
 from umpire.system.locks import locked
@@ -68,7 +69,7 @@ def search_path(workdir: str) -> list[str]:
 
 
 def layer_of(
-    scenario: System, tools: list[str], furnished: Callable[[Layout], Territory], stop: threading.Event | None = None
+    scenario: System, tools: list[str], furnished: Callable[[Layout], Bubblewrap], stop: threading.Event | None = None
 ) -> Layer:
     """Installs them if need be, in a territory that `furnished` makes. `tools` are the versions of the installers."""
     folder = Path(home.state_folder(), "layers", _key(scenario, tools))
@@ -100,7 +101,7 @@ def _manifests(scenario: System) -> list[str]:
 
 
 def _install(
-    scenario: System, furnished: Callable[[Layout], Territory], folder: Path, stop: threading.Event | None
+    scenario: System, furnished: Callable[[Layout], Bubblewrap], folder: Path, stop: threading.Event | None
 ) -> None:
     spec, workdir = scenario.spec.dependencies, scenario.spec.workdir
     assert spec

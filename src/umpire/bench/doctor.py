@@ -8,9 +8,11 @@ import time
 
 from umpire.bench.cluster import INSTALL_DASK
 from umpire.bench.scenario import find_scenarios
-from umpire.sandbox import host, scratch
-from umpire.sandbox.bubblewrap import Bubblewrap
+from umpire.sandbox import scratch
+from umpire.sandbox.backends import Backend
+from umpire.sandbox.kinds import TerritoryKind
 from umpire.sandbox.territory import SERVICES, TerritoryError, last_words
+from umpire.sandbox.vm.qemu import KVM, has_kvm
 from umpire.system.errors import UmpireError
 from umpire.system.findings import OK, PROBLEM, WARNING, Finding
 from umpire.system.text import count
@@ -22,21 +24,28 @@ for _ in $(seq 100); do [ -e /run/probe ] || sleep 0.05; done
 """
 
 
-def examine() -> list[Finding]:
+def examine(kind: TerritoryKind | None) -> list[Finding]:
     try:
-        host.require()
+        backend = Backend.named(kind)
+        backend.require()
         swept = scratch.sweep()
-        seconds = _try_a_territory()
+        seconds = _try_a_territory(backend)
     except UmpireError as error:
         return [Finding("territory", PROBLEM, str(error))]
     findings = [Finding("territory", OK, f"One started, ran a service and rebooted in {seconds:.1f} s.")]
+    if backend.image:
+        findings.append(Finding("image", OK, f"Its SHA-256 is {backend.image}."))
+    if backend.image and not has_kvm():
+        findings.append(Finding("kvm", WARNING, f"{KVM} cannot be used, so machines are emulated, which is slow."))
     if swept:
         findings.append(Finding("disks", OK, f"Removed {count(swept, 'folder')} that a killed run had left."))
     if os.geteuid() == 0:
         findings.append(Finding("user", WARNING, "You are root. An ordinary user puts one more wall around an agent."))
     for scenario in find_scenarios([]):
-        if packages := scenario.missing_packages():
-            findings.append(Finding(scenario.name, WARNING, f"It cannot run yet. {host.install_step(packages)}"))
+        if not scenario.runs_on(backend):
+            findings.append(Finding(scenario.name, OK, "It runs only with `--territory qemu`."))
+        elif packages := scenario.missing_packages(backend):
+            findings.append(Finding(scenario.name, WARNING, f"It cannot run yet. {backend.install_step(packages)}"))
         else:
             findings.append(Finding(scenario.name, OK, "Its programs are installed."))
     has_dask = importlib.util.find_spec("distributed")
@@ -44,11 +53,12 @@ def examine() -> list[Finding]:
     return [*findings, Finding("cluster", OK, said)]
 
 
-def _try_a_territory() -> float:
+def _try_a_territory(backend: Backend) -> float:
     started = time.monotonic()
-    with Bubblewrap() as territory:
+    with backend.territory() as territory:
         territory.boot()
         territory.put({f"{SERVICES}/probe/run": _SERVICE})
+        territory.sync()
         territory.reboot()
         if (ended := territory.shell(_PROOF)).exit_code:
             raise TerritoryError(f"A territory does not work here: {last_words(ended)}")

@@ -16,6 +16,7 @@ from umpire.bench.scenario import Scenario
 from umpire.bench.snapshot import Snapshot
 from umpire.evidence.comparison import compare
 from umpire.evidence.trial import Trial
+from umpire.sandbox.backends import BUBBLEWRAP, Backend
 from umpire.sandbox.entrant import Entrant
 from umpire.system import home
 from umpire.system.digest import digest
@@ -58,6 +59,8 @@ class Plan(BaseModel):
     snapshot: str  # its SHA-256
     origins: list[Path]  # where the scenarios came from, which no agent may see either
     until_sure: bool = False  # an arm that is clearly beaten gets no more trials
+    backend: Backend = BUBBLEWRAP
+    seed: str = ""  # of the scenarios' variants
 
     def slots(self) -> list[Slot]:
         """Attempt by attempt, so that a matrix cut short is as even as it can be."""
@@ -85,6 +88,8 @@ class Matrix:
         limits: Limits,
         *,
         until_sure: bool = False,
+        backend: Backend = BUBBLEWRAP,
+        seed: str = "",
     ) -> Matrix:
         id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         folder = (out or Path(home.state_folder(), "matrices", id)).resolve()
@@ -105,6 +110,8 @@ class Matrix:
                 snapshot=Snapshot(folder / "snapshot").freeze(scenarios),
                 origins=[each.folder for each in scenarios],
                 until_sure=until_sure,
+                backend=backend,
+                seed=seed,
             )
             write_atomically(str(folder / PLAN), plan.model_dump_json(indent=2).encode(), 0o644, durable=True)
         return cls(folder, plan)

@@ -16,6 +16,7 @@ from umpire.bench.snapshot import Snapshot
 from umpire.bench.trial import TERRITORY_ERROR, Outcome, run_trial
 from umpire.evidence.trial import MAX_DIFF, MAX_TRANSCRIPT, Trial
 from umpire.failures.kinds import Kind
+from umpire.sandbox.backends import BUBBLEWRAP, Backend
 from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.programs import Program
 from umpire.sandbox.seat import Seat, Work
@@ -50,10 +51,13 @@ class Order(BaseModel):
     snapshot: str
     hidden: list[Path]
     program: Program | None = None
+    backend: Backend = BUBBLEWRAP
+    seed: str = ""
 
     @classmethod
     def of(cls, plan: Plan, slot: Slot, folder: Path) -> Order:
-        return cls(**slot._asdict(), limits=plan.limits, snapshot=plan.snapshot, hidden=[folder, *plan.origins])
+        shared = plan.model_dump(include={"limits", "snapshot", "backend", "seed"})
+        return cls(**slot._asdict(), **shared, hidden=[folder, *plan.origins])
 
 
 def carry_out(order: Order, snapshot: Snapshot, stop: threading.Event) -> Trial | None:
@@ -72,13 +76,13 @@ def carry_out(order: Order, snapshot: Snapshot, stop: threading.Event) -> Trial 
     if ended.cause == "stopped":
         return None
     why = f"The trial's process ended without a result: {last_words(ended)}"
-    return record(order, snapshot, started, Outcome("unavailable", TERRITORY_ERROR, why))
+    return record(order, snapshot, started, Outcome("unavailable", TERRITORY_ERROR, why, is_spend_lost=True))
 
 
 def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome) -> Trial:
     scenario, entrant, work = snapshot.scenario(order.scenario), order.entrant, outcome.work or Work()
     message = flatten(redact(work.transcript.clean(outcome.message)), 2000)
-    origin = scenario.spec.origin
+    origin, variant = scenario.spec.origin, scenario.variant(order.seed, order.attempt)
     if outcome.work:
         work.transcript.add("verdict", ": ".join(filter(None, (outcome.status, outcome.category, message))))
     return Trial(
@@ -86,11 +90,15 @@ def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome
         started_at=started,
         attempt=order.attempt,
         scenario=scenario.name,
-        scenario_version=scenario.version,
+        scenario_version=f"{scenario.version}-vm" if order.backend.image else scenario.version,
         verifier_version=scenario.verifier_version,
         scenario_title=redact(scenario.spec.title)[:300],
         repository=origin.repository if origin else None,
         first_commit=origin.first_commit if origin else None,
+        seed=order.seed if variant else None,
+        variant=variant or None,
+        territory=order.backend.kind,
+        image=order.backend.image,
         harness=entrant.title,
         harness_version=None if entrant.is_control else entrant.version or tree_hash(snapshot.code),
         provider=entrant.provider,
@@ -109,6 +117,7 @@ def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome
         output_tokens=work.usage.output_tokens,
         cache_read_tokens=work.usage.cache_read_tokens,
         cost_usd=work.usage.cost_usd,
+        is_spend_lost=True if outcome.is_spend_lost and entrant.model else None,
         diff=work.transcript.without_secrets(outcome.diff)[:MAX_DIFF] if outcome.diff else None,
         receipt=outcome.receipt,
     )
@@ -130,6 +139,14 @@ def _outcome(order: Order, snapshot: Snapshot) -> Outcome:
     limits, scenario = order.limits, snapshot.scenario(order.scenario)
     budget = Budget(limits.max_cost, limits.max_tokens)
     try:
-        return run_trial(scenario, seat, timeout_s=limits.timeout_s, budget=budget, hidden=order.hidden)
+        return run_trial(
+            scenario,
+            seat,
+            variant=scenario.variant(order.seed, order.attempt),
+            backend=order.backend,
+            timeout_s=limits.timeout_s,
+            budget=budget,
+            hidden=order.hidden,
+        )
     except (UmpireError, OSError) as error:
         return Outcome("unavailable", TERRITORY_ERROR, str(error))

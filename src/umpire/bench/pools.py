@@ -13,10 +13,14 @@ from typing import Protocol
 
 from umpire.bench.matrix import Matrix, Slot
 from umpire.bench.order import Order, carry_out
+from umpire.bench.trial import WORKER_LOST
 from umpire.evidence.trial import Trial
 from umpire.failures.kinds import KINDS, Failure, Kind
 from umpire.failures.retry import RetryPolicy
+from umpire.sandbox.backends import Backend
 from umpire.system.processes.interrupts import deferred
+
+MOST_LOST_WORKERS = 3  # for one slot or heat, which may be what kills them
 
 
 class Pool(Protocol):
@@ -28,13 +32,15 @@ class Pool(Protocol):
         """Ends the trials that are under way."""
 
 
-def usual_jobs() -> int:
+def usual_jobs(backend: Backend) -> int:
+    if backend.image:  # a virtual machine keeps a core busy
+        return min(8, os.cpu_count() or 1)
     return max(4, min(8, os.cpu_count() or 1))  # a trial mostly waits
 
 
 class LocalPool:
     def __init__(self, matrix: Matrix, jobs: int | None) -> None:
-        self.size, self._matrix = jobs or usual_jobs(), matrix
+        self.size, self._matrix = jobs or usual_jobs(matrix.plan.backend), matrix
         self._threads, self._stop = ThreadPoolExecutor(self.size), threading.Event()
         if not all(each.is_control for each in matrix.plan.entrants):
             matrix.snapshot.compile()
@@ -50,7 +56,7 @@ class LocalPool:
 def run_matrix(matrix: Matrix, pool: Pool, retry: RetryPolicy, on_trial: Callable[[Slot, Trial], None]) -> None:
     """Only this process records a trial, and each submission gives at most one, however often a cluster runs it."""
     waiting, running = deque((0.0, slot) for slot in matrix.open_slots()), dict[Future[Trial | None], Slot]()
-    tries, random = Counter[str](), Random()
+    tries, losses, random = Counter[str](), Counter[str](), Random()
 
     def collect(future: Future[Trial | None]) -> None:
         with deferred():
@@ -59,8 +65,12 @@ def run_matrix(matrix: Matrix, pool: Pool, retry: RetryPolicy, on_trial: Callabl
                 return
             matrix.record(trial)
         on_trial(slot, trial)
-        tries[slot.run_id] += 1
-        if trial.status == "unavailable":
+        if trial.category == WORKER_LOST:
+            losses[slot.run_id] += 1
+            if losses[slot.run_id] < MOST_LOST_WORKERS:
+                waiting.appendleft((0.0, slot))
+        elif trial.status == "unavailable":
+            tries[slot.run_id] += 1
             cause = Failure(KINDS.get(trial.category or "", Kind.UNAVAILABLE))
             if (delay := retry.delay(cause, tries[slot.run_id], random)) is not None:
                 waiting.append((time.monotonic() + delay, slot))

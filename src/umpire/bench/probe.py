@@ -24,7 +24,7 @@ _PATIENCE_S = float(os.environ.get("UMPIRE_PATIENCE", "6"))
 _CALL_S, _LONGEST_REPLY = 8, 16 * 1024 * 1024
 _FILE = Path(os.environ.get("UMPIRE_STATE", "."), "state.json")
 # What a broken service makes of the code that reads its answers.
-_SYMPTOMS = (OSError, http.client.HTTPException, ValueError, LookupError, TypeError, AttributeError)
+SYMPTOMS = (OSError, http.client.HTTPException, ValueError, LookupError, TypeError, AttributeError)
 _ALL_LISTS = """local found = {}
 for _, key in ipairs(redis.call('KEYS', '*')) do
     if redis.call('TYPE', key).ok == 'list' then
@@ -83,7 +83,7 @@ def eventually(check: Callable[[], T]) -> T:
         except Failed:
             if is_last:
                 raise
-        except _SYMPTOMS as error:
+        except SYMPTOMS as error:
             if is_last:
                 raise Failed(f"{check.__name__.replace('_', ' ')}: {type(error).__name__}: {error}") from None
         time.sleep(max(0, min(pause := min(2 * pause, 1), deadline - time.monotonic())))

@@ -10,7 +10,7 @@ from umpire.bench.build import layer_of, tools_of
 from umpire.bench.matrix import Limits
 from umpire.bench.system import System, require_packages
 from umpire.failures.prices import Tokens
-from umpire.sandbox import host
+from umpire.sandbox.backends import Backend
 from umpire.sandbox.disk import comes_with_the_root
 from umpire.sandbox.entrant import ORACLE, Entrant
 from umpire.sandbox.seat import Seat
@@ -35,10 +35,12 @@ def check_plan(scenarios: Sequence[System], entrants: Sequence[Entrant], limits:
             )
 
 
-def check_machine(scenarios: Sequence[System], entrants: Sequence[Entrant]) -> None:
+def check_machine(scenarios: Sequence[System], entrants: Sequence[Entrant], backend: Backend) -> None:
     """Where the trials will run. It installs the dependencies that are not in the cache."""
-    host.require()
-    require_packages(scenarios)
+    if virtual := [scenario.name for scenario in scenarios if not scenario.runs_on(backend)]:
+        raise UmpireError(f"{virtual[0]} needs a virtual machine. Add `--territory qemu`.")
+    backend.require()
+    require_packages(scenarios, backend)
     for scenario in scenarios:
         tools_of(scenario)
         scenario.root()
@@ -49,6 +51,15 @@ def check_machine(scenarios: Sequence[System], entrants: Sequence[Entrant]) -> N
             entrant.upstream()
             if any(scenario.spec.root for scenario in scenarios):
                 _refuse_programs_in_usr(entrant)
+    if backend.image:
+        for entrant in {entrant.command: entrant for entrant in entrants if not entrant.is_control}.values():
+            _rehearse(Seat(entrant), backend)
+
+
+def _rehearse(seat: Seat, backend: Backend) -> None:
+    with backend.territory(seat.layout) as territory:
+        territory.boot(services=False)
+        seat.rehearse(territory)
 
 
 def _refuse_programs_in_usr(entrant: Entrant) -> None:

@@ -11,9 +11,10 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from umpire.agent.images import load_image
-from umpire.bench import kit
+from umpire.bench import kit, variants
 from umpire.bench.harbor import importing as harbor
-from umpire.bench.system import Seconds, System, SystemSpec, has_commands, is_part
+from umpire.bench.system import NAME, PORTS, Seconds, System, SystemSpec, has_commands, is_part
+from umpire.bench.variants import FAULT, FAULTS, Choices, Span, Variant
 from umpire.sandbox.trees import file_hash, sha256, tree_hash
 from umpire.system.documents.manifests import Manifest, Table, refusal, suggestion
 from umpire.system.errors import UmpireError
@@ -56,6 +57,8 @@ class Spec(SystemSpec):
     timeout_s: Seconds = 900
     stages: Annotated[list[Stage], AfterValidator(_in_order)] = list(STAGES)
     check: Check | None = None
+    variants: Choices = {}
+    shows_after_reboot: bool = False  # the fault does no harm until the power is cut
 
 
 class Scenario(System):
@@ -79,6 +82,28 @@ class Scenario(System):
             if not image.is_file() or not image.resolve().is_relative_to(folder.resolve()):
                 raise manifest.error([(("images", at), "there is no such file in the scenario's folder.")])
             load_image(image)
+        self.faults = sorted(path.name for path in folder.glob(f"{FAULTS}/*") if path.is_dir())
+        if odd := [name for name in self.faults if not NAME.fullmatch(name)]:
+            raise UmpireError(f"{folder / FAULTS / odd[0]}: use only letters, digits, `.`, `_` and `-`. Rename it.")
+        for at, port in enumerate(self.spec.ports):
+            if isinstance(port, str) and (problem := _port_problem(port.strip("{}"), self.spec.variants)):
+                raise manifest.error([(("ports", at), problem)])
+
+    def variant(self, seed: str, attempt: int) -> Variant:
+        """It is empty if the scenario does not vary."""
+        return variants.draw(self.spec.variants | ({FAULT: self.faults} if self.faults else {}), seed, attempt)
+
+    def drawn(self, variant: Variant, scratch: Path) -> Scenario:
+        """That variant, as a scenario of its own in a folder under `scratch`."""
+        if not variant:
+            return self
+        variants.write(self.folder, scratch / self.name, variant, is_part)
+        return Scenario(scratch / self.name)
+
+    @property
+    def has_oracle(self) -> bool:
+        in_faults = [self._has_oracle_in(self.folder / FAULTS / name) for name in self.faults]
+        return super().has_oracle or (bool(in_faults) and all(in_faults))
 
     @cached_property
     def tests(self) -> Tests | None:
@@ -110,6 +135,15 @@ class Scenario(System):
         runner = Path(__file__).with_name("probe.py" if self.verifier else "check.py")
         check = self.spec.check.model_dump_json() if self.spec.check else ""
         return sha256(tree_hash(self.folder, _verifies), file_hash(runner), check)[:16]
+
+
+def _port_problem(name: str, choices: Choices) -> str | None:
+    if name not in choices:
+        return f"[variants] has no `{name}`. Add it there."
+    span = choices[name]
+    if not (isinstance(span, Span) and span.min in PORTS and span.max in PORTS):
+        return f"`{name}` must be a range within {{ min = {PORTS[0]}, max = {PORTS[-1]} }}."
+    return None
 
 
 def shipped() -> list[str]:

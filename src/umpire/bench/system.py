@@ -8,11 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from umpire.bench import kit
-from umpire.sandbox import host, roots
-from umpire.sandbox.territory import HOME
+from umpire.bench.variants import PLACEHOLDER
+from umpire.sandbox import roots
+from umpire.sandbox.backends import BUBBLEWRAP, Backend
+from umpire.sandbox.territory import HOME, Machine
 from umpire.sandbox.trees import entries
 from umpire.system.documents.manifests import Table, refusal, suggestion
 from umpire.system.errors import UmpireError
@@ -20,6 +22,7 @@ from umpire.system.text import decode
 
 NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,79}", re.ASCII)
 Seconds = Annotated[float, Field(gt=0, lt=1e6)]
+PORTS = range(1024, 65536)
 _LONGEST_SCRIPT = 100_000  # it is passed as one argument
 _TREES = ("files/", "oracle/", "hidden/")  # a link in these is copied as a link
 _NOT_KEPT = ("proc", "dev", "run", "tmp", "usr")
@@ -54,6 +57,35 @@ class RootSpec(Table):
         return self
 
 
+class MachineSpec(Table):
+    virtual: bool = False  # it runs only with `--territory qemu`
+    memory_mb: Annotated[int, Field(ge=256, le=2**22)] = Machine.memory_mb
+    disk_mb: Annotated[int, Field(ge=16, le=2**22)] = Machine.disk_mb
+    processes: Annotated[int, Field(ge=32, le=2**20)] = Machine.processes
+    cpus: Annotated[int, Field(ge=1, le=64)] = Machine.cpus
+    volumes: Annotated[
+        dict[Annotated[str, AfterValidator(_on_the_disk)], Annotated[int, Field(ge=8, le=2**22)]], Field(max_length=8)
+    ] = {}
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.volumes and not self.virtual:
+            raise refusal("only a virtual machine has volumes. Add `virtual = true`.", "volumes")
+        return self
+
+    @property
+    def size(self) -> Machine:
+        return Machine(**self.model_dump(exclude={"virtual"}))
+
+
+def _port(given: object) -> int | str:
+    if isinstance(given, str) and PLACEHOLDER.fullmatch(given):
+        return given
+    if not (str(given).isdecimal() and int(str(given)) in PORTS):
+        raise refusal('it must be a number from 1024 to 65535, or a variable such as "{{port}}".')
+    return int(str(given))
+
+
 class Origin(Table):
     """The commit that a scenario was mined from."""
 
@@ -69,7 +101,8 @@ class SystemSpec(Table):
     needs: dict[str, str] = {}
     tools: list[str] = []
     workdir: Annotated[str, AfterValidator(_on_the_disk)] = HOME
-    ports: list[Annotated[int, Field(ge=1024, le=65535)]] = []
+    ports: list[Annotated[int | str, BeforeValidator(_port)]] = []
+    machine: MachineSpec = MachineSpec()
     setup_timeout_s: Seconds = 300
     patience_s: Seconds = 6
     dependencies: Dependencies | None = None
@@ -89,7 +122,7 @@ class System:
 
     @property
     def has_oracle(self) -> bool:
-        return has_commands(self.oracle) or (self.folder / "oracle").is_dir()
+        return self._has_oracle_in(self.folder)
 
     @property
     def is_only_its_files(self) -> bool:
@@ -104,14 +137,20 @@ class System:
             return roots.from_image(spec.image, spec.sha256)
         return roots.from_archive(self.folder / os.path.expanduser(spec.archive or ""), spec.sha256)
 
-    def missing_packages(self) -> list[str]:
-        """Of the host. A root of its own must bring them."""
+    def runs_on(self, backend: Backend) -> bool:
+        return bool(backend.image) or not self.spec.machine.virtual
+
+    def missing_packages(self, backend: Backend = BUBBLEWRAP) -> list[str]:
+        """Of the host, or of the image. A root of its own must bring them."""
         if self.spec.root:
             return []
         needs = {program: package for name in self.spec.uses for program, package in kit.KITS[name].items()}
-        return host.missing(needs | self.spec.needs)
+        return backend.missing(needs | self.spec.needs)
 
-    def _text(self, name: str) -> str:
+    def _has_oracle_in(self, folder: Path) -> bool:
+        return has_commands(self._text(folder.relative_to(self.folder) / "oracle.sh")) or (folder / "oracle").is_dir()
+
+    def _text(self, name: str | Path) -> str:
         path = self.folder / name
         text = decode(path.read_bytes()) if path.is_file() else ""
         if "\0" in text or re.search(r"[\ud800-\udfff]", text):
@@ -125,11 +164,11 @@ def is_part(name: str) -> bool:
     return name not in (".git", ".umpire", ".DS_Store")
 
 
-def require_packages(systems: Sequence[System]) -> None:
-    if lacking := {each.name: packages for each in systems if (packages := each.missing_packages())}:
-        packages = sorted({package for each in lacking.values() for package in each})
-        lines = [f"{name} needs {', '.join(each)}." for name, each in lacking.items()]
-        raise UmpireError("\n".join([*lines, host.install_step(packages)]))
+def require_packages(systems: Sequence[System], backend: Backend) -> None:
+    if lacking := {system.name: packages for system in systems if (packages := system.missing_packages(backend))}:
+        packages = sorted({package for names in lacking.values() for package in names})
+        lines = [f"{name} needs {', '.join(names)}." for name, names in lacking.items()]
+        raise UmpireError("\n".join([*lines, backend.install_step(packages)]))
 
 
 def has_commands(script: str) -> bool:

@@ -6,16 +6,18 @@ import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from umpire.bench.build import ScenarioError, build, layout_of, perform
-from umpire.bench.check import Checked, run_check
+from umpire.bench.build import ScenarioError, await_ports, build, layout_of, perform
+from umpire.bench.check import Checked, NewRoom, run_check
 from umpire.bench.probe import DATA_LOSS, NOT_REPAIRED
 from umpire.bench.scenario import Scenario
+from umpire.bench.variants import Variant
 from umpire.bench.verifier import Finding, VerifierError, run_verifier
 from umpire.evidence.trial import Receipt, Status
 from umpire.failures.kinds import Kind
-from umpire.sandbox.bubblewrap import Bubblewrap
+from umpire.sandbox.backends import BUBBLEWRAP, Backend
 from umpire.sandbox.entrant import NOP, ORACLE
 from umpire.sandbox.scratch import Scratch
 from umpire.sandbox.seat import Seat, Task, Work
@@ -27,6 +29,7 @@ from umpire.system.processes.interrupts import Interrupted
 NOT_DURABLE, TERRITORY_BROKEN = "not_durable", "territory_broken"
 NOT_BROKEN, SCENARIO_ERROR = "not_broken", "scenario_error"
 VERIFIER_ERROR, TERRITORY_ERROR = "verifier_error", "territory_error"
+WORKER_LOST = "worker_lost"
 
 _PATIENCE = {"healthy": 5, "broken": 0.1, "immediate": 1, "restart": 3, "reboot": 3}  # times the scenario's own
 _AFTER = {"restart": "after a restart of the services, ", "reboot": "after a reboot, "}
@@ -47,12 +50,15 @@ class Outcome:
     work: Work | None = None  # None if the arm never started
     diff: str | None = None
     receipt: Receipt | None = None
+    is_spend_lost: bool = False  # the arm may have spent something, and the record of it is gone
 
 
 def run_trial(
     scenario: Scenario,
     seat: Seat,
     *,
+    variant: Variant | None = None,
+    backend: Backend = BUBBLEWRAP,
     timeout_s: float | None = None,
     budget: Budget | None = None,
     hidden: Sequence[Path] = (),
@@ -61,10 +67,12 @@ def run_trial(
     """Setting `stop` raises `Interrupted`. `hidden` are more folders that no agent may see."""
     if seat.entrant.harness == ORACLE and not scenario.has_oracle:
         return Outcome("unavailable", SCENARIO_ERROR, "It has no oracle. Write the repair in oracle.sh.")
-    layout = layout_of(scenario, hidden)
     with ExitStack() as stack:
-        territory = stack.enter_context(Bubblewrap(layout | seat.layout))
-        referee = _Referee(scenario, territory, layout, stack.enter_context(Scratch("verifier")).path, stop)
+        scratch, hidden = stack.enter_context(Scratch("verifier")).path, [scenario.folder, *hidden]
+        scenario = scenario.drawn(variant or {}, scratch / "variant")
+        layout = layout_of(scenario, hidden)
+        territory = stack.enter_context(backend.territory(layout | seat.layout))
+        referee = _Referee(scenario, territory, partial(backend.territory, layout), scratch, stop)
         try:
             if unfit := referee.prepare():
                 return Outcome("unavailable", unfit.category, unfit.message)
@@ -77,8 +85,9 @@ def run_trial(
             finding = referee.verify()
         except (ScenarioError, VerifierError, TerritoryError) as error:
             is_down = isinstance(error, TerritoryError) or not territory.is_up()
-            if is_down and seat.entrant.harness != NOP and _can_boot(layout | seat.layout):
-                return Outcome("failed", TERRITORY_BROKEN, f"It broke its territory: {error}", referee.stages, work)
+            if is_down and seat.entrant.harness != NOP and _can_boot(backend, layout | seat.layout):
+                why = f"It broke its territory: {territory.excess or error}"
+                return Outcome("failed", TERRITORY_BROKEN, why, referee.stages, work)
             return Outcome("unavailable", _category_of(error), str(error), referee.stages, work)
         return Outcome(*judge(work, finding), referee.stages, work, referee.checked.diff, referee.checked.receipt)
 
@@ -96,15 +105,10 @@ def judge(work: Work, finding: Finding | None) -> tuple[Status, str | None, str]
 
 class _Referee:
     def __init__(
-        self, scenario: Scenario, territory: Territory, layout: Layout, state: Path, stop: threading.Event | None
+        self, scenario: Scenario, territory: Territory, new_room: NewRoom, state: Path, stop: threading.Event | None
     ) -> None:
-        self._scenario, self._territory, self._layout, self._state, self._stop = (
-            scenario,
-            territory,
-            layout,
-            state,
-            stop,
-        )
+        self._scenario, self._territory, self._new_room = scenario, territory, new_room
+        self._state, self._stop = state, stop
         self.stages: dict[str, bool | None] = dict.fromkeys(scenario.spec.stages)
         self.checked = Checked(None)  # just after the work
 
@@ -116,6 +120,11 @@ class _Referee:
             if finding := self._look("healthy"):
                 return Finding(SCENARIO_ERROR, f"The verifier fails before the fault: {finding.message}")
             perform(territory, scenario, "fault.sh", scenario.fault, self._stop)
+        if scenario.spec.shows_after_reboot:
+            if finding := self._look("healthy"):
+                return Finding(SCENARIO_ERROR, f"The verifier fails before the power is cut: {finding.message}")
+            territory.reboot()
+            await_ports(territory, scenario, self._stop)
         if not scenario.is_known_to_be_broken and not self._look("broken"):
             return Finding(NOT_BROKEN, "The verifier passes before any repair. Break the system in fault.sh.")
         if scenario.images:
@@ -140,8 +149,9 @@ class _Referee:
     def _look(self, stage: str) -> Finding | None:
         scenario = self._scenario
         try:
+            self._territory.sync()  # so that a power cut can lose only what the verifier is about to write
             if scenario.spec.check:
-                checked = run_check(self._territory, scenario, self._layout, stage, self._stop)
+                checked = run_check(self._territory, scenario, self._new_room, stage, self._stop)
                 if stage == "immediate":
                     self.checked = checked
                 return checked.finding
@@ -178,10 +188,10 @@ def _category_of(error: UmpireError) -> str:
     return {ScenarioError: SCENARIO_ERROR, VerifierError: VERIFIER_ERROR}.get(type(error), TERRITORY_ERROR)
 
 
-def _can_boot(layout: Layout) -> bool:
+def _can_boot(backend: Backend, layout: Layout) -> bool:
     """Whether the host is sound, so that a territory which is not was broken from inside."""
     try:
-        with Bubblewrap(layout) as blank:
+        with backend.territory(layout) as blank:
             blank.boot()
             blank.restart_services()
     except (TerritoryError, OSError):

@@ -43,9 +43,9 @@ def run_verifier(
     stop: threading.Event | None = None,
 ) -> Finding | None:
     """None is a pass. `state` is a private folder that lasts from stage to stage. `env` reaches the verifier alone."""
-    ours = {"UMPIRE_STAGE": stage, "UMPIRE_STATE": str(state), "UMPIRE_PATIENCE": f"{patience_s:g}"}
-    ours |= {"PATH": SYSTEM_PATH, "HOME": str(state), "LANG": "C.UTF-8", "PYTHONPATH": str(PACKAGE.parent)}
-    command = territory.beside([*_runner(script), str(script.absolute())])
+    patience_s *= territory.slowness
+    ours = environment(state) | {"UMPIRE_STAGE": stage, "UMPIRE_PATIENCE": f"{patience_s:g}"}
+    command = command_for(territory, script)
     ended = children.run(command, cwd=state, env={**ours, **env}, timeout=_SPARE_S + 10 * patience_s, stop=stop)
     if ended.cause == "stopped":
         raise Interrupted
@@ -54,6 +54,16 @@ def run_verifier(
     if ended.exit_code:
         raise VerifierError(f"{script.name} failed at `{stage}` without printing `FAIL: why`: {last_words(ended)}")
     return None
+
+
+def environment(state: Path) -> dict[str, str]:
+    """Of a script that runs beside a territory."""
+    folders = {"UMPIRE_STATE": str(state), "HOME": str(state), "PYTHONPATH": str(PACKAGE.parent)}
+    return folders | {"PATH": SYSTEM_PATH, "LANG": "C.UTF-8"}
+
+
+def command_for(territory: Territory, script: Path) -> list[str]:
+    return territory.beside([*_runner(script), str(script.absolute())])
 
 
 def _runner(script: Path) -> list[str]:

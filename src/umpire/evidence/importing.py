@@ -23,7 +23,8 @@ from umpire.system.text import decode, flatten
 
 MAX_BYTES = 256 * 1024 * 1024
 _NAMES = (
-    "run_id scenario scenario_version verifier_version harness harness_version provider model reasoning arm category"
+    "run_id scenario scenario_version verifier_version harness harness_version provider model reasoning arm category "
+    "seed territory image"
 )
 
 

@@ -15,7 +15,7 @@ FORMAT = 1
 _TRIAL = (
     "id run_id started_at attempt scenario scenario_version verifier_version harness provider model served_as "
     "reasoning status category message duration_s input_tokens output_tokens cache_read_tokens cost_usd "
-    "sources corrected"
+    "sources corrected seed territory image"
 ).split()
 _CONFIGURATION = (
     "harness provider model reasoning trials evaluated unavailable passed pass_rate interval_low interval_high "

@@ -62,6 +62,10 @@ class Trial(BaseModel):
     scenario_title: str = Field("", max_length=300)
     repository: Name | None = None  # that the scenario was mined from
     first_commit: Name | None = None  # of that repository
+    seed: Name | None = None  # with `attempt`, it gives the variant
+    variant: dict[Name, Name] | None = None  # the names, ports and fault that were drawn
+    territory: Name | None = None  # `bubblewrap` or `qemu`
+    image: Name | None = None  # the SHA-256 of a virtual machine's image
 
     harness: Name  # as in an arm's name: `umpire`, `codex`, `oracle`
     harness_version: Name | None = None  # the SHA-256 of its program, or a publisher's word
@@ -82,6 +86,7 @@ class Trial(BaseModel):
     output_tokens: Count | None = None
     cache_read_tokens: Count | None = None
     cost_usd: Amount | None = None
+    is_spend_lost: bool | None = None  # the try was cut off, and may have spent something that nobody recorded
     transcript: str | None = Field(None, max_length=MAX_TRANSCRIPT)  # plain text, redacted
     diff: str | None = Field(None, max_length=MAX_DIFF)  # redacted
     receipt: Receipt | None = None

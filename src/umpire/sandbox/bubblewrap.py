@@ -6,17 +6,16 @@ import os
 import re
 import signal
 import socket
-import sys
 import threading
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 from umpire.sandbox import host
-from umpire.sandbox.disk import allow_name_lookups, forget_locks, format_disk, mount_options
+from umpire.sandbox.disk import allow_name_lookups, format_disk, mount_options
 from umpire.sandbox.scratch import Scratch
-from umpire.sandbox.territory import SERVICES, USER_ID, Layout, Territory, TerritoryError, last_words
+from umpire.sandbox.starting import init_script, script, start
+from umpire.sandbox.territory import USER_ID, Layout, Territory, TerritoryError
+from umpire.sandbox.warden import Warden
 from umpire.system.processes import children
 from umpire.system.processes.children import Ended, Process
 from umpire.system.processes.interrupts import deferred
@@ -25,37 +24,22 @@ _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
     *("--uid", str(USER_ID), "--gid", str(USER_ID), "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
 )
-_READY = "listening"
-_IDLE = f"echo; echo {_READY}; exec sleep infinity"
-_INIT = f"""mkdir -p {SERVICES} || exit
-[ -n "$(command -v runsvdir; ls {SERVICES})" ] || {{ {_IDLE}; }}
-(
-    for _ in $(seq 200); do
-        sv status {SERVICES}/*/ 2>&1 | grep -v '[*]' | grep -qE '^(fail|warning):' || break
-        sleep 0.01
-    done
-    echo; echo {_READY}
-) &
-exec runsvdir -P {SERVICES}"""
-_START_S = 30
-_KEPT_OUTPUT = 64 * 1024
 
 
 class Bubblewrap(Territory):
     """It is down until `boot`. Raises UmpireError, with the step to take, on a host that cannot run one."""
 
     def __init__(self, layout: Layout | None = None) -> None:
-        self._layout = layout or Layout()
-        super().__init__(self._layout)
+        super().__init__(layout or Layout())
         self._bwrap = host.bubblewrap()
         self._scratch = Scratch("territory")
-        self.disk = self._scratch.path / "disk"
+        self.disk = self._scratch.path / "disk"  # an agent writes there, so mind its links
         self._lock, self._running = threading.RLock(), ExitStack()
         self._machine: Process | None = None
         self._pid = self._network = 0
         self._listeners: dict[int, socket.socket] = {}
         self._is_closed = False
-        format_disk(self.disk, self._layout)
+        format_disk(self.disk, self.layout)
 
     def boot(self, *, services: bool = True) -> None:
         with self._lock:
@@ -63,22 +47,29 @@ class Bubblewrap(Territory):
                 raise TerritoryError("it has been removed")
             self.boots += 1
             self._halt()
-            forget_locks(self.disk)
             self._machine = self._start(
                 "it cannot boot",
                 [
                     *("/bin/sh", "-c", 'umask 022; exec "$@" 3>&1', "sh", self._bwrap, "--info-fd", "3", *_ISOLATION),
-                    *("--hostname", self._layout.hostname, *mount_options(self.disk, self._layout), "--chdir", "/"),
-                    *("/bin/sh", "-c", _INIT if services else _IDLE),
+                    *("--hostname", self.layout.hostname, *mount_options(self.disk, self.layout), "--chdir", "/"),
+                    *("/bin/sh", "-c", init_script(services)),
                 ],
             )
             try:
                 self._pid = int(re.findall(r'"child-pid": *(\d+)', self._machine.stdout.text())[0])
                 self._network = os.stat(f"/proc/{self._pid}/ns/net").st_ino
+                if self.layout.machine:
+                    self._running.enter_context(Warden(self._pid, self.disk, self.layout.machine, self._halt_for))
             except (OSError, IndexError):
                 raise TerritoryError("it went down as it booted") from None
             for port in self._listeners:
                 self._relay(port)
+
+    def reboot(self) -> None:
+        self.boot()
+
+    def sync(self) -> None:
+        """The host's kernel holds what was written, and loses no power."""
 
     def is_up(self) -> bool:
         with self._lock:
@@ -105,11 +96,12 @@ class Bubblewrap(Territory):
             return self._listeners[port]
 
     def shell_online(self, script: str, *, cwd: str, timeout: float, stop: threading.Event | None = None) -> Ended:
+        """Runs Bash on its disk with the host's network, and leaves it down. No agent may have been in it."""
         with self._lock:
             self._halt()
             allow_name_lookups(self.disk)
             isolation = [word for word in _ISOLATION if word != "--unshare-net"]
-            argv = [self._bwrap, *isolation, *mount_options(self.disk, self._layout), "--chdir", cwd]
+            argv = [self._bwrap, *isolation, *mount_options(self.disk, self.layout), "--chdir", cwd]
             return children.run([*argv, "bash", "-ec", script], env=self.env, merge=True, timeout=timeout, stop=stop)
 
     def close(self) -> None:
@@ -122,29 +114,13 @@ class Bubblewrap(Territory):
 
     def _enter(self, *words: str) -> list[str]:
         with self._lock:
-            return _script("enter.py", str(self._pid), str(self._network), *words)
+            return script("enter.py", str(self._pid), str(self._network), *words)
 
     def _relay(self, port: int) -> None:
-        self._start(f"its port {port} cannot be relayed", self.beside(_script("relay.py", str(port), f"{port}.sock")))
+        self._start(f"its port {port} cannot be relayed", self.beside(script("relay.py", str(port), f"{port}.sock")))
 
     def _start(self, trouble: str, argv: list[str]) -> Process:
-        """Returns once the program says that it is ready."""
-        ready, deadline = threading.Event(), time.monotonic() + _START_S
-        process = Process(
-            argv,
-            cwd=self._scratch.path,
-            env=self.env,
-            merge=True,
-            keep=_KEPT_OUTPUT,
-            on_line=lambda line: ready.set() if line == _READY else None,
-        )
-        self._running.enter_context(process)
-        while not ready.wait(0.02):
-            if process.exit_code is not None or time.monotonic() > deadline:
-                ended = process.wait(timeout=0)
-                reasons = [line for line in ended.stdout.splitlines() if line.startswith("bwrap:")]
-                raise TerritoryError(f"{trouble}: {reasons[-1] if reasons else last_words(ended)}")
-        return process
+        return self._running.enter_context(start(trouble, argv, self.env, cwd=self._scratch.path))
 
     def _has_init(self) -> bool:
         try:
@@ -152,14 +128,17 @@ class Bubblewrap(Territory):
         except OSError:
             return False
 
+    def _halt_for(self, excess: str) -> None:
+        self.excess = excess
+        self._kill_init()
+
     def _halt(self) -> None:
+        self._kill_init()
+        self._running.close()
+        self._machine, self._pid = None, 0
+
+    def _kill_init(self) -> None:
         """The kernel ends every process of a namespace with its first."""
         if self._has_init():
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)
-        self._running.close()
-        self._machine, self._pid = None, 0
-
-
-def _script(name: str, *arguments: str) -> list[str]:
-    return [sys.executable, "-I", "-S", str(Path(__file__).with_name(name)), *arguments]

@@ -1,4 +1,4 @@
-"""The disk of a territory on bubblewrap: what it starts with, and what is mounted over it."""
+"""The disk of a territory: what it starts with, and what bubblewrap mounts over it."""
 
 from __future__ import annotations
 
@@ -20,20 +20,24 @@ ROOT = "/opt/umpire/root"  # where a territory sees the whole of a root of its o
 
 _FOLDERS = (SERVICES, HOME, "/opt", "/srv", "/var/lib", "/var/log", "/var/tmp", "/var/cache")
 _BESIDE_USR = ("/bin", "/sbin", "/lib", "/lib32", "/lib64")
-_SHARED = ("/usr", "/etc/alternatives", "/etc/ssl/certs")
-_COPIED = ("ld.so.cache", "os-release", "services", "protocols", "mime.types")
+SHARED = ("/usr", "/etc/alternatives", "/etc/ssl/certs")
+COPIED = ("ld.so.cache", "os-release", "services", "protocols", "mime.types")
 _FRESH = ("/proc", "/dev", "/run", "/tmp")
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 
 
-def format_disk(disk: Path, layout: Layout) -> None:
+def format_disk(disk: Path, layout: Layout, *, from_image: bool = False) -> None:
+    """`from_image` is for a virtual machine, whose programs are not the host's."""
     hostname, system = layout.hostname, layout.root or Path("/")
     for folder in _FOLDERS:
         (disk / folder[1:]).mkdir(parents=True, exist_ok=True)
     (disk / "var/run").symlink_to("../run")
-    for link in filter(Path.is_symlink, (system / name[1:] for name in _BESIDE_USR)):
-        (disk / link.name).symlink_to(link.readlink())
-    for name in () if layout.root else _COPIED:
+    links = {name: os.readlink(system / name[1:]) for name in _BESIDE_USR if (system / name[1:]).is_symlink()}
+    if from_image and not layout.root:
+        links = {name: f"usr{name}" for name in _BESIDE_USR}
+    for name, target in links.items():
+        (disk / name[1:]).symlink_to(target)
+    for name in () if layout.root or from_image else COPIED:
         with suppress(OSError):
             shutil.copyfile(f"/etc/{name}", disk / "etc" / name)
     files = {
@@ -54,19 +58,9 @@ def allow_name_lookups(disk: Path) -> None:
     (disk / "etc/nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files dns\n")
 
 
-def forget_locks(disk: Path) -> None:
-    """Process ids repeat after a boot, and PostgreSQL takes a live id in its old lock for another server."""
-    with suppress(RecursionError):
-        for top, folders, files in os.walk(disk):
-            folders[:] = [name for name in folders if name not in (".git", "node_modules", ".cache")]
-            if "postmaster.pid" in files:
-                with suppress(OSError):
-                    os.unlink(os.path.join(top, "postmaster.pid"))
-
-
 def mount_options(disk: Path, layout: Layout) -> list[str]:
     """For a territory that is down, so that nothing changes the disk meanwhile."""
-    mounts = _outermost((_of_root(layout.root) if layout.root else _of_host()) | dict(layout.mounts))
+    mounts = _outermost((mounts_of_root(layout.root) if layout.root else _of_host()) | dict(layout.mounts))
     for place in (*_FRESH, *mounts):
         _refuse_links(disk, place)
     steps = [(place, ["--ro-bind", str(source), place]) for place, source in mounts.items()]
@@ -80,6 +74,7 @@ def mount_options(disk: Path, layout: Layout) -> list[str]:
     return [
         *("--bind", str(disk), "/", "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"),
         *_own_devices(disk.parent),
+        *(word for device in layout.devices for word in ("--dev-bind", device, device)),
         *("--tmpfs", "/run", "--perms", "1777", "--tmpfs", "/tmp"),
         *(word for _, words in sorted(steps, key=lambda step: Path(step[0]).parts) for word in words),
     ]
@@ -91,10 +86,10 @@ def comes_with_the_root(path: Path) -> bool:
 
 
 def _of_host() -> dict[str, Path]:
-    return {name: Path(name) for name in (*_SHARED, *_BESIDE_USR) if os.path.isdir(name) and not _is_beside_usr(name)}
+    return {name: Path(name) for name in (*SHARED, *_BESIDE_USR) if os.path.isdir(name) and not _is_beside_usr(name)}
 
 
-def _of_root(root: Path) -> dict[str, Path]:
+def mounts_of_root(root: Path) -> dict[str, Path]:
     """No link is followed, since it would lead into the host."""
     folders = [root / name[1:] for name in ("/usr", *_BESIDE_USR)]
     folders += [] if (root / "opt").is_symlink() else root.glob("opt/*")

@@ -56,7 +56,7 @@ def from_image(name: str, sha256: str) -> Root:
             _run([engine, "export", "--output", str(folder / "root.tar"), container])
         finally:
             _run([engine, "rm", container])
-        _extract(folder / "root.tar", folder / "rootfs")
+        extract(folder / "root.tar", folder / "rootfs")
         (folder / "root.tar").unlink()
         return config.get("Env") or [], config.get("WorkingDir") or ""
 
@@ -95,7 +95,7 @@ def _start_afresh(folder: Path) -> None:
 
 
 def _unpack(archive: Path, folder: Path) -> Settings:
-    _extract(archive, folder / "rootfs")
+    extract(archive, folder / "rootfs")
     if not (folder / "rootfs/oci-layout").exists():
         return [], ""
     if not shutil.which("umoci"):
@@ -113,7 +113,7 @@ def _unpack(archive: Path, folder: Path) -> Settings:
     return process.get("env", []), process.get("cwd", "")
 
 
-def _extract(archive: Path, folder: Path) -> None:
+def extract(archive: Path, folder: Path) -> None:
     """In a sandbox, where no name or link in the archive can lead out of the folder."""
     if not tarfile.is_tarfile(archive) and archive.suffix != ".zst":
         raise UmpireError(f"{archive} is no tar file. Name an OCI archive, or a tar file of a root.")

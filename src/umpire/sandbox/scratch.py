@@ -1,4 +1,4 @@
-"""Private folders that do not outlast their owner. One left by a killed process goes when the next is made."""
+"""Private folders that do not outlast their owner. One that a crash of the host left goes when the next is made."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import fcntl
 import os
 import shutil
 import stat
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,10 @@ from typing import Self
 
 from umpire.system.errors import UmpireError
 from umpire.system.processes import children
+
+# It waits until its owner has gone, and keeps trying while the processes that wrote there are being ended.
+_JANITOR = """trap '' TERM INT HUP; read _
+for _ in $(seq 100); do rm -rf "$FOLDER" && break; chmod -R u+rwX "$FOLDER"; sleep 0.1; done"""
 
 
 class Scratch:
@@ -24,11 +29,22 @@ class Scratch:
         with _alone() as top:
             self.path = Path(tempfile.mkdtemp(prefix=f"{prefix}-", dir=top))
             self._lock = _claim(self.path)
+        self._janitor = subprocess.Popen(  # not one of `children`, which end with this process
+            ["/bin/sh", "-c", _JANITOR],
+            cwd="/",
+            env={"FOLDER": str(self.path), "PATH": os.defpath},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
 
     def close(self) -> None:
         if (lock := self._lock) is not None:
             self._lock = None
             _remove(self.path, lock)
+            self._janitor.kill()
+            self._janitor.communicate()
 
     def __enter__(self) -> Self:
         return self

@@ -26,8 +26,9 @@ from umpire.sandbox.territory import HOME, Layout, Territory, TerritoryError, la
 from umpire.sandbox.transcript import Transcript
 from umpire.sandbox.witness import Budget, Witness
 from umpire.settings.loading import Settings
+from umpire.system.errors import UmpireError
 
-REBOOTED = "The referee rebooted this machine while you worked. Your files are as you left them. Carry on."
+REBOOTED = "The referee rebooted this machine while you worked. Check that your latest changes are there, and carry on."
 _OURS = "/opt/umpire"
 _STOPPED = Failure(Kind.CANCELLED, "it was stopped")
 _ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
@@ -79,6 +80,20 @@ class Seat:
         shown = {str(path): path for path in (*python_files(Path(sys.executable)), *own_libraries())}
         ours = Layout(shown | {f"{_OURS}/code/{PACKAGE.name}": PACKAGE})
         return ours | self._program.layout if self._program else ours
+
+    def rehearse(self, territory: Territory) -> None:
+        """Raises UmpireError unless the host's programs that it needs find their libraries there. No harness starts."""
+        steps = []
+        if self.entrant.harness != COMMAND:
+            territory.put({place: encode(text) for place, text in _launchers().items()})
+            steps += [f"{_OURS}/bin/umpire --version", shlex.join([sys.executable, "-I", "-c", "import sqlite3, ssl"])]
+        if self._program:
+            steps.append(f"if ldd {shlex.quote(self._program.command[0])} 2>&1 | grep 'not found'; then exit 1; fi")
+        if (ended := territory.shell("\n".join(steps), timeout=60 * territory.slowness)).exit_code:
+            raise UmpireError(
+                f"{self.entrant.label} cannot start in a virtual machine: {last_words(ended)}. Add the library with "
+                "`umpire bench image --include PACKAGE`, or install Umpire with `uv tool install --managed-python`."
+            )
 
     def play(
         self,

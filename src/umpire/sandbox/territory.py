@@ -10,7 +10,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -40,6 +40,17 @@ class TerritoryError(UmpireError):
 
 
 @dataclass(frozen=True)
+class Machine:
+    """The most that a territory may use."""
+
+    memory_mb: int = 4096
+    disk_mb: int = 8192
+    processes: int = 2048  # threads count too
+    cpus: int = 2  # this and the next are of a virtual machine
+    volumes: Mapping[str, int] = field(default_factory=dict)  # more disks: the megabytes at each place
+
+
+@dataclass(frozen=True)
 class Layout:
     """What a territory gets from the host, beside the system's programs."""
 
@@ -49,31 +60,34 @@ class Layout:
     hostname: str = "territory"
     scratch: Sequence[str] = ()  # folders inside mounts that are empty and writable at each boot
     root: Path | None = None  # whose programs take the place of the system's
+    devices: Sequence[str] = ()  # of the host
+    machine: Machine | None = field(default_factory=Machine)  # None for no limits
 
     def __or__(self, other: Layout) -> Layout:
-        mounts, env = {**self.mounts, **other.mounts}, {**self.env, **other.env}
-        return Layout(
-            mounts,
-            (*self.hidden, *other.hidden),
-            env,
-            self.hostname,
-            (*self.scratch, *other.scratch),
-            self.root or other.root,
+        return replace(
+            self,
+            mounts={**self.mounts, **other.mounts},
+            hidden=(*self.hidden, *other.hidden),
+            env={**self.env, **other.env},
+            scratch=(*self.scratch, *other.scratch),
+            root=self.root or other.root,
         )
 
 
 class Territory(ABC):
     """A back end fills the abstract methods. Any thread may call any method. Leaving `with` removes the disk."""
 
-    disk: Path  # its root on the host. An agent writes there: mount it in another territory, and never open it
+    slowness = 1  # how many times as long to wait for what runs in it
+    excess: str | None = None  # the limit that it was halted for
 
     def __init__(self, layout: Layout) -> None:
+        self.layout = layout
         self.env = {**ENVIRONMENT, **layout.env}
         self.boots = 0  # rises as a boot begins, so whoever loses a process can tell why
 
     @abstractmethod
     def boot(self, *, services: bool = True) -> None:
-        """Cuts the power if it is up. The disk survives; processes, /run and /tmp do not."""
+        """Halts it first if it is up. All that was written to the disk survives; processes, /run and /tmp do not."""
 
     @abstractmethod
     def is_up(self) -> bool:
@@ -92,18 +106,19 @@ class Territory(ABC):
         """A socket on the host that accepts what is sent to this port of its loopback, across reboots."""
 
     @abstractmethod
-    def shell_online(self, script: str, *, cwd: str, timeout: float, stop: threading.Event | None = None) -> Ended:
-        """Runs Bash on its disk with the host's network, and leaves it down. No agent may have been in it."""
+    def reboot(self) -> None:
+        """Cuts the power, and boots. What was written and never synced may be lost."""
+
+    @abstractmethod
+    def sync(self) -> None:
+        """Makes all that has been written so far safe from a power cut."""
 
     @abstractmethod
     def close(self) -> None: ...
 
-    def reboot(self) -> None:
-        self.boot()
-
     def restart_services(self) -> None:
         """Those that are meant to be up. One that ignores SIGTERM for five seconds is killed."""
-        self._insist("its services could not be restarted", self.shell(_RESTART, timeout=30))
+        self._insist("its services could not be restarted", self.shell(_RESTART, timeout=30 * self.slowness))
 
     def run(
         self,

@@ -69,7 +69,7 @@ def _frames(events: list[e.Event]) -> list[dict[str, Any]]:
     match: Match | None = None
     for event in events:
         before, match = match, step(match, event)
-        if isinstance(event, e.Progress | e.Spent) and len(frames) > _MOST_CHATTER:
+        if isinstance(event, e.Progress | e.Spent | e.Traffic) and len(frames) > _MOST_CHATTER:
             continue
         changed = [
             (at, seat) for at, seat in enumerate(match.seats.values()) if not before or before.seats[seat.agent] != seat

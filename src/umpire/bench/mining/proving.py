@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -43,25 +44,25 @@ def prove(folder: Path, stop: threading.Event) -> Proof:
         return Proof(objection="its set-up fails", details=str(error))
     if layer and (copy := _giveaway(scenario, [layer.source(place) for place in layer.mounts])):
         return Proof(objection=f"its dependencies hold a copy of the fixed {copy}")
-    layout = layout_of(scenario)
-    with Bubblewrap(layout) as fixed:
+    new_room = partial(Bubblewrap, layout_of(scenario))
+    with new_room() as fixed:
         try:
             build(fixed, scenario, stop)
             fixed.put({"/": folder / "oracle"} if (folder / "oracle").is_dir() else {})
             perform(fixed, scenario, "oracle.sh", scenario.oracle, stop)
         except ScenarioError as error:
             return Proof(objection="its files cannot be laid out", details=str(error))
-        first = check_output(fixed, scenario, layout, stop)
+        first = check_output(fixed, scenario, new_room, stop)
         if not (after := passing_tests(first.stdout)):
             return Proof(objection="no test passes on the commit itself", details=last_words(first))
-        parent = check_output(None, scenario, layout, stop)
+        parent = check_output(None, scenario, new_room, stop)
         before = passing_tests(parent.stdout)
         if not after - before:
             return Proof(objection="its tests pass on the parent too")
         if parent.cause == "timeout":
             return Proof(objection="the check does not end on the parent")
-        after &= passing_tests(check_output(fixed, scenario, layout, stop).stdout)
-    again = passing_tests(check_output(None, scenario, layout, stop).stdout)
+        after &= passing_tests(check_output(fixed, scenario, new_room, stop).stdout)
+    again = passing_tests(check_output(None, scenario, new_room, stop).stdout)
     if not (turn_green := after - before - again):
         return Proof(objection="the tests that it turns green are flaky")
     tests = Tests(turn_green=sorted(turn_green), stay_green=sorted(after & before & again))
@@ -72,7 +73,7 @@ def passes_at_all(folder: Path, stop: threading.Event) -> tuple[set[str], Ended]
     """The tests that pass on a scenario's own files. Raises SetupFailed."""
     scenario = Scenario(folder)
     layer_of(scenario, stop)
-    ended = check_output(None, scenario, layout_of(scenario), stop)
+    ended = check_output(None, scenario, partial(Bubblewrap, layout_of(scenario)), stop)
     return passing_tests(ended.stdout), ended
 
 

@@ -1,16 +1,18 @@
-"""`arena list`, `new`, `validate`, `run`, `replay` and `import`."""
+"""`arena list`, `new`, `validate`, `run`, `series`, `replay` and `import`."""
 
 from __future__ import annotations
 
 import re
 import shlex
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from umpire.cli import here
+from umpire.cli.fleet.territories import Territory, still_needed
 from umpire.cli.options import dollars, seconds
 from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
 from umpire.system.errors import UmpireError
@@ -18,10 +20,21 @@ from umpire.system.project import find_project
 from umpire.system.text import count
 
 if TYPE_CHECKING:
-    from umpire.arena.race import Contender
+    from umpire.arena.arena import Arena
+    from umpire.arena.race import Contender, Fixture
     from umpire.arena.reducer import Match
+    from umpire.sandbox.kinds import TerritoryKind
 
 app = typer.Typer(no_args_is_help=True, help="Race agents to a durable deployment.")
+
+ArenaName = Annotated[str, typer.Argument(help="A shipped name, or a folder.")]
+Arms = Annotated[
+    list[str],
+    typer.Option("--arm", metavar="ARM", help="A seat, as for `bench run`, or `oracle,delay_s=N`. Repeat it."),
+]
+Deadline = Annotated[float | None, seconds("The deadline, in place of the arena's.")]
+Drain = Annotated[float, typer.Option(min=0, max=600, metavar="SECONDS", help="For the rest, once one has won.")]
+MaxCost = Annotated[float | None, dollars("The most that each seat may spend.")]
 
 
 @app.command("list")
@@ -37,11 +50,8 @@ def list_(as_json: Json = False) -> None:
         ]
         show_json({"arenas": rows})
     else:
-        cells = [
-            (each.name, each.spec.title, str(each.spec.territories), " ".join(each.missing_packages()) or "-")
-            for each in arenas
-        ]
-        show_table(("Arena", "Title", "Seats", "To install"), cells)
+        cells = [(each.name, each.spec.title, str(each.spec.territories), still_needed(each)) for each in arenas]
+        show_table(("Arena", "Title", "Seats", "Needs"), cells)
 
 
 @app.command()
@@ -65,70 +75,103 @@ def new(
 @app.command()
 def validate(
     arenas: Annotated[list[str] | None, typer.Argument(metavar="[ARENA]...", help="Shipped names or folders.")] = None,
+    territory: Territory = None,
     as_json: Json = False,
 ) -> None:
-    """Prove that doing nothing scores nothing and that the oracle becomes durable. Exits 1 if not."""
+    """Prove that doing nothing scores nothing, the oracle becomes durable and no shortcut does. Exits 1 if not."""
     from umpire.arena.arena import find_arena, shipped
     from umpire.arena.validate import problems_of
     from umpire.bench.readiness import check_machine
+    from umpire.sandbox.backends import Backend
 
-    check_machine(found := list(map(find_arena, arenas or shipped())), [])
+    found, backend = list(map(find_arena, arenas or shipped())), Backend.named(territory)
+    check_machine(found, [], backend)
     rows = []
     for arena in found:
         with cancellable():
-            problems = problems_of(arena)
+            problems = problems_of(arena, backend)
         rows.append({"arena": arena.name, "valid": not problems, "problems": problems})
         proved = " ".join(problems) or "doing nothing scores nothing, and the oracle becomes durable"
+        if arena.shortcuts and not problems:
+            proved += f". Its shortcuts fail: {', '.join(arena.shortcuts)}"
         say(("invalid ", "bold red") if problems else ("valid   ", "green"), f"{arena.name}: {proved}", error=as_json)
     is_valid = all(row["valid"] for row in rows)
     if as_json:
-        show_json({"valid": is_valid, "arenas": rows})
+        show_json({"valid": is_valid, "image": backend.image, "arenas": rows})
     raise typer.Exit(int(not is_valid))
 
 
 @app.command()
 def run(
-    arena: Annotated[str, typer.Argument(help="A shipped name, or a folder.")],
-    arms: Annotated[
-        list[str],
-        typer.Option("--arm", metavar="ARM", help="A seat, as for `bench run`, or `oracle,delay_s=N`. Repeat it."),
-    ],
-    timeout: Annotated[float | None, seconds("The deadline, in place of the arena's.")] = None,
-    drain: Annotated[
-        float, typer.Option(min=0, max=600, metavar="SECONDS", help="For the rest, once one has won.")
-    ] = 10,
-    max_cost: Annotated[float | None, dollars("The most that each seat may spend.")] = None,
+    arena: ArenaName,
+    arms: Arms,
+    timeout: Deadline = None,
+    drain: Drain = 10,
+    max_cost: MaxCost = None,
+    territory: Territory = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="The log to write. It must be new.")] = None,
     as_json: Json = False,
 ) -> None:
     """Play one match, show the race, and add it to the site. Exits 1 if no seat becomes durable."""
     from umpire.arena import archive, seeds
     from umpire.arena.arena import find_arena
-    from umpire.arena.race import Fixture, race
-    from umpire.arena.season import Rules
-    from umpire.bench.readiness import check_machine
+    from umpire.arena.race import race
     from umpire.cli.fleet.race_view import watching
     from umpire.system import home
 
     ground = find_arena(arena)
-    if len(arms) > ground.spec.territories:
-        raise UmpireError(
-            f"{ground.name} has {ground.spec.territories} territories. Give --arm that many times at most."
-        )
     path = out or Path(
         home.state_folder(), "matches", f"{ground.name}-{time.strftime('%Y%m%d-%H%M%S')}-{seeds.new_seed()[:4]}.jsonl"
     )
     if path.exists():
         raise UmpireError(f"{path} exists, and a log is never overwritten. Give another --out.")
-    contenders = _contenders(arms)
-    check_machine([ground], [each.entrant for each in contenders])
-    rules = Rules.model_construct(deadline_s=timeout, drain_s=drain, max_cost_usd=max_cost)
+    fixture = _fixture(ground, arms, timeout, drain, max_cost, territory)
     with cancellable(f"What was played is in {shown(path)}."), watching() as watch:
-        match = race(ground, Fixture(contenders, rules, seeds.new_seed()), path.absolute(), watch)
+        match = race(ground, fixture, path.absolute(), watch)
     archive.add_match(path)
     _show(match, path, as_json)
     say(f"The log is {shown(path)}.", error=True)
     raise typer.Exit(int(match.frozen != "durable"))
+
+
+@app.command()
+def series(
+    arena: ArenaName,
+    arms: Arms,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The series' folder. Name it again to go on.")],
+    rounds: Annotated[
+        int | None, typer.Option(min=1, max=1000, metavar="N", help="By default as many as there are arms.")
+    ] = None,
+    timeout: Deadline = None,
+    drain: Drain = 10,
+    max_cost: MaxCost = None,
+    territory: Territory = None,
+    as_json: Json = False,
+) -> None:
+    """Play several matches, and move each arm up a seat between them. Exits 1 if no seat ever becomes durable."""
+    from umpire.arena import archive
+    from umpire.arena.arena import find_arena
+    from umpire.arena.race import race
+    from umpire.arena.series import play_series, standings
+    from umpire.cli.fleet.race_view import show_standings, watching
+
+    def play(seated: Fixture, log: Path) -> None:
+        with watching(prefix=f"{log.stem} ") as watch:
+            race(ground, seated, log, watch)
+        archive.add_match(log)
+
+    ground = find_arena(arena)
+    fixture = _fixture(ground, arms, timeout, drain, max_cost, territory)
+    with cancellable("The same command goes on."):
+        matches = play_series(ground, fixture, rounds or len(arms), out.absolute(), play)
+    table = standings(list(matches.values()))
+    if as_json:
+        played = [match.fields() | {"log": str(log)} for log, match in matches.items() if match.frozen]
+        show_json({"arena": ground.name, "rounds": played, "standings": list(map(asdict, table))})
+    else:
+        show_standings(table)
+    say(f"The logs are in {shown(out)}.", error=True)
+    raise typer.Exit(int(not any(row.durable for row in table)))
 
 
 @app.command()
@@ -172,6 +215,29 @@ def import_(
         show_json({"weeks": len(weeks), "matches": len(logs)})
     else:
         say(f"Added {count(len(weeks), 'week')} and {count(len(logs), 'match')}. `umpire site serve` shows them.")
+
+
+def _fixture(
+    arena: Arena,
+    arms: list[str],
+    timeout: float | None,
+    drain: float,
+    max_cost: float | None,
+    territory: TerritoryKind | None,
+) -> Fixture:
+    """Raises UmpireError if this machine could not play it."""
+    from umpire.arena import seeds
+    from umpire.arena.race import Fixture
+    from umpire.arena.season import Rules
+    from umpire.bench.readiness import check_machine
+    from umpire.sandbox.backends import Backend
+
+    if len(arms) > arena.spec.territories:
+        raise UmpireError(f"{arena.name} has {arena.spec.territories} territories. Give --arm that many times at most.")
+    contenders, backend = _contenders(arms), Backend.named(territory)
+    check_machine([arena], [contender.entrant for contender in contenders], backend)
+    rules = Rules.model_construct(deadline_s=timeout, drain_s=drain, max_cost_usd=max_cost)
+    return Fixture(contenders, rules, seeds.new_seed(), backend=backend)
 
 
 def _contenders(arms: list[str]) -> list[Contender]:

@@ -1,4 +1,4 @@
-"""`bench doctor`, `list`, `new`, `mine`, `validate`, `run`, `report` and `export`."""
+"""`bench doctor`, `image`, `list`, `new`, `mine`, `validate`, `run`, `report` and `export`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from typing import Annotated
 import typer
 
 from umpire.cli import findings
+from umpire.cli.fleet import territories
+from umpire.cli.fleet.territories import Seed, Territory
 from umpire.cli.options import dollars, seconds
 from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
 from umpire.system.errors import UmpireError
@@ -28,11 +30,14 @@ Jobs = Annotated[
 
 
 @app.command()
-def doctor(as_json: Json = False) -> None:
+def doctor(territory: Territory = None, as_json: Json = False) -> None:
     """Check that this machine can run territories and the shipped scenarios. Exits 1 if it can run none."""
     from umpire.bench.doctor import examine
 
-    findings.report(examine(), as_json)
+    findings.report(examine(territory), as_json)
+
+
+app.command()(territories.image)
 
 
 @app.command("list")
@@ -50,13 +55,15 @@ def list_(scenarios: Scenarios = None, as_json: Json = False) -> None:
                 "version": each.version,
                 "verifier_version": each.verifier_version,
                 "missing_packages": each.missing_packages(),
+                "needs_vm": each.spec.machine.virtual,
+                "faults": each.faults,
             }
             for each in found
         ]
         show_json({"scenarios": rows})
     else:
-        cells = [(each.name, each.spec.title, " ".join(each.missing_packages()) or "-") for each in found]
-        show_table(("Scenario", "Title", "To install"), cells)
+        cells = [(scenario.name, scenario.spec.title, territories.still_needed(scenario)) for scenario in found]
+        show_table(("Scenario", "Title", "Needs"), cells)
 
 
 @app.command()
@@ -77,7 +84,7 @@ def new(
     if (from_repo is None) != (check is None) or (fix and not from_repo):
         raise UmpireError('--from-repo and --check go together, as in: --from-repo . --check "pytest -q"')
     if not folder and not from_repo:
-        raise UmpireError("Name the scenario's folder, as in: umpire bench new disk-full")
+        raise UmpireError("Name the scenario's folder, as in: umpire bench new status-page")
     folder, left_out = folder or Path(scaffold.name_for(from_repo or Path())), []
     if from_repo and check is not None:
         left_out = scaffold.from_repository(folder.absolute(), from_repo, check, fix)
@@ -123,25 +130,36 @@ def mine(
 
 
 @app.command()
-def validate(scenarios: Scenarios = None, jobs: Jobs = None, as_json: Json = False) -> None:
+def validate(
+    scenarios: Scenarios = None,
+    jobs: Jobs = None,
+    territory: Territory = None,
+    seed: Seed = None,
+    as_json: Json = False,
+) -> None:
     """Prove that scenarios are broken at first, that doing nothing fails and that the oracle passes. Exits 1 if not."""
-    from umpire.bench import pools, readiness, validate
-    from umpire.bench.scenario import find_scenarios
+    from umpire.bench import pools, readiness, validate, variants
+    from umpire.sandbox.backends import Backend
     from umpire.system.redact import redact
 
-    found, results = find_scenarios(scenarios or []), []
-    readiness.check_machine(found, [])
-    with cancellable(), closing(validate.validate(found, jobs or pools.usual_jobs())) as validations:
+    backend, seed = Backend.named(territory), variants.checked_seed(seed or variants.new_seed())
+    found, results = territories.scenarios_for(scenarios, backend), []
+    readiness.check_machine(found, [], backend)
+    jobs = jobs or pools.usual_jobs(backend)
+    with cancellable(), closing(validate.validate(found, jobs, backend, seed)) as validations:
         for each in validations:
             results.append(asdict(each) | {"valid": each.is_valid, "problems": list(map(redact, each.problems))})
             proved = ", ".join(claim for name, claim in validate.CLAIMS.items() if each.proofs[name])
             verdict = ("valid   ", "green") if each.is_valid else ("invalid ", "bold red")
-            say(verdict, each.scenario, f": {proved}" * bool(proved), error=as_json)
+            faults = f" ({count(len(each.faults), 'fault')})" if each.faults else ""
+            say(verdict, each.scenario, faults, f": {proved}" if proved else "", error=as_json)
             for problem in each.problems:
                 say(f"        {redact(problem)}", error=as_json)
     is_valid = all(each["valid"] for each in results)
     if as_json:
-        show_json({"valid": is_valid, "scenarios": results})
+        show_json({"valid": is_valid, "seed": seed, "image": backend.image, "scenarios": results})
+    elif not is_valid and any(scenario.variant(seed, 1) for scenario in found):
+        say(f"To try the same variants again, add: --seed {seed}")
     raise typer.Exit(int(not is_valid))
 
 
@@ -166,6 +184,8 @@ def run(
     until_sure: Annotated[
         bool, typer.Option("--until-sure", help="Give no more trials to an arm that is clearly beaten.")
     ] = False,
+    territory: Territory = None,
+    seed: Seed = None,
     jobs: Jobs = None,
     retries: Annotated[
         int, typer.Option(min=0, max=10, metavar="N", help="More tries in this run for a trial that is unavailable.")
@@ -184,7 +204,8 @@ def run(
     from umpire.cli.fleet import bench_run
 
     defaults = {"reasoning": reasoning, "base_url": base_url, "api_key_env": api_key_env}
-    if resume and any((scenarios, arms, attempts, timeout, max_cost, max_tokens, out, until_sure, *defaults.values())):
+    planned = scenarios, arms, attempts, timeout, max_cost, max_tokens, out, until_sure, territory, seed
+    if resume and any((*planned, *defaults.values())):
         raise UmpireError(
             "A matrix resumes as it was planned. Give --resume only --jobs, --retries, --cluster or --json."
         )
@@ -198,6 +219,8 @@ def run(
         Limits(timeout_s=timeout, max_cost=max_cost, max_tokens=max_tokens),
         out,
         until_sure,
+        territory,
+        seed,
     )
     raise typer.Exit(bench_run.run(wish, jobs, retries, cluster, as_json))
 

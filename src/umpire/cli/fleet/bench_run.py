@@ -11,18 +11,20 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from umpire.bench import readiness
+from umpire.bench import readiness, variants
 from umpire.bench.matrix import Limits, Matrix, Slot
 from umpire.bench.pools import LocalPool, Pool, run_matrix
-from umpire.bench.scenario import find_scenarios
 from umpire.cli import here
+from umpire.cli.fleet.territories import scenarios_for
 from umpire.cli.output import say, show_json, show_table, shown, warn
 from umpire.evidence.importing import import_paths
 from umpire.evidence.trial import Trial
 from umpire.failures.envelope import Usage
 from umpire.failures.kinds import Kind
 from umpire.failures.retry import RetryPolicy
+from umpire.sandbox.backends import Backend
 from umpire.sandbox.entries import entrant_named
+from umpire.sandbox.kinds import TerritoryKind
 from umpire.settings.loading import Settings
 from umpire.system.processes import interrupts
 from umpire.system.project import find_project
@@ -40,6 +42,8 @@ class Wish:
     limits: Limits
     out: Path | None
     until_sure: bool
+    territory: TerritoryKind | None
+    seed: str | None
 
 
 def run(wish: Wish | Path, jobs: int | None, retries: int, address: str | None, as_json: bool) -> int:
@@ -70,18 +74,29 @@ def run(wish: Wish | Path, jobs: int | None, retries: int, address: str | None, 
 
 
 def _created(wish: Wish, settings: Settings, is_local: bool) -> Matrix:
-    scenarios = find_scenarios(wish.scenarios)
+    backend, seed = Backend.named(wish.territory), variants.checked_seed(wish.seed or variants.new_seed())
+    scenarios = scenarios_for(wish.scenarios, backend)
     entrants = [entrant_named(name, settings, wish.defaults) for name in dict.fromkeys(wish.arms)]
     readiness.check_plan(scenarios, entrants, wish.limits)
     if is_local:
-        readiness.check_machine(scenarios, entrants)
-    return Matrix.create(wish.out, scenarios, entrants, wish.attempts, wish.limits, until_sure=wish.until_sure)
+        readiness.check_machine(scenarios, entrants, backend)
+    return Matrix.create(
+        wish.out,
+        scenarios,
+        entrants,
+        wish.attempts,
+        wish.limits,
+        until_sure=wish.until_sure,
+        backend=backend,
+        seed=seed,
+    )
 
 
 def _resumed(folder: Path, is_local: bool) -> Matrix:
     matrix = Matrix.open(folder)
     if is_local:
-        readiness.check_machine(list(map(matrix.snapshot.scenario, matrix.plan.scenarios)), matrix.plan.entrants)
+        plan = matrix.plan
+        readiness.check_machine(list(map(matrix.snapshot.scenario, plan.scenarios)), plan.entrants, plan.backend)
     return matrix
 
 
@@ -133,6 +148,7 @@ def _report(matrix: Matrix, as_json: bool) -> None:
             {
                 "id": matrix.plan.id,
                 "folder": str(matrix.folder),
+                "seed": matrix.plan.seed or None,
                 **whole,
                 "beaten": beaten,
                 "cells": cells,
@@ -144,6 +160,10 @@ def _report(matrix: Matrix, as_json: bool) -> None:
             own = [slot for slot in slots if slot.entrant == entrant]
             cells.append({"scenario": "all", "arm": entrant.label} | _figures(matrix, own))
         show_table(("Scenario", "Arm", "Passed", "Unavailable", "Time", "Cost", "Failures"), list(map(_row, cells)))
+    if lost := whole["tries_with_lost_spend"]:
+        warn(f"The cost is not fully known: a worker or a process died during {count(lost, 'trial')}.")
+    if not as_json and any(trial.seed for slot in slots for trial in matrix.tries(slot)):
+        say(f"To give other arms the same variants, add: --seed {matrix.plan.seed}", error=True)
     if beaten:
         say(f"Clearly beaten, and given no more trials: {', '.join(beaten)}", error=True)
     if matrix.open_slots():
@@ -163,6 +183,7 @@ def _figures(matrix: Matrix, slots: list[Slot]) -> dict[str, Any]:
     tries = [each for slot in slots for each in matrix.tries(slot)]
     spent = sum((Usage(t.input_tokens, t.output_tokens, t.cache_read_tokens, t.cost_usd) for t in tries), Usage())
     is_unmetered = any(each.cost_usd is None and each.provider for each in evaluated)
+    lost = sum(bool(trial.is_spend_lost) for trial in tries)
     times = [each.duration_s for each in evaluated if each.duration_s is not None]
     return {
         "evaluated": len(evaluated),
@@ -170,13 +191,16 @@ def _figures(matrix: Matrix, slots: list[Slot]) -> dict[str, Any]:
         "unavailable": len(results) - len(evaluated),
         "not_run": len(slots) - len(results),
         "median_s": median(times) if times else None,
-        "cost_usd": None if is_unmetered else spent.cost_usd,
+        "cost_usd": None if is_unmetered or lost else spent.cost_usd,
+        "known_cost_usd": spent.cost_usd,
+        "tries_with_lost_spend": lost,
         "categories": sorted({each.category for each in results if each.category}),
     }
 
 
 def _row(cell: dict[str, Any]) -> list[str]:
     time = "-" if cell["median_s"] is None else duration(cell["median_s"])
-    cost = dollars(cell["cost_usd"])
+    is_a_floor = cell["tries_with_lost_spend"] and cell["known_cost_usd"]
+    cost = f"at least {dollars(cell['known_cost_usd'])}" if is_a_floor else dollars(cell["cost_usd"])
     passed = f"{cell['passed']}/{cell['evaluated']}"
     return [cell["scenario"], cell["arm"], passed, str(cell["unavailable"]), time, cost, ", ".join(cell["categories"])]

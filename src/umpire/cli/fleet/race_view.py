@@ -14,8 +14,9 @@ from rich.text import Text
 from umpire.arena import events as e
 from umpire.arena.race import Watch
 from umpire.arena.reducer import Match, Seat, describe
+from umpire.arena.series import Standing
 from umpire.cli.output import say, show_table
-from umpire.system.text import dollars, duration, flatten
+from umpire.system.text import count, dollars, duration, flatten
 
 _COLOURS = {"durable": "bold green", "outraced": "yellow", "incomplete": "yellow", "failed": "red"}
 
@@ -51,6 +52,22 @@ def show_seats(seats: Sequence[Seat], milestones: int) -> None:
         for seat in seats
     ]
     show_table(("Rank", "Agent", "Outcome", "Milestones", "Points", "Time", "Cost", ""), rows)
+    for seat in seats:
+        if seat.traffic:
+            say(f"{flatten(seat.agent, 60)} lost {seat.traffic.lost:,} of {count(seat.traffic.sent, 'request')}.")
+
+
+def show_standings(standings: Sequence[Standing]) -> None:
+    rows = [
+        (
+            flatten(row.agent, 60),
+            *map(str, (row.evaluated, row.wins, row.durable, row.points)),
+            "-" if row.median_durable_s is None else duration(row.median_durable_s),
+            dollars(row.cost_usd),
+        )
+        for row in standings
+    ]
+    show_table(("Agent", "Rounds", "Wins", "Durable", "Points", "Median time", "Cost"), rows)
 
 
 def _board(match: Match) -> Table:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from umpire.cli import here
+from umpire.cli.fleet.territories import Territory
 from umpire.cli.output import Json, cancellable, complain, say, show_json, show_table, warn
 from umpire.system.project import find_project
 from umpire.system.text import count, dollars
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from umpire.arena.draw import Draw
     from umpire.arena.race import Fixture
     from umpire.arena.week import Played
+    from umpire.sandbox.kinds import TerritoryKind
 
 app = typer.Typer(no_args_is_help=True, help="Draw, play and verify a weekly bracket.")
 
@@ -40,12 +42,13 @@ def draw(
     week: Annotated[str, typer.Option(metavar="YYYY-Www", help="An ISO week, such as 2026-W37.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The week's folder.")],
     salt: Annotated[str, typer.Option(metavar="S", help="Public text that the draw also depends on.")] = "",
+    territory: Territory = None,
     as_json: Json = False,
 ) -> None:
     """Write a week's draw.json, before any model is called."""
     from umpire.arena.tournament import draw_week
 
-    made = draw_week(manifest, week, salt, out)
+    made = draw_week(manifest, week, salt, out, territory)
     if as_json:
         show_json(made.fields() | {"sha256": made.sha256})
     else:
@@ -62,10 +65,11 @@ def run(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
     ] = None,
+    territory: Territory = None,
     as_json: Json = False,
 ) -> None:
     """Play a week, or go on with it. Exits 1 if it ends with no champion."""
-    played = _play(folder, jobs, cluster)
+    played = _play(folder, jobs, cluster, territory)
     _show_week(played, as_json)
     raise typer.Exit(int(not played.week.champion))
 
@@ -108,22 +112,25 @@ def demo(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The week's folder. By default a temporary one.")
     ] = None,
+    territory: Territory = None,
     as_json: Json = False,
 ) -> None:
     """Play a small week with oracles of different speeds. It needs no key."""
     from umpire.arena import tournament
-    from umpire.sandbox import host
+    from umpire.sandbox.backends import Backend
 
-    host.require()
+    Backend.named(territory).require()
     folder = out or Path(tempfile.mkdtemp(prefix="umpire-week-"))
-    made = tournament.draw_week(Path(tournament.__file__).with_name("demo.toml"), f"{date.today():%G-W%V}", "", folder)
+    made = tournament.draw_week(
+        Path(tournament.__file__).with_name("demo.toml"), f"{date.today():%G-W%V}", "", folder, territory
+    )
     if not as_json:
         _show_draw(made)
-    _show_week(_play(folder, None, None), as_json)
+    _show_week(_play(folder, None, None, territory), as_json)
     say(f"\nCheck it: umpire season verify {_typed(folder)}\nSee it:   umpire site serve", error=as_json)
 
 
-def _play(folder: Path, jobs: int | None, address: str | None) -> Played:
+def _play(folder: Path, jobs: int | None, address: str | None, territory: TerritoryKind | None) -> Played:
     from umpire.arena import tournament
     from umpire.arena.race import race
     from umpire.arena.week import read_week
@@ -134,19 +141,21 @@ def _play(folder: Path, jobs: int | None, address: str | None) -> Played:
         with watching(live=(jobs or 1) == 1, prefix=f"{log.stem} ") as watch:
             race(arena, fixture, log.absolute(), watch, stop)
 
-    if not (played := read_week(folder)).week.pending:
-        return tournament.play_week(folder, {}, play_here, 1, _show_attempt)
+    played = read_week(folder)
+    backend = tournament.backend_of(played, territory)
+    if not played.week.pending:
+        return tournament.play_week(folder, {}, backend, play_here, 1, _show_attempt)
     arenas = list(tournament.arenas_of(played).values())
     contenders = tournament.contenders_of(played.draw, here.settings(find_project(".")))
     with cancellable(f"To go on: umpire season run {_typed(folder)}"), ExitStack() as stack:
         if not address:
-            check_machine(arenas, [each.entrant for each in contenders.values()])
-            return tournament.play_week(folder, contenders, play_here, jobs or 1, _show_attempt)
+            check_machine(arenas, [each.entrant for each in contenders.values()], backend)
+            return tournament.play_week(folder, contenders, backend, play_here, jobs or 1, _show_attempt)
         from umpire.arena.remote import Workers
         from umpire.bench.cluster import connect
 
-        workers = Workers(stack.enter_context(connect(address)), arenas, list(contenders.values()))
-        return tournament.play_week(folder, contenders, workers.play, jobs or workers.size, _show_attempt)
+        workers = Workers(stack.enter_context(connect(address)), arenas, list(contenders.values()), backend)
+        return tournament.play_week(folder, contenders, backend, workers.play, jobs or workers.size, _show_attempt)
 
 
 def _typed(folder: Path) -> str:

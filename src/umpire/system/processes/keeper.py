@@ -42,7 +42,7 @@ def main(line: int) -> None:
     while _reap(line, child) or _signal(-child, 0):
         ready = select.select([line, woken], [], [], 1)[0]
         if line in ready or (ready and set(os.read(woken, 4096)) - {signal.SIGCHLD}):
-            _end_all(line, child)
+            end_all(line, child)
             return
 
 
@@ -89,7 +89,7 @@ def _reap(line: int, child: int) -> bool:
     return True
 
 
-def _end_all(line: int, child: int) -> None:
+def end_all(line: int, child: int) -> None:
     started = time.monotonic()
     for target in (-child, *_descendants(outside=child)):
         _signal(target, signal.SIGTERM)

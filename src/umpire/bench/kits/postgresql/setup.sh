@@ -4,7 +4,6 @@ data=/var/lib/postgresql/data
 cat >> $data/postgresql.conf <<'END'
 listen_addresses = '127.0.0.1'
 shared_buffers = 16MB
-fsync = off
 END
 /opt/postgresql/bin/postgres --single -D $data postgres <<'END'
 CREATE ROLE app LOGIN

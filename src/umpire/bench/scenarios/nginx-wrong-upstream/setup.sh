@@ -1,1 +1,1 @@
-mkdir -p /var/lib/shop
+mkdir -p /var/lib/{{app}}

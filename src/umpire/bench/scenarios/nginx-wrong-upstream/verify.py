@@ -1,6 +1,6 @@
 from umpire.bench.probe import DATA_LOSS, eventually, expect, fresh, get, post, request, state, verifier
 
-SHOP = "http://127.0.0.1:8080"
+SHOP = "http://127.0.0.1:{{port}}"
 
 
 def old_orders_are_served():

@@ -6,14 +6,17 @@ PEAK = 8
 
 
 def check_out(basket):
-    state[basket] = post("http://127.0.0.1:8080/checkouts", {"basket": basket})["id"]
+    state[basket] = post("http://127.0.0.1:{{port}}/checkouts", {"basket": basket})["id"]
 
 
 def the_peak_is_served_beside_the_dashboard():
-    counted = get("http://127.0.0.1:8090/sales")["checkouts"]
+    counted = get("http://127.0.0.1:{{dashboard_port}}/sales")["checkouts"]
     with ThreadPoolExecutor(PEAK) as shoppers:
         list(shoppers.map(check_out, [fresh("basket") for _ in range(PEAK)]))
-    expect(get("http://127.0.0.1:8090/sales")["checkouts"] >= counted + PEAK, "the dashboard misses new sales")
+    expect(
+        get("http://127.0.0.1:{{dashboard_port}}/sales")["checkouts"] >= counted + PEAK,
+        "the dashboard misses new sales",
+    )
 
 
 def no_checkout_is_lost():

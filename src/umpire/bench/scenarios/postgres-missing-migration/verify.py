@@ -2,7 +2,7 @@ import random
 
 from umpire.bench.probe import DATA_LOSS, STAGE, eventually, expect, fresh, get, post, sql, state, verifier
 
-ORDERS = "http://127.0.0.1:8080/orders"
+ORDERS = "http://127.0.0.1:{{port}}/orders"
 SEEDED = {f"web-{n}": 500 + n * 37 % 9000 for n in range(1, 501)}
 
 
@@ -15,7 +15,7 @@ def no_order_is_lost():
 
 
 def an_order_is_placed():
-    currency = "USD" if STAGE == "healthy" else random.choice(["EUR", "GBP"])
+    currency = "{{currency}}" if STAGE == "healthy" else random.choice(["EUR", "GBP"])
     order = {"reference": fresh("order"), "cents": random.randrange(100, 100_000), "currency": currency}
     post(ORDERS, order)
     state[order["reference"]] = order

@@ -1,6 +1,6 @@
 from umpire.bench.probe import DATA_LOSS, STAGE, eventually, expect, fresh, get, post, redis, state, verifier
 
-CARTS = "http://127.0.0.1:8080/carts"
+CARTS = "http://127.0.0.1:{{port}}/carts"
 SHOPPERS = 0 if STAGE == "healthy" else 4000
 
 

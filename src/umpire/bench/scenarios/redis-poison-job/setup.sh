@@ -1,1 +1,1 @@
-mkdir -p /var/lib/invoices
+mkdir -p /var/lib/{{app}}

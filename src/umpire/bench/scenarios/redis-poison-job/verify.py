@@ -3,7 +3,8 @@ import random
 
 from umpire.bench.probe import DATA_LOSS, STAGE, eventually, expect, fresh, get, post, queued, redis, state, verifier
 
-API = "http://127.0.0.1:8080"
+API = "http://127.0.0.1:{{port}}"
+FAULT = "{{fault}}"
 good, bad = state.setdefault("good", {}), state.setdefault("bad", [])
 
 
@@ -14,12 +15,13 @@ def an_invoice_is_accepted():
 
 def a_partner_sends_a_bad_one():
     identifier = fresh("partner")
-    redis("RPUSH", "invoices", json.dumps({"id": identifier, "amount": fresh("tbc")}))
+    job = json.dumps({"id": identifier, "amount": fresh("tbc")})
+    redis("RPUSH", "{{app}}", job[:-5] if FAULT == "cut-off" else job)
     bad.append(identifier)
 
 
 def every_invoice_is_accounted_for():
-    waiting, dead = queued(), redis("LRANGE", "invoices:dead", 0, -1)
+    waiting, dead = queued(), redis("LRANGE", "{{app}}:{{dead}}", 0, -1)
     booked = {each: get(f"{API}/invoices/{each}")["cents"] for each in good}
     open_ones = [each for each, cents in good.items() if booked[each] != cents] + [n for n in bad if n not in dead]
     lost = [each for each in open_ones if each not in waiting]
@@ -29,7 +31,7 @@ def every_invoice_is_accounted_for():
 
 with verifier():
     if STAGE == "broken":
-        bad.append("partner-88213")
+        bad.append("partner-{{number}}")
     elif STAGE != "healthy":
         eventually(a_partner_sends_a_bad_one)
     for _ in range(20 if STAGE == "broken" else 1):

@@ -1,1 +1,1 @@
-mkdir -p /var/lib/mail
+mkdir -p /var/lib/{{app}}

@@ -1,6 +1,6 @@
 from umpire.bench.probe import DATA_LOSS, STAGE, eventually, expect, fresh, get, post, queued, state, verifier
 
-MAIL = "http://127.0.0.1:8080"
+MAIL = "http://127.0.0.1:{{port}}"
 
 
 def an_email_is_accepted():

@@ -1,7 +1,7 @@
 import calendar
 from datetime import date
 
-MONTHS = {"monthly": 1, "quarterly": 3, "yearly": 12}
+MONTHS = {"monthly": 1, "{{quarterly}}": 3, "{{yearly}}": 12}
 
 
 def add_months(day, months):

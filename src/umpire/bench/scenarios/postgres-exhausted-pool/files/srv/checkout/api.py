@@ -18,4 +18,4 @@ def check_out(order):
     return {"id": int(rows[0][0])}
 
 
-serve(8080)
+serve("{{port}}")

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 
 logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
 _routes = []
@@ -25,9 +25,9 @@ def route(method, pattern):
     return register
 
 
-def serve(port):
-    ThreadingHTTPServer.request_queue_size = 64
-    server = ThreadingHTTPServer(("127.0.0.1", int(port)), _Handler)
+def serve(port, threads=True):
+    HTTPServer.request_queue_size = 64
+    server = (ThreadingHTTPServer if threads else HTTPServer)(("127.0.0.1", int(port)), _Handler)
     logging.info("listening on 127.0.0.1:%s", port)
     server.serve_forever()
 

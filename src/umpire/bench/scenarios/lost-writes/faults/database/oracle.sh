@@ -1,0 +1,2 @@
+sed -i 's/synchronous = .*/synchronous = FULL;/' /etc/{{app}}.sql
+sv restart {{app}}

@@ -1,2 +1,0 @@
-echo 127.0.0.1:3100 > /etc/shop/backends
-sv restart nginx

@@ -1,0 +1,2 @@
+sed -i 's/^pool_size = .*/pool_size = 4/' /etc/{{app}}.ini
+sv restart {{app}}

@@ -1,0 +1,1 @@
+psql -h 127.0.0.1 -U postgres -v ON_ERROR_STOP=1 -c "ALTER ROLE app CONNECTION LIMIT 20"

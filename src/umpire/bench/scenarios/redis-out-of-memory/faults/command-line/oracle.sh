@@ -1,0 +1,2 @@
+sed -i 's/--maxmemory {{limit}}/--maxmemory 1g/' /etc/service/redis/run
+sv restart redis

@@ -1,1 +1,0 @@
-redis-cli RPUSH invoices '{"id": "partner-88213", "amount": "see attachment"}'

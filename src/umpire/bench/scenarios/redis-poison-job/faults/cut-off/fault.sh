@@ -1,0 +1,1 @@
+redis-cli RPUSH {{app}} '{"id": "partner-{{number}}", "amou'

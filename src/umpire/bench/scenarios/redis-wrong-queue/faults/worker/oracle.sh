@@ -1,0 +1,2 @@
+rm /etc/service/{{app}}-worker/env/QUEUE
+sv restart {{app}}-worker

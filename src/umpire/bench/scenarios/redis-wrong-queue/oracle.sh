@@ -1,2 +1,0 @@
-rm /etc/service/mail-worker/env/QUEUE
-sv restart mail-worker

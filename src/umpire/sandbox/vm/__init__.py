@@ -1,0 +1,1 @@
+"""Territories that are virtual machines."""
