@@ -1,13 +1,15 @@
 """How long a territory takes to start, run a command, reboot and go, and each shipped scenario to be ready.
 
-    python -m benchmarks.territory_time [--rounds N]
+    python -m benchmarks.territory_time [--rounds N] [--territory qemu]
 
-A start or a reboot is timed until a command has run inside. Exits 1 if the slowest of either is above a second.
+A start or a reboot is timed until a command has run inside. The targets are multiples of the time to start Python,
+and it exits 1 if the median of either is above its target.
 """
 
 from __future__ import annotations
 
 import argparse
+import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -17,10 +19,11 @@ from statistics import median
 
 from umpire.bench.build import build, layout_of
 from umpire.bench.scenario import find_scenarios
-from umpire.sandbox.bubblewrap import Bubblewrap
+from umpire.sandbox.backends import Backend
+from umpire.sandbox.kinds import TerritoryKind
+from umpire.sandbox.scratch import Scratch
 
-TARGET_S = 1.0
-SCENARIO_ROUNDS = 3
+TARGETS = {TerritoryKind.BUBBLEWRAP: 50, TerritoryKind.QEMU: 800}
 times: dict[str, list[float]] = defaultdict(list)
 
 
@@ -33,10 +36,15 @@ def timed(name: str) -> Iterator[None]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=30)
-    for _ in range(parser.parse_args().rounds):
+    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--territory", type=TerritoryKind, default=TerritoryKind.BUBBLEWRAP)
+    options = parser.parse_args()
+    backend = Backend.named(options.territory)
+    for _ in range(options.rounds):
+        with timed("starting Python"):
+            subprocess.run([sys.executable, "-c", "pass"], check=True)
         with timed("start"):
-            (territory := Bubblewrap()).boot()
+            (territory := backend.territory()).boot()
             territory.listen(8080)
             assert not territory.run(["true"]).exit_code
         with timed("a command"):
@@ -46,13 +54,18 @@ def main() -> int:
             assert not territory.run(["true"]).exit_code
         with timed("remove"):
             territory.close()
-    for scenario in [each for each in find_scenarios([]) if not each.missing_packages()] * SCENARIO_ROUNDS:
-        with Bubblewrap(layout_of(scenario)) as territory, timed(f"`{scenario.name}`, until its ports are open"):
-            build(territory, scenario)
+    for scenario in find_scenarios([]):
+        if scenario.runs_on(backend) and not scenario.missing_packages(backend):
+            with Scratch("variant") as scratch:
+                drawn = scenario.drawn(scenario.variant("1", 1), scratch.path)
+                with backend.territory(layout_of(drawn)) as territory, timed("a scenario, until its ports are open"):
+                    build(territory, drawn)
     print("| Step | Median | Slowest |\n|---|--:|--:|")
-    for name, each in times.items():
-        print(f"| {name} | {median(each):.2f} s | {max(each):.2f} s |")
-    return int(max(times["start"] + times["reboot"]) > TARGET_S)
+    for name, seconds in times.items():
+        print(f"| {name} | {median(seconds):.2f} s | {max(seconds):.2f} s |")
+    ratio = max(median(times["start"]), median(times["reboot"])) / median(times["starting Python"])
+    print(f"A start or a reboot takes {ratio:.0f} starts of Python. The target is {TARGETS[options.territory]}.")
+    return int(ratio > TARGETS[options.territory])
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ ONLY_PARSED = {
     "it does not end": r"site serve",
     "it names something of the reader's": r"LOG|178a89ae|4f2a9c|fixed-branch|origin/main|npm test",
     "tests/bench runs the same trials": r"bench run (a-harbor-task )?--arm oracle",
+    "tests/bench builds an image and boots it": r"bench image|--territory qemu",
     "it needs a history of commits, which tests/bench builds": r"bench (mine|report|export)",
 }
 OTHER_PROGRAMS = r"(claude|--arm) |\s|\"\$\{UMPIRE_HOME"
@@ -95,6 +96,8 @@ def test_a_toml_example_is_valid(tmp_path, text):
     elif "root" in document:
         document["root"]["sha256"] = "0" * 64
         assert Spec.model_validate({"title": "An example", "check": {"command": "true"}} | document).root
+    elif "variants" in document:
+        assert Spec.model_validate({"title": "An example"} | document).variants
     elif "check" in document:
         assert Spec.model_validate({"title": "An example"} | document).check
     else:

@@ -57,7 +57,7 @@ def fetch(territory, port):
 
 def test_a_machine_is_its_own_and_a_reboot_cuts_its_power(image, tmp_path):
     write_tree(tmp_path / "é shown", {"open": "a", "secret/answer": "b"})
-    size = Machine(memory_mb=512, disk_mb=64, cpus=1, processes=100, volumes={"/data": 8})
+    size = Machine(memory_mb=512, disk_mb=64, cpus=2, processes=100, volumes={"/data": 8})
     layout = Layout({"/usr/lib/tool": tmp_path / "é shown"}, [tmp_path / "é shown/secret"], machine=size)
     with Backend(image=image).territory(layout) as machine:
         listener = machine.listen(9000)
@@ -65,7 +65,7 @@ def test_a_machine_is_its_own_and_a_reboot_cuts_its_power(image, tmp_path):
         machine.boot()
 
         assert said(machine, "uname -r") != os.uname().release
-        assert said(machine, "id -un; nproc; ulimit -u").split() == ["operator", "1", "100"]
+        assert said(machine, "id -un; nproc; ulimit -u").split() == ["operator", "2", "100"]
         assert 400 < int(said(machine, "free -m | awk '/Mem/ { print $2 }'")) <= 512
         assert "No space" in machine.shell("head -c 9M /dev/zero > /data/big").stdout
         assert int(said(machine, "df -m --output=size / | tail -1")) <= 64
@@ -115,8 +115,7 @@ def test_an_agent_mends_lost_writes_and_the_evidence_names_the_image(image, tmp_
     assert (trial.status, trial.message) == ("passed", "")
     assert (trial.territory, trial.image, trial.seed, trial.variant) == ("qemu", image, "7", variant)
     assert trial.scenario_version == f"{scenario.version}-vm"
-    umpire("evidence", "export", "--out", tmp_path / "export")
-    assert image in (tmp_path / "export/trials.csv").read_text()
+    assert image in umpire("evidence", "export").stdout
 
 
 def test_sigkill_leaves_no_machine_and_no_disk(image, switch, disks):

@@ -46,7 +46,7 @@ class Machine:
     memory_mb: int = 4096
     disk_mb: int = 8192
     processes: int = 2048  # threads count too
-    cpus: int = 2  # this and the next are of a virtual machine
+    cpus: int = 1  # this and the next are of a virtual machine
     volumes: Mapping[str, int] = field(default_factory=dict)  # more disks: the megabytes at each place
 
 

@@ -26,6 +26,9 @@ from umpire.system.processes.children import Process
 BUILD = "umpire bench image"
 KERNEL, INITRD, PROGRAMS, CONTENTS = "kernel", "initrd", "programs.ext4", "image.json"
 BUILDERS = {"mmdebstrap": "mmdebstrap", "mke2fs": "e2fsprogs", "cpio": "cpio"}
+BUILDERS["/usr/share/keyrings/debian-archive-keyring.*"] = "debian-archive-keyring"
+if os.geteuid():
+    BUILDERS["newuidmap"] = "uidmap"
 
 _TO_BOOT = ("linux-image-amd64", "busybox-static", "python3", "runit", "iproute2")
 _TO_WORK = ("ca-certificates", "curl", "git", "libffi8", "libyaml-0-2", "lsof", "netbase", "procps", "sqlite3")
