@@ -1,6 +1,8 @@
 """The hooks for a conversation's start, a tool's result and a turn's end."""
 
 import json
+import signal
+import threading
 
 import pytest
 
@@ -56,13 +58,15 @@ def test_the_model_is_told_what_they_print_and_the_user_that_one_failed(project)
     assert "unheard" not in run.stdout
 
 
-@pytest.mark.parametrize(
-    ("step", "flags", "kind"),
-    [(HttpError(402), (), "quota_exhausted"), (Answer("So", cut="hang"), ("--timeout", 0.5), "timeout")],
-)
-def test_a_turn_that_stops_short_has_an_end_too(project, step, flags, kind):
+def run_out_of_time(request):
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGALRM)
+    return Answer("So", cut="hang")
+
+
+@pytest.mark.parametrize(("step", "kind"), [(HttpError(402), "quota_exhausted"), (run_out_of_time, "timeout")])
+def test_a_turn_that_stops_short_has_an_end_too(project, step, kind):
     configure(project, turn_end_hook=LOG)
-    run = project.run([step], *flags)
+    run = project.run([step], "--timeout", 60)
     (end,) = events(project)
     assert end["failure"]["kind"] == run.failure["kind"] == kind and end["last_assistant_message"] is None
 

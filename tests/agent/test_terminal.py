@@ -43,6 +43,7 @@ def chunk(text, finish=None):
 
 def test_a_conversation_from_the_first_prompt_to_resuming_it(project):
     project.add({"AGENTS.md": "Be brief."})
+    project.configure("""agent.post_tool_hook = 'grep -q old_string && echo "# formatted" >> calc.py; true'""")
     project.commit()
     seen = threading.Event()
     reply = Raw(
@@ -65,6 +66,8 @@ def test_a_conversation_from_the_first_prompt_to_resuming_it(project):
             terminal.see("It adds now. [red]x")
             assert terminal.screen.title == "" and (project.root / "made").read_text() == "x\nx\n"
             assert results(model.requests[-1].body)[1] == "The user declined this call, and said: not that one"
+
+            assert (project.root / "calc.py").read_text().endswith("# formatted\n")
 
             terminal.enter("/cost")
             terminal.see("chat:scripted: 400 in, 0 cached, 80 out, cost unknown")

@@ -8,14 +8,14 @@ from collections.abc import Collection
 
 _THOUGHT = re.compile(r"(?s)\A\s*<(think|thinking|thought|seed:think)>.*?(?:</\1>\s*|\Z)")
 _CODE = re.compile(r"(?ms)^[ \t]{0,8}(```|~~~).*?(?:^[ \t]{0,8}\1|\Z)|`[^`\n]*`")
-_FENCED = re.compile(r"(?s)```\w*\n(.*?)\s*```")
+_FENCED = re.compile(r"(?s)```\w*\n(.*)```")
 _JSON_CALL = r"""\[?\s*\{\s*["'](?:name|type|function|tool|arguments|parameters)["']"""
 
 # How a call begins in each family of chat templates. A tag alone is not enough, since an answer may speak of one.
 _CALL_MARKUP = re.compile(
     "|".join(
         (
-            rf"<\|?(?:tool_calls?|toolcall|tools|function_call|python_tag)\|?>\s*{_JSON_CALL}",  # Hermes, Llama
+            rf"<\|?(?:tool_calls?|toolcall|tools|function_call|python_tag)\|?>\s*+{_JSON_CALL}",  # Hermes, Llama
             r"<\|?tool_call>\s*(?:call:\w+\{|[\w.-]+\s*(?:<arg_key>|</tool_call>|[({]))",  # Gemma, GLM
             r"<function=[\w.-]+>",  # Qwen Coder, Llama
             r"""<(?:\w+:|\W?dsml\W?)?invoke name=["']""",  # MiniMax, DeepSeek
