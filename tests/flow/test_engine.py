@@ -68,6 +68,11 @@ def test_each_item_has_its_own_line_and_entry(bare):
     assert bare(step, after, continue_on_error=True)["result"] == "false, true, false"
 
 
+def test_an_item_that_json_cannot_hold_still_has_an_entry(bare):
+    done = bare(shell("each", "true", for_each="[args.absent, args.n | float, {(1, 2): 3}]"), args=["n=inf"])
+    assert [item["item"] for item in done["steps"]["each"]["items"]] == [None, "Infinity", {}]
+
+
 def test_an_output_is_never_read_as_a_template_and_may_be_long(flow):
     long = shell("long", "printf '{''{ 7*7 }}'; seq 100000")
     assert (

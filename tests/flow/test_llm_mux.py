@@ -7,7 +7,7 @@ import pytest
 import tomlkit
 
 from tests.flow.steps import apply, diff, query, says, shell, store
-from tests.support.arms import Script, configure, reports
+from tests.support.arms import Script, configure, reports, writes
 from tests.support.files import write_tree
 from tests.support.model import Model
 from tests.support.shop import RIGHT
@@ -106,6 +106,13 @@ def test_a_teams_check_verifies_an_apply(flow, keys):
     teams = {"python": {"detect": ["*.py"], "verify": "cd . && grep -q 'a + b' calc.py"}}
     step = {key: value for key, value in apply().items() if key != "verify"} | keys
     assert flow(shell("ask", says(diff(RIGHT))), step, teams=teams)["steps"]["fix"]["verified"]
+
+
+def test_a_backend_can_play_a_whole_task_under_the_teams_check(flow):
+    task = {"name": "task", "type": "run", "role": "helper", "prompt": "Fix it."}
+    teams = {"python": {"detect": ["*.py"], "verify": "grep -q 'a + b' calc.py", "roles": {"helper": ["own"]}}}
+    done = flow(task, teams=teams, backends={"own": program(writes(RIGHT))})["steps"]["task"]
+    assert (done["verified"], done["arms"]) == (True, ["command:own"])
 
 
 def test_the_nearest_marker_and_the_innermost_project_win(tmp_path):

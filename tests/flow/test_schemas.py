@@ -63,6 +63,20 @@ def test_an_object_is_found_whole_or_not_at_all(value, indent, cut):
     assert all(found.error for found in find_json(text[: start + cut % (len(text) - start)]))
 
 
+@pytest.mark.parametrize(
+    ("schema", "said"),
+    [
+        ({"type": "object", "$ref": "#/type"}, "no valid JSON Schema: `\\$ref`"),
+        ({"pattern": "("}, "no valid JSON Schema: `pattern`"),
+        ({"$schema": "http://["}, "an address in it cannot be read"),
+        ({"const": float("nan")}, "JSON does not have"),
+    ],
+)
+def test_a_wrong_schema_is_refused_before_anyone_is_asked(schema, said):
+    with pytest.raises(UmpireError, match=said):
+        Schema(schema)
+
+
 def test_a_schema_never_fetches():
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"http://127.0.0.1:{server.getsockname()[1]}/schema"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -30,15 +30,19 @@ class Schema:
             self._text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
         except (TypeError, ValueError):
             raise UmpireError("it holds a date, inf or nan, which JSON does not have. Put it in quotes.") from None
-        has_dialect = isinstance(document.get("$schema"), str)
-        dialect = validators.validator_for(document, Draft202012Validator) if has_dialect else Draft202012Validator
+        dialect = Draft202012Validator
         try:
+            if isinstance(document.get("$schema"), str):
+                dialect = validators.validator_for(document, dialect)
             dialect.check_schema(document)
+            resource = Resource.from_contents(document, default_specification=DRAFT202012)
+            for target in _targets(resource, Registry().resolver_with_root(resource)):
+                dialect.check_schema(target)
         except SchemaError as error:
-            place = ".".join(map(str, error.absolute_path))
+            place = ".".join(map(str, error.absolute_path)) or "$ref"
             raise UmpireError(f"it is no valid JSON Schema: `{place}`: {error.message}. Correct it.") from None
-        resource = Resource.from_contents(document, default_specification=DRAFT202012)
-        _check_references(resource, Registry().resolver_with_root(resource))
+        except ValueError as error:
+            raise UmpireError(f"an address in it cannot be read: {error}. Correct it.") from None
         self._validator = dialect(document, registry=Registry())
 
     @property
@@ -68,15 +72,16 @@ class Schema:
         return "; ".join(f"{flatten(error.json_path, 100)}: {_shortened(error.message)}" for error in errors)
 
 
-def _check_references(resource: Resource[Any], resolver: Any) -> None:
+def _targets(resource: Resource[Any], resolver: Any) -> Iterator[Any]:
+    """What its references lead to."""
     contents = resource.contents if isinstance(resource.contents, dict) else {}
     for reference in (contents[key] for key in ("$ref", "$dynamicRef") if key in contents):
         try:
-            resolver.lookup(reference)
+            yield resolver.lookup(reference).contents
         except (Unresolvable, ValueError, AttributeError, TypeError):
             raise _leads_outside(reference) from None
     for inner in resource.subresources():
-        _check_references(inner, resolver.in_subresource(inner))
+        yield from _targets(inner, resolver.in_subresource(inner))
 
 
 def _leads_outside(reference: object) -> UmpireError:

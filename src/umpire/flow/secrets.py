@@ -84,7 +84,7 @@ def _within(value: Any, change: Callable[[str], str]) -> Any:
         changed = change(value)
         return value if changed == value else changed
     if type(value) is dict:
-        return {_within(key, change): _within(inner, change) for key, inner in value.items()}
+        return {change(key) if isinstance(key, str) else key: _within(inner, change) for key, inner in value.items()}
     return [_within(inner, change) for inner in value] if isinstance(value, list | tuple) else value
 
 

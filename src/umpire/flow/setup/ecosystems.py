@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,9 +55,10 @@ def _described(name: str, table: Mapping[str, Any], project: Project) -> dict[st
 
 
 def _depth(path: str, cwd: Path, project: Project) -> int:
-    """A worktree belongs where its main one does."""
-    if "\0" in path:
-        return 0
-    folder = Path(os.path.realpath(os.path.expanduser(path)))
-    places = cwd, Path(project.main, cwd.relative_to(project.root))
-    return len(folder.parts) if any(place.is_relative_to(folder) for place in places) else 0
+    """A worktree belongs where its main one does. The filesystem says which spellings are the same folder."""
+    in_main = Path(project.main, cwd.relative_to(project.root))
+    for folder in (cwd, *cwd.parents, in_main, *in_main.parents):
+        with suppress(OSError, ValueError):
+            if os.path.samefile(os.path.expanduser(path.encode()), folder):
+                return len(folder.parts)
+    return 0

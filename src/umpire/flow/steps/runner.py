@@ -57,8 +57,8 @@ class Runner:
         values = _items(templates.evaluate(step.for_each or "", scope))
 
         def run_item(index: int, value: Any) -> Item:
-            plain = json.loads(json.dumps(value, default=as_text))
-            shown = flatten(context.stage.secrets.redact(as_text(value)), 40)
+            plain = _plain(value)
+            shown = flatten(context.stage.secrets.redact(as_text(plain)), 40)
             own = replace(context.with_values(item=value), label=f"{step.name}[{index + 1}/{len(values)} {shown}]")
             if not (result := self.record.finished_item(step.name, index, plain)):
                 if context.stop.is_set() or (has_failed.is_set() and not self.may_fail):
@@ -104,6 +104,8 @@ def outcome_of(work: Callable[[], Result]) -> Result:
         result = Result.of_failure(Failure(Kind.CANCELLED, "it was stopped"))
     except (UmpireError, OSError) as error:
         result = Result(Status.FAILED, error=str(error))
+    except RecursionError:
+        result = Result(Status.FAILED, error="a value that it was given is nested too deeply")
     return replace(result, seconds=time.monotonic() - started)
 
 
@@ -116,6 +118,12 @@ def _summed(items: list[Item]) -> Result:
     output = "\n".join(result.output for result in results if result.output)
     usage = sum((result.usage for result in results), Usage())
     return replace(ending, output=output, usage=usage, answers=[], items=items)
+
+
+def _plain(item: Any) -> Any:
+    """As JSON can hold it. A missing value is null, and a number that JSON lacks is text."""
+    text = json.dumps(item, skipkeys=True, default=lambda other: None if isinstance(other, Undefined) else str(other))
+    return json.loads(text, parse_constant=str)
 
 
 def _items(value: Any) -> list[Any]:
