@@ -28,6 +28,7 @@ from umpire.system.errors import UmpireError
 from umpire.system.processes.interrupts import deferred
 
 STEPS_AT_ONCE = 16
+_WAKE_S = 0.2  # a signal that lands on another thread is handled only once the main one wakes
 
 
 class Flow:
@@ -64,7 +65,7 @@ class Flow:
                             running[pool.submit(self._step, name, record)] = name
                     if not running:
                         break
-                    done = wait(running, return_when=FIRST_COMPLETED).done
+                    done = wait(running, _WAKE_S, return_when=FIRST_COMPLETED).done
                     with deferred():
                         for future in done:
                             self._end(running.pop(future), future.result())
