@@ -35,7 +35,7 @@ def grade_of_outcome(outcome: Outcome, floor: float) -> float | None:
 def may_go_again(attempt: Attempt) -> bool:
     """Only an arm that got somewhere, and was not stopped by something that it would meet again."""
     failure = attempt.envelope.failure
-    return bool(attempt.changes) and (failure is None or failure.kind.retry == "yes")
+    return bool(attempt.changes) and (failure is None or failure.retry == "yes")
 
 
 def candidates(standings: Sequence[Standing], attempts: Sequence[Attempt]) -> list[Standing]:
