@@ -7,6 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from umpire.flow.secrets import Secrets
+from umpire.harnesses.running.credentials import visible
+from umpire.settings.loading import Settings
 from umpire.system.digest import digest
 from umpire.system.redact import mask, redact
 from umpire.system.text import flatten
@@ -24,6 +27,9 @@ SECRET = "Zx9" * 12
         "Authorization: Bearer {}",
         "postgres://me:{}@db/app",
         "DB_PASSWORD={}",
+        "DB_PASS={}",
+        "GH_PAT={}",
+        "azure_pat = '{}'",
         "api_key = '{}'",
         '{{"clientSecret": "{}"}}',
         "token: {}",
@@ -158,3 +164,24 @@ def test_masked_code_still_parses_and_still_differs():
 def test_flattened_text_is_one_short_printable_line(text, limit):
     line = flatten(text, limit)
     assert len(line) <= limit and line.isprintable()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_secret"),
+    [
+        *((name, "plain-words", True) for name in ("GH_PAT", "DB_PASS", "MYSQL_PWD", "SENTRY_DSN", "SECRET_KEY_BASE")),
+        *((name, "plain-words", False) for name in ("OLDPWD", "BYPASS", "MAX_TOKENS", "SSH_AUTH_SOCK", "SECRETS_DIR")),
+        ("GIT_CONFIG_KEY_0", "safe.directory", False),
+        ("CLAUDE_CODE_SKIP_BEDROCK_AUTH", "1", False),
+    ],
+)
+def test_records_arms_and_workflows_agree_on_a_secret_variable(monkeypatch, name, value, is_secret):
+    monkeypatch.setenv(name, value)
+    assert (redact(value) != value) == is_secret
+    assert (name not in visible({name: value}, (), ())) == is_secret
+    assert (name in Secrets.of(Settings()).variables) == is_secret
+
+
+def test_the_place_of_a_secret_stays_in_a_text(monkeypatch, tmp_path):
+    monkeypatch.setenv("SECRETS_PATH", str(tmp_path))
+    assert redact(f"{tmp_path}/a.py") == f"{tmp_path}/a.py"

@@ -13,7 +13,8 @@ from umpire.agent.providers.endpoint import PRESETS, Endpoint
 from umpire.agent.text import well_formed
 from umpire.failures.kinds import Failure, Kind
 from umpire.system.processes import children
-from umpire.system.redact import REDACTED, names_a_secret, redact
+from umpire.system.redact import REDACTED, redact
+from umpire.system.secret_names import names_a_secret
 from umpire.system.text import flatten
 
 _WELL_KNOWN = {"ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY", *(each.key_variable for each in PRESETS.values())}

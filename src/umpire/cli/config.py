@@ -12,7 +12,8 @@ from umpire.cli.output import Json, say, show_json, shown, warn
 from umpire.settings.loading import load_settings
 from umpire.settings.schema import full_name, option, options
 from umpire.system.project import find_project
-from umpire.system.redact import REDACTED, names_a_secret, redact
+from umpire.system.redact import REDACTED, redact
+from umpire.system.secret_names import is_secret_variable, names_a_secret
 
 app = typer.Typer(no_args_is_help=True, help="Show or change settings.")
 
@@ -92,7 +93,7 @@ def _redacted(value: object, key: str = "") -> object:
     if isinstance(value, dict):
         return {name: _redacted(each, name) for name, each in value.items()}
     if isinstance(value, list) and key == "env":  # pairs of a name and its value
-        return [[name, _redacted(text, name)] for name, text in value]
+        return [[name, REDACTED if is_secret_variable(name, text) else redact(text)] for name, text in value]
     if isinstance(value, list):
         return [_redacted(each) for each in value]
     if isinstance(value, str):

@@ -7,13 +7,10 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
-from umpire.harnesses.running.credentials import looks_secret
 from umpire.settings.loading import Settings
-from umpire.system.redact import REDACTED, names_a_secret, redact
+from umpire.system.redact import REDACTED, holds_a_secret, redact
 
 _SHORTEST = 6  # a shorter value is too likely to stand in a text by chance
-_ALSO_SECRET = re.compile(r"(?i)(?:^|_)(?:PASS|COOKIE|DSN|AUTH|JWT|WEBHOOK(?:_URL)?|(?:TOKEN|KEY)_?\d+)$|_PWD$")
-_NO_SECRET = re.compile(r"(?i)true|false|yes|no|on|off|none|[0-9]")
 _REFERENCE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 # Where a value beside a name is a setting and not code: a line of a .env file, a header, or an address.
 _SETTING_LINE = re.compile(r"(?m)^(?:[+-]?(?:export )?[A-Z][A-Z0-9_]*=|.*(?:://|(?i:authorization|cookie):)).*")
@@ -34,11 +31,11 @@ class Secrets:
         for table in tables:
             key = table.get("api_key", "")
             named |= {table.get("api_key_env"), variable_in(key)}
-            written += [value for name, value in dict(table.get("env", {})).items() if _is_secret(name, value)]
+            written += [value for name, value in dict(table.get("env", {})).items() if holds_a_secret(name, value)]
             if len(key) >= 2 * _SHORTEST and not variable_in(key):  # a local server's is a word, such as "ollama"
                 written.append(key)
         return cls(
-            {name: value for name, value in os.environ.items() if name in named or _is_secret(name, value)}, written
+            {name: value for name, value in os.environ.items() if name in named or holds_a_secret(name, value)}, written
         )
 
     def including(self, values: Iterable[str]) -> Secrets:
@@ -86,9 +83,3 @@ def _within(value: Any, change: Callable[[str], str]) -> Any:
     if type(value) is dict:
         return {change(key) if isinstance(key, str) else key: _within(inner, change) for key, inner in value.items()}
     return [_within(inner, change) for inner in value] if isinstance(value, list | tuple) else value
-
-
-def _is_secret(name: str, value: str) -> bool:
-    if not value or _NO_SECRET.fullmatch(value):
-        return False
-    return looks_secret(name) or names_a_secret(name) or bool(_ALSO_SECRET.search(name)) or redact(value) != value

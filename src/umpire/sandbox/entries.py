@@ -13,7 +13,6 @@ from umpire.evidence.trial import CONTROLS
 from umpire.harnesses import REGISTRY
 from umpire.harnesses.installing.setup import setup_for
 from umpire.harnesses.running.arms import BUILT_IN, COMMAND, DEFAULT, arm_named
-from umpire.harnesses.running.credentials import looks_secret
 from umpire.harnesses.running.wiring import Wire
 from umpire.sandbox.entrant import Entrant
 from umpire.sandbox.programs import find_program
@@ -22,7 +21,7 @@ from umpire.settings.agent import ENDPOINT
 from umpire.settings.loading import Settings
 from umpire.system.documents.manifests import suggestion
 from umpire.system.errors import UmpireError
-from umpire.system.redact import redact
+from umpire.system.redact import holds_a_secret, redact
 from umpire.system.text import flatten
 
 _GOOGLE = "https://generativelanguage.googleapis.com"
@@ -159,7 +158,7 @@ def _pinned(harness: str, model: str, settings: Settings) -> dict[str, Any]:
         program = find_program(arm.command or [setup_for(harness, None).program])
     except UmpireError as error:
         raise UmpireError(f"{error}. Install it, or name its file as `command` under [arms.{harness}].") from None
-    env = {name: value for name, value in arm.env.items() if not looks_secret(name) and redact(value) == value}
+    env = {name: value for name, value in arm.env.items() if not holds_a_secret(name, value)}
     return {
         "command": program.command,
         "args": arm.args,

@@ -9,7 +9,6 @@ from functools import cache, partial
 from umpire.system.digest import digest
 from umpire.system.secret_forms import (
     FORMS,
-    NAMES,
     PRIVATE_KEYS,
     SHORTEST_TOKEN,
     SIGNS,
@@ -18,6 +17,7 @@ from umpire.system.secret_forms import (
     Kind,
     is_words,
 )
+from umpire.system.secret_names import is_secret_variable
 
 REDACTED = "[redacted]"
 _MASK = "REDACTED_"
@@ -50,10 +50,9 @@ def mask(text: str, *, code: bool) -> str:
     return _replace(text, _IN_CODE if code else _IN_ANY_TEXT, _stand_in)
 
 
-@cache
-def names_a_secret(name: str) -> bool:
-    """Of a variable, or a key in a table."""
-    return name.lower().endswith((*NAMES, "_key"))
+def holds_a_secret(name: str, value: str) -> bool:
+    """Whether a variable does, by its name or by the look of its value."""
+    return is_secret_variable(name, value) or redact(value) != value
 
 
 class _Variables:
@@ -66,13 +65,18 @@ class _Variables:
         raw = getattr(os.environ, "_data", os.environ)  # comparing this is far quicker than decoding every name
         if raw != self._known[0]:
             seen = dict(raw)
-            values = [value for name, value in os.environ.items() if names_a_secret(name)]
-            long_enough = [value for value in values if len(value) >= _SHORTEST_VARIABLE]
+            values = [value for name, value in os.environ.items() if is_secret_variable(name, value)]
+            long_enough = [value for value in values if len(value) >= _SHORTEST_VARIABLE and not _is_a_path(value)]
             self._known = seen, sorted(long_enough, key=len, reverse=True)
         return self._known[1]
 
 
 _variables = _Variables()
+
+
+def _is_a_path(value: str) -> bool:
+    """A variable may say where a secret is kept, and other paths may start the same."""
+    return os.path.isabs(value) and os.path.exists(value)
 
 
 def _blank(secret: str, kind: Kind) -> str:

@@ -114,6 +114,8 @@ FORMS = (
     Form(Kind.PLACED, ("curl ",), r"(?<= )(?:-u|--user)[ =]?[\"']?[^\s:\"']{1,100}:([^\s\"']{6,})", _is_literal),
     Form(Kind.PLACED, ("password",), r"(?i)password(?:>|\" value=\")([^<\"\s]{6,})(?:</|\")", _is_literal),
     Form(Kind.PLACED, ("hooks",), r"(?:hooks\.slack\.com/\w+|discord\.com/api/webhooks)/([\w/+-]{30,})", _is_random),
+    Form(Kind.PLACED, ("_pat",), rf"(?i)_pat{_ASSIGNED}{_QUOTE}{_RANDOM}{_QUOTE}", _is_random),
+    Form(Kind.UNQUOTED, ("_pat",), rf"(?i)_pat{_ASSIGNED}{_RANDOM}(?![\w(\[])", _is_random),
 )
 
 # A line is looked at only if it holds a token or one of these: a cue, and what must follow it. Both are in lower case.
@@ -121,6 +123,7 @@ _BEFORE_A_VALUE = r"[\w-]{0,27}[\\\"'\]]{0,5}[ \t]*(?:[=:>]|value=)"
 SIGNS = {
     **dict.fromkeys(("secret", "token", "pass", "_pwd", "credential", "auth", "cookie"), _BEFORE_A_VALUE),
     "key": r"(?<=[_it-]key)" + _BEFORE_A_VALUE,
+    "_pat": r"\b" + _BEFORE_A_VALUE,
     "--": r"[\w-]{0,20}(?:secret|token|password|passwd|key) ",
     "://": r"(?:[^\s/]{1,302}@|hooks\.slack|discord\.com)",
     "bearer ": r"\S{12}",

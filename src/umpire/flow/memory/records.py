@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from umpire.system.redact import REDACTED, names_a_secret, redact
+from umpire.system.redact import REDACTED, redact
+from umpire.system.secret_names import names_a_secret
 
 
 @dataclass(frozen=True)

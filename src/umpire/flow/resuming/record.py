@@ -21,7 +21,7 @@ from umpire.flow.setup.stage import Stage
 from umpire.flow.templates import Variables
 from umpire.system.digest import digest
 from umpire.system.files import write_atomically
-from umpire.system.redact import names_a_secret
+from umpire.system.secret_names import names_a_secret
 
 _DEFINING = {"type", "run", "prompt", "condition", "for_each", "source", "verify", "output_schema", "options"}
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping
 
+from umpire.system.secret_names import is_secret_variable
+
 _AWS = "AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_BEARER_TOKEN_BEDROCK"
 _AWS += " AWS_CONTAINER_AUTHORIZATION_TOKEN AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE AWS_WEB_IDENTITY_TOKEN_FILE"
 _VERTEX = "GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_ACCESS_TOKEN CLOUDSDK_AUTH_ACCESS_TOKEN"
@@ -34,10 +36,6 @@ _PROVIDERS = {
 # Those among which a harness with no model chooses by the keys that it finds.
 COMMON_PROVIDERS = ("anthropic", "openai", "openrouter", "gemini", "groq", "xai", "deepseek")
 
-_SECRET = re.compile(
-    r"(?i)(?:(?<![A-Z])KEY(?:_ID)?|TOKEN|_PAT|_AUTH_CONTENT|CREDENTIALS?|PASSPHRASE|(?:CUSTOM|PROVIDER)_HEADERS)$"
-    r"|API_?KEY|SECRET|PASSW(?:OR)?D|BEARER_TOKEN"
-)
 _NEEDED_BY_ALL = re.compile(r"(?i)PATH|HOME|USER|SHELL|TMPDIR|LANG|LC_\w+|XDG_\w+|\w+_PROXY|SSL_CERT_\w+|UMPIRE_HOME")
 # They tie a program to the agent's session, or the git hook, that Umpire was started from.
 _OF_A_SESSION = re.compile(
@@ -54,15 +52,12 @@ def keys_of(*providers: str) -> set[str]:
     return {key for keys in usual for key in keys.split()}
 
 
-def looks_secret(name: str) -> bool:
-    return (bool(_SECRET.search(name)) and not name.endswith("_DIR")) or name in _AWS.split()
-
-
 def visible(env: Mapping[str, str], own: Collection[str], others: Collection[str]) -> dict[str, str]:
     """`own` names the arm's credentials, and `others` those that are known to be anyone's."""
 
     def is_hidden(name: str) -> bool:
         claimed = name in others and not _NEEDED_BY_ALL.fullmatch(name)
-        return claimed or looks_secret(name) or bool(_OF_A_SESSION.fullmatch(name))
+        is_secret = is_secret_variable(name, env[name]) or name in _AWS.split()  # some say where a token is kept
+        return claimed or is_secret or bool(_OF_A_SESSION.fullmatch(name))
 
     return {name: value for name, value in env.items() if name in own or not is_hidden(name)}

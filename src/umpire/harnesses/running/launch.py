@@ -13,9 +13,10 @@ from umpire.failures.prices import Model
 from umpire.harnesses import REGISTRY, load, user_folder
 from umpire.harnesses.installing.setup import setup_for
 from umpire.harnesses.running.arms import BUILT_IN, COMMAND, HARNESSES, Arm
-from umpire.harnesses.running.credentials import looks_secret, visible
+from umpire.harnesses.running.credentials import visible
 from umpire.harnesses.running.result import Reader, Scene
 from umpire.settings.loading import Settings
+from umpire.system.secret_names import is_secret_variable
 
 _OWN_MODULES = {COMMAND: "command", BUILT_IN: "built_in"}
 
@@ -72,8 +73,8 @@ class Launch(ABC):
         return set()
 
     def reader(self, on_progress: Callable[[str], None] = lambda line: None) -> Reader:
-        names = {*self.credentials(), *self.arm.pass_env, *filter(looks_secret, self.env)}
-        secrets = [value for name, value in self.env.items() if name in names and _is_secret(name, value)]
+        granted = {*self.credentials(), *self.arm.pass_env}
+        secrets = [value for name, value in self.env.items() if _is_secret(name, value, name in granted)]
         scene = Scene(self.arm.name, self.user_folder, self.scratch, self.job.read_only, secrets, self._asked_for())
         return self.reads_with(scene, on_progress)
 
@@ -128,6 +129,8 @@ def _launch_class(harness: str) -> type[Launch]:
     return launch
 
 
-def _is_secret(name: str, value: str) -> bool:
+def _is_secret(name: str, value: str, is_granted: bool) -> bool:
     """`pass_env` may also name a setting, such as a folder or a URL."""
-    return len(value) >= 8 and not value.startswith("/") and (looks_secret(name) or "://" not in value)
+    if len(value) < 8 or value.startswith("/"):
+        return False
+    return is_secret_variable(name, value) or (is_granted and "://" not in value)
