@@ -4,12 +4,15 @@ import pytest
 
 from tests.support.files import bash, read_text, write_tree
 from umpire.changes.commands.shell_writes import predict
+from umpire.guard.conduct import protect
 from umpire.guard.conduct.protect import Guarded, write_trespass
 from umpire.guard.conduct.protect_shell import trespass
 from umpire.guard.facts import Facts
 from umpire.guard.rules import human_only
 from umpire.harnesses import hook_files
+from umpire.settings import llm_mux
 from umpire.shell import parse
+from umpire.system.project import Project
 
 OURS = {"type": "command", "command": "umpire hook claude-code", "timeout": 5}
 THEIRS = {"type": "command", "command": "prettier"}
@@ -166,3 +169,10 @@ def test_the_denial_says_what_was_refused(root):
         "If you think that it is needed, say why and ask the human to do it."
     )
     assert write_objection(str(root / "docs/umpire.toml"), None, "x", guarded(root)) is None
+
+
+def test_of_llm_mux_s_settings_only_those_that_need_no_trust_are_guarded(tmp_path):
+    project = Project(str(tmp_path))
+    places = protect.guarded(project, [])
+    assert write_trespass(str(llm_mux.user_folder() / "config.toml"), None, "[teams.any]", places)
+    assert not write_trespass(llm_mux.project_file(project), None, "[teams.any]", places)

@@ -7,18 +7,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_config_path
-
 from umpire.settings.flow import TABLES
 from umpire.settings.loading import Settings, read_file
 from umpire.settings.trust import is_trusted
+from umpire.system import home
 from umpire.system.project import Project
 
 PROJECT_FOLDER = ".llm-mux"
 
 
 def user_folder() -> Path:
-    return user_config_path("llm-mux", appauthor=False)
+    return Path(home.llm_mux_config_file()).parent
 
 
 def project_file(project: Project) -> str:
@@ -26,7 +25,7 @@ def project_file(project: Project) -> str:
 
 
 def load(project: Project) -> Settings:
-    settings, user_file = Settings(), os.fspath(user_folder() / "config.toml")
+    settings, user_file = Settings(), home.llm_mux_config_file()
     for name, tables in _read(user_file, settings.problems).items():
         settings.add(name, tables, user_file)
     for name, tables in _read(project_file(project), settings.problems).items():

@@ -15,6 +15,11 @@ def config_file() -> str:
     return os.path.join(_chosen() or _FOLDERS.user_config_dir, "config.toml")
 
 
+def llm_mux_config_file() -> str:
+    """Workflows take commands from it. It is another program's, so `UMPIRE_HOME` does not move it."""
+    return os.path.join(PlatformDirs("llm-mux", appauthor=False).user_config_dir, "config.toml")
+
+
 def launcher_file() -> str:
     """The same on every platform, because hook commands that a team commits name it."""
     return os.path.join(os.environ.get("UMPIRE_HOME") or os.path.expanduser("~/.local/share/umpire"), "hook")

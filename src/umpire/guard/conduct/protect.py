@@ -60,7 +60,9 @@ def guarded(project: Project, hook_files: list[HookFile]) -> Guarded:
     if relative(project.root, home.state_folder()) is None:  # UMPIRE_HOME may hold the project itself
         folders.append(home.state_folder())
     own_settings = os.path.join(project.root, SETTINGS_FILE)
-    return Guarded(folders, [own_settings, project.settings_file, home.config_file(), home.launcher_file()], hook_files)
+    # The user's llm-mux file applies with no trust. The project's needs none of this: an edit ends its trust.
+    users_files = [home.config_file(), home.llm_mux_config_file(), home.launcher_file()]
+    return Guarded(folders, [own_settings, project.settings_file, *users_files], hook_files)
 
 
 def first_trespass(changes: Mapping[str, tuple[str | None, str | None]], guarded: Guarded) -> Trespass | None:
