@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from umpire.agent.answers import holds_a_call, without_thought
+from umpire.agent.answers import answer_in, holds_a_call
 
 TOOLS = ("Read", "Bash")
 JSON_CALL = '{"name": "Read", "arguments": {"file_path": "a.py"}}'
@@ -45,6 +45,10 @@ def test_markup_is_a_call_unless_it_is_quoted(markup):
         ('[Read(file_path="a.py")]', True),
         ('```tool_code\nprint(default_api.Read(file_path="a.py"))\n```', True),
         (f"I will look. <tool_call>{JSON_CALL}</tool_call>", True),
+        (f"I will read the file.\n\n```json\n{JSON_CALL}\n```", True),
+        (f"It has:\n```\ncode\n```\nLet's see the rest:\n{JSON_CALL}\n{JSON_CALL}", True),
+        (f"Let me give an example:\n```json\n{JSON_CALL}\n```", False),
+        ('I will use this:\n```json\n{"name": "Ada", "arguments": []}\n```', False),
         ('{"name": "Ada", "arguments": ["for", "against"]}', False),
         ('{"name": "Read", "lines": 3}', False),
         ("total(price=3)", False),
@@ -55,7 +59,7 @@ def test_markup_is_a_call_unless_it_is_quoted(markup):
         ("The parser looks for [TOOL_CALLS] and <tool_call>", False),
     ],
 )
-def test_a_bare_call_must_be_the_whole_reply_and_name_a_tool(text, is_call):
+def test_a_bare_call_must_be_the_whole_reply_or_be_announced_and_name_a_tool(text, is_call):
     assert holds_a_call(text, TOOLS) == is_call
 
 
@@ -64,11 +68,23 @@ def test_a_bare_call_must_be_the_whole_reply_and_name_a_tool(text, is_call):
     [
         ("\n<think>\nHm.\n</think>\n\nIt adds.", "It adds."),
         ("<thinking>It never ends", ""),
+        ("Hm.\n```\ndraft\n```\n</think>\n\nIt adds.", "It adds."),
+        ("Hm.\n</think>\n", ""),
+        ("<think>Hm.</think><|im_end|>\n", ""),
+        *[
+            (text, text)
+            for text in (
+                "It ends with <|im_end|>",
+                "It ends with:\n```\n</think>\n```",
+                "It writes:\n<think>\nHm.\n</think>\nand the answer.",
+                "a.txt\n<<<<<<< SEARCH\n</think>\n=======\n>>>>>>> REPLACE",
+            )
+        ],
         ("It strips <think>this</think>.", "It strips <think>this</think>."),
     ],
 )
 def test_only_a_leading_thought_is_left_out(text, answer):
-    assert without_thought(text) == answer
+    assert answer_in(text) == answer
 
 
 @given(st.lists(st.sampled_from([*MARKUP, JSON_CALL, "[", "{", '"name":', "`", "\n", "<think>", "null"]), max_size=6))

@@ -6,7 +6,8 @@ import json
 import re
 from collections.abc import Collection
 
-_THOUGHT = re.compile(r"(?s)\A\s*<(think|thinking|thought|seed:think)>.*?(?:</\1>\s*|\Z)")
+from umpire.system.thoughts import without_thought
+
 _CODE = re.compile(r"(?ms)^[ \t]{0,8}(```|~~~).*?(?:^[ \t]{0,8}\1|\Z)|`[^`\n]*`")
 _FENCED = re.compile(r"(?s)```\w*\n(.*)```")
 _JSON_CALL = r"""\[?\s*\{\s*["'](?:name|type|function|tool|arguments|parameters)["']"""
@@ -26,19 +27,27 @@ _CALL_MARKUP = re.compile(
     ),
     re.IGNORECASE,
 )
+_SPECIAL_TOKEN = re.compile(r"<[|\uff5c][\w\u2581]{1,40}[|\uff5c]>|<end_of_turn>|</s>")
+_ANNOUNCEMENT = re.compile(
+    r"(?i)\b(?:I(?:['\u2019]ll| will| need to| am going to|['\u2019]m going to)|let(?: me|['\u2019]s))\b"
+)
+_EXAMPLE = re.compile(r"(?i)\b(?:example|illustrat|show you|looks? like|would)")
+_BLOCK_START = re.compile(r"(?m)^(?:```|[\[{])")
+_LAST_BLOCKS = 8  # each is parsed to the end of the text
 _MARKUP_ENDS = (">", "}", "]")
 _NAME_KEYS, _ARGUMENT_KEYS = ("name", "tool", "function"), ("arguments", "parameters", "input", "args")
 
 
-def without_thought(text: str) -> str:
-    return _THOUGHT.sub("", text)
+def answer_in(text: str) -> str:
+    """Empty if it holds only a thought, or the tokens that end a turn."""
+    said = without_thought(text)
+    return said if _SPECIAL_TOKEN.sub("", said).strip() else ""
 
 
 def holds_a_call(text: str, tools: Collection[str]) -> bool:
     """Whether the model tried to call a tool in its text. Markup in code, or in a sentence, is only quoted."""
     text = without_thought(text).strip()
-    fenced = _FENCED.fullmatch(text)
-    if _is_bare_call(fenced[1].strip() if fenced else text, tools):
+    if _is_bare_call(text, tools) or _ends_in_an_announced_call(text, tools):
         return True
     prose = _CODE.sub("``", text)
     if prose.endswith(_MARKUP_ENDS):
@@ -47,8 +56,19 @@ def holds_a_call(text: str, tools: Collection[str]) -> bool:
     return any(_CALL_MARKUP.match(prose, start) for start in line_starts)
 
 
+def _ends_in_an_announced_call(text: str, tools: Collection[str]) -> bool:
+    """As in "Let me read it:" and then the call. Only the words before it tell this from an example."""
+    for block in list(_BLOCK_START.finditer(text))[-_LAST_BLOCKS:]:
+        if _is_bare_call(text[block.start() :], tools):
+            lead = text[: block.start()].rstrip().rpartition("\n\n")[2]
+            return bool(_ANNOUNCEMENT.search(lead)) and not _EXAMPLE.search(lead)
+    return False
+
+
 def _is_bare_call(text: str, tools: Collection[str]) -> bool:
-    """The whole text is a call of one of the tools, as JSON or as Python."""
+    """The whole text is a call of one of the tools, as JSON or as Python, perhaps in a code block."""
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1].strip()
     if written := re.fullmatch(r"(?s)(?:\[|print\()?(?:default_api\.)?([\w-]+)\(\w+=.*\)\]?", text):
         return written[1] in tools
     try:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from umpire.agent.answers import without_thought
 from umpire.agent.events import Compacted, Emit, Event, Requested, Said
 from umpire.agent.history import CHARS_PER_TOKEN, History, size
 from umpire.agent.limits import Stop
@@ -13,6 +12,7 @@ from umpire.agent.model import Model
 from umpire.agent.providers.wire import Request
 from umpire.agent.text import clip
 from umpire.failures.kinds import Kind
+from umpire.system.thoughts import without_thought
 
 _FULL = 0.8  # of the context window
 _WORTH_IT = 0.15  # the least share of the window that compaction must be able to free

@@ -95,7 +95,7 @@ class Agent:
             answer += message.text
             if answers.holds_a_call(answer, [spec.name for spec in self.tools.specs]):
                 self._correct(_LEAKED, _LEAKED_ADVICE)
-            elif (said := answers.without_thought(answer)).strip():
+            elif said := answers.answer_in(answer):
                 return said
             else:
                 self._correct(_EMPTY, _EMPTY_ADVICE)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from umpire.changes.patches.answers import THINKING
+from umpire.system.thoughts import without_thought
 
 _MAX_STARTS = 5000
 _START = re.compile(r"""\{(?=\s*["'}])|\[(?=\s*(?:[\[\]{"]|true|false|null|-?[\d.eE+]+\s*[,\]]))""")
@@ -28,7 +28,7 @@ class Found:
 def find_json(answer: str) -> list[Found]:
     """The outermost values, and never a part of one that is broken or cut short. Those in the middle of a line count
     only if none starts one, since `[1]` may be a footnote."""
-    text = THINKING.sub("", answer).strip().removeprefix("\ufeff")
+    text = without_thought(answer).strip().removeprefix("\ufeff")
     bare = fence[1].strip() if (fence := _ONE_FENCE.fullmatch(text)) else text
     whole = _read(bare, 0)
     if not whole.error and whole.text == bare:

@@ -12,12 +12,12 @@ from umpire.changes.patches.blocks import CLOSERS, OPENERS, apply_blocks, replac
 from umpire.changes.patches.common import Draft, PatchError
 from umpire.changes.patches.envelope import apply_envelope
 from umpire.changes.patches.unified import apply_unified, modes_in
+from umpire.system.thoughts import without_thought
 
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
 _DIFF = re.compile(r"(?m)^(?:diff --git |--- .*\n\+\+\+ |@@(?: |$)|\*\*\* Begin Patch)")
 _HUNK = re.compile(r"(?m)^@@.*\n(?:(?!@@|diff |-- $|--- .*\n\+\+\+ ).*\n)*")
 _ELISION = re.compile(r"(?:\.\.\.|…)\s*")
-THINKING = re.compile(r"(?s)\A\s*<(think(?:ing)?)>.*?</\1>")
 _MARKERS = {r"(?m)^[<-]{5,9} SEARCH>? *$": OPENERS[-1], r"(?m)^[>+]{5,9} REPLACE *$": CLOSERS[-1]}
 _JSON_STARTS = 200
 
@@ -33,7 +33,7 @@ def edits_in(answer: str, read: Callable[[str], str | None]) -> Edits:
 
     An edit that is shown twice counts once, and drafts in the model's thinking not at all.
     """
-    answer, draft, modes = THINKING.sub("", answer.replace("\r\n", "\n")), Draft(read), dict[str, bool]()
+    answer, draft, modes = without_thought(answer.replace("\r\n", "\n")), Draft(read), dict[str, bool]()
     for spelling, marker in _MARKERS.items():
         answer = re.sub(spelling, marker, answer)
     pieces = list(_pieces(answer))
