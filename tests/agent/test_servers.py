@@ -303,3 +303,23 @@ def test_a_transcript_has_a_step_even_if_no_request_was_made(project):
     assert project.run([], "--api-key-env", "ABSENT", "--transcript", "run.json").code == 13
     trajectory = Trajectory.model_validate_json((project.root / "run.json").read_text())
     assert len(trajectory.steps) == trajectory.final_metrics.total_steps == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "asked"),
+    [
+        ("max_tokens: 32000 > 4096, which is the maximum allowed number of output tokens", [32000, 8192, 4096]),
+        ("'max_tokens' is too large: 32000. This model's maximum context length is 8192 tokens", [32000, 8192, 4096]),
+        ("input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000", [32000]),
+    ],
+)
+def test_a_small_model_is_asked_for_shorter_replies(project, message, asked):
+    run = project.run(server(lambda body: body["max_tokens"] > 4096, refusal(message)), provider="anthropic")
+    assert [request.body["max_tokens"] for request in run.requests] == asked
+
+
+@pytest.mark.parametrize(("mode", "answer"), [("plan", "Done."), ("bypass", None)])
+def test_a_model_without_tools_may_answer_a_question_and_do_no_work(project, mode, answer):
+    run = project.run(server(names("tools"), refusal("llama3 does not support tools")), "--permission-mode", mode)
+    assert run.envelope["result"] == answer
+    assert ("takes no tools" in run.stderr) == bool(answer)

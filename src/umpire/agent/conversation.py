@@ -216,6 +216,7 @@ class Conversation:
         self.agent = Agent(
             self.model, system, tools, self.emit, self._reminders, self.session.history, self._steer_parent
         )
+        self.agent.needs_tools = self.gate.mode != "plan" or bool(self.gate.ask)  # in a terminal, the mode may change
         if self._transcript:
             self._transcript.tools = tools.specs
             self._transcript.trajectory.step("system", system)

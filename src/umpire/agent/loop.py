@@ -48,6 +48,7 @@ class Agent:
     reminders: Callable[[], str] = str  # what the model is told again after compaction
     history: History = field(default_factory=History)
     steering: Callable[[], Sequence[str]] = tuple  # what the user has said since it was last called
+    needs_tools: bool = True  # False for a mere question, which a model without tools can answer too
     _setbacks: list[Kind] = field(default_factory=list)
     _attached: tuple[Image, ...] = ()  # the prompt's own images are part of the task, and are never dropped
 
@@ -82,7 +83,8 @@ class Agent:
                 self.compact()
             if self._hear_user():
                 answer = ""
-            reply = self.model.ask(Request(self.system, self.history.messages, self.tools.specs), self.emit)
+            request = Request(self.system, self.history.messages, self.tools.specs, needs_tools=self.needs_tools)
+            reply = self.model.ask(request, self.emit)
             if reply.failure:
                 self._recover(reply, reply.failure)
                 answer += reply.message.text if reply.failure.kind is Kind.OUTPUT_LIMIT else ""

@@ -14,7 +14,7 @@ from umpire.failures.prices import Tokens
 
 PATH = "/v1/messages"
 API_VERSION = "2026-10-21"  # the one that the SDK in constraints.txt sends
-_MAX_TOKENS, _FEWER_TOKENS = 32_000, 8_192
+_MAX_TOKENS, _FEWER_TOKENS, _FEWEST_TOKENS = 32_000, 8_192, 4_096
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -41,7 +41,7 @@ def body(request: Request, endpoint: Endpoint) -> Json:
 
 def _output(endpoint: Endpoint, request: Request) -> Json:
     quirks, effort = request.quirks, endpoint.reasoning
-    most = endpoint.max_output_tokens or (_FEWER_TOKENS if Quirk.SHORT_REPLIES in quirks else _MAX_TOKENS)
+    most = endpoint.max_output_tokens or _default_length(quirks)
     takes_effort = Quirk.ADAPTIVE_THINKING in quirks or _TAKES_EFFORT.search(endpoint.name)
     if not effort or (Quirk.THINKING_ON_EVERY_TURN in quirks and _lost_its_thinking(request.messages, endpoint.label)):
         return {"max_tokens": most}
@@ -54,6 +54,12 @@ def _output(endpoint: Endpoint, request: Request) -> Json:
         return {"max_tokens": most, "thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
     budget = max(_LEAST_BUDGET, int(most * _BUDGETS[effort]))
     return {"max_tokens": max(most, budget + 1), "thinking": {"type": "enabled", "budget_tokens": budget}}
+
+
+def _default_length(quirks: frozenset[Quirk]) -> int:
+    if Quirk.SHORTER_REPLIES in quirks:
+        return _FEWEST_TOKENS
+    return _FEWER_TOKENS if Quirk.SHORT_REPLIES in quirks else _MAX_TOKENS
 
 
 def _lost_its_thinking(messages: Sequence[Message], model: str) -> bool:

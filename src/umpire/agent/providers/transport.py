@@ -47,7 +47,7 @@ _LONGEST_COMPLAINT = 2000
 @dataclass(frozen=True)
 class _Ending:
     failure: Failure | None
-    complaint: str = ""  # all that the server said, if it may have objected to the request's form
+    suggested: tuple[Quirk, ...] = ()  # by the server's words, if it may have objected to the request's form
 
 
 class Transport:
@@ -75,12 +75,14 @@ class Transport:
         """Feeds the reply to `reader` as it comes. A request that is refused for its form goes again in another."""
         request = replace(request, quirks=self._quirks)
         ending = self._post(request, reader)
-        while quirk := self._remedy(request, ending.complaint):
+        while quirk := self._remedy(request, ending.suggested):
             request = replace(request, quirks=request.quirks | {quirk})
             ending = self._post(request, reader)
         if reader.stop:
-            if Quirk.NO_EFFORT in request.quirks - self._quirks:
-                label, effort = self._endpoint.label, self._endpoint.reasoning
+            learnt, label, effort = request.quirks - self._quirks, self._endpoint.label, self._endpoint.reasoning
+            if Quirk.NO_TOOLS in learnt:
+                reader.emit(Warned(f"{label} takes no tools, so it answers without reading any file."))
+            if Quirk.NO_EFFORT in learnt:
                 reader.emit(Warned(f"{label} refuses the reasoning effort `{effort}`, so none is asked for."))
             self._quirks = request.quirks
         return ending.failure
@@ -104,12 +106,14 @@ class Transport:
 
     def _content(self, request: Request) -> bytes:
         endpoint = shaped_endpoint(self._endpoint, request.quirks)
+        if Quirk.NO_TOOLS in request.quirks and not request.needs_tools:
+            request = replace(request, tools=())
         body = self.wire.body(replace(request, messages=shaped_messages(request)), endpoint)
         return well_formed(json.dumps(body, ensure_ascii=False)).encode()
 
-    def _remedy(self, request: Request, complaint: str) -> Quirk | None:
-        """A quirk that the complaint points to, and that would change this request."""
-        for quirk in quirks.suggested_by(complaint):
+    def _remedy(self, request: Request, suggested: tuple[Quirk, ...]) -> Quirk | None:
+        """The first that would change this request."""
+        for quirk in suggested:
             if self._content(replace(request, quirks=request.quirks | {quirk})) != self._content(request):
                 return quirk
         return None
@@ -135,7 +139,7 @@ class Transport:
                 if read_reply(response.status_code, {}, event).has_error:
                     failure = classify(response.status_code, response.headers, event, now=time.time())
                     is_refusal = is_first and not reader.stop  # as a gateway passes one on
-                    return _Ending(failure, _complaint(failure, response.status_code, event) if is_refusal else "")
+                    return _Ending(failure, _suggested(failure, response.status_code, event) if is_refusal else ())
                 if reader.is_over:
                     break
                 is_first = False
@@ -159,7 +163,7 @@ class Transport:
             message += " (For anthropic, the base URL leaves out /v1.)"
         elif status == 404 and not urlsplit(url).path and self.wire is not messages:
             message += f" (For {self._endpoint.provider}, the base URL usually ends in /v1.)"
-        return _Ending(replace(failure, message=message), _complaint(failure, status, body))
+        return _Ending(replace(failure, message=message), _suggested(failure, status, body))
 
     def _disconnected(self, error: httpx2.RequestError) -> Failure:
         is_silent = isinstance(error, httpx2.ReadTimeout)
@@ -167,12 +171,16 @@ class Transport:
         return Failure(Kind.NETWORK, flatten(f"The connection to {self._host} failed: {cause}", 300))
 
 
-def _complaint(failure: Failure | None, status: int, body: object) -> str:
+def _suggested(failure: Failure | None, status: int, body: object) -> tuple[Quirk, ...]:
     """Some servers name the field at fault only outside the message, in `param` or `loc`."""
-    if not failure or failure.kind not in _VAGUE or failure.http_status not in (*_FAULTS_OF_FORM, 200):
-        return ""
+    if not failure or failure.http_status not in (*_FAULTS_OF_FORM, 200):
+        return ()
+    if failure.kind is Kind.CONTEXT_EXCEEDED:
+        return quirks.suggested_by_overflow(failure.message)
+    if failure.kind not in _VAGUE:
+        return ()
     values = (value for _, value in read_reply(status, {}, body).fields if not _is_error_class(value))
-    return " ".join(values)[:_LONGEST_COMPLAINT]
+    return tuple(quirks.suggested_by(" ".join(values)[:_LONGEST_COMPLAINT]))
 
 
 def _is_error_class(value: str) -> bool:

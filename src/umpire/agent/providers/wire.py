@@ -31,6 +31,7 @@ class Request:
     tools: Sequence[ToolSpec] = ()
     cache_key: str = ""
     quirks: frozenset[Quirk] = frozenset()
+    needs_tools: bool = True  # if not, a model that takes none is asked without them
 
 
 @dataclass(frozen=True)
