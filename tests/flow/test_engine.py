@@ -162,3 +162,7 @@ def test_on_a_terminal_a_line_clears_the_spinners_first(monkeypatch):
         progress.said("one", "hello")
     before = screen.getvalue().partition("one: ")[0]
     assert "0:00:00" in before and "0:00:00" not in before.rpartition("\x1b[2K")[2]
+
+
+def test_bad_usage_has_the_fields_of_a_workflow_that_ran(bare):
+    assert bare(shell("a", "true"), args=["--bogus"], code=2).keys() == bare(shell("a", "true")).keys()

@@ -37,7 +37,7 @@ def test_answers_come_from_arguments_and_then_from_lines_in_order(bare):
     assert bare(*steps, use, args=["b=N"], given="$(one)\ntwo\n")["result"] == "$(one) n two"
     assert "Give it as an argument: 'b=y|n'" in bare(*steps, use, given="one\n", code=1)["steps"]["b"]["error"]
     assert bare(*steps, use, args=["--resume", "b=y", "c=3"])["result"] == "one y 3"
-    assert "`maybe` is not an option" in bare(*steps, args=["b=maybe"], code=2)["stderr"]
+    assert "b: `maybe` is not an option" in bare(*steps, args=["b=maybe"], code=2)["stderr"]
 
 
 def test_a_terminal_is_asked_again_and_a_signal_ends_the_wait(bare):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.flow.steps import shell
 from umpire.flow.shell_values import Command
 from umpire.flow.templates import render, render_command
 from umpire.system.errors import UmpireError
@@ -94,3 +95,8 @@ def test_the_filters(template, expected):
 def test_a_template_that_fails_says_so(template):
     with pytest.raises(UmpireError, match="the template is wrong"):
         render(template, {"args": {}})
+
+
+def test_a_variable_that_is_not_set_is_named(bare):
+    done = bare(shell("a", "echo {{ env.UNHEARD_OF | default('x') }} {{ env.UNHEARD_OF }}"), code=1)
+    assert "the variable UNHEARD_OF is not set" in done["steps"]["a"]["error"]

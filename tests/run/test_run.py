@@ -235,3 +235,8 @@ def test_a_check_that_fails_after_its_tests_pass_is_not_summed_up_as_ok(run):
 def test_an_envelope_is_found_after_a_flood_of_lines(run):
     flood = Script("flood", "yes | head -c 50000000", "yes | head -c 50000000 >&2", reports("authentication"))
     assert kind(run(flood, check=None, code=13)) == "authentication"
+
+
+def test_bad_usage_has_the_fields_of_a_run(shop, run):
+    refused = json.loads(shop.umpire("run", "--json", code=2).stdout)
+    assert refused.keys() == run(Script("arm", "echo Done."), check=None).keys() - {"stderr"}

@@ -67,7 +67,7 @@ class Conversation:
         """`ask` puts a question to the user, and `typed` gives what they have said since. Raises Stop without a key."""
         config, root = self.config, self.session.root
         if untrusted := config.untrusted():
-            self.emit(Warned(f"umpire.toml sets {', '.join(untrusted)}, which waits for `umpire trust`."))
+            self.emit(Warned(f"umpire.toml sets {', '.join(untrusted)}, and waits for `umpire trust`."))
         self.model.find_key()  # first, so that no child's environment holds a copy of it
         env = self.keys.child_environment()
         processes = Processes(root, env, Sandbox(root, config["sandbox"], config["writable"], env))

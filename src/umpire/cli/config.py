@@ -63,7 +63,7 @@ def set_setting(
 def trust(
     revoke: Annotated[bool, typer.Option("--revoke", help="Take back all trust in this project.")] = False,
 ) -> None:
-    """Approve the settings in umpire.toml that loosen the guard or name a command."""
+    """Approve the project's settings that loosen the guard or name a command."""
     from umpire.settings import llm_mux
     from umpire.settings import trust as records
     from umpire.system.files import remove

@@ -44,7 +44,10 @@ class Flow:
             require_project(stage.project)
         for step in plan.steps.values():
             if step.type == "input" and step.name in args:
-                choose(args[step.name], step.options)
+                try:
+                    choose(args[step.name], step.options)
+                except UmpireError as error:
+                    raise UmpireError(f"{step.name}: {error}") from None
         deadline = time.monotonic() + (plan.workflow.timeout or stage.settings["flow.timeout_s"])
         self._context = Context(stage, watcher, deadline)
         self._failed: Result | None = None

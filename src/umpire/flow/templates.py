@@ -70,6 +70,8 @@ class _Environment(ImmutableSandboxedEnvironment):
         if isinstance(obj, Mapping):
             with suppress(KeyError):
                 return obj[attribute]
+        if isinstance(obj, Variables) and not hasattr(obj, attribute):
+            return missing(f"the variable {attribute} is not set. Export it, or give it a `default`")
         return super().getattr(obj, attribute)
 
 

@@ -63,7 +63,8 @@ def apply(step: Step, source: Source, context: Context) -> Result:
                     answer.grade(verdict.outcome)
                 if verdict.is_final or is_last:
                     return replace(verdict.result, usage=usage)
-                context.tell(flatten(f"{answer.arm or step.source}: {verdict.result.error}", 200))
+                without_output = verdict.result.error.partition("\n```")[0]
+                context.tell(flatten(f"{answer.arm or step.source}: {without_output}", 200))
             assert source.ask_again
             context.tell(f"asking again ({retry + 1} of {retries})")
             correction = _correction(step, answer, verdict.result.error, context)
@@ -153,7 +154,8 @@ class _Trial:
         else:
             self._context.tell(f"{'verified' if outcome.verified else 'the work is unverified'}: {reason}")
             check = "the check passes" if ruling.check.passed else "no test fails steadily that passed before"
-            result = Result(output=f"Changed {names}, and {check}.", answers=[answer])
+            doubt = "" if outcome.verified else " The work is unverified."
+            result = Result(output=f"Changed {names}, and {check}.{doubt}", answers=[answer])
         return _Verdict(replace(result, verified=outcome.verified, reason=reason), outcome, ruling.check.failed)
 
     def _timeout(self) -> float:

@@ -17,6 +17,7 @@ from umpire.system.redact import REDACTED
 from umpire.system.text import decode, encode_like, flatten
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
+_ADVICE_TO_AN_AGENT = " The human's receipt"  # here it is the human who reads the guard's note
 
 
 class Unusable(Exception):
@@ -59,5 +60,5 @@ def planned(answer: Answer, context: Context) -> tuple[dict[Path, bytes | None],
     if ruling.denied:
         raise Unusable(ruling.message)
     if ruling.message:
-        context.tell(flatten(ruling.message, 300))
+        context.tell(flatten(ruling.message.partition(_ADVICE_TO_AN_AGENT)[0], 300))
     return files, {place(name): mode for name, mode in edits.executable.items()}
