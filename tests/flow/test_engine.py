@@ -166,3 +166,9 @@ def test_on_a_terminal_a_line_clears_the_spinners_first(monkeypatch):
 
 def test_bad_usage_has_the_fields_of_a_workflow_that_ran(bare):
     assert bare(shell("a", "true"), args=["--bogus"], code=2).keys() == bare(shell("a", "true")).keys()
+
+
+def test_a_cooldown_that_stops_a_query_comes_with_the_way_out(bare):
+    roles = role(Script("arm", reports("authentication"), "exit 13"), execution="routed")
+    bare(query(), roles=roles, code=13)
+    assert "umpire route reset" in bare(query(), roles=roles, code=13)["stderr"]

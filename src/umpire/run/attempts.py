@@ -1,7 +1,6 @@
 """The attempts at one task, from the first check to the last arm."""
 
 import os
-import shlex
 import threading
 import time
 from collections.abc import Callable
@@ -94,8 +93,7 @@ class Attempts:
                 if self.attempts:
                     break
                 soonest = min(arms, key=lambda arm: arm.wait_s)
-                reset = shlex.join(["umpire", "route", "reset", soonest.arm])
-                self.advice.append(f"If the cause is mended, end the cooldown: {reset}")
+                self.advice.append(decisions.how_to_end_cooling(soonest))
                 return Envelope(soonest.arm, failure=decisions.cause_of_cooling(soonest), attempts=0)
             if choice.wait_s:
                 cause = next(arm.cooldown.cause for arm in arms if arm.arm == choice.arm and arm.cooldown)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from random import Random
 
@@ -59,6 +60,10 @@ def cause_of_cooling(arm: Standing) -> Failure:
     said = f": {arm.cooldown.message}" if arm.cooldown.message else ""
     message = f"Every arm is cooling. {arm.arm} is free in {duration(arm.wait_s)}; {arm.cooldown.source} met this{said}"
     return Failure(KINDS[arm.cooldown.cause], message, retry_after_s=round(arm.wait_s, 1))
+
+
+def how_to_end_cooling(arm: Standing) -> str:
+    return f"If the cause is mended, end the cooldown: {shlex.join(['umpire', 'route', 'reset', arm.arm])}"
 
 
 def deciding(attempts: Sequence[Attempt]) -> Attempt:

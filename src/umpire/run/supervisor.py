@@ -53,7 +53,7 @@ def supervise(
     if task.worktree:
         worktree.require_history(project)
     store, budget = Store(project), Budget(task, settings)
-    lock = nullcontext() if task.worktree else exclusive(project)
+    lock = nullcontext() if task.worktree else exclusive(project, "Wait for it, or use --worktree.")
     with lock, open_router(list(arms), settings, tell) as router, store.begin(task, cwd) as record:
         router.start_from(priors or {})
         run = _Recorded(store, record, tell)

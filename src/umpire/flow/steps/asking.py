@@ -106,6 +106,7 @@ class _Asking:
                 if not (choice := decisions.next_arm(left, context.time_left(), Random())):
                     soonest = min(left, key=lambda standing: standing.wait_s)
                     cooling = Envelope(soonest.arm, failure=decisions.cause_of_cooling(soonest))
+                    context.tell(decisions.how_to_end_cooling(soonest))
                     return replies or [_Reply(players[soonest.arm], cooling)]
                 if choice.wait_s:
                     context.tell(f"waiting {duration(choice.wait_s)} for {choice.arm}, which is cooling")

@@ -136,11 +136,11 @@ class Workplace:
                 cache.unlink()
 
 
-def exclusive(project: Project) -> AbstractContextManager[None]:
+def exclusive(project: Project, advice: str = "Wait for it.") -> AbstractContextManager[None]:
     """Two runs in one tree would be graded on each other's work."""
     require_project(project)
     lock = os.path.join(project.make_state_folder(), f"run-{digest(project.root, size=6)}.lock")
-    return locked(lock, f"Another run is at work in {project.root}. Wait for it, or use --worktree.")
+    return locked(lock, f"Another run is at work in {project.root}. {advice}")
 
 
 def require_project(project: Project) -> None:
