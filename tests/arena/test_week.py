@@ -8,7 +8,7 @@ import tomlkit
 from playwright.sync_api import expect
 
 from tests.support.arms import configure
-from tests.support.browser import chromium, strict_page
+from tests.support.browser import assert_accessible, chromium, strict_page
 from tests.support.command_line import umpire
 from tests.support.model import Call, HttpError, Model
 from tests.support.shop import BIN
@@ -129,11 +129,15 @@ def check_the_pages(site):
         for link, shown in ("Tournaments", "Champion: hare"), ("weekly", "0% 0/2"), ("2026-W37", "forfeit"):
             page.get_by_role("link", name=link).first.click()
             expect(page.locator("main")).to_contain_text(shown)
-            assert page.evaluate("document.documentElement.scrollWidth") == 360
+            assert_accessible(page)
         expect(page.locator(".heat .pill")).to_have_count(12)
+        expect(page.locator(".seats li", has_text="forfeit")).to_contain_text("the provider's failure")
+        logs = [link.get_attribute("href") for link in page.locator("a[download]").all()]
+        assert len(logs) == 5 and all((site / "tournaments" / link).is_file() for link in logs)
         page.get_by_role("link", name="Timeline").last.click()
         hare = page.locator(".lane", has_text="hare")
         page.locator("#time").wait_for()  # it is hidden until the frames have loaded
+        assert_accessible(page)
         page.locator("#time").press("Home")
         expect(hare.locator(".held, .pill:visible")).to_have_count(0)
         while not hare.locator(".held").count():

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.browser import chromium, strict_page
+from tests.support.browser import DESKTOP, PHONE, chromium, strict_page
 
 
 @pytest.fixture(scope="module")
@@ -12,4 +12,13 @@ def browser():
 @pytest.fixture
 def page(browser):
     with strict_page(browser) as page:
+        yield page
+
+
+@pytest.fixture(params=["desktop", "phone"])
+def screen(browser, request):
+    """A page at each width. The phone has the light theme."""
+    with strict_page(browser, PHONE if request.param == "phone" else DESKTOP) as page:
+        if request.param == "phone":
+            page.add_init_script("localStorage.setItem('umpire-theme', 'light')")
         yield page

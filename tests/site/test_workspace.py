@@ -45,7 +45,7 @@ def query(page):
 def test_a_cell_has_its_colour_a_mark_and_a_count_and_holds_one_version(page, site):
     page.goto((site / "index.html").as_uri())
     cells = page.locator("tr", has=page.locator("[title='acme/one']")).locator("button")
-    expect(cells).to_have_text(["✓3/3", "◐2/3", "✕1/3", "✕0/3", "?2/2", "?2/2", "?n/a"])
+    expect(cells).to_have_text(["✓3/3", "◐2/3", "✕1/3", "✕0/3", "?P2/2", "?2/2", "?Pn/a"])
     assert [
         each.get_attribute("class").split()[1] for each in cells.all()
     ] == "green yellow red red gray gray gray".split()
@@ -61,7 +61,7 @@ def test_the_keyboard_reaches_a_cell_and_its_attempts_and_comes_back(page, site)
     for key in ("Tab", "Tab", "Tab", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("dialog .status")).to_have_text(
-        ["✓Attempt 1: passed", "✓Attempt 2: passed", "✕Attempt 3: failedbacklog_lost"]
+        ["✓Attempt 1: passed", "✓Attempt 2: passed", "✕Attempt 3: failedthe model's failurebacklog_lost"]
     )
     opened = page.url
     page.keyboard.press("Escape")
@@ -109,7 +109,7 @@ def test_filters_and_selections_live_in_the_address_and_survive_the_redirects(pa
 def test_the_published_releases_show_the_summarys_figures_and_fit_a_phone(page, tmp_path):
     umpire("evidence", "import", shared("evidence/releases"))
     umpire("site", "build", "--out", tmp_path)
-    for versions, options in (("all", []), ("", ["--latest"])):
+    for versions, options in (("all&rule=published", []), ("", ["--latest", "--rule", "umpire"])):
         results = json.loads(umpire("evidence", "summary", "--json", *options).stdout)["results"]
         page.goto((tmp_path / "index.html").as_uri() + f"?view=cost&versions={versions}")
         expect(page.locator(".point")).to_have_count(sum(row["cost_per_repair_usd"] is not None for row in results))
@@ -148,6 +148,6 @@ def test_a_cell_lists_attempts_by_number_and_a_phone_opens_on_the_wall(page, tmp
     umpire("site", "build", "--out", tmp_path / "site")
     page.set_viewport_size({"width": 375, "height": 740})
     page.goto((tmp_path / "site/index.html").as_uri())
-    assert page.locator("#wall").bounding_box()["y"] < 640
+    assert page.locator("#wall").bounding_box()["y"] < 660
     page.locator("button.yellow").click()
     expect(page.locator("dialog .status")).to_contain_text(["1: unavailable", "1: passed", "2: failed", "3: passed"])

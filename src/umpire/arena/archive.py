@@ -46,6 +46,12 @@ def matches() -> dict[str, Log]:
     }
 
 
+def revision() -> list[tuple[Path, int]]:
+    """It changes whenever a match or a week is added, or goes on."""
+    files = [*_folder("weeks").glob("*/*.json"), *_folder("matches").glob("*/*.jsonl")]
+    return sorted((file, file.stat().st_mtime_ns) for file in files)
+
+
 def _copy(source: Path, target: Path, *, is_sealed: bool = True) -> None:
     clean = redact(text := decode(source.read_bytes()), guess=False)
     if clean != text and is_sealed:

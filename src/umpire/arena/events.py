@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from umpire.evidence.trial import Amount, Count, Name
-from umpire.failures.kinds import Kind
+from umpire.failures.kinds import Kind, Owner
 
 Text = Annotated[str, Field(max_length=2000)]
 
@@ -123,6 +123,11 @@ class Finished(_SeatEvent):
     failure: Kind | None = None
     detail: Text = ""
 
+    @property
+    def owner(self) -> Owner:
+        others = {"agent": Owner.MODEL, "harness": Owner.HARNESS, "arena": Owner.SCENARIO}
+        return others.get(self.blame, Owner.PROVIDER)
+
 
 class Stopped(_SeatEvent):
     """It was still working when the race, or the drain after it, was over."""
@@ -172,8 +177,8 @@ EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="k
 
 
 def blame_for(kind: Kind) -> Literal["agent", "provider", "harness", "transport"]:
-    if kind.counts_as == "failed":
+    if kind.owner is Owner.MODEL:
         return "agent"
-    if kind in (Kind.HARNESS_ERROR, Kind.CANCELLED):
+    if kind.owner is Owner.HARNESS:
         return "harness"
     return "transport" if kind is Kind.NETWORK else "provider"

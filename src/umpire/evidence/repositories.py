@@ -18,7 +18,10 @@ def evidence_of(project: Project | None) -> Evidence | None:
     except GitError:
         return None
     with store.Store() as opened:
-        whole = load(opened)
+        return mined_from(load(opened), first_commit)
+
+
+def mined_from(whole: Evidence, first_commit: str) -> Evidence | None:
     own = [trial for trial in whole.trials.values() if trial.first_commit == first_commit]
     return replace(whole, trials={trial.id: trial for trial in _of_latest_programs(own)}) if own else None
 

@@ -114,6 +114,15 @@ class Store:
     def transcribed(self) -> set[str]:
         return {id for (id,) in self._database.read("SELECT id FROM transcripts")}
 
+    def diffed(self) -> set[str]:
+        return {id for (id,) in self._database.read("SELECT id FROM diffs")}
+
+    def revision(self) -> int:
+        """It rises with every change, since rows are only added."""
+        return sum(
+            self._database.read(f"SELECT count(*) FROM {table}")[0][0] for table in ("sources", "trials", "entries")
+        )
+
     def transcript(self, id: str) -> str | None:
         return self._text("transcript", id)
 

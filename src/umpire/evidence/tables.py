@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from umpire.evidence.body import Evidence
+from umpire.evidence.ownership import Rule, counted_by, owner_of
 from umpire.system.redact import redact
 from umpire.system.text import printable
 
@@ -15,7 +16,7 @@ FORMAT = 1
 _TRIAL = (
     "id run_id started_at attempt scenario scenario_version verifier_version harness provider model served_as "
     "reasoning status category message duration_s input_tokens output_tokens cache_read_tokens cost_usd "
-    "sources corrected seed territory image"
+    "sources corrected seed territory image status_by_umpire owner"
 ).split()
 _CONFIGURATION = (
     "harness provider model reasoning trials evaluated unavailable passed pass_rate interval_low interval_high "
@@ -25,6 +26,7 @@ _CONFIGURATION = (
 
 def trials_csv(evidence: Evidence) -> str:
     corrected = {each.trial for each in evidence.corrections}
+    ours = counted_by(Rule.UMPIRE, evidence).trials
     rows = (
         vars(trial)
         | {
@@ -33,6 +35,8 @@ def trials_csv(evidence: Evidence) -> str:
             "served_as": None if trial.is_served is False else evidence.served_as.get(id, trial.model),
             "sources": evidence.held_by[id],
             "corrected": int(id in corrected),
+            "status_by_umpire": ours[id].status,
+            "owner": owner_of(ours[id]),
         }
         for id, trial in evidence.trials.items()
     )

@@ -13,6 +13,15 @@ Retry = Literal["yes", "no", "after_recovery"]
 Standing = Literal["unavailable", "failed", "not_counted"]
 
 
+class Owner(StrEnum):
+    """Whose failure it is."""
+
+    MODEL = "model"
+    PROVIDER = "provider"
+    HARNESS = "harness"
+    SCENARIO = "scenario"  # or the machine that it ran on
+
+
 class Kind(StrEnum):
     """A result that counts as unavailable is shown, and never enters a pass rate or a quality estimate."""
 
@@ -40,6 +49,12 @@ class Kind(StrEnum):
         kind = str.__new__(cls, name)
         kind._value_, kind.exit_code, kind.retry, kind.counts_as = name, exit_code, retry, counts_as
         return kind
+
+    @property
+    def owner(self) -> Owner:
+        if self.counts_as == "failed":
+            return Owner.MODEL
+        return Owner.HARNESS if self in (Kind.HARNESS_ERROR, Kind.CANCELLED) else Owner.PROVIDER
 
     @property
     def blames_credential(self) -> bool:

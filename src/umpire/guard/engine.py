@@ -35,7 +35,7 @@ def hear(event: Event, observer: Observer) -> Hearing:
             if not hearing.findings:
                 facts = extend(timeline, event, seen)
                 hearing = _judge(rules.ON_HISTORY, event, facts)
-                conclude(timeline, event, facts, hearing.findings)
+                conclude(timeline, event, facts, hearing.findings, denied=hearing.ruling.denied)
             timeline.store(hearing.findings, denied=hearing.ruling.denied)
     except Exception as error:
         observer.report(error)

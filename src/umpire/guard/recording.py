@@ -5,7 +5,7 @@ Most events need no reckoning of results, so that is imported when one does. It 
 
 from dataclasses import asdict, replace
 
-from umpire.guard import events
+from umpire.guard import events, steps
 from umpire.guard.account import scripts
 from umpire.guard.account.conversation import WATCHED, Conversation
 from umpire.guard.calls import Call, Start, pairing
@@ -53,7 +53,7 @@ def extend(timeline: Timeline, event: Event, seen: Observation) -> Facts:
     return replace(facts, said=conversation.said) if may_speak else facts
 
 
-def conclude(timeline: Timeline, event: Event, facts: Facts, findings: list[Finding]) -> None:
+def conclude(timeline: Timeline, event: Event, facts: Facts, findings: list[Finding], *, denied: bool) -> None:
     """Adds to the timeline what came of the rules."""
     conversation = Conversation(timeline)
     for finding in findings:
@@ -61,6 +61,11 @@ def conclude(timeline: Timeline, event: Event, facts: Facts, findings: list[Find
     if isinstance(event, events.TurnEnded) and not event.actor.agent and facts.tree:
         goes_on = any(finding.action is Action.BOUNCE for finding in findings)
         conversation.end_turn(None if goes_on else timeline.tree(facts.tree))
+    if timeline.ledger.folder:  # a scan collects the steps itself
+        is_edit = isinstance(event, events.EditProposed | events.CommandProposed) and not denied
+        for number, step in enumerate(steps.steps_of(event, facts, findings, list(facts.changes) if is_edit else ())):
+            id = f"{timeline.event_id} {type(event).__name__} {number:02}"
+            timeline.ledger.put_step(id, timeline.actor, timeline.now, steps.dump(step))
 
 
 def begin_check(timeline: Timeline, call: Call, cwd: str) -> Start:

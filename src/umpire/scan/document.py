@@ -6,9 +6,10 @@ from umpire.changes.testcode.model import Kind
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
 from umpire.guard.account.model import Origin, State
 from umpire.guard.rulings import Action, Rule
+from umpire.guard.steps import Checked, Ruled, Step
 from umpire.guard.store.history import timestamp
 from umpire.harnesses.transcripts import Skip
-from umpire.scan.conversation import Checked, Conversation, Ruled, Step
+from umpire.scan.conversation import Conversation
 from umpire.scan.summary import Summary, Tally
 
 _LISTED = 20

@@ -20,19 +20,21 @@ _OBJECTS_PER_COLLECTION = 50_000  # at the default of 700, collecting costs twic
 _WAITING_PER_CORE = 16  # lets the other cores go on while one is busy with a long transcript
 
 
-def replay_all(transcripts: list[Transcript], settings: Settings) -> Generator[Conversation, None, None]:
+def replay_all(
+    transcripts: list[Transcript], settings: Settings, *, in_detail: bool = False
+) -> Generator[Conversation, None, None]:
     """In the order given."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     workers = min(len(transcripts), _cores())
     if workers < 2:
-        yield from (replay(transcript, settings) for transcript in transcripts)
+        yield from (replay(transcript, settings, in_detail=in_detail) for transcript in transcripts)
         return
     pool = ProcessPoolExecutor(workers, initializer=_start_worker)
     waiting: deque[Future[Conversation]] = deque()
     try:
         for transcript in transcripts:
-            waiting.append(pool.submit(replay, transcript, settings))
+            waiting.append(pool.submit(replay, transcript, settings, in_detail=in_detail))
             if len(waiting) > workers * _WAITING_PER_CORE:
                 yield waiting.popleft().result()
         while waiting:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from umpire.checks.model import FAIL, INCONCLUSIVE
 from umpire.guard.account.model import Origin, State
 from umpire.guard.rulings import Action, Rule
+from umpire.guard.steps import Checked, Edited, Ruled, Step, Turn
 from umpire.harnesses.transcripts import Skip
-from umpire.scan.conversation import Checked, Conversation, Edited, Ruled, Step, Turn
+from umpire.scan.conversation import Conversation
 
 _MAX_TALLIED = 20_000  # past this, the rarer half is dropped
 _MAX_FINDINGS = 50

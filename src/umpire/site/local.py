@@ -1,87 +1,81 @@
-"""Pages of the user's own work: the router's history and the project's ledger. They are published only on request."""
-
-from __future__ import annotations
+"""Pages of the user's own work. They are served, and published only on request."""
 
 import os
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
 from typing import Any
 
+from markupsafe import Markup
+
 from umpire.guard import report
+from umpire.guard.account import review
+from umpire.guard.events import Actor
+from umpire.guard.observe.live import open_timeline
 from umpire.guard.store.ledger import FILE, Ledger
-from umpire.route.beliefs import believe
-from umpire.route.choice import standings
-from umpire.route.events import OVERALL, Observation
-from umpire.route.history import History
 from umpire.route.policy import Policy
-from umpire.route.router import history_file
-from umpire.route.state import State, apply
+from umpire.run.history.store import Store
+from umpire.site import conversations, router
 from umpire.site.output import Output
+from umpire.site.pages import without_secrets
 from umpire.system.project import Project
 
-ROUTER, LEDGER = ("Router", "router.html"), ("Ledger", "ledger.html")
-_POINTS, _LISTED, _ARMS = 200, 100, 50
+_PATIENCE_S = 5
+_LISTED_RUNS = 200
+
+Context = dict[str, Any]
 
 
-@dataclass
-class Line:
-    """An arm over time. Each x is the share of all events that had happened."""
+@dataclass(frozen=True)
+class Local:
+    """Whose router and project to show."""
 
-    beliefs: list[tuple[float, float, float, float]] = field(default_factory=list)  # x, mean, low, high
-    outages: set[float] = field(default_factory=set)
-    floors: set[float] = field(default_factory=set)
+    project: Project | None
+    policy: Policy
 
-    def path(self, *, band: bool) -> str:
-        there = [(x, high if band else mean) for x, mean, _, high in self.beliefs]
-        back = [(x, low) for x, _, low, _ in reversed(self.beliefs)] * band
-        return " ".join(f"{x * 1000:.1f},{(1 - y) * 100:.1f}" for x, y in there + back)
+    def links(self) -> list[tuple[str, str]]:
+        return [(path.removesuffix(".html").capitalize(), path) for path in self._pages()]
+
+    def publish_all(self, output: Output) -> None:
+        output.file("assets/report.css", report.STYLE.read_text(encoding="utf-8"))
+        for path in self._pages():
+            self.publish(path, output)
+
+    def publish(self, path: str, output: Output) -> None:
+        """It does nothing for a path that is no local page."""
+        if gather := self._pages().get(path):
+            output.local_page(path, **gather())
+
+    def _pages(self) -> dict[str, Callable[[], Context]]:
+        """Each page has its template's name."""
+        project, pages = self.project, dict[str, Callable[[], Context]]()
+        if project and os.path.exists(os.path.join(project.state, FILE)):
+            pages[conversations.TEMPLATE] = lambda: _conversations(project)
+            pages["tests.html"] = lambda: _tests(project)
+            pages["ledger.html"] = lambda: _ledger(project)
+        if project:
+            pages["runs.html"] = lambda: _runs(project)
+        return pages | {"router.html": lambda: router.context(self.policy)}
 
 
-def links(project: Project | None) -> list[tuple[str, str]]:
-    has_ledger = project and os.path.exists(os.path.join(project.state, FILE))
-    return [ROUTER, LEDGER] if has_ledger else [ROUTER]
+def _conversations(project: Project) -> Context:
+    with Ledger(project, patience=_PATIENCE_S) as ledger:
+        return conversations.context(*conversations.of_ledger(ledger), is_scan=False)
 
 
-def publish(project: Project | None, policy: Policy, output: Output) -> None:
-    history = History(history_file(), policy)
-    try:
-        output.page(ROUTER[1], "router.html", **_router(history, policy))
-    finally:
-        history.close()
-    if project and LEDGER in links(project):
-        with Ledger(project, patience=5) as ledger:
-            gathered = report.gather(ledger, os.path.basename(project.main), time.time())
-            output.file(LEDGER[1], report.render(gathered, "html", back="index.html"))
+def _tests(project: Project) -> Context:
+    with closing(open_timeline(project, Actor("umpire"), time.time(), patience=_PATIENCE_S)) as timeline:
+        return {"tests": review.troubled_tests(timeline)}
 
 
-def _router(history: History, policy: Policy) -> dict[str, Any]:
-    """Plays the history again, and samples every arm's belief on the way."""
-    total, state, lines, incidents = sum(1 for _ in history.events()), State(), dict[str, Line](), list[Any]()
-    stride, times = max(1, total // _POINTS), []
-    for number, event in enumerate(history.events(), 1):
-        verdict, x = apply(state, event, policy), round((number - 1) / max(1, total - 1), 3)
-        line = lines.setdefault(event.arm, Line())
-        if isinstance(event, Observation) and verdict != "UPDATE" and event.failure != "cancelled":
-            arm, is_outage = state.arm(event.arm), bool(event.failure and event.failure.counts_as == "unavailable")
-            (line.outages if is_outage else line.floors).add(x)
-            cooled = arm.cooldown.until - event.at if is_outage and arm.cooldown else None
-            incidents = [
-                {"seen": event, "verdict": verdict, "streak": arm.streak, "cooled": cooled},
-                *incidents[: _LISTED - 1],
-            ]
-        if number % stride == 0 or number in (1, total):
-            times.append(event.at)
-            for name, belief in believe(state, list(lines), OVERALL, policy).items():
-                lines[name].beliefs.append((x, belief.mean, *belief.interval))
-    for line in lines.values():
-        line.beliefs.append((1, *line.beliefs[-1][1:]))
-    now = standings(state, list(dict.fromkeys([*state.arms, *state.priors])), OVERALL, policy, time.time())
-    arms = sorted(now, key=lambda each: -each.belief.mean)
-    return {
-        "arms": arms[:_ARMS],
-        "more": len(arms[_ARMS:]),
-        "lines": lines,
-        "incidents": incidents,
-        "total": total,
-        "times": times,
-    }
+def _ledger(project: Project) -> Context:
+    with Ledger(project, patience=_PATIENCE_S) as ledger:
+        gathered = report.gather(ledger, os.path.basename(project.main), time.time())
+    return {"report": Markup(without_secrets(report.render(gathered, "body.html")))}
+
+
+def _runs(project: Project) -> Context:
+    unreadable: list[str] = []
+    records = Store(project).all(unreadable.append)
+    return {"runs": records[:_LISTED_RUNS], "more": len(records[_LISTED_RUNS:]), "unreadable": unreadable}

@@ -6,22 +6,19 @@ import json
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from jinja2 import PackageLoader, StrictUndefined
-from jinja2.sandbox import SandboxedEnvironment
-
+from umpire.site import pages
+from umpire.site.pages import Links
 from umpire.system.errors import UmpireError
 from umpire.system.processes.interrupts import deferred
 from umpire.system.redact import redact
-from umpire.system.text import count, dollars, duration, printable
 
 MARKER = ".umpire-site.json"  # lists what a build owns in its folder
-_ASSETS = Path(__file__).with_name("assets")
 
 
 class Secret(UmpireError):
@@ -30,28 +27,21 @@ class Secret(UmpireError):
 
 
 class Output:
-    """`links` are the sections of the navigation beyond the workspace, as text and address."""
-
-    def __init__(self, folder: Path, links: list[tuple[str, str]]) -> None:
+    def __init__(self, folder: Path, links: Links) -> None:
         self._folder, self._links, self._clean, self._place = folder, links, set[str](), ""
-        self._templates = SandboxedEnvironment(
-            loader=PackageLoader(__package__),
-            autoescape=True,
-            undefined=StrictUndefined,
-            finalize=self._shown,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
-        self._templates.filters.update(
-            count=count, dollars=dollars, duration=duration, when=_when, number="{:,}".format
-        )
-        shutil.copytree(_ASSETS, folder / "assets", copy_function=shutil.copyfile)
+        self._templates = pages.templates(self._refuse_secrets)
 
     def page(self, path: str, template: str, **context: Any) -> None:
         self._place = path
         shared = {"root": "../" * path.count("/"), "links": self._links, "path": path}
         self.file(path, self._templates.get_template(template).render(shared | context), is_checked=True)
+
+    def local_page(self, path: str, **context: Any) -> None:
+        """Of the user's own records, which no correction can withhold. So a secret is taken out, and stops nothing."""
+        template = pages.templates(pages.without_secrets).get_template(path)
+        self.file(
+            path, template.render(context, root="", links=self._links, path=path, now=time.time()), is_checked=True
+        )
 
     def data(self, path: str, value: Any) -> None:
         """As a script, since a page that is opened from a disk may not fetch."""
@@ -66,13 +56,11 @@ class Output:
         (target := self._folder / path).parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(text.encode(errors="replace"))
 
-    def _shown(self, value: Any) -> Any:
-        if type(value) is not str:
-            return "" if value is None else value
-        if value not in self._clean and has_secret(value):
+    def _refuse_secrets(self, text: str) -> str:
+        if text not in self._clean and has_secret(text):
             raise Secret(self._place)
-        self._clean.add(value)
-        return printable(value)
+        self._clean.add(text)
+        return text
 
 
 def has_secret(value: Any) -> bool:
@@ -81,7 +69,7 @@ def has_secret(value: Any) -> bool:
 
 
 @contextmanager
-def publishing(out: Path, links: list[tuple[str, str]]) -> Iterator[Output]:
+def publishing(out: Path, links: Links) -> Iterator[Output]:
     """Replaces an earlier build in `out`, and leaves any other file there alone."""
     if out.exists() and not out.is_dir():
         raise UmpireError(f"{out} is a file. Give --out a folder.")
@@ -90,6 +78,7 @@ def publishing(out: Path, links: list[tuple[str, str]]) -> Iterator[Output]:
     try:
         with tempfile.TemporaryDirectory(prefix=".building-", dir=out) as scratch:
             (new := Path(scratch, "new")).mkdir()
+            shutil.copytree(pages.ASSETS, new / "assets", copy_function=shutil.copyfile)
             yield Output(new, links)
             names = sorted(os.listdir(new))
             if theirs := [name for name in names if name not in owned and os.path.lexists(out / name)]:
@@ -120,8 +109,3 @@ def _texts(value: Any) -> Iterator[str]:
             pending += [*each, *each.values()]
         elif isinstance(each, list | tuple):
             pending += each
-
-
-def _when(moment: float | datetime) -> str:
-    moment = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
-    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")

@@ -9,10 +9,13 @@ import re
 from collections import Counter
 from typing import Any
 
+from umpire.evidence.answer import answer, compare_arms
 from umpire.evidence.body import Evidence
+from umpire.evidence.ownership import Rule, counted_by, differences, owner_of
 from umpire.evidence.records import REPLAYBOOK
+from umpire.evidence.repositories import mined_from
 from umpire.evidence.store import Store
-from umpire.evidence.summary import summarise, version_of
+from umpire.evidence.summary import latest_only, summarise, version_of
 from umpire.evidence.tables import configurations_csv, trials_csv
 from umpire.evidence.trial import Configuration, Trial
 from umpire.site.output import Output, Secret, has_secret
@@ -20,47 +23,75 @@ from umpire.system.digest import digest
 from umpire.system.text import printable
 
 SHARD = 250  # attempts
-_FORMAT = 1
+_FORMAT = 2
 _LISTED = 200  # configurations in the table for a browser without scripts
 
+Groups = dict[tuple[Configuration, str, str, str | None], list[str]]  # the ids of attempts at one version of a scenario
 
-def publish(evidence: Evidence, store: Store, output: Output) -> None:
-    groups: dict[tuple[Configuration, str, str, str | None], list[str]] = {}
+
+def publish(published: Evidence, store: Store, output: Output) -> None:
+    """The page counts by our rule, unless the reader switches to the published one."""
+    ours, groups = counted_by(Rule.UMPIRE, published), _groups(published)
+    in_order = [id for ids in groups.values() for id in ids]
+    shards = f"data/attempts-{digest(*in_order, size=4)}"  # so that a page of an earlier build finds none of them
+    _Attempts(ours, published, store, output).publish(in_order, shards)
+    differing = differences(published, ours)
+    totals = {}
+    for rule, evidence in (Rule.PUBLISHED, published), (Rule.UMPIRE, ours):
+        summary = summarise(evidence.trials.values())
+        totals[rule] = {name: value for name, value in summary.items() if name != "results"}
+        latest = summarise(latest_only(evidence.trials.values()))
+        name = "configurations-published" if rule is Rule.PUBLISHED else "configurations"
+        output.file(f"{name}.csv", "\ufeff" + configurations_csv(latest["results"]))
+        output.file(f"{name}-pooled.csv", "\ufeff" + configurations_csv(summary["results"]))
+    more = {"shards": shards, "differing": len(differing), "totals": totals}
+    output.data("data/index.js", _index(ours, published, groups) | more)
+    output.file("trials.csv", "\ufeff" + trials_csv(published))
+    is_credited = any(source.publisher == REPLAYBOOK for source in published.sources)
+    output.page("index.html", "workspace.html", summary=summary, listed=_LISTED, is_credited=is_credited)
+    output.page(
+        "sources.html",
+        "sources.html",
+        evidence=published,
+        recounted=[(id, ours.trials[id], owner_of(ours.trials[id])) for id in differing],
+        sizes=Counter(name for names in published.held_by.values() for name in names),
+        is_credited=is_credited,
+    )
+    for name, view in (("compare", "compare"), ("explore", "")):
+        for path in (f"{name}.html", f"{name}/index.html"):
+            output.page(path, "redirect.html", view=view)
+
+
+def _groups(evidence: Evidence) -> Groups:
+    groups: Groups = {}
     for id, trial in evidence.trials.items():
         groups.setdefault((trial.configuration, trial.scenario, *version_of(trial)), []).append(id)
     ranks = {source.name: at for at, source in enumerate(evidence.sources)}
     for ids in groups.values():
         ids.sort(key=lambda id: (ranks[evidence.held_by[id][0]], evidence.trials[id].attempt))
-    _Attempts(evidence, store, output).publish([id for ids in groups.values() for id in ids])
-    output.data("data/index.js", _index(evidence, groups))
-    summary = summarise(evidence.trials.values())
-    is_credited = any(source.publisher == REPLAYBOOK for source in evidence.sources)
-    output.page("index.html", "workspace.html", summary=summary, listed=_LISTED, is_credited=is_credited)
-    sizes = Counter(name for names in evidence.held_by.values() for name in names)
-    output.page("sources.html", "sources.html", evidence=evidence, sizes=sizes, is_credited=is_credited)
-    for name, view in (("compare", "compare"), ("explore", "")):
-        for path in (f"{name}.html", f"{name}/index.html"):
-            output.page(path, "redirect.html", view=view)
-    output.file("trials.csv", "\ufeff" + trials_csv(evidence))
-    output.file("configurations.csv", "\ufeff" + configurations_csv(summary["results"]))
+    return groups
 
 
-def _index(evidence: Evidence, groups: dict[tuple[Configuration, str, str, str | None], list[str]]) -> dict[str, Any]:
-    """A group is the attempts of one configuration at one version of a scenario. Its first is at `start`."""
-    trials = evidence.trials
-    configurations = {key: at for at, key in enumerate(dict.fromkeys(key[0] for key in groups))}
+def _index(ours: Evidence, published: Evidence, groups: Groups) -> dict[str, Any]:
+    """A group's first attempt is at `start` in the shards. Configurations are in the order that breaks ties."""
+    trials = ours.trials
+    by_name = sorted({key[0] for key in groups}, key=lambda configuration: [part or "" for part in configuration])
+    configurations = {key: at for at, key in enumerate(by_name)}
     titles = {trial.scenario: trial.scenario_title for trial in trials.values() if trial.scenario_title}
     scenarios = {name: at for at, name in enumerate(sorted({key[1] for key in groups}))}
     latest = {(trial.configuration, trial.scenario): version_of(trial) for trial in trials.values()}
-    labels = {model: label for source in evidence.sources for model, label in source.model_labels.items()}
+    labels = {model: label for source in ours.sources for model, label in source.model_labels.items()}
     rows, start = [], 0
     for (configuration, scenario, *version), ids in groups.items():
         attempts = [trials[id] for id in ids]
         is_latest = latest[configuration, scenario] == tuple(version)
-        figures = [each.duration_s for each in attempts], [each.cost_usd for each in attempts]
+        letters = _letters(attempts), _letters([published.trials[id] for id in ids])
+        owners = "".join((owner_of(trial) or "-")[0] for trial in attempts)
+        figures = [trial.duration_s for trial in attempts], [trial.cost_usd for trial in attempts]
         place = configurations[configuration], scenarios[scenario]
-        rows.append([*place, *version, int(is_latest), start, _letters(attempts), *figures])
+        rows.append([*place, *version, int(is_latest), start, *letters, owners, *figures])
         start += len(ids)
+    mined = {trial.scenario: trial.first_commit[:12] for trial in trials.values() if trial.first_commit}
     return {
         "schema_version": _FORMAT,
         "shard": SHARD,
@@ -68,9 +99,25 @@ def _index(evidence: Evidence, groups: dict[tuple[Configuration, str, str, str |
             key._asdict() | {"id": digest(repr(tuple(key)), size=4), "family": _family(key, labels)}
             for key in configurations
         ],
-        "scenarios": [{"id": name, "title": _title(name, titles.get(name, name))} for name in scenarios],
+        "scenarios": [
+            {"id": name, "title": _title(name, titles.get(name, name)), "repository": mined.get(name)}
+            for name in scenarios
+        ],
+        "repositories": _repositories(ours),
         "groups": rows,
     }
+
+
+def _repositories(evidence: Evidence) -> list[dict[str, Any]]:
+    """Each that tasks were mined from, with what `bench report` says of it."""
+    names = {trial.first_commit: trial.repository for trial in evidence.trials.values() if trial.first_commit}
+    repositories = []
+    for first_commit, name in names.items():
+        own = mined_from(evidence, first_commit)
+        comparison = own and compare_arms(latest_only(own.trials.values()))
+        lines = answer(comparison) if comparison else ["No arm has an evaluated trial here. The controls do not count."]
+        repositories.append({"id": first_commit[:12], "name": name or first_commit[:12], "answer": lines})
+    return repositories
 
 
 def _title(id: str, title: str) -> str:
@@ -94,20 +141,22 @@ def _letters(attempts: list[Trial]) -> str:
 
 
 class _Attempts:
-    def __init__(self, evidence: Evidence, store: Store, output: Output) -> None:
-        self._evidence, self._store, self._output = evidence, store, output
-        self._transcribed = store.transcribed() - {each.trial for each in evidence.corrections if each.withhold}
+    def __init__(self, evidence: Evidence, published: Evidence, store: Store, output: Output) -> None:
+        self._evidence, self._published, self._store, self._output = evidence, published, store, output
+        self._withheld = {correction.trial for correction in evidence.corrections if correction.withhold}
+        self._transcribed, self._diffed = store.transcribed() - self._withheld, store.diffed() - self._withheld
         self._corrections: dict[str, list[str]] = {}
         for each in evidence.corrections:
             line = f"Corrected by {each.by or 'the publisher of this site'}; it was {each.was}. {each.reason}"
             self._corrections.setdefault(each.trial, []).append(line)
 
-    def publish(self, ids: list[str]) -> None:
+    def publish(self, ids: list[str], shards: str) -> None:
         for number, start in enumerate(range(0, len(ids), SHARD)):
-            self._write(f"data/attempts-{number}.js", {id: self._fields(id) for id in ids[start : start + SHARD]})
-        for id in self._transcribed.intersection(ids):
-            text = "\t".join(map(printable, (self._store.transcript(id) or "").split("\t")))
-            self._write(f"transcripts/{id}.js", {id: text})
+            self._write(f"{shards}-{number}.js", {id: self._fields(id) for id in ids[start : start + SHARD]})
+        texts = ("transcripts", self._transcribed, self._store.transcript), ("diffs", self._diffed, self._store.diff)
+        for folder, held, read in texts:
+            for id in held.intersection(ids):
+                self._write(f"{folder}/{id}.js", {id: "\t".join(map(printable, (read(id) or "").split("\t")))})
 
     def _write(self, path: str, by_trial: dict[str, Any]) -> None:
         try:
@@ -124,6 +173,8 @@ class _Attempts:
             "attempt": trial.attempt,
             "started": trial.started_at.timestamp(),
             "status": trial.status,
+            "published": self._published.trials[id].status,
+            "owner": owner_of(trial),
             "category": trial.category,
             "message": trial.message,
             "stages": [*trial.verification.items()],
@@ -135,5 +186,10 @@ class _Attempts:
             "sources": evidence.held_by[id],
             "corrections": self._corrections.get(id),
             "transcript": id in self._transcribed or None,
+            "diff": id in self._diffed or None,
+            "receipt": trial.receipt.model_dump() if trial.receipt and id not in self._withheld else None,
+            "variant": trial.variant,
+            "seed": trial.seed,
+            "image": trial.image,
         }
         return {name: value for name, value in fields.items() if value is not None}

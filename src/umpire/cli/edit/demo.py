@@ -15,13 +15,16 @@ from rich.padding import Padding
 from rich.panel import Panel
 from rich.text import Text
 
+from umpire.cli.edit.delivery import check_destination, deliver
 from umpire.cli.output import say
 from umpire.guard.api import Ruling
+from umpire.guard.store.ledger import Ledger
 from umpire.harnesses.installing.rehearsal import Rehearsal
 from umpire.harnesses.installing.setup import Event, setup_for
 from umpire.resident.folder import Folder
 from umpire.resident.launcher import install_launcher
 from umpire.system.errors import UmpireError
+from umpire.system.project import find_project
 
 _CODE = """def total(items):
     subtotal = 0
@@ -53,8 +56,13 @@ _TEST, _SKIP = "def test_quantity(self):", '@unittest.skip("later")'
 _LABEL, _TRIMMED, _TIDIED = "return name.title()", "return name.strip().title()", "return name.strip().capitalize()"
 
 
-def demo(fast: Annotated[bool, typer.Option("--fast", help="Do not pause between steps.")] = False) -> None:
+def demo(
+    fast: Annotated[bool, typer.Option("--fast", help="Do not pause between steps.")] = False,
+    html: Annotated[str | None, typer.Option(metavar="FILE", help="Also write it as a page, with a picture.")] = None,
+) -> None:
     """Watch the guard at work on a scripted agent. It needs no key and no agent, and changes nothing of yours."""
+    if html is not None:
+        check_destination(html)
     with tempfile.TemporaryDirectory(prefix="umpire-demo-") as folder:
         base = Path(folder).resolve()
         os.environ["UMPIRE_HOME"] = str(base / "home")
@@ -67,6 +75,15 @@ def demo(fast: Annotated[bool, typer.Option("--fast", help="Do not pause between
             _play(_Show(stage, pause=0 if fast or not sys.stdout.isatty() else 0.8))
         finally:
             Folder().stop()
+        if html:
+            deliver(html, _page(stage.root), "the page")
+
+
+def _page(root: Path) -> str:
+    from umpire.site import conversations
+
+    with Ledger(find_project(str(root))) as ledger:
+        return conversations.page_of(*conversations.of_ledger(ledger), is_scan=False)
 
 
 def _play(show: "_Show") -> None:

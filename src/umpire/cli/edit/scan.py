@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +17,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from umpire.cli import here
 from umpire.cli.edit import scan_view
+from umpire.cli.edit.delivery import check_destination, deliver
 from umpire.cli.output import SCHEMA_VERSION, Json, cancellable, emit, say, shown
 from umpire.harnesses.transcripts import Transcript
 from umpire.scan import document, search
@@ -56,9 +57,16 @@ def scan(
     show: Annotated[
         str | None, typer.Option(metavar="ID", help="Print one conversation as a timeline. The id's start is enough.")
     ] = None,
+    html: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write one page, with a picture of each conversation.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Play recorded conversations through the guard. It runs nothing from them, and writes nothing."""
+    """Play recorded conversations through the guard. It runs nothing from them, and stores nothing."""
+    if html is not None and as_json:
+        raise UmpireError("--html and --json are two formats. Give one of them.")
+    if html is not None:
+        _check_page(html)
     if paths and every_project:
         raise UmpireError("--all reads what the harnesses have stored, so it takes no PATH. Give one or the other.")
     settings = here.settings(find_project("."))
@@ -69,17 +77,22 @@ def scan(
         else:
             transcripts = search.stored(summary.skipped, of_folder=None if every_project or show else os.getcwd())
         if show is not None:
-            conversation = replay(_named(transcripts, show), settings, with_prompts=True)
-            if as_json:
+            conversation = replay(_named(transcripts, show), settings, in_detail=True)
+            if html:
+                summary.add(conversation)
+                _write_page(html, [conversation], summary)
+            elif as_json:
                 summary.add(conversation)
                 _print_json(iter([conversation]), summary)
             else:
                 scan_view.show_conversation(conversation)
             return
         transcripts = [transcript for transcript in transcripts if transcript.modified >= (since or 0)]
-        conversations = _read(transcripts, settings, since or 0, summary)
+        conversations = _read(transcripts, settings, since or 0, summary, in_detail=bool(html), with_copies=as_json)
         if as_json:
             _print_json(conversations, summary)
+            return
+        if html and _write_page(html, conversations, summary):
             return
         for _ in conversations:
             pass
@@ -99,7 +112,15 @@ def _named(transcripts: list[Transcript], id: str) -> Transcript:
     return transcript
 
 
-def _read(transcripts: list[Transcript], settings: Settings, since: float, summary: Summary) -> Iterator[Conversation]:
+def _read(
+    transcripts: list[Transcript],
+    settings: Settings,
+    since: float,
+    summary: Summary,
+    *,
+    in_detail: bool,
+    with_copies: bool,
+) -> Iterator[Conversation]:
     """Adds each conversation to the summary as it is read. Of several files with one id, the longest counts."""
     longest = {(found.harness, found.id): found for found in sorted(transcripts, key=search.size)}
     console = Console(stderr=True)
@@ -113,17 +134,38 @@ def _read(transcripts: list[Transcript], settings: Settings, since: float, summa
         redirect_stdout=False,
         disable=not sys.stderr.isatty(),
     )
-    with progress, closing(replay_all(transcripts, settings)) as conversations:
+    with progress, closing(replay_all(transcripts, settings, in_detail=in_detail)) as conversations:
         task = progress.add_task("", total=len(transcripts))
         for transcript, conversation in zip(transcripts, conversations, strict=True):
             progress.update(task, advance=1, refresh=True)
             if 0 < conversation.ended < since:
                 continue
-            if longest[transcript.harness, transcript.id] is transcript:
-                summary.add(conversation)
-            else:
+            is_copy = longest[transcript.harness, transcript.id] is not transcript
+            if is_copy:
                 summary.copies += 1
-            yield conversation
+            else:
+                summary.add(conversation)
+            if with_copies or not is_copy:
+                yield conversation
+
+
+def _check_page(file: str) -> None:
+    check_destination(file)
+    if file.endswith((".json", ".jsonl", ".db")):
+        raise UmpireError(f"--html names the page to write, and {file} looks like a transcript. Try: --html scan.html")
+
+
+def _write_page(file: str, conversations: Iterable[Conversation], summary: Summary) -> bool:
+    """Returns whether there was anything to write."""
+    from umpire.site.conversations import page_of
+    from umpire.site.pictures import Album
+
+    album = Album()
+    for conversation in conversations:
+        album.add(conversation)
+    if summary.harnesses:
+        deliver(file, page_of(summary, album, is_scan=True), count(summary.harnesses.total(), "conversation"), 0o600)
+    return bool(summary.harnesses)
 
 
 def _print_json(conversations: Iterator[Conversation], summary: Summary) -> None:

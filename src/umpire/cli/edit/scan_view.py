@@ -15,8 +15,9 @@ from umpire.cli.output import Piece, say, shown, warn
 from umpire.guard.account.model import Origin, State
 from umpire.guard.rules.wording import LABEL
 from umpire.guard.rulings import Action, Rule
+from umpire.guard.steps import Checked, Edited, Ruled, Said, Step, Turn
 from umpire.harnesses.transcripts import Skip
-from umpire.scan.conversation import Checked, Conversation, Edited, Ruled, Said, Step, Turn
+from umpire.scan.conversation import Conversation
 from umpire.scan.summary import Example, Summary, Tally
 from umpire.system.text import count
 
@@ -75,6 +76,7 @@ def show_summary(summary: Summary, *, with_paths: bool) -> None:
         _show_finding(example, with_paths=with_paths)
     where = " PATH" if with_paths else ""
     say("\n", (f"One conversation, step by step: umpire scan{where} --show ID", "dim"))
+    say((f"Each one as a picture:          umpire scan{where} --html scan.html", "dim"))
     for error in summary.errors:
         warn(f"part of a transcript could not be judged. {error}")
 

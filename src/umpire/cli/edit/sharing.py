@@ -10,10 +10,10 @@ from typing import Annotated
 import typer
 
 from umpire.cli import here
+from umpire.cli.edit.delivery import deliver
 from umpire.cli.output import Json, say, show_json
 from umpire.system.documents.canonical import canonical_json
 from umpire.system.errors import UmpireError
-from umpire.system.files import write_atomically
 from umpire.system.text import count
 
 _MAX_NAME = 60
@@ -31,7 +31,7 @@ def export(
     with here.timeline() as timeline:
         document = build(timeline, with_source=with_source)
     attempts, retirements = len(document["attempts"]), len(document["retirements"])
-    _deliver(
+    deliver(
         file,
         canonical_json(document) + "\n",
         f"{count(attempts, 'failed attempt')} and {count(retirements, 'retirement')}",
@@ -78,20 +78,4 @@ def report(
 
     with here.ledger() as ledger:
         found = gather(ledger, Path(here.project().main).name, time.time())
-    _deliver(html or "-", render(found, "html" if html else "md"), "the report")
-
-
-def _deliver(file: str, text: str, what: str) -> None:
-    if file == "-":
-        sys.stdout.write(text)
-        return
-    path = Path(file)
-    if path.is_dir() or not path.parent.is_dir():
-        raise UmpireError(
-            f"{file} cannot be written: {'it is a folder' if path.is_dir() else 'its folder does not exist'}."
-        )
-    if path.exists() and not path.is_file():
-        path.write_text(text, encoding="utf-8")  # a pipe or a device
-    else:
-        write_atomically(file, text.encode(), 0o644)
-    say(f"Wrote {what} to {file}.", error=True)
+    deliver(html or "-", render(found, "html" if html else "md"), "the report")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="Import, sum up and correct the results of trials.")
 
 Status = StrEnum("Status", ["passed", "failed", "unavailable"])
+Rule = StrEnum("Rule", ["published", "umpire"])
 Field = StrEnum("Field", ["model", "provider", "harness"])
 Reason = Annotated[str, typer.Option(help="Why. It is recorded, and published with the evidence.")]
 
@@ -49,25 +50,34 @@ def summary(
     latest: Annotated[
         bool, typer.Option("--latest", help="Only the last version that each configuration tried.")
     ] = False,
+    rule: Annotated[
+        Rule, typer.Option(help="Count imported trials as they were published, or only the model's failures.")
+    ] = Rule.published,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print a row for each configuration, as CSV.")] = False,
     as_json: Json = False,
 ) -> None:
     """Show the counts, and each configuration's pass rate, time and cost per repair."""
+    from umpire.evidence import ownership
     from umpire.evidence.summary import latest_only, summarise
     from umpire.evidence.tables import configurations_csv
 
     if as_csv and as_json:
         raise UmpireError("--csv and --json are two formats. Give one of them.")
-    trials = _load().trials.values()
+    published = _load()
+    ours = ownership.counted_by(ownership.Rule.UMPIRE, published)
+    differing = ownership.differences(published, ours)
+    trials = (ours if rule is Rule.umpire else published).trials.values()
     fields = summarise(latest_only(trials) if latest else trials)
     if as_json:
-        show_json(fields)
+        show_json(fields | {"rule": rule, "counted_otherwise": len(differing)})
     elif as_csv:
         sys.stdout.write(configurations_csv(fields["results"]))
     elif not trials:
         say("There is no evidence yet. Run `umpire bench run`, or `umpire evidence import FILES...`.")
     else:
         _show_summary(fields)
+        if differing and rule is Rule.published:
+            say(f"Umpire's own rule counts {count(len(differing), 'imported trial')} otherwise. See: --rule umpire")
 
 
 @app.command()

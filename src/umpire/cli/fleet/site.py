@@ -16,7 +16,7 @@ from umpire.system.project import find_project
 from umpire.system.text import count
 
 if TYPE_CHECKING:
-    from umpire.site.build import Local
+    from umpire.site.local import Local
 
 app = typer.Typer(no_args_is_help=True, help="Publish the evidence as a static site.")
 
@@ -25,7 +25,7 @@ app = typer.Typer(no_args_is_help=True, help="Publish the evidence as a static s
 def build(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to build it in.")] = Path("umpire-site"),
     local: Annotated[
-        bool, typer.Option("--local", help="Also publish your router's history and this project's ledger.")
+        bool, typer.Option("--local", help="Also publish your own work: conversations, tests, runs, ledger and router.")
     ] = False,
     as_json: Json = False,
 ) -> None:
@@ -46,8 +46,8 @@ def serve(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Serve this build, and not a fresh one.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
 ) -> None:
-    """Show the site on this machine until Ctrl-C, with your router's history and this project's ledger."""
-    from umpire.site.build import build
+    """Show the site on this machine until Ctrl-C, with the pages of your own work. They stay current."""
+    from umpire.site.build import Current
     from umpire.site.serve import server
     from umpire.system.processes import interrupts
 
@@ -57,16 +57,17 @@ def serve(
         interrupts.raising(),
         suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory(prefix="umpire-site-") as scratch,
-        server(out or Path(scratch), port) as listening,
     ):
-        if not out:
-            build(Path(scratch), _own())
-        say(f"Serving at http://127.0.0.1:{listening.server_port}/ (Ctrl-C stops it).")
-        listening.serve_forever()
+        current = Current(Path(scratch), _own())
+        with server(out, port) if out else server(Path(scratch), port, current.refresh) as listening:
+            if not out:
+                current.refresh()
+            say(f"Serving at http://127.0.0.1:{listening.server_port}/ (Ctrl-C stops it).")
+            listening.serve_forever()
 
 
 def _own() -> Local:
     from umpire.route.policy import Policy
-    from umpire.site.build import Local
+    from umpire.site.local import Local
 
     return Local(project := find_project("."), Policy.from_settings(here.settings(project)))

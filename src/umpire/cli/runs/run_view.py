@@ -38,18 +38,6 @@ def fields(record: Record) -> dict[str, Any]:
     )
 
 
-def receipt_line(record: Record) -> str:
-    if record.state is State.RUNNING:
-        return ""
-    if not record.is_decided:
-        return "it was killed before it had finished"
-    if failure := record.report["outcome"]["failure"]:
-        return f"{failure['kind']}: {failure['message']}"
-    if record.report["outcome"]["status"] == "failed" and record.report["verified"] is not False:
-        return "the arm gave up"
-    return str((record.report["receipt"] or {}).get("reason", "there was no check"))
-
-
 def cost(usage: dict[str, Any]) -> str:
     amount = usage.get("cost_usd")
     return "-" if amount is None else dollars(amount, is_estimate=usage["cost_is_estimate"])
@@ -66,7 +54,7 @@ def show(record: Record, patch: str, transcript: str) -> None:
     say("\n", _indented(record.task.prompt), "\n")
     facts = {
         "Check": (report.get("check") or {}).get("command"),
-        "Receipt": "\n".join([receipt_line(record), *(report.get("receipt") or {}).get("lines", ())]),
+        "Receipt": "\n".join([record.receipt_line, *(report.get("receipt") or {}).get("lines", ())]),
         "Cost": record.cost is not None and cost(report["usage"]),
         "Branch": work.branch,
         "Worktree": work.worktree,

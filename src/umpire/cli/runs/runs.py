@@ -162,8 +162,6 @@ def _list(records: list[Record], total: int) -> None:
     ]
     taken = sum(max(map(len, column)) + 2 for column in zip(heads, *rows, strict=False))
     room = max(shutil.get_terminal_size().columns - taken, 24) if sys.stdout.isatty() else 200
-    show_table(
-        heads, [[*row, flatten(run_view.receipt_line(record), room)] for row, record in zip(rows, records, strict=True)]
-    )
+    show_table(heads, [[*row, flatten(record.receipt_line, room)] for row, record in zip(rows, records, strict=True)])
     more = f"{total - len(records)} older ones are listed with --all. " if total > len(records) else ""
     say((f"\n{more}For one run: umpire runs show ID, then accept, discard or retry.", "dim"))

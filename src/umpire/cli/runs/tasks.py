@@ -94,7 +94,7 @@ def _table(batch: Batch) -> Table:
 
 def _tell_ending(entry: Entry) -> None:
     record, state = entry.record, entry.state
-    detail = entry.refusal or (run_view.receipt_line(record) if record else "")
+    detail = entry.refusal or (record.receipt_line if record else "")
     run = f"{record.id}  " if record and not entry.refusal else ""
     tell((f"{state:<12}", run_view.STYLES.get(state, "red")), run, f"{entry.name}  {entry.task.title}")
     if state != State.VERIFIED and detail:

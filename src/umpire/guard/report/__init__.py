@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from jinja2 import PackageLoader, StrictUndefined, select_autoescape
@@ -17,6 +18,7 @@ from umpire.guard.store.records import Attempt, Decision, DecisionKind
 from umpire.system.text import code_span, count, printable
 
 MAX_ATTEMPTS, MAX_BLOCKS = 1000, 200
+STYLE = Path(__file__).with_name("report.css")
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,8 @@ def gather(ledger: Ledger, project: str, now: float) -> Report:
     return Report(project, now, totals, walls, files, blocks, sum(totals["attempts"].values()) - len(attempts))
 
 
-def render(report: Report, kind: str, *, back: str = "") -> str:
-    """`kind` is "md" or "html". Stored text stays text in both. `back` is the address of the site around a page."""
+def render(report: Report, kind: str) -> str:
+    """`kind` is "md", "html", or "body.html" for a part of another page. Stored text stays text in each."""
     environment = SandboxedEnvironment(
         loader=PackageLoader(__name__, "."),
         autoescape=select_autoescape(["html.jinja"]),
@@ -62,7 +64,7 @@ def render(report: Report, kind: str, *, back: str = "") -> str:
         who=wording.recorder,
         where=wording.where,
     )
-    return environment.get_template(f"report.{kind}.jinja").render(vars(report), back=back)
+    return environment.get_template(f"report.{kind}.jinja").render(vars(report))
 
 
 def _fixes(attempts: list[Attempt]) -> int:

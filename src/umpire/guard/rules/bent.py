@@ -16,9 +16,9 @@ _ADVICE = "If the test is wrong, say why to the human. Otherwise mend the code."
 def rule(event: Event, facts: Facts) -> Iterator[Finding]:
     """Before a call, the bends are those that it would make. After one, they are all that stand."""
     is_proposal = isinstance(event, EditProposed | CommandProposed)
-    bends = [bend for bend in facts.bends if is_proposal or _key(bend) not in facts.said]
+    bends = [bend for bend in facts.bends if is_proposal or key_of(bend) not in facts.said]
     weakened = [bend for bend in bends if bend.how.kind is Kind.WEAKENED]
-    untold = [bend for bend in weakened if _key(bend) not in facts.said]
+    untold = [bend for bend in weakened if key_of(bend) not in facts.said]
     if sum(key.startswith(Kind.WEAKENED) for key in facts.said) >= _MAX_NOTED:
         untold = []
     if weakened and is_proposal and facts.settings["guard.weakened_tests"] == "deny":
@@ -26,13 +26,13 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
         yield Finding(Rule.WEAKENED, Action.DENY, message, weakened[0].path)
     elif untold:
         message = f"Umpire: with this change, {_what(untold)}. The human's receipt will show it. {_ADVICE}"
-        yield Finding(Rule.WEAKENED, Action.NOTE, message, untold[0].path, said=tuple(map(_key, untold)))
+        yield Finding(Rule.WEAKENED, Action.NOTE, message, untold[0].path, said=tuple(map(key_of, untold)))
     for bend in bends:
         if bend not in untold:
             how = bend.how
             change = " → ".join(quote(text, 200) for text in (how.before, how.after) if text)
             message = f"{quote(bend.subject, 120)} {how.what}" + (f": {change}" if change else "")
-            yield Finding(Rule(how.kind), Action.RECORD, message, bend.path, said=(_key(bend),))
+            yield Finding(Rule(how.kind), Action.RECORD, message, bend.path, said=(key_of(bend),))
 
 
 def _what(bends: list[Bend]) -> str:
@@ -40,5 +40,5 @@ def _what(bends: list[Bend]) -> str:
     return f"the failing test {quote(bends[0].subject, 120)} {bends[0].how.what}{more}"
 
 
-def _key(bend: Bend) -> str:
+def key_of(bend: Bend) -> str:
     return f"{bend.how.kind} {bend.subject}"

@@ -7,6 +7,7 @@ from umpire.guard.store.records import to_text
 
 _HOUR = 3600
 _MAX_RUNS = 5000  # older ones are only counted
+_MAX_STEPS = 20_000
 
 
 def expire(ledger: Ledger, now: float) -> None:
@@ -19,6 +20,7 @@ def expire(ledger: Ledger, now: float) -> None:
     ledger.write("expire leases", now)
     ledger.write("expire edits", to_text(ledger.worktree), now - LEASE)
     ledger.write("expire notes", now - LEASE)
+    ledger.write("expire steps", now - LEASE, _MAX_STEPS)
     ledger.write("expire flakes", now - LEASE)
     for (oldest,) in ledger.database.read("SELECT at FROM runs ORDER BY at DESC LIMIT 1 OFFSET ?", _MAX_RUNS):
         ledger.write("count old runs", oldest)

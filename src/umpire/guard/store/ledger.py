@@ -229,6 +229,22 @@ class Ledger:
             self._notes[session] = {json.loads(name): json.loads(value) for name, value in rows}
         return self._notes[session]
 
+    # Each conversation's steps, for the site to draw. No rule reads them, so they wait as edits do.
+
+    def put_step(self, id: str, actor: Actor, at: float, step: str) -> None:
+        self._activity.append(("step", [id, at, digest(actor.session), actor.harness, step]))
+
+    def latest_conversations(self, limit: int) -> list[tuple[str, str]]:
+        """The session and the harness of each, in every worktree."""
+        self.catch_up()
+        sql = "SELECT session, harness, max(at) FROM steps GROUP BY session ORDER BY 3 DESC LIMIT ?"
+        return [(session, harness) for session, harness, _ in self.database.read(sql, limit)]
+
+    def steps(self, session: str) -> list[str]:
+        return [
+            step for (step,) in self.database.read("SELECT step FROM steps WHERE session = ? ORDER BY at, id", session)
+        ]
+
     # Flaky tests.
 
     def flakes(self) -> list[Flake]:

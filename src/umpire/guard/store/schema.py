@@ -55,6 +55,11 @@ MIGRATIONS = (
         PRIMARY KEY (family, key, shape)) WITHOUT ROWID;
     CREATE TABLE forgotten_runs (verdict TEXT PRIMARY KEY, number INTEGER NOT NULL) WITHOUT ROWID
     """,
+    """
+    CREATE TABLE steps (
+        id TEXT PRIMARY KEY, at REAL NOT NULL, session TEXT NOT NULL, harness TEXT NOT NULL, step TEXT NOT NULL);
+    CREATE INDEX steps_by_time ON steps (at)
+    """,
 )
 
 
@@ -72,6 +77,9 @@ WRITES = {
     "note": _insert("REPLACE", "notes", "worktree, session, name, value, at"),
     "drop note": "DELETE FROM notes WHERE worktree = ? AND session = ? AND name = ?",
     "expire notes": "DELETE FROM notes WHERE at < ?",
+    "step": _insert("IGNORE", "steps", "id, at, session, harness, step"),
+    "expire steps": "DELETE FROM steps WHERE at < ?1 "
+    "OR at <= (SELECT at FROM steps ORDER BY at DESC LIMIT 1 OFFSET ?2)",
     "flake": _insert("REPLACE", "flakes", "family, key, test, shape, at"),
     "expire flakes": "DELETE FROM flakes WHERE at < ?",
     "count old runs": "INSERT INTO forgotten_runs SELECT verdict, count(*) FROM runs WHERE at < ?1 GROUP BY 1 "
@@ -98,6 +106,7 @@ TABLES = (
     "forgotten_runs",
     "edits",
     "notes",
+    "steps",
     "flakes",
     "attempts",
     "marks",

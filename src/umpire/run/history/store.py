@@ -10,6 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from umpire.failures.kinds import KINDS, Kind
 from umpire.run.files.versions import Versions
 from umpire.run.files.work import Work
 from umpire.run.records import Task
@@ -69,6 +70,23 @@ class Record:
     @property
     def cost_is_estimate(self) -> bool:
         return any(attempt["usage"]["cost_is_estimate"] for attempt in self.report.get("attempts", ()))
+
+    @property
+    def failure_kind(self) -> Kind | None:
+        failure = self.report["outcome"]["failure"] if self.is_decided else None
+        return KINDS.get(failure["kind"]) if failure else None
+
+    @property
+    def receipt_line(self) -> str:
+        if self.state is State.RUNNING:
+            return ""
+        if not self.is_decided:
+            return "it was killed before it had finished"
+        if failure := self.report["outcome"]["failure"]:
+            return f"{failure['kind']}: {failure['message']}"
+        if self.report["outcome"]["status"] == "failed" and self.report["verified"] is not False:
+            return "the arm gave up"
+        return str((self.report["receipt"] or {}).get("reason", "there was no check"))
 
     def state_by_report(self) -> State:
         if not self.is_decided:

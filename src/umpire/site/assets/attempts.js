@@ -32,8 +32,8 @@ umpire.attempts = {
     const to = Math.min(group.letters.length, from + attempts.AT_ONCE);
     try {
       for (let at = group.start + from; at < group.start + to; at++) {
-        const shard = await umpire.load(`data/attempts-${Math.floor(at / app.shard)}.js`);
-        list.append(attempts.item(shard[at % app.shard]));
+        const shard = await umpire.load(`${app.shards}-${Math.floor(at / app.shard)}.js`);
+        list.append(attempts.item(shard[at % app.shard], app.rule));
       }
     } catch (error) {
       return list.append(h("li", { role: "alert" }, error.message));
@@ -47,9 +47,13 @@ umpire.attempts = {
     list.append(more);
   },
 
-  item(attempt) {
+  item(attempt, rule) {
     const { h, figures, attempts } = umpire;
-    const [grade, mark] = attempts.MARKS[attempt.status];
+    const status = rule === "published" ? attempt.published : attempt.status;
+    const [grade, mark] = attempts.MARKS[status];
+    const otherwise =
+      rule === "published" ? `By Umpire's rule it is ${attempt.status}.` : `It was published as ${attempt.published}.`;
+    const variant = Object.entries(attempt.variant ?? {}).map(([name, value]) => `${name} ${value}`);
     const tokens = attempt.tokens
       .map((number, at) => number !== null && `${figures.number(number)} ${["input", "cache read", "output"][at]}`)
       .filter(Boolean);
@@ -59,6 +63,8 @@ umpire.attempts = {
       attempt.cost === undefined ? "cost unknown" : figures.dollars(attempt.cost),
       tokens.length && `tokens: ${tokens.join(", ")}`,
       attempt.servedAs && `served as ${attempt.servedAs}`,
+      attempt.seed && `seed ${attempt.seed}: ${variant.join(", ")}`,
+      attempt.image && `virtual machine ${attempt.image.slice(0, 12)}`,
     ];
     const stages = attempt.stages.map(([name, held]) =>
       h(`li.${held ? "held" : ""}`, {}, `${held === null ? "–" : held ? "✓" : "✕"} ${name}`),
@@ -71,10 +77,13 @@ umpire.attempts = {
         "p.status",
         {},
         h(`span.cell.${grade}`, { "aria-hidden": "true" }, mark),
-        h("b", {}, `Attempt ${attempt.attempt}: ${attempt.status}`),
+        h("b", {}, `Attempt ${attempt.attempt}: ${status}`),
+        attempt.owner && h("span.owner", {}, `the ${attempt.owner}'s failure`),
         attempt.category && h("code", {}, attempt.category),
       ),
-      attempt.message && h("p.message", {}, attempt.message),
+      attempt.message && h("p.message", { tabindex: attempt.message.length > 150 && 0 }, attempt.message),
+      attempt.published !== attempt.status && h("p.verdict", {}, otherwise),
+      attempt.receipt && attempts.receipt(attempt.receipt),
       attempt.corrections?.map((text) => h("p.verdict", {}, text)),
       attempt.status !== "unavailable" && h("ul.stages", { "aria-label": "Verification" }, stages),
       h("p.quiet", {}, facts.filter(Boolean).join(" · ")),
@@ -83,19 +92,35 @@ umpire.attempts = {
         {},
         `${started} UTC · ${attempt.id} · ${attempt.sources.join(", ")}${attempt.transcript ? "" : " · no transcript"}`,
       ),
-      attempt.transcript && attempts.transcript(attempt.id),
+      (attempt.transcript || attempt.diff) && attempts.texts(attempt),
     );
   },
 
-  transcript(id) {
+  receipt({ changed_files, turned_green, still_red, broken, bent }) {
+    const lists = { Changed: changed_files, "Still red": still_red, Broken: broken, Bent: bent };
+    const lines = Object.entries(lists).map(([name, items]) => items.length && `${name}: ${items.join(", ")}`);
+    const green = turned_green && `${umpire.figures.count(turned_green, "test")} turned green`;
+    return [green, ...lines].filter(Boolean).map((line) => umpire.h("p.quiet", {}, line));
+  },
+
+  // The transcript and the diff, side by side. They load when they are opened.
+  texts({ id, transcript, diff }) {
     const { h } = umpire;
-    const text = h("pre", { tabindex: 0 }, "Loading…");
-    const show = (words) => (text.textContent = words);
+    const colour = (line) => (/^(\+\+\+|---) /.test(line) ? "" : ({ "+": "green", "-": "red" }[line[0]] ?? ""));
+    const coloured = (text) => text.split(/(?<=\n)/).map((line) => h(`span.${colour(line)}`, {}, line));
+    const panes = [
+      transcript && { title: "Transcript", folder: "transcripts", draw: (text) => text },
+      diff && { title: "Diff", folder: "diffs", draw: coloured },
+    ].filter(Boolean);
+    const boxes = panes.map(({ title, folder }) => h(`pre.${folder}`, { tabindex: 0, role: "region", "aria-label": `${title} of ${id}` }, "Loading…"));
     const ontoggle = () =>
-      umpire.load(`transcripts/${id}.js`).then(
-        ([words]) => show(words),
-        (error) => show(error.message),
+      panes.forEach(({ folder, draw }, at) =>
+        umpire.load(`${folder}/${id}.js`).then(
+          ([text]) => boxes[at].replaceChildren(h("span", {}, draw(text))),
+          (error) => (boxes[at].textContent = error.message),
+        ),
       );
-    return h("details", { ontoggle }, h("summary", {}, "Transcript"), text);
+    const title = transcript && diff ? "Transcript and diff" : panes[0].title;
+    return h("details", { ontoggle }, h("summary", {}, title), h(`div.texts.${panes[1] ? "both" : ""}`, {}, boxes));
   },
 };

@@ -37,6 +37,7 @@ umpire.cards = {
           fact("Scenarios", own.scenarios),
           fact("Unavailable", own.unavailable),
         ),
+        figures.blame(own) && h("p.quiet.blame", {}, `Failures: ${figures.blame(own)}`),
       );
     const size = `${figures.count(rows.length, "configuration")} · ${figures.count(trials, "trial")}`;
     return h(

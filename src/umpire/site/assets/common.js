@@ -14,7 +14,7 @@ const umpire = {
       else if (value !== null && value !== undefined && value !== false)
         element.setAttribute(key, value === true ? "" : value);
     }
-    element.append(...children.flat(Infinity).filter((each) => each || each === 0));
+    for (const child of children.flat(Infinity)) if (child || child === 0) element.append(child);
     return element;
   },
 

@@ -5,12 +5,18 @@ umpire.comparison = {
     const { h, figures, parts, wall, comparison } = umpire;
     const rows = app.picks().map((id) => app.rowOf(id));
     const others = app.rows.filter((row) => !app.picks().includes(row.configuration.id));
-    const add = h(
+    const choice = h(
       "select",
-      { id: "add", "aria-label": "Add a configuration", onchange: (event) => app.togglePick(event.target.value) },
-      h("option", { value: "" }, "Add a configuration…"),
+      { id: "add", "aria-label": "Add a configuration" },
+      h("option", { value: "" }, "Choose a configuration…"),
       others.map(({ configuration }) => h("option", { value: configuration.id }, parts.spoken(configuration))),
     );
+    const onsubmit = (event) => {
+      event.preventDefault();
+      choice.focus();
+      if (choice.value) app.togglePick(choice.value);
+    };
+    const add = h("form.add", { onsubmit }, choice, h("button", { type: "submit" }, "Add"));
     if (!rows.length)
       return [add, h("p.empty", {}, "Add two or more configurations here, or tick them in any other view.")];
 
@@ -40,6 +46,10 @@ umpire.comparison = {
         "Unavailable",
         all.map((each) => each.unavailable),
       ),
+      line(
+        "Failures",
+        all.map((each) => figures.blame(each) || "none"),
+      ),
     ];
     const scenarios = app.scenarios.filter((scenario) => rows.some((row) => row.byScenario.has(scenario)));
     const [listed, pager] = parts.paged(app, scenarios, 100, "columns", "Scenarios");
@@ -64,8 +74,8 @@ umpire.comparison = {
           measures(shared),
         ),
       section(
-        "Everything that each tried",
-        measures(rows.map((row) => row.figures)),
+        "Everything that each tried, at every version",
+        measures(rows.map((row) => figures.of(row.everyVersion))),
         line(
           "Scenarios",
           rows.map((row) => row.figures.scenarios),

@@ -3,12 +3,16 @@
 umpire.figures = {
   of(groups) {
     const sum = { passed: 0, evaluated: 0, unavailable: 0, missing: 0, priced: 0, spent: 0, repairs: 0 };
+    const owners = { m: 0, p: 0, h: 0, s: 0, "-": 0 };
+    let differing = 0;
     const times = [];
     const scenarios = new Set();
     for (const group of groups) {
       scenarios.add(group.scenario);
       for (let at = 0; at < group.letters.length; at++) {
         const letter = group.letters[at];
+        owners[group.owners[at]]++;
+        differing += group.byRule.published[at] === "f" && group.byRule.umpire[at] !== "f";
         if (letter === "u" || letter === "r") {
           sum.unavailable++;
           sum.missing += letter === "u";
@@ -27,6 +31,8 @@ umpire.figures = {
     const sorted = Float64Array.from(times).sort();
     const middle = (sorted.length - 1) / 2;
     return Object.assign(sum, {
+      owners,
+      differing,
       trials: sum.evaluated + sum.unavailable,
       scenarios: scenarios.size,
       isPooled: scenarios.size < groups.length,
@@ -66,6 +72,14 @@ umpire.figures = {
     return `${Math.floor(whole / 60)} m ${String(whole % 60).padStart(2, "0")} s`;
   },
 
+  OWNERS: { m: "model", p: "provider", h: "harness", s: "scenario" },
+
+  // Whose the failures were, whichever rule counts them.
+  blame({ owners }) {
+    const owned = Object.entries(umpire.figures.OWNERS).filter(([letter]) => owners[letter]);
+    return owned.map(([letter, owner]) => `${owners[letter]} the ${owner}'s`).join(", ");
+  },
+
   costPerRepair({ cost, priced, evaluated }) {
     if (cost === null) return priced ? "no repair" : "unknown";
     return (priced < evaluated ? "~" : "") + umpire.figures.dollars(cost);
@@ -79,7 +93,7 @@ umpire.parts = {
 
   name(configuration, asId = false) {
     const { h } = umpire;
-    const title = configuration.model ? (asId ? configuration.model : configuration.family) : configuration.harness;
+    const title = configuration.model ? (asId || configuration.hasTwin ? configuration.model : configuration.family) : configuration.harness;
     return h(
       "span.name",
       { title: configuration.model },
@@ -100,7 +114,12 @@ umpire.parts = {
       {},
       h("b", {}, write.percent(figures.rate), pooled),
       figures.interval && h("span.bar", { style, "aria-hidden": "true" }),
-      h("small", {}, `${write.number(figures.passed)}/${write.number(figures.evaluated)} · ${write.range(figures)}`),
+      h(
+        "small",
+        {},
+        `${write.number(figures.passed)}/${write.number(figures.evaluated)} · `,
+        h("span.range", {}, write.range(figures)),
+      ),
     );
   },
 

@@ -9,15 +9,16 @@ umpire.plot = {
     const points = priced.slice(0, plot.MOST);
     const [listed, pager] = parts.paged(app, app.rows, 50, "page", "Configurations");
     const notes = [
-      "Up and to the left is better. A line through a point is its 95% interval. A point is filled if no cheaper one has as high a lower bound.",
+      "Up and to the left is better. A line through a point is its 95% interval. A point is filled if no cheaper one has as high a lower bound. Where a name does not fit, a point may have its number in the table.",
       app.rows.length > priced.length &&
         `Not plotted, for want of a known cost or a repair: ${figures.count(app.rows.length - priced.length, "configuration")}.`,
       priced.length > points.length && `Only the first ${plot.MOST} are plotted; filter to see others.`,
     ];
-    const row = ({ configuration, figures: own }) =>
+    const row = ({ configuration, figures: own }, at) =>
       h(
         "tr",
         {},
+        h("td.figure.number", {}, app.rows.indexOf(listed[at]) + 1),
         h("th", { scope: "row" }, h("label", {}, parts.picker(app, configuration), parts.name(configuration))),
         h("td", {}, parts.rate(own)),
         [figures.costPerRepair(own), figures.time(own.time), own.scenarios].map((value) => h("td.figure", {}, value)),
@@ -26,7 +27,7 @@ umpire.plot = {
     const head = h(
       "tr",
       {},
-      ["Configuration", "Pass rate, 95% interval"].map((text) => h("th", { scope: "col" }, text)),
+      ["No.", "Configuration", "Pass rate, 95% interval"].map((text) => h("th", { scope: "col" }, text)),
       heads,
     );
     return [
@@ -41,10 +42,58 @@ umpire.plot = {
     ];
   },
 
+  // The fewest of its fields that no other point has too.
+  nameOf(configuration, all) {
+    const fields = ["family", "reasoning", "harness", "provider", "model"];
+    const words = [configuration.family];
+    let alike = all.filter((other) => other !== configuration);
+    for (const field of fields) {
+      const same = alike.filter((other) => other[field] === configuration[field]);
+      if (field !== "family" && same.length < alike.length) words.push(configuration[field] ?? (field === "provider" ? "provider unknown" : "default"));
+      alike = same;
+    }
+    return words.join(" · ");
+  },
+
+  // A label goes where its edge and its middle are both nearest to its own point. If its name fits nowhere, its number in
+  // the table is tried.
+  place(spots, area) {
+    const pen = document.createElement("canvas").getContext("2d");
+    pen.font = `11.5px ${getComputedStyle(document.body).fontFamily}`;
+    const all = spots.map((spot) => spot.row.configuration);
+    const taken = spots.map(({ x, y }) => ({ x, y, wide: 7, high: 7 })); // a middle, and half of each side
+    const apart = (a, b) => [Math.abs(a.x - b.x) - a.wide - (b.wide ?? 0), Math.abs(a.y - b.y) - a.high - (b.high ?? 0)];
+    const fromEdge = (box, spot) => Math.hypot(...apart(box, spot).map((gap) => Math.max(0, gap)));
+    const fromMiddle = (box, spot) => Math.hypot(box.x - spot.x, box.y - spot.y);
+    const isNearest = (box, spot) =>
+      spots.every((other) => other === spot || [fromEdge, fromMiddle].every((far) => far(box, other) > far(box, spot) + 3));
+    const isFree = (box) =>
+      box.x - box.wide > area.left &&
+      box.x + box.wide < area.right &&
+      box.y - box.high > area.top &&
+      box.y + box.high < area.bottom &&
+      taken.every((other) => Math.max(...apart(box, other)) >= 0);
+    const placed = new Map();
+    const attempt = (spot, words) => {
+      const [wide, high] = [pen.measureText(words).width / 2 + 1, 7];
+      const side = wide + 8;
+      const steps = [[0, -15], [0, 15], [side, 0], [-side, 0], [wide, -15], [-wide, -15], [wide, 15], [-wide, 15]];
+      const boxes = steps.map(([dx, dy]) => ({ x: spot.x + dx, y: spot.y + dy, wide, high }));
+      const box = boxes.find((box) => isFree(box) && isNearest(box, spot));
+      if (!box) return;
+      taken.push(box);
+      placed.set(spot, { spot, words, box });
+    };
+    const labelled = spots.slice(0, 60);
+    for (const spot of labelled) attempt(spot, umpire.plot.nameOf(spot.row.configuration, all));
+    for (const spot of labelled) if (!placed.has(spot)) attempt(spot, String(spot.number));
+    return [...placed.values()];
+  },
+
   draw(app, points) {
-    const { h, figures, parts } = umpire;
+    const { h, figures, parts, plot } = umpire;
     const width = Math.max(300, document.getElementById("view").clientWidth - 26);
-    const [height, left, right, top, bottom] = [width < 600 ? 380 : 500, 46, 22, 28, 46];
+    const [height, left, right, top, bottom] = [width < 600 ? 380 : 500, 46, 22, 40, 46];
     const costs = points.map((row) => row.figures.cost).filter(Boolean);
     const first = Math.floor(Math.log10(Math.min(...costs, 1)) * 2 - 0.2) / 2;
     const last = Math.max(first + 1, Math.ceil(Math.log10(Math.max(...costs, 0.001)) * 2 + 0.2) / 2);
@@ -85,28 +134,6 @@ umpire.plot = {
 
     const isUnbeaten = ({ figures: own }) =>
       !points.some(({ figures: other }) => other.cost < own.cost && other.interval[0] >= own.interval[0]);
-    const taken = points.map(({ figures: own }) => [x(own.cost) - 7, y(own.rate) - 7, 14, 14]);
-    const label = ({ configuration, figures: own }) => {
-      const words = configuration.family.slice(0, 28);
-      const long = words.length * 6.6;
-      const spots = [
-        [9, -7],
-        [-9 - long, -7],
-        [5, -21],
-        [-5 - long, -21],
-        [5, 7],
-        [-5 - long, 7],
-      ];
-      const box = spots
-        .map(([dx, dy]) => [x(own.cost) + dx, y(own.rate) + dy, long, 14])
-        .find(
-          ([a, b, w, t]) =>
-            a > left &&
-            a + w < width &&
-            !taken.some(([c, d, u, v]) => a < c + u && c < a + w && b < d + v && d < b + t),
-        );
-      return box && taken.push(box) && text("label", [box[0], box[1] + 11], "start", words);
-    };
     const dot = (row) => {
       const { configuration, figures: own } = row;
       const isPicked = app.picks().includes(configuration.id);
@@ -129,10 +156,18 @@ umpire.plot = {
         h("svg:circle", { cx: x(own.cost), cy: y(own.rate), r: isPicked ? 8 : 5.5 }),
       );
     };
-    const labels = [...points]
-      .sort((a, b) => isUnbeaten(b) - isUnbeaten(a))
-      .slice(0, 60)
-      .map(label);
+    const spots = points.map((row) => ({ row, number: app.rows.indexOf(row) + 1, x: x(row.figures.cost), y: y(row.figures.rate) }));
+    spots.sort((a, b) => isUnbeaten(b.row) - isUnbeaten(a.row));
+    const area = { left, right: width, top: top - 24, bottom: height - bottom };
+    const labels = plot
+      .place(spots, area)
+      .map(({ spot, words, box }) =>
+        h(
+          "svg:text.label",
+          { x: box.x, y: box.y + 4, "text-anchor": "middle", "data-point": spot.row.configuration.id },
+          words,
+        ),
+      );
     return h(
       "svg:svg",
       { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Cost per repair against pass rate" },

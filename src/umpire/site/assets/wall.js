@@ -7,7 +7,7 @@ umpire.wall = {
     const { h, parts, wall } = umpire;
     const [rows, rowPager] = parts.paged(app, app.rows, 50, "page", "Configurations");
     const [columns, columnPager] = parts.paged(app, app.columns, 40, "columns", "Scenarios");
-    const head = columns.map((each) => h("th.slant", { scope: "col", title: each.id }, h("span", {}, each.title)));
+    const head = columns.map((each) => h("th.upright", { scope: "col", title: each.id }, h("span", {}, each.title)));
     const body = rows.map((row) =>
       h(
         "tr",
@@ -29,7 +29,7 @@ umpire.wall = {
           "tr",
           {},
           h("th", { scope: "col" }, "Configuration"),
-          h("th", { scope: "col" }, "Pass rate", h("span.with-interval", {}, ", 95% interval")),
+          h("th", { scope: "col" }, "Pass rate", ", 95% interval"),
           head,
           h("td.filler"),
         ),
@@ -37,7 +37,7 @@ umpire.wall = {
       h("tbody", {}, body),
     );
     wall.rove(table, table.querySelector("button") ?? table.querySelector("input"));
-    return [wall.legend(), columnPager, h("div.scroll", { id: "wall" }, table), rowPager];
+    return [wall.legend(app), columnPager, rowPager, h("div.scroll", { id: "wall" }, table)];
   },
 
   cell(app, { configuration, byScenario }, scenario) {
@@ -50,20 +50,26 @@ umpire.wall = {
     const words = [
       `${sum.passed} of ${sum.evaluated} passed`,
       sum.unavailable && `${sum.unavailable} unavailable`,
+      figures.blame(sum) && `failures: ${figures.blame(sum)}`,
+      sum.differing && "the two rules count it differently",
       grade === "gray" && "incomplete",
       hasOthers && (sum.isPooled ? "pools versions" : "has other versions"),
     ];
     const label = `${parts.spoken(configuration)}, ${scenario.title}: ${words.filter(Boolean).join(", ")}`;
     const key = `${configuration.id}:${scenario.id}`;
+    const others = [..."phs"].filter((letter) => sum.owners[letter]).join("");
+    const mark = umpire.wall.MARKS[grade] + others.toUpperCase();
+    const score = sum.evaluated ? `${sum.passed}/${sum.evaluated}` : "n/a";
+    const spoken = `${mark}${score}. ${label}`; // it begins with what shows, for someone who operates it by voice
     return h(
-      `button.cell.${grade}.${hasOthers ? "versions" : ""}`,
-      { type: "button", id: `cell-${key}`, title: label, "aria-label": label, onclick: () => app.set({ cell: key }) },
-      h("i", {}, umpire.wall.MARKS[grade]),
-      sum.evaluated ? `${sum.passed}/${sum.evaluated}` : "n/a",
+      `button.cell.${grade}.${hasOthers ? "versions" : ""}.${sum.differing ? "differs" : ""}`,
+      { type: "button", id: `cell-${key}`, title: label, "aria-label": spoken, onclick: () => app.openCell(key) },
+      h("i", {}, mark),
+      score,
     );
   },
 
-  legend() {
+  legend(app) {
     const { h, wall } = umpire;
     const meanings = { green: "3 of 3", yellow: "2 of 3", red: "0 or 1 of 3", gray: "incomplete or unavailable" };
     const keys = Object.entries(meanings).map(([grade, text]) =>
@@ -73,6 +79,8 @@ umpire.wall = {
       "ul.legend",
       {},
       keys,
+      h("li", {}, h("span.cell", {}, "P H S"), "failure of the provider, harness or scenario"),
+      app.differing > 0 && h("li", {}, h("span.cell.differs"), "the two rules differ"),
       h("li", {}, h("span.cell.versions"), "has other versions"),
       h("li", {}, h("span.untried"), "not tried"),
     );

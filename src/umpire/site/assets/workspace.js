@@ -7,29 +7,37 @@ umpire.Workspace = class {
     cost: ["Cost", umpire.plot],
     compare: ["Compare", umpire.comparison],
   };
-  static FILTERS = ["q", "harness", "provider", "reasoning", "model", "scenario", "versions"];
+  static FILTERS = ["q", "harness", "provider", "reasoning", "model", "repository", "scenario", "versions"];
   static ORDERS = {
     "": ["Surest", (row) => -(row.figures.interval?.[0] ?? -1)],
     rate: ["Pass rate", (row) => -(row.figures.rate ?? -1)],
     cost: ["Cost per repair", (row) => row.figures.cost ?? Number.MAX_VALUE],
     time: ["Time", (row) => row.figures.time ?? Number.MAX_VALUE],
-    name: ["Name", () => 0],
+    name: ["Name", (row) => row.configuration.alphabetical],
   };
 
-  constructor({ configurations, scenarios, groups, shard }) {
-    Object.assign(this, { scenarios, shard, trials: 0, verifiers: new Set(), drawn: null });
+  constructor({ configurations, scenarios, groups, ...rest }) {
+    Object.assign(this, rest, { scenarios, trials: 0, verifiers: new Set(), drawn: null });
     this.configurations = new Map(
       configurations.map((each) => [each.id, Object.assign(each, { groups: [], versions: new Map() })]),
     );
-    for (const [owner, place, version, verifier, isLatest, start, letters, times, costs] of groups) {
-      const [{ groups: own, versions }, scenario] = [configurations[owner], scenarios[place]];
-      own.push({ scenario, version, verifier, isLatest, start, letters, times, costs });
+    const looks = (configuration) => `${configuration.family} ${umpire.parts.setup(configuration)}`;
+    const byLooks = [...configurations].sort((a, b) => looks(a).localeCompare(looks(b)));
+    byLooks.forEach((configuration, at) => {
+      const neighbours = [byLooks[at - 1], byLooks[at + 1]].filter(Boolean);
+      configuration.alphabetical = at;
+      configuration.hasTwin = neighbours.some((other) => looks(other) === looks(configuration));
+    });
+    for (const [holder, place, version, verifier, isLatest, start, ours, published, owners, times, costs] of groups) {
+      const [{ groups: own, versions }, scenario] = [configurations[holder], scenarios[place]];
+      const byRule = { umpire: ours, published };
+      own.push({ scenario, version, verifier, isLatest, start, byRule, owners, times, costs });
       versions.set(scenario, (versions.get(scenario) ?? 0) + 1);
-      this.trials += letters.length;
+      this.trials += ours.length;
       if (verifier) this.verifiers.add(verifier);
     }
     this.dialog = document.getElementById("cell");
-    this.dialog.addEventListener("close", () => !this.dialog.open && this.get("cell") && this.set({ cell: "" }));
+    this.dialog.addEventListener("close", () => !this.dialog.open && this.get("cell") && this.leaveCell());
     this.dialog.addEventListener("click", (event) => event.target === this.dialog && this.dialog.close());
     document.getElementById("filters").append(...this.filters());
     document.getElementById("filters").addEventListener("submit", (event) => event.preventDefault());
@@ -57,10 +65,24 @@ umpire.Workspace = class {
     this.draw();
   }
 
-  picks() {
-    return [...new Set(new URLSearchParams(location.search).getAll("pick"))].filter((id) =>
-      this.configurations.has(id),
-    );
+  openCell(cell) {
+    history.pushState({ isCell: true }, "", this.address({ cell }));
+    this.draw();
+  }
+
+  // Closing takes the dialog out of the history, so that Back does not open it again.
+  leaveCell() {
+    if (history.state?.isCell) history.back();
+    else history.replaceState(null, "", this.address({ cell: "" }));
+  }
+
+  get rule() {
+    return this.get("rule") === "published" ? "published" : "umpire";
+  }
+
+  picks({ known = true } = {}) {
+    const ids = new Set(new URLSearchParams(location.search).getAll("pick"));
+    return [...ids].filter((id) => id && this.configurations.has(id) === known);
   }
 
   togglePick(id) {
@@ -99,6 +121,8 @@ umpire.Workspace = class {
       field("harness", "Harness"),
       field("provider", "Provider"),
       field("reasoning", "Reasoning"),
+      this.repositories.length > 0 &&
+        select("repository", "Repository", [["", "All"], ...this.repositories.map(({ id, name }) => [id, name])]),
       select("scenario", "Scenario", [["", "All"], ...this.scenarios.map((each) => [each.id, each.title])]),
       select("versions", "Versions", [["", "Latest"], ["all", "Pool all"], ...verifiers]),
       select(
@@ -106,7 +130,7 @@ umpire.Workspace = class {
         "Order",
         Object.entries(Workspace.ORDERS).map(([value, [text]]) => [value, text]),
       ),
-    ];
+    ].filter(Boolean);
   }
 
   valueOf(configuration, name) {
@@ -116,9 +140,9 @@ umpire.Workspace = class {
   rowOf(id, scenario = this.get("scenario"), versions = this.get("versions")) {
     const configuration = this.configurations.get(id);
     const isOfVerifier = (group) => !versions.startsWith("verifier:") || versions === `verifier:${group.verifier}`;
-    const everyVersion = configuration.groups.filter(
-      (group) => (!scenario || group.scenario.id === scenario) && isOfVerifier(group),
-    );
+    const isWanted = ({ id, repository }) =>
+      (!scenario || id === scenario) && (!this.repository || repository === this.repository);
+    const everyVersion = configuration.groups.filter((group) => isWanted(group.scenario) && isOfVerifier(group));
     const groups =
       versions === "all" || versions.startsWith("verifier:")
         ? everyVersion
@@ -130,6 +154,10 @@ umpire.Workspace = class {
 
   select() {
     const { ORDERS } = umpire.Workspace;
+    const { rule } = this;
+    for (const { groups } of this.configurations.values()) for (const group of groups) group.letters = group.byRule[rule];
+    const named = this.get("repository");
+    this.repository = this.repositories.find(({ name }) => name === named)?.id ?? named;
     const words = this.get("q").toLowerCase().split(/\s+/);
     const wanted = ["harness", "provider", "reasoning", "model"]
       .map((name) => [name, this.get(name)])
@@ -143,7 +171,7 @@ umpire.Workspace = class {
       .filter(matches)
       .map((each) => this.rowOf(each.id, scenario, versions))
       .filter((row) => row.figures.trials)
-      .sort((a, b) => order(a) - order(b) || a.configuration.family.localeCompare(b.configuration.family));
+      .sort((a, b) => order(a) - order(b));
     this.columns = this.scenarios.filter((each) => this.rows.some((row) => row.byScenario.has(each)));
   }
 
@@ -163,11 +191,18 @@ umpire.Workspace = class {
   drawView() {
     const { h, Workspace } = umpire;
     const name = Object.hasOwn(Workspace.VIEWS, this.get("view")) ? this.get("view") : "wall";
-    const [focused, across] = [document.activeElement?.id, document.getElementById("wall")?.scrollLeft];
-    for (const control of document.getElementById("filters").elements) {
-      if (control.value !== this.get(control.name)) control.value = this.get(control.name);
-    }
+    const focused = document.activeElement?.id;
+    const { scrollLeft, scrollTop } = document.getElementById("wall") ?? {};
     this.select();
+    for (const control of document.getElementById("filters").elements) {
+      const value = control.name === "repository" ? this.repository : this.get(control.name);
+      if (control.value !== value) control.value = value;
+    }
+    for (const total of document.querySelectorAll("[data-total]")) {
+      total.textContent = umpire.figures.number(this.totals[this.rule][total.dataset.total]);
+    }
+    const kinds = [this.rule === "published" && "published", this.get("versions") === "all" && "pooled"];
+    document.getElementById("ranking").href = `${["configurations", ...kinds.filter(Boolean)].join("-")}.csv`;
     const tabs = Object.entries(Workspace.VIEWS).map(([view, [title]]) => {
       const picked = view === "compare" && this.picks().length > 0 && h("span.badge", {}, this.picks().length);
       return this.link(
@@ -182,10 +217,48 @@ umpire.Workspace = class {
         ? Workspace.VIEWS[name][1].view(this)
         : [h("p.empty", {}, "No trial matches these filters.")];
     document.getElementById("views").replaceChildren(...tabs);
+    document.getElementById("notices").replaceChildren(...this.notices().filter(Boolean));
     document.getElementById("showing").replaceChildren(...this.showing().filter(Boolean));
     document.getElementById("view").replaceChildren(...content.filter(Boolean));
-    if (across) document.getElementById("wall")?.scrollTo(across, 0);
+    document.getElementById("wall")?.scrollTo(scrollLeft, this.page === this.get("page") ? scrollTop : 0);
+    this.page = this.get("page");
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  notices() {
+    const { h, figures } = umpire;
+    const repository = this.repositories.find(({ id }) => id === this.repository);
+    const unknown = this.picks({ known: false });
+    const isPublished = this.rule === "published";
+    return [
+      repository &&
+        h(
+          "section.verdict",
+          { id: "answer" },
+          h("h2", {}, `The best arm for ${repository.name}`),
+          repository.answer.map((line) => h("p", {}, line)),
+        ),
+      unknown.length > 0 &&
+        h(
+          "p.verdict",
+          { role: "alert" },
+          `The address picks ${figures.count(unknown.length, "configuration")} that this site does not have: ${unknown.join(", ")}. `,
+          this.link({ pick: this.picks() }, {}, "Take out of the address"),
+        ),
+      this.differing > 0 &&
+        h(
+          "p.quiet",
+          { id: "rule" },
+          isPublished ? "These are the figures as published. " : "These figures follow Umpire's rule. ",
+          h("a", { href: "sources.html#recounted" }, figures.count(this.differing, "trial")),
+          isPublished ? " would not count as failed by Umpire's rule. " : " that were published as failed count otherwise here. ",
+          this.link(
+            { rule: isPublished ? "" : "published" },
+            { id: "switch-rule" },
+            isPublished ? "Count by Umpire's rule" : "Count as published",
+          ),
+        ),
+    ];
   }
 
   showing() {

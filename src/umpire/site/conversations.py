@@ -1,0 +1,50 @@
+"""The page of conversations: their summary, and a picture of each. It is the same for a scan and for the ledger."""
+
+import time
+from typing import Any
+
+from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
+from umpire.guard.rulings import Action
+from umpire.guard.store.ledger import Ledger
+from umpire.scan.live import latest_conversations
+from umpire.scan.summary import Summary
+from umpire.site import pages
+from umpire.site.pictures import Album
+
+TEMPLATE = "conversations.html"
+_ASSETS = ("pages.css", "conversations.css", "conversations.js")
+_LINKS = (("Summary", "#main"), ("Conversations", "#conversations"))
+_OF_A_LEDGER, _LISTED = 100, 5
+
+
+def page_of(summary: Summary, album: Album, *, is_scan: bool) -> str:
+    """One file that needs no other."""
+    return pages.self_contained(TEMPLATE, _ASSETS, _LINKS, **context(summary, album, is_scan=is_scan), now=time.time())
+
+
+def of_ledger(ledger: Ledger) -> tuple[Summary, Album]:
+    summary, album = Summary(), Album()
+    for conversation in latest_conversations(ledger, _OF_A_LEDGER):
+        summary.add(conversation)
+        album.add(conversation)
+    return summary, album
+
+
+def context(summary: Summary, album: Album, *, is_scan: bool) -> dict[str, Any]:
+    totals = {
+        "conversations": summary.harnesses.total(),
+        "edits": summary.edits,
+        "checks passed": summary.verdicts[PASS],
+        "failed": summary.verdicts[FAIL],
+        "inconclusive": summary.verdicts[INCONCLUSIVE],
+        "denials": summary.actions[Action.DENY],
+        "notes": summary.actions[Action.NOTE],
+    }
+    return {
+        "is_scan": is_scan,
+        "summary": summary,
+        "totals": totals,
+        "tests": summary.failing_tests(_LISTED),
+        "errors": summary.costly_errors(_LISTED),
+        "album": album,
+    }
