@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
 from umpire.sandbox import host
-from umpire.sandbox.disk import allow_name_lookups, format_disk, mount_options
+from umpire.sandbox.disk import allow_name_lookups, forget_locks, format_disk, mount_options
 from umpire.sandbox.scratch import Scratch
 from umpire.sandbox.starting import init_script, script, start
 from umpire.sandbox.territory import USER_ID, Layout, Territory, TerritoryError
@@ -47,6 +47,7 @@ class Bubblewrap(Territory):
                 raise TerritoryError("it has been removed")
             self.boots += 1
             self._halt()
+            forget_locks(self.disk)
             self._machine = self._start(
                 "it cannot boot",
                 [

@@ -58,6 +58,16 @@ def allow_name_lookups(disk: Path) -> None:
     (disk / "etc/nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files dns\n")
 
 
+def forget_locks(disk: Path) -> None:
+    """Process ids repeat after a boot, and PostgreSQL takes a live id in its old lock for another server."""
+    with suppress(RecursionError):
+        for top, folders, files in os.walk(disk):
+            folders[:] = [name for name in folders if name not in (".git", "node_modules", ".cache")]
+            if "postmaster.pid" in files:
+                with suppress(OSError):
+                    os.unlink(os.path.join(top, "postmaster.pid"))
+
+
 def mount_options(disk: Path, layout: Layout) -> list[str]:
     """For a territory that is down, so that nothing changes the disk meanwhile."""
     mounts = _outermost((mounts_of_root(layout.root) if layout.root else _of_host()) | dict(layout.mounts))

@@ -12,13 +12,7 @@ from umpire.system.processes.children import Process
 
 _READY = "listening"
 _IDLE = f"echo; echo {_READY}; exec sleep infinity"
-# Process ids repeat after a boot, and PostgreSQL takes a live id in its old lock for another server.
-_FORGET_LOCKS = (
-    "find / -xdev '(' -name .git -o -name node_modules -o -name .cache ')' -prune -o "
-    "-name postmaster.pid -exec rm -f '{}' + 2> /dev/null"
-)
-_SUPERVISE = f"""{_FORGET_LOCKS}
-mkdir -p {SERVICES} || exit
+_SUPERVISE = f"""mkdir -p {SERVICES} || exit
 [ -n "$(command -v runsvdir; ls {SERVICES})" ] || {{ {_IDLE}; }}
 (
     for _ in $(seq 200); do

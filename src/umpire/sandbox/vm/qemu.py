@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import socket
 import threading
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ _BOOT_S = 180
 _BOOT = "/shared/boot"  # the machine has /shared at /mnt
 _TERRITORY = "/shared/territory"
 _SYSTEM_FOLDERS = re.compile(r"(/usr)?/(s?bin|lib(32|64)?)")  # the image's own are not covered with the host's
+_FORGET_LOCKS = "-xdev -name postmaster.pid -delete 2> /dev/null"  # as `disk.forget_locks` does
 _KERNEL_OPTIONS = "console=ttyS0 loglevel=0 panic=-1 reboot=t no_timer_check tsc=reliable cryptomgr.notests"
 
 
@@ -134,7 +136,7 @@ class Qemu(Territory):
             "from_host": self._from_host,
             "scratch": list(self.layout.scratch),
             "processes": self._size.processes,
-            "init": init_script(services),
+            "init": f"find {shlex.join(self._disks)} {_FORGET_LOCKS}\n{init_script(services)}",
             "env": self.env,
         }
         imports = "import sys; sys.path.append('/mnt/boot'); from umpire.sandbox.vm import guest"
