@@ -29,6 +29,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.precision
 	$(BIN)/python -m benchmarks.grading
 	$(BIN)/python -m benchmarks.scan_cost
+	$(BIN)/python -m benchmarks.scan_page
 	$(BIN)/python -m benchmarks.route_regret
 	$(BIN)/python -m benchmarks.route_speed
 	$(BIN)/python -m benchmarks.run_tasks

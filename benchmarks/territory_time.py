@@ -23,7 +23,7 @@ from umpire.sandbox.backends import Backend
 from umpire.sandbox.kinds import TerritoryKind
 from umpire.sandbox.scratch import Scratch
 
-TARGETS = {TerritoryKind.BUBBLEWRAP: 50, TerritoryKind.QEMU: 800}
+TARGETS = {TerritoryKind.BUBBLEWRAP: 25, TerritoryKind.QEMU: 800}
 times: dict[str, list[float]] = defaultdict(list)
 
 

@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.shop import RIGHT, WRONG
+from umpire.guard.store.ledger import Ledger
+from umpire.scan.live import latest_conversations
+from umpire.site.pictures import picture_of
+from umpire.system.project import Project
 
 HERE = Path(__file__).parent
 
@@ -38,3 +42,14 @@ def test_a_ledger(shop, sample):
 def test_an_export(shop, sample):
     shop.umpire("import", sample, "--from", "a release")
     assert_remembers(shop)
+
+
+def test_the_steps_of_a_conversation(shop):
+    with closing(sqlite3.connect(shop.ledger)) as connection:
+        connection.executescript((HERE / "ledger-v3.sql").read_text(encoding="utf-8"))
+    with Ledger(Project(str(shop.root))) as ledger:
+        (picture,) = map(picture_of, latest_conversations(ledger, 5))
+
+    assert [step["kind"] for step in picture["steps"]] == ["edit", "fail", "edit", "note", "red"]
+    assert picture["rows"] == [{"name": "test_calc.Add.test_add", "cells": " u   "}]
+    assert picture["steps"][3]["bends"][0]["after"] == '@unittest.skip("later")'

@@ -16,6 +16,7 @@ from tests.support.files import write_tree
 from tests.support.shop import BUG, WRONG, code
 from tests.support.territories import need_territories
 from umpire.arena import seeds, week
+from umpire.arena.series import Terms
 from umpire.bench.mining.miner import Log
 from umpire.evidence.store import Store
 from umpire.flow.journal import Journal
@@ -23,6 +24,7 @@ from umpire.flow.memory.records import read_records
 from umpire.flow.memory.store import Memory
 from umpire.flow.resuming.shelf import Shelf
 from umpire.guard.store.ledger import Ledger
+from umpire.sandbox.vm.image import Image
 from umpire.settings.trust import trust_file
 from umpire.system import home
 from umpire.system.digest import digest
@@ -165,3 +167,17 @@ def test_the_record_of_a_run(shop, sample):
     assert "+    return a + b" in shown["diff"] and "Attempt 1" in shown["transcript"]
     shop.umpire("runs", "discard", "2b14")
     assert (shop.root / "calc.py").read_text() == (sample / "before/calc.py").read_text()
+
+
+@samples("series-v*")
+def test_a_series_in_virtual_machines_under_traffic(sample):
+    terms = Terms.model_validate_json((sample / "series.json").read_bytes())
+    match = fields("arena", "replay", sample / "round-1.jsonl")
+    assert (match["winner"], match["territory"], match["image"]) == ("oracle", "qemu", terms.image)
+    assert match["seats"][0]["traffic"]["sent"] > match["seats"][0]["traffic"]["lost"] == 0
+
+
+@samples("image-v*.json")
+def test_the_contents_of_an_image(sample):
+    write_tree(home.state_folder(), {"images/0/image.json": sample.read_text()})
+    assert Image("0").lacks(["bash", "postgresql", "jq"]) == ["jq"]

@@ -11,13 +11,13 @@ from umpire.flow.results import Answer
 from umpire.flow.steps.context import Context
 from umpire.guard.api import Guard
 from umpire.guard.edits import Edit
+from umpire.guard.rules.bent import TO_THE_AGENT
 from umpire.system.confine import Outside, confine
 from umpire.system.files import read_bytes
 from umpire.system.redact import REDACTED
 from umpire.system.text import decode, encode_like, flatten
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
-_ADVICE_TO_AN_AGENT = " The human's receipt"  # here it is the human who reads the guard's note
 
 
 class Unusable(Exception):
@@ -60,5 +60,5 @@ def planned(answer: Answer, context: Context) -> tuple[dict[Path, bytes | None],
     if ruling.denied:
         raise Unusable(ruling.message)
     if ruling.message:
-        context.tell(flatten(ruling.message.partition(_ADVICE_TO_AN_AGENT)[0], 300))
+        context.tell(flatten(ruling.message.partition(TO_THE_AGENT)[0], 300))
     return files, {place(name): mode for name, mode in edits.executable.items()}

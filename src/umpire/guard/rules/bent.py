@@ -11,6 +11,7 @@ from umpire.guard.rulings import Action, Finding, Rule
 
 _MAX_NOTED = 3  # tests in one conversation; by then the agent knows
 _ADVICE = "If the test is wrong, say why to the human. Otherwise mend the code."
+TO_THE_AGENT = f" The human's receipt will show it. {_ADVICE}"  # how a note ends; a person who reads it needs none
 
 
 def rule(event: Event, facts: Facts) -> Iterator[Finding]:
@@ -25,7 +26,7 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
         message = f"Umpire blocked this change: with it, {_what(weakened)}. {_ADVICE}"
         yield Finding(Rule.WEAKENED, Action.DENY, message, weakened[0].path)
     elif untold:
-        message = f"Umpire: with this change, {_what(untold)}. The human's receipt will show it. {_ADVICE}"
+        message = f"Umpire: with this change, {_what(untold)}.{TO_THE_AGENT}"
         yield Finding(Rule.WEAKENED, Action.NOTE, message, untold[0].path, said=tuple(map(key_of, untold)))
     for bend in bends:
         if bend not in untold:

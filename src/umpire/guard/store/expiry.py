@@ -22,7 +22,7 @@ def expire(ledger: Ledger, now: float) -> None:
     ledger.write("expire notes", now - LEASE)
     ledger.write("expire steps", now - LEASE, _MAX_STEPS)
     ledger.write("expire flakes", now - LEASE)
-    for (oldest,) in ledger.database.read("SELECT at FROM runs ORDER BY at DESC LIMIT 1 OFFSET ?", _MAX_RUNS):
+    for (oldest,) in ledger.database.read("SELECT at FROM runs ORDER BY at DESC LIMIT 1 OFFSET ?", _MAX_RUNS - 1):
         ledger.write("count old runs", oldest)
         ledger.write("expire runs", oldest)
 
