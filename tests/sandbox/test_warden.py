@@ -7,6 +7,7 @@ from umpire.sandbox.warden import Usage, excess, victims
 
 MB = 1024 * 1024
 SMALL = Machine(memory_mb=64, disk_mb=16, processes=32)
+KEEP_WRITING = "for _ in {1..100}; do head -c 5M /dev/zero; sleep 0.1; done"
 
 
 @pytest.mark.parametrize(
@@ -34,8 +35,17 @@ def small():
         yield territory
 
 
-def test_a_process_that_outgrows_the_memory_is_killed_alone(small):
-    assert small.run(["perl", "-e", "$x = 'x' x 100e6; sleep 1000"]).exit_code == -9
+@pytest.mark.parametrize(
+    "hoard",
+    [
+        "kept = b'x' * 80_000_000",
+        "kept = mmap.mmap(-1, 80_000_000)\nfor _ in range(80): kept.write(b'x' * 1_000_000)",
+        "os.posix_fallocate(os.memfd_create('kept'), 0, 80_000_000)",
+    ],
+    ids=["private", "shared", "memfd"],
+)
+def test_a_process_that_outgrows_the_memory_is_killed_alone(small, hoard):
+    assert small.run(["python3", "-c", f"import mmap, os, signal\n{hoard}\nsignal.pause()"]).exit_code == -9
     assert small.is_up()
 
 
@@ -45,6 +55,8 @@ def test_a_process_that_outgrows_the_memory_is_killed_alone(small):
         ("for _ in {1..40}; do sleep 1000 & done", "processes"),
         ("head -c 40M /dev/zero | tee /tmp/a > /dev/shm/b", "memory"),
         ("for n in {1..100}; do head -c 5M /dev/zero > /srv/$n; sleep 0.1; done", "disk"),
+        (f"exec > /srv/log; rm /srv/log; {KEEP_WRITING}", "disk"),
+        (f"mkdir /srv/shut; exec > /srv/shut/log; chmod 0 /srv/shut; {KEEP_WRITING}", "disk"),
     ],
 )
 def test_a_territory_that_passes_a_limit_is_halted(small, script, words):

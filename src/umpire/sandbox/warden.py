@@ -17,6 +17,8 @@ from umpire.system.processes import children
 _MB = 1024 * 1024
 _PAUSE_S = 0.2
 _IN_MEMORY = re.compile(r"(?m)^tmpfs (\S+) tmpfs rw")
+_SHARED_MEMORY = re.compile(r"(?m) /(?:dev/zero|SYSV\w+) \(deleted\)\n(?:\w+:.*\n)*?Pss:\s+(\d+)")  # in `smaps`
+_MEMFD = "/memfd:"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,16 @@ class Usage:
     memory: dict[str, int]  # the bytes of each process, by its id
     in_files: int  # bytes of memory that /tmp and the like hold
     disk: int
+
+
+@dataclass(frozen=True)
+class _DeletedFile:
+    """A file that has no name, and takes space for as long as it is open."""
+
+    holder: str  # the id of one process that has it open
+    device: int
+    size: int
+    is_memfd: bool
 
 
 def excess(usage: Usage, size: Machine) -> str | None:
@@ -54,7 +66,8 @@ class Warden:
 
     def __init__(self, pid: int, disk: Path, size: Machine, halt: Callable[[str], None]) -> None:
         self._root, self._disk, self._size, self._halt = Path(f"/proc/{pid}/root"), disk, size, halt
-        self._in_memory = _IN_MEMORY.findall(Path(f"/proc/{pid}/mounts").read_text(errors="replace"))
+        mounts = Path(f"/proc/{pid}/mounts").read_text(errors="replace")
+        self._in_memory = [self._root / place[1:] for place in _IN_MEMORY.findall(mounts)]
         self._free, self._on_disk = shutil.disk_usage(disk).free, 0
         self._is_over = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -83,35 +96,66 @@ class Warden:
             return Usage(len(pids), {}, 0, 0)
         statuses = {pid: self._figures(pid, "status") for pid in pids}
         tasks = sum(status.get("Threads", 0) for status in statuses.values())
-        memory = {pid: 1024 * (status.get("RssAnon", 0) + status.get("VmSwap", 0)) for pid, status in statuses.items()}
         in_files = sum(self._used(place) for place in self._in_memory)
-        if sum(memory.values()) + in_files > self._size.memory_mb * _MB:  # pages that forks share were counted twice
-            shares = {pid: self._figures(pid, "smaps_rollup") for pid in pids}
-            memory = {pid: 1024 * (share.get("Pss_Anon", 0) + share.get("SwapPss", 0)) for pid, share in shares.items()}
-        return Usage(tasks, memory, in_files, self._disk_use())
+        deleted = self._deleted_files(pids)
+        memfds = [file for file in deleted if file.is_memfd]
+        memory = {pid: _bytes(status, "RssAnon", "RssShmem", "VmSwap") for pid, status in statuses.items()}
+        at_most = sum(memory.values()) + in_files + sum(file.size for file in memfds)  # shared pages count many times
+        if at_most > self._size.memory_mb * _MB:
+            memory = {pid: self._share_of_memory(pid) for pid in pids}
+        for file in memfds:
+            memory[file.holder] += file.size
+        return Usage(tasks, memory, in_files, self._disk_use(deleted))
+
+    def _share_of_memory(self, pid: str) -> int:
+        """Without the files that it has mapped, which are counted as files."""
+        shared_kb = sum(map(int, _SHARED_MEMORY.findall(self._read(pid, "smaps"))))
+        return _bytes(self._figures(pid, "smaps_rollup"), "Pss_Anon", "SwapPss") + 1024 * shared_kb
+
+    def _deleted_files(self, pids: list[str]) -> list[_DeletedFile]:
+        found = {}
+        for pid in pids:
+            with suppress(OSError), os.scandir(self._root / "proc" / pid / "fd") as links:
+                for link in links:
+                    with suppress(OSError):  # it has just been closed
+                        status = link.stat()
+                        if status.st_nlink == 0:
+                            is_memfd = os.readlink(link).startswith(_MEMFD)
+                            file = _DeletedFile(pid, status.st_dev, 512 * status.st_blocks, is_memfd)
+                            found[status.st_dev, status.st_ino] = file
+        return list(found.values())
+
+    def _read(self, pid: str, name: str) -> str:
+        try:
+            return (self._root / "proc" / pid / name).read_text(errors="replace")
+        except OSError:
+            return ""
 
     def _figures(self, pid: str, name: str) -> dict[str, int]:
-        try:
-            text = (self._root / "proc" / pid / name).read_text(errors="replace")
-        except OSError:
-            return {}
-        return {key: int(number) for key, number in re.findall(r"(?m)^(\w+):\s+(\d+)", text)}
+        return {key: int(number) for key, number in re.findall(r"(?m)^(\w+):\s+(\d+)", self._read(pid, name))}
 
-    def _used(self, place: str) -> int:
+    def _used(self, place: Path) -> int:
         try:
-            return shutil.disk_usage(self._root / place[1:]).used
+            return shutil.disk_usage(place).used
         except OSError:
             return 0
 
-    def _disk_use(self) -> int:
+    def _disk_use(self, deleted: list[_DeletedFile]) -> int:
         """At most. Walking the disk is slow, so that waits until the host has lost enough space for it to be full."""
         free = shutil.disk_usage(self._disk).free
         self._on_disk += max(0, self._free - free)
         self._free = free
         if self._on_disk > self._size.disk_mb * _MB:
-            counted = children.run(["du", "-sxk", str(self._disk)], env={"PATH": SYSTEM_PATH}, stop=self._is_over)
-            self._on_disk = 1024 * int(counted.stdout.partition("\t")[0] or 0)
+            in_memory = {place.stat().st_dev for place in self._in_memory if os.path.exists(place)}
+            unnamed = sum(file.size for file in deleted if not file.is_memfd and file.device not in in_memory)
+            self._on_disk = self._walk_the_disk() + unnamed
         return self._on_disk
+
+    def _walk_the_disk(self) -> int:
+        """As the root of a user namespace, an ordinary user can also look into folders that have no permissions."""
+        script = 'du -sxk "$0" || unshare --map-root-user du -sxk "$0"'
+        counted = children.run(["sh", "-c", script, str(self._disk)], env={"PATH": SYSTEM_PATH}, stop=self._is_over)
+        return 1024 * max(map(int, re.findall(r"(?m)^\d+", counted.stdout)), default=0)
 
     def _kill(self, pid: str) -> None:
         process = os.open(self._root / "proc" / pid, os.O_RDONLY)  # its id is one of the territory's, not the host's
@@ -119,3 +163,7 @@ class Warden:
             signal.pidfd_send_signal(process, signal.SIGKILL)
         finally:
             os.close(process)
+
+
+def _bytes(kilobytes: dict[str, int], *names: str) -> int:
+    return 1024 * sum(kilobytes.get(name, 0) for name in names)
