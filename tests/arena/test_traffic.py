@@ -15,7 +15,7 @@ TRAFFIC = """
 from umpire.arena.traffic import Stream, keep_going
 from umpire.bench.probe import get
 
-keep_going(Stream(lambda: get("http://127.0.0.1:8080/counters/visits"), per_second=20))
+keep_going(Stream(lambda: print(".", end="") or get("http://127.0.0.1:8080/counters/visits"), per_second=20))
 """
 
 
@@ -74,10 +74,11 @@ def test_a_week_under_traffic_says_what_was_lost_and_verifies_without_its_arena_
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"traffic.py": "1 / 0"}, "traffic.py must keep going, and has ended"),
-        ({"traffic.py": TRAFFIC.replace("get(", "undefined(")}, "NameError"),
+        ({"traffic.py": "1 / 0"}, "traffic.py has ended: line 1: ZeroDivisionError: division by zero\n"),
+        ({"traffic.py": ""}, "end it with a call of `keep_going`"),
+        ({"traffic.py": TRAFFIC.replace("get(", "undefined(")}, "line 5: NameError"),
     ],
-    ids=["at once", "in a request"],
+    ids=["at once", "by its end", "in a request"],
 )
 def test_a_traffic_script_that_crashes_is_the_arenas_failure(arena, files, words):
     write_tree(arena, files)

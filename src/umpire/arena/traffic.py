@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -60,18 +61,22 @@ def keep_going(*streams: Stream) -> None:
 
     if not streams or min(stream.per_second for stream in streams) <= 0:
         raise ValueError("keep_going needs a stream, and each needs a per_second above 0")
+    report, sys.stdout = sys.stdout, sys.stderr  # what a stream prints must not land in the middle of a report
+    print(f"\n{STARTED}", file=report, flush=True)
     threading.Thread(target=send_on_time, daemon=True).start()
-    print(STARTED, flush=True)
     try:
         while True:
-            print(on_their_way.get().result().line(), flush=True)
+            print(on_their_way.get().result().line(), file=report, flush=True)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
 def sent(stream: str | None = None) -> list[Request]:
     """The requests that have ended since the match began, of one stream or of all."""
-    *lines, _unfinished = Path(os.environ["UMPIRE_STATE"], RECORD).read_text().split("\n")
+    record = Path(os.environ["UMPIRE_STATE"], RECORD)
+    if not record.exists():
+        raise RuntimeError('there is no traffic. Name its script in arena.toml: traffic = "traffic.py"')
+    *lines, _unfinished = record.read_text().split("\n")
     requests = (Request(**json.loads(line)) for line in lines)
     return [request for request in requests if stream in (None, request.stream)]
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from time import monotonic
 
 from umpire.arena.traffic import RECORD, STARTED, Request
-from umpire.bench.verifier import VerifierError, command_for, environment
-from umpire.sandbox.territory import Territory, last_words
+from umpire.bench.verifier import VerifierError, command_for, environment, why_it_ended
+from umpire.sandbox.territory import Territory
 from umpire.system.processes.children import Process
 
 _START_S = 60
@@ -44,7 +44,8 @@ class Visitors:
         """Raises VerifierError if the script has ended."""
         if self._process and self._process.exit_code is not None:
             ended = replace(self._process.wait(), stdout="")
-            raise VerifierError(f"{self._script.name} must keep going, and has ended: {last_words(ended)}")
+            why = why_it_ended(self._script, ended) if ended.exit_code else "end it with a call of `keep_going`"
+            raise VerifierError(f"{self._script.name} has ended: {why}")
 
     def stop(self) -> None:
         self._process = None

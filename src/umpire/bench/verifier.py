@@ -13,10 +13,12 @@ from umpire.sandbox.disk import PACKAGE
 from umpire.sandbox.territory import SYSTEM_PATH, Territory, last_words
 from umpire.system.errors import UmpireError
 from umpire.system.processes import children
+from umpire.system.processes.children import Ended
 from umpire.system.processes.interrupts import Interrupted
 from umpire.system.text import decode, flatten
 
 _VERDICT = re.compile(r"(?m)^FAIL(?: ([a-z][a-z_]{0,39}))?:[ \t]*(.*)")
+_EXCEPTION = re.compile(r'(?s).*\n  File "[^\n]*\n(?:  [^\n]*\n)*(\S.*)')  # what follows a traceback's last frame
 _SPARE_S = 120
 
 
@@ -52,8 +54,18 @@ def run_verifier(
     if verdicts := _VERDICT.findall(ended.stdout):
         return Finding(verdicts[0][0] or "not_repaired", flatten(verdicts[0][1], 500))
     if ended.exit_code:
-        raise VerifierError(f"{script.name} failed at `{stage}` without printing `FAIL: why`: {last_words(ended)}")
+        why = why_it_ended(script, ended)
+        raise VerifierError(f"{script.name} failed at `{stage}` without printing `FAIL: why`: {why}")
     return None
+
+
+def why_it_ended(script: Path, ended: Ended) -> str:
+    """Of a traceback, only the exception and the script's own line."""
+    lines = re.findall(rf'File "{re.escape(str(script.absolute()))}", line (\d+)', ended.stderr)
+    exception = _EXCEPTION.match(f"\n{ended.stderr}")
+    if ended.cause == "timeout" or not (lines and exception):
+        return last_words(ended)
+    return f"line {lines[-1]}: {flatten(exception[1], 400)}"
 
 
 def environment(state: Path) -> dict[str, str]:

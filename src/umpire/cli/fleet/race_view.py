@@ -53,7 +53,7 @@ def show_seats(seats: Sequence[Seat], milestones: int) -> None:
     ]
     show_table(("Rank", "Agent", "Outcome", "Milestones", "Points", "Time", "Cost", ""), rows)
     for seat in seats:
-        if seat.traffic:
+        if seat.traffic and seat.traffic.sent:
             say(f"{flatten(seat.agent, 60)} lost {seat.traffic.lost:,} of {count(seat.traffic.sent, 'request')}.")
 
 
