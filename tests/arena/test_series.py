@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 from tests.arena.matches import decided, start
 from tests.support.command_line import umpire
+from tests.support.files import write_tree
 from tests.support.territories import need_territories
 from umpire.arena import events as e
 from umpire.arena.reducer import play
-from umpire.arena.series import seating, standings
+from umpire.arena.series import Terms, seating, standings
 
 
 @given(st.integers(1, 16))
@@ -56,4 +57,12 @@ def test_a_series_rotates_its_seats_and_goes_on_where_it_stopped(series, tmp_pat
         ("nop", 0, 0),
     ]
     assert (tmp_path / "s/round-1.jsonl").read_text() == first and (tmp_path / "s/round-2-interrupted-1.jsonl").exists()
-    assert "began with another `rules`" in series("--timeout", 5, code=2).stderr
+    assert "began with another --timeout" in series("--timeout", 5, code=2).stderr
+
+
+def test_a_series_keeps_to_the_image_that_it_began_with(series, tmp_path, monkeypatch):
+    terms = Terms(arena="counter", arena_sha256="", seats=[], delays_s=[], rules={}, image="0" * 64)
+    write_tree(tmp_path, {"s/series.json": terms.model_dump_json()})
+    monkeypatch.setattr("umpire.sandbox.host.require_machines", lambda *_: None)
+
+    assert f"{terms.image}. Copy that folder" in series("--territory", "qemu", code=2).stderr

@@ -18,6 +18,14 @@ from umpire.system.locks import locked
 
 SERIES = "series.json"
 T = TypeVar("T")
+_DIFFERENCES = {
+    "arena": "on another arena",
+    "arena_sha256": "before the arena's files were changed",
+    "seats": "with other arms, or with the arms in another order",
+    "delays_s": "with other delays",
+    "rules": "with another --timeout, --drain or --max-cost",
+    "image": "with another --territory",
+}
 
 
 class Terms(BaseModel):
@@ -75,6 +83,11 @@ def play_series(
         return {path: log.read(path).match for path in paths}
 
 
+def image_of(folder: Path) -> str | None:
+    """The one that a series in virtual machines began with."""
+    return _read_terms(folder).image if (folder / SERIES).exists() else None
+
+
 def standings(matches: Sequence[Match]) -> list[Standing]:
     """The best first. A round that was cut off counts only as spend."""
     rows = []
@@ -103,12 +116,17 @@ def _agree_on(terms: Terms, folder: Path) -> None:
         if any(folder.iterdir()):
             raise UmpireError(f"{folder} is not empty, and holds no series. Name a new folder.")
         write_json(file, terms.model_dump())
-    try:
-        earlier = Terms.model_validate_json(file.read_bytes())
-    except ValueError:
-        raise UmpireError(f"{file} is damaged, or of a newer Umpire. Restore it, or name a new folder.") from None
+    earlier = _read_terms(folder)
     if changed := [name for name, value in terms if value != getattr(earlier, name)]:
         raise UmpireError(
-            f"The series in {folder} began with another `{changed[0]}`; see {SERIES}. "
+            f"The series in {folder} began {_DIFFERENCES[changed[0]]}; see {SERIES}. "
             "Give the same arena and options, or name a new folder."
         )
+
+
+def _read_terms(folder: Path) -> Terms:
+    file = folder / SERIES
+    try:
+        return Terms.model_validate_json(file.read_bytes())
+    except ValueError:
+        raise UmpireError(f"{file} is damaged, or of a newer Umpire. Restore it, or name a new folder.") from None

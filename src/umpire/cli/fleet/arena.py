@@ -15,6 +15,7 @@ from umpire.cli import here
 from umpire.cli.fleet.territories import Territory, still_needed
 from umpire.cli.options import dollars, seconds
 from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
+from umpire.sandbox.kinds import TerritoryKind
 from umpire.system.errors import UmpireError
 from umpire.system.project import find_project
 from umpire.system.text import count
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from umpire.arena.arena import Arena
     from umpire.arena.race import Contender, Fixture
     from umpire.arena.reducer import Match
-    from umpire.sandbox.kinds import TerritoryKind
 
 app = typer.Typer(no_args_is_help=True, help="Race agents to a durable deployment.")
 
@@ -152,7 +152,7 @@ def series(
     from umpire.arena import archive
     from umpire.arena.arena import find_arena
     from umpire.arena.race import race
-    from umpire.arena.series import play_series, standings
+    from umpire.arena.series import image_of, play_series, standings
     from umpire.cli.fleet.race_view import show_standings, watching
 
     def play(seated: Fixture, log: Path) -> None:
@@ -161,7 +161,8 @@ def series(
         archive.add_match(log)
 
     ground = find_arena(arena)
-    fixture = _fixture(ground, arms, timeout, drain, max_cost, territory)
+    image = image_of(out) if territory is TerritoryKind.QEMU else None
+    fixture = _fixture(ground, arms, timeout, drain, max_cost, territory, image)
     with cancellable("The same command goes on."):
         matches = play_series(ground, fixture, rounds or len(arms), out.absolute(), play)
     table = standings(list(matches.values()))
@@ -224,8 +225,9 @@ def _fixture(
     drain: float,
     max_cost: float | None,
     territory: TerritoryKind | None,
+    image: str | None = None,
 ) -> Fixture:
-    """Raises UmpireError if this machine could not play it."""
+    """Raises UmpireError if this machine could not play it. `image` takes the place of the one that was built last."""
     from umpire.arena import seeds
     from umpire.arena.race import Fixture
     from umpire.arena.season import Rules
@@ -234,7 +236,7 @@ def _fixture(
 
     if len(arms) > arena.spec.territories:
         raise UmpireError(f"{arena.name} has {arena.spec.territories} territories. Give --arm that many times at most.")
-    contenders, backend = _contenders(arms), Backend.named(territory)
+    contenders, backend = _contenders(arms), Backend(image=image) if image else Backend.named(territory)
     check_machine([arena], [contender.entrant for contender in contenders], backend)
     rules = Rules.model_construct(deadline_s=timeout, drain_s=drain, max_cost_usd=max_cost)
     return Fixture(contenders, rules, seeds.new_seed(), backend=backend)
