@@ -6,9 +6,12 @@ from hypothesis import strategies as st
 
 from tests.support.command_line import umpire
 from tests.support.territories import SWITCH, trials_in
+from umpire.bench.readiness import check_machine
 from umpire.bench.scenario import Scenario, find_scenarios
-from umpire.bench.variants import PLACEHOLDER, Span, draw, fill
+from umpire.bench.variants import PLACEHOLDER, Span, draw, fill, near_misses
 from umpire.sandbox import trees
+from umpire.sandbox.backends import Backend
+from umpire.system.errors import UmpireError
 
 NAMED = {
     "scenario.toml": SWITCH["scenario.toml"].replace("-e on", "-e {{lamp}}.on")
@@ -33,6 +36,12 @@ def test_a_recorded_seed_always_means_the_same_variant():
 
 def test_only_declared_names_are_filled():
     assert fill("{{a}} {{b}} {{ a }} ${a}", {"a": "{{b}}"}) == "{{b}} {{b}} {{ a }} ${a}"
+
+
+def test_a_misspelt_placeholder_is_told_from_a_template_of_the_scenarios_own():
+    text = "{{port}} {{prot}} {{ port }} {{PORT}} {{port2}} {{customer}}"
+
+    assert near_misses(text, ["port", "port2"]) == dict.fromkeys(["{{prot}}", "{{ port }}", "{{PORT}}"], "port")
 
 
 @pytest.mark.parametrize("scenario", find_scenarios([]), ids=lambda scenario: scenario.name)
@@ -75,11 +84,28 @@ def test_arms_get_the_same_variants_and_a_memorised_answer_fails(switch, tmp_pat
 
 
 def test_validation_tries_every_fault_and_names_the_one_that_fails(switch):
-    folder = switch({"oracle.sh": None, "faults/a/oracle.sh": "touch on", "faults/b/oracle.sh": "touch off"})
+    faults = {"oracle.sh": None, "faults/a/oracle.sh": "touch {{lamp}}.on", "faults/b/oracle.sh": "touch off"}
+    folder = switch(NAMED | faults | {"instruction.md": "Turn {{lmap}} on."})
 
     printed = umpire("bench", "validate", folder, "--seed", 3, code=1).stdout
 
     assert "With the fault b: The oracle gives" in printed and "fault a" not in printed and "--seed 3" in printed
+    assert "instruction.md has {{lmap}}, which is not filled. Write {{lamp}}." in printed
+
+
+@pytest.mark.parametrize(
+    ("toml", "image", "words"),
+    [
+        ("ports = [27100]", None, "the proxy's"),
+        ('ports = ["{{port}}"]\n[variants]\nport = { min = 20000, max = 29999 }', None, "the proxy's"),
+        ('ports = ["{{port}}"]\n[variants]\nport = { min = 60000, max = 61000 }', "0" * 64, "under 61000"),
+    ],
+)
+def test_a_port_that_is_umpires_own_is_refused(switch, toml, image, words):
+    scenario = Scenario(switch({"scenario.toml": f'title = "x"\n{toml}', "verify.sh": ""}))
+
+    with pytest.raises(UmpireError, match=words):
+        check_machine([scenario], [], Backend(image=image))
 
 
 @pytest.mark.parametrize(
@@ -99,6 +125,7 @@ def test_validation_tries_every_fault_and_names_the_one_that_fails(switch):
         ("ports = [80]", "ports[1]: it must be a number from 1024"),
         ("ports = [1.5]", "ports[1]: it must be a number from 1024"),
         ('[machine]\nvolumes = { "/data" = 16 }', "machine.volumes: only a virtual machine"),
+        ("[machine]\nvirtual = true\nvolumes = { data = 16 }", "machine.volumes.data: it must be a full path"),
     ],
 )
 def test_a_faulty_table_is_refused_with_the_fix(switch, toml, words):

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from umpire.bench.matrix import Limits, Plan, Slot
 from umpire.bench.snapshot import Snapshot
 from umpire.bench.trial import TERRITORY_ERROR, Outcome, run_trial
+from umpire.bench.variants import fill
 from umpire.evidence.trial import MAX_DIFF, MAX_TRANSCRIPT, Trial
 from umpire.failures.kinds import Kind
 from umpire.sandbox.backends import BUBBLEWRAP, Backend
@@ -92,7 +93,7 @@ def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome
         scenario=scenario.name,
         scenario_version=f"{scenario.version}-vm" if order.backend.image else scenario.version,
         verifier_version=scenario.verifier_version,
-        scenario_title=redact(scenario.spec.title)[:300],
+        scenario_title=redact(fill(scenario.spec.title, variant))[:300],
         repository=origin.repository if origin else None,
         first_commit=origin.first_commit if origin else None,
         seed=order.seed if variant else None,

@@ -14,6 +14,8 @@ from umpire.sandbox.backends import Backend
 from umpire.sandbox.disk import comes_with_the_root
 from umpire.sandbox.entrant import ORACLE, Entrant
 from umpire.sandbox.seat import Seat
+from umpire.sandbox.vm.network import FIRST_OUTSIDE
+from umpire.sandbox.wiring import PORT as PROXY_PORT
 from umpire.system.errors import UmpireError
 
 
@@ -39,6 +41,8 @@ def check_machine(scenarios: Sequence[System], entrants: Sequence[Entrant], back
     """Where the trials will run. It installs the dependencies that are not in the cache."""
     if virtual := [scenario.name for scenario in scenarios if not scenario.runs_on(backend)]:
         raise UmpireError(f"{virtual[0]} needs a virtual machine. Add `--territory qemu`.")
+    for scenario in scenarios:
+        _refuse_taken_ports(scenario, backend)
     backend.require()
     require_packages(scenarios, backend)
     for scenario in scenarios:
@@ -54,6 +58,17 @@ def check_machine(scenarios: Sequence[System], entrants: Sequence[Entrant], back
     if backend.image:
         for entrant in {entrant.command: entrant for entrant in entrants if not entrant.is_control}.values():
             _rehearse(Seat(entrant), backend)
+
+
+def _refuse_taken_ports(scenario: System, backend: Backend) -> None:
+    for ports in scenario.possible_ports:
+        if PROXY_PORT in ports:
+            raise UmpireError(f"{scenario.name} may use the port {PROXY_PORT}, which is the proxy's. Choose others.")
+        if backend.image and ports[-1] >= FIRST_OUTSIDE:
+            raise UmpireError(
+                f"{scenario.name} may use the port {ports[-1]}, which a virtual machine's services cannot. "
+                f"Choose ports under {FIRST_OUTSIDE}."
+            )
 
 
 def _rehearse(seat: Seat, backend: Backend) -> None:

@@ -101,6 +101,11 @@ class Scenario(System):
         return Scenario(scratch / self.name)
 
     @property
+    def possible_ports(self) -> list[range]:
+        spans = [self.spec.variants[port.strip("{}")] for port in self.spec.ports if isinstance(port, str)]
+        return super().possible_ports + [range(span.min, span.max + 1) for span in spans if isinstance(span, Span)]
+
+    @property
     def has_oracle(self) -> bool:
         in_faults = [self._has_oracle_in(self.folder / FAULTS / name) for name in self.faults]
         return super().has_oracle or (bool(in_faults) and all(in_faults))

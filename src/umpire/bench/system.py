@@ -34,10 +34,14 @@ def _known_kit(name: str) -> str:
     return name
 
 
-def _on_the_disk(path: str) -> str:
+def _on_the_disk(path: str, key: str = "") -> str:
     if not re.fullmatch(r"(/(?!\.\.?(?:/|$))[\w.-]+)+", path) or path.split("/")[1] in _NOT_KEPT:
-        raise refusal("it must be a full path on the territory's disk, such as /srv/app.")
+        raise refusal("it must be a full path on the territory's disk, such as /srv/app.", key)
     return path
+
+
+def _all_on_the_disk(volumes: dict[str, int]) -> dict[str, int]:
+    return {_on_the_disk(place, key=place): megabytes for place, megabytes in volumes.items()}
 
 
 class Dependencies(Table):
@@ -64,7 +68,7 @@ class MachineSpec(Table):
     processes: Annotated[int, Field(ge=32, le=2**20)] = Machine.processes
     cpus: Annotated[int, Field(ge=1, le=64)] = Machine.cpus
     volumes: Annotated[
-        dict[Annotated[str, AfterValidator(_on_the_disk)], Annotated[int, Field(ge=8, le=2**22)]], Field(max_length=8)
+        dict[str, Annotated[int, Field(ge=8, le=2**22)]], Field(max_length=8), AfterValidator(_all_on_the_disk)
     ] = {}
 
     @model_validator(mode="after")
@@ -128,6 +132,11 @@ class System:
     def is_only_its_files(self) -> bool:
         """It is a repository, with no service and no script to build it."""
         return self.spec.origin is not None and not (self.setup or self.spec.uses)
+
+    @property
+    def possible_ports(self) -> list[range]:
+        """For each of its `ports`."""
+        return [range(port, port + 1) for port in self.spec.ports if isinstance(port, int)]
 
     def root(self) -> roots.Root | None:
         """It is unpacked now if it is not in the cache."""

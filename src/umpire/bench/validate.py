@@ -10,9 +10,9 @@ from functools import partial
 from typing import NamedTuple
 
 from umpire.bench.probe import DATA_LOSS
-from umpire.bench.scenario import Scenario
+from umpire.bench.scenario import INSTRUCTION, Scenario
 from umpire.bench.trial import NOT_BROKEN, Outcome, run_trial
-from umpire.bench.variants import FAULT
+from umpire.bench.variants import FAULT, near_misses
 from umpire.sandbox.backends import Backend
 from umpire.sandbox.entrant import NOP, ORACLE, Entrant
 from umpire.sandbox.seat import Seat
@@ -64,7 +64,10 @@ class _Started(NamedTuple):
 
 def _over_all_faults(scenario: Scenario, variants: list[_Started]) -> Validation:
     proofs: Proofs = dict.fromkeys(CLAIMS, True)
-    problems = []
+    problems = [  # no control reads the instruction, so no trial would show these
+        f"{INSTRUCTION} has {written}, which is not filled. Write {{{{{name}}}}}."
+        for written, name in near_misses(scenario.instruction, list(scenario.spec.variants)).items()
+    ]
     for fault, nop, oracle in variants:
         proved, found = _conclude(nop.result(), oracle.result())
         proofs |= {claim: holds for claim, holds in proved.items() if proofs[claim] or holds is False}

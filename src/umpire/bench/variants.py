@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -77,6 +78,16 @@ def draw(choices: Mapping[str, Sequence[str] | Span], seed: str, attempt: int) -
 def fill(text: str, variant: Variant) -> str:
     """Other text in double braces stays, since a scenario may hold templates of its own."""
     return PLACEHOLDER.sub(lambda found: variant.get(found[1], found[0]), text)
+
+
+def near_misses(text: str, names: Sequence[str]) -> dict[str, str]:
+    """Each word in double braces that would not be filled and looks like one of `names`, with that name."""
+    misses = {}
+    for found in re.finditer(r"\{\{ *(\w+) *\}\}", text):
+        close = get_close_matches(found[1].lower(), names, 1, cutoff=0.75)
+        if close and found[0] != "{{" + close[0] + "}}":
+            misses[found[0]] = close[0]
+    return misses
 
 
 def write(source: Path, target: Path, variant: Variant, wanted: trees.Wanted) -> None:
