@@ -138,7 +138,7 @@ def _install(
     options += ["--variant=apt", f"--include={','.join(packages)}", f"--setup-hook={no_cluster}"]
 
     def on_line(line: str) -> None:
-        if line.startswith("I: ") and line.endswith("..."):
+        if line.startswith("I: ") and line.endswith("...") and "received signal" not in line:
             on_step(line.removeprefix("I: ").removesuffix("..."))
 
     argv = ["mmdebstrap", *options, "--", suite, str(archive), *([mirror] if mirror else [])]
