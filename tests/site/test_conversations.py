@@ -57,6 +57,42 @@ def test_a_row_is_green_only_where_its_test_passed(tmp_path, runs, expected):
     assert list(rows.items()) == list(expected.items())
 
 
+def test_a_check_that_names_no_test_is_mended_by_a_wider_run_and_not_by_another(tmp_path):
+    claude = Claude()
+    broken = "# shop/cart\ncart/cart_test.go:5:2: undefined: strings\nFAIL\tshop/cart [build failed]\nFAIL\n"
+    claude.run("go test ./cart/ -run Total", broken, 1)
+    claude.run("go test ./price/", "ok  \tshop/price\t0.01s\n")
+    claude.run("go test ./...", "ok  \tshop/cart\t0.01s\nok  \tshop/price\t0.01s\n")
+    (transcript,) = readers.identify(claude.save(tmp_path / "c.jsonl"))
+
+    picture = picture_of(replay(transcript, Settings(), in_detail=True))
+
+    assert picture["rows"] == [{"name": "go test ./cart/ -run Total", "cells": "a +"}]
+
+
+def test_a_long_conversation_shows_its_failure_without_scrolling(screen, tmp_path):
+    claude = Claude({"calc.py": "x = 0\n"})
+    for number in range(12):
+        claude.prompt(f"Step {number}")
+        claude.edit("calc.py", f"x = {number}", f"x = {number + 1}")
+        claude.fail("6 != 5") if number == 9 else claude.run(CHECK, GREEN)
+        claude.say("Done.")
+    umpire("scan", claude.save(tmp_path / "c.jsonl"), "--html", page := tmp_path / "scan.html")
+
+    screen.goto(page.as_uri())
+
+    assert rows_of(screen) == {"test_calc.Add.test_add": ["passed", "failed: new", "passed", "passed"]}
+    screen.locator(".conversation").scroll_into_view_if_needed()
+    expect(screen.get_by_title("failed: new")).to_be_in_viewport(ratio=1)
+    expect(screen.locator(".steps b", has_text="Turn ended")).to_contain_text(["green", "red", "green"])
+    expect(screen.locator(".steps b", has_text="Turn ended")).to_have_count(3)
+    assert "umpire receipt" not in screen.locator(".steps").inner_text()
+    press(screen, screen.locator("thead button").first)
+    expect(screen.locator(".steps li:focus")).to_contain_text("Step 0")
+    screen.get_by_label("Show every step").press("Space")
+    expect(screen.locator("thead").get_by_title("Prompt")).to_have_count(12)
+
+
 def test_a_scan_is_one_redacted_page_whose_text_stays_text(screen, tmp_path):
     for number in range(11):
         older = Claude(id=f"older-{number}", start=1_700_000_000 + number * 100)
@@ -92,7 +128,7 @@ def test_a_scan_is_one_redacted_page_whose_text_stays_text(screen, tmp_path):
     press(screen, screen.get_by_role("button", name="Older"))
     expect(screen.locator(".conversation h3")).to_have_text(["older-1", "older-0"])
     screen.get_by_role("searchbox").fill("TEST_ADD")
-    expect(screen.locator(".conversation h3")).to_have_text(["latest"])
+    expect(screen.locator(".conversation h3")).to_contain_text([HOSTILE])
     assert requests == [page.as_uri()] and screen.locator("main img").count() == 0
 
 
@@ -126,10 +162,12 @@ def test_served_pages_are_current_and_only_published_on_request(screen, shop, tm
         assert_accessible(screen)
         return screen.locator("main")
 
-    shop.edit(RIGHT)
-    shop.run()
+    shop.umpire("init", "--harness", "claude-code")
     with served(shop) as address:
-        screen.goto(address)
+        screen.goto(address + "conversations.html")
+        expect(screen.locator("main")).to_contain_text("No conversation has been recorded here yet")
+        shop.edit(RIGHT)
+        shop.run()
         expect(visit("Router")).to_contain_text("no history yet")
         shop.umpire("route", "record", "codex:m", "--grade", 0, "--failure", "rate_limited")
         screen.reload()
@@ -138,11 +176,13 @@ def test_served_pages_are_current_and_only_published_on_request(screen, shop, tm
 
         shop.edit(WRONG)
         shop.run()
+        shop.fire("Stop", last_assistant_message="All tests pass.")
         shop.write(TEST.replace("    def test_add", '    @unittest.skip("later")\n    def test_add'), "test_calc.py")
         expect(visit("Conversations").locator("ins")).to_contain_text("unittest.skip")
         assert rows_of(screen) == {"test_calc.Add.test_add": ["passed", "failed: new"]}
         expect(visit("Tests")).to_contain_text("6 != 5")
         expect(visit("Ledger")).to_contain_text("calc.py")
+        expect(screen.locator(".card.bounce b")).to_have_text("Sent back")
 
         shop.sh("git checkout -q .")
         shop.umpire("run", f"Mend {BUG}", "--arm", Script("arm", writes(RIGHT)).arm, "--check", CHECK)

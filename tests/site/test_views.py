@@ -53,6 +53,7 @@ def test_a_failure_shows_its_owner_and_the_reader_can_switch_the_rule(screen, ou
     press(screen, screen.get_by_role("link", name="Count as published"))
     expect(cell).to_have_text("✕P1/3")
     expect(evaluated).to_have_text("12")
+    expect(screen.get_by_text("Only the model's own failures")).to_be_hidden()
     press(screen, cell)
     expect(screen.locator("dialog .owner")).to_have_text(["the provider's failure"] * 2)
     expect(screen.locator("dialog .verdict")).to_have_text(["By Umpire's rule it is unavailable."] * 2)
@@ -80,6 +81,26 @@ def test_back_does_not_reopen_a_closed_dialog(screen, outage):
     screen.wait_for_url(lambda url: "cell" not in url)
     screen.go_back()
     assert "cell" not in screen.url
+
+
+def test_whatever_the_address_asks_for_in_vain_is_named(page, outage):
+    for query in "cell=gone", "repository=a&harness=b&sort=c&view=d&rule=e":
+        page.goto(f"{outage}?scenario=db&{query}")
+        expect(page.get_by_role("alert")).to_contain_text(query.replace("&", ", "))
+        page.get_by_role("link", name="Take out of the address").press("Enter")
+        expect(page.get_by_role("alert")).to_have_count(0)
+        assert urlsplit(page.url).query == "scenario=db"
+
+
+def test_only_the_controls_are_called_so_and_a_build_says_whose_code_it_holds(page, tmp_path):
+    mined = {"repository": "calc", "first_commit": "c" * 40, "model": None, "provider": None}
+    for harness in "oracle", "command:a":
+        matrix(tmp_path / "m", "p", harness=harness, scenario=harness[0], **mined)
+    umpire("evidence", "import", tmp_path / "m")
+
+    assert "show code from calc" in umpire("site", "build", "--out", tmp_path / "site").stdout
+    page.goto((tmp_path / "site/index.html").as_uri() + "?sort=name")
+    expect(page.locator(".wall .name")).to_have_text(["oraclecontrol", "command:ano model"])
 
 
 def test_compare_adds_only_when_asked_counts_everything_and_names_an_unknown_pick(screen, outage):

@@ -18,6 +18,7 @@ class Built:
     sources: int
     weeks: int
     matches: int
+    repositories: list[str]  # whose mined tasks it shows
 
 
 def build(out: Path, own: Local | None = None) -> Built:
@@ -30,7 +31,8 @@ def build(out: Path, own: Local | None = None) -> Built:
             if own:
                 own.publish_all(output)
     in_weeks = sum(len(week.logs) for week in weeks)
-    return Built(len(evidence.trials), len(evidence.sources), len(weeks), len(matches) + in_weeks)
+    repositories = sorted({trial.repository for trial in evidence.trials.values() if trial.repository})
+    return Built(len(evidence.trials), len(evidence.sources), len(weeks), len(matches) + in_weeks, repositories)
 
 
 class Current:

@@ -31,15 +31,17 @@ def of_ledger(ledger: Ledger) -> tuple[Summary, Album]:
 
 
 def context(summary: Summary, album: Album, *, is_scan: bool) -> dict[str, Any]:
-    totals = {
-        "conversations": summary.harnesses.total(),
-        "edits": summary.edits,
-        "checks passed": summary.verdicts[PASS],
-        "failed": summary.verdicts[FAIL],
-        "inconclusive": summary.verdicts[INCONCLUSIVE],
-        "denials": summary.actions[Action.DENY],
-        "notes": summary.actions[Action.NOTE],
-    }
+    totals = dict(
+        [
+            _total(summary.harnesses.total(), "conversation"),
+            _total(summary.edits, "edit"),
+            _total(summary.verdicts[PASS], "passed check"),
+            ("failed", summary.verdicts[FAIL]),
+            ("inconclusive", summary.verdicts[INCONCLUSIVE]),
+            _total(summary.actions[Action.DENY], "denial"),
+            _total(summary.actions[Action.NOTE], "note"),
+        ]
+    )
     return {
         "is_scan": is_scan,
         "summary": summary,
@@ -48,3 +50,7 @@ def context(summary: Summary, album: Album, *, is_scan: bool) -> dict[str, Any]:
         "errors": summary.costly_errors(_LISTED),
         "album": album,
     }
+
+
+def _total(number: int, noun: str) -> tuple[str, int]:
+    return noun if number == 1 else f"{noun}s", number

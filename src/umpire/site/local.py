@@ -13,7 +13,7 @@ from umpire.guard import report
 from umpire.guard.account import review
 from umpire.guard.events import Actor
 from umpire.guard.observe.live import open_timeline
-from umpire.guard.store.ledger import FILE, Ledger
+from umpire.guard.store.ledger import Ledger
 from umpire.route.policy import Policy
 from umpire.run.history.store import Store
 from umpire.site import conversations, router
@@ -50,7 +50,7 @@ class Local:
     def _pages(self) -> dict[str, Callable[[], Context]]:
         """Each page has its template's name."""
         project, pages = self.project, dict[str, Callable[[], Context]]()
-        if project and os.path.exists(os.path.join(project.state, FILE)):
+        if project and os.path.isdir(project.state):
             pages[conversations.TEMPLATE] = lambda: _conversations(project)
             pages["tests.html"] = lambda: _tests(project)
             pages["ledger.html"] = lambda: _ledger(project)

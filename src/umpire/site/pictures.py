@@ -2,12 +2,13 @@
 
 import heapq
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from umpire.checks.model import INCONCLUSIVE, PASS, Check, Failure
+from umpire.checks.model import INCONCLUSIVE, Check, Failure
 from umpire.guard.account.model import Origin, key_of
 from umpire.guard.dead_ends.verdicts import failures_of, is_failing
 from umpire.guard.steps import Checked, Edited, Ruled, Said, Step, Turn
@@ -18,6 +19,7 @@ from umpire.system.text import count, flatten, printable
 MAX_CONVERSATIONS, MAX_STEPS, MAX_ROWS = 5000, 1000, 30
 PASSED, NOT_RUN = "+", " "  # in a row's cells, where a failure is its origin's first letter
 _NAMED_FILES = 6
+_ADVICE = re.compile(r"\nWays forward| `umpire receipt` has")  # it held only at the time
 
 
 @dataclass(frozen=True, order=True)
@@ -39,7 +41,8 @@ class Album:
             self.empty += 1
             return
         drawn = picture_of(conversation)
-        names = [conversation.id, conversation.harness, conversation.folder, *(row["name"] for row in drawn["rows"])]
+        names = [drawn["title"], conversation.id, conversation.harness, conversation.folder]
+        names += [row["name"] for row in drawn["rows"]]
         text = json.dumps(drawn, separators=(",", ":")).replace("<", "\\u003c")  # so that nothing ends its script
         heapq.heappush(self._pictures, Picture(conversation.ended, " ".join(names).lower(), text))
         if len(self._pictures) > MAX_CONVERSATIONS:
@@ -54,14 +57,16 @@ def picture_of(conversation: Conversation) -> dict[str, Any]:
     every_step = list(_with_edits_merged(conversation.steps))
     steps = every_step[-MAX_STEPS:]
     failed = _failed_tests(steps)
+    first_prompt = next((step.text for step in every_step if isinstance(step, Said)), "")
     return {
+        "title": flatten(first_prompt, 100),
         "id": conversation.id,
         "harness": conversation.harness,
         "folder": conversation.folder,
         "started": conversation.started,
         "size": f"{count(len(conversation.edits), 'edit')}, {count(len(conversation.checks), 'check')}",
         "steps": list(map(_column, steps)),
-        "rows": [{"name": test.name, "cells": "".join(map(test.cell, steps))} for test in failed[:MAX_ROWS]],
+        "rows": [{"name": test.name, "cells": "".join(test.cells(steps))} for test in failed[:MAX_ROWS]],
         "moreSteps": len(every_step) - len(steps),
         "moreRows": len(failed[MAX_ROWS:]),
     }
@@ -71,22 +76,31 @@ def picture_of(conversation: Conversation) -> dict[str, Any]:
 class _Test:
     """Or a check that names none."""
 
-    check: Check  # that it first failed in
-    failure: Failure
+    key: str
     name: str
+    first_failed_in: Check
 
-    def cell(self, step: Step) -> str:
-        if not isinstance(step, Checked):
-            return NOT_RUN
-        key, checks = key_of(self.check, self.failure), _conclusive(step)
-        if any(key == key_of(check, failure) for check in checks for failure in failures_of(check)):
-            return next((failed.origin for failed in step.failures if failed.key == key), Origin.UNKNOWN)[0]
-        return PASSED if any(map(self._passes_in, checks)) else NOT_RUN
+    def cells(self, steps: Sequence[Step]) -> Iterator[str]:
+        """A run passes it if that run would have shown its latest failure again."""
+        failed_in = self.first_failed_in
+        failures = self._failures_in(failed_in)
+        for step in steps:
+            if not isinstance(step, Checked):
+                yield NOT_RUN
+            elif failing := next(filter(self._failures_in, _conclusive(step)), None):
+                failed_in, failures = failing, self._failures_in(failing)
+                yield next((failed.origin for failed in step.failures if failed.key == self.key), Origin.UNKNOWN)[0]
+            elif any(_clears(check, failures, failed_in) for check in _conclusive(step)):
+                yield PASSED
+            else:
+                yield NOT_RUN
 
-    def _passes_in(self, check: Check) -> bool:
-        if self.failure.test:
-            return is_failing(check, self.failure, self.check) is False
-        return check.verdict == PASS and key_of(check, None) == key_of(self.check, None)
+    def _failures_in(self, check: Check) -> list[Failure]:
+        return [failure for failure in failures_of(check) if key_of(check, failure) == self.key]
+
+
+def _clears(check: Check, failures: list[Failure], failed_in: Check) -> bool:
+    return all(is_failing(check, failure, failed_in) is False for failure in failures)
 
 
 def _failed_tests(steps: Sequence[Step]) -> list[_Test]:
@@ -102,9 +116,15 @@ def _failed_tests(steps: Sequence[Step]) -> list[_Test]:
             times.update(found.keys())
             for key in (key for key in found if key not in tests):
                 check, failure = found[key]
-                name = flatten(redact(failure.test), 200) or f"{check.tool}, in {step.command}"
-                tests[key] = _Test(check, failure, name)
+                name = flatten(redact(failure.test), 200) or _name_of_check(check.tool, step.command)
+                tests[key] = _Test(key, name, check)
     return [tests[key] for key, _ in times.most_common()]
+
+
+def _name_of_check(tool: str, line: str) -> str:
+    """The command of the line that ran the tool, if just one names it."""
+    commands = [command for command in line.split("; ") if tool in command]
+    return commands[0] if len(commands) == 1 else f"{tool}, in {line}"
 
 
 def _conclusive(step: Checked) -> list[Check]:
@@ -139,11 +159,11 @@ def _column(step: Step) -> dict[str, Any]:
         case Ruled():
             fields |= {
                 "kind": step.action,
-                "text": _lines(step.message.partition("\nWays forward")[0]),
+                "text": _lines(step.message),
                 "bends": list(map(vars, step.bends)),
             }
     return {name: value for name, value in fields.items() if value}
 
 
 def _lines(text: str) -> str:
-    return printable(redact(text)[:1500])
+    return printable(redact(_ADVICE.split(text)[0])[:1500])

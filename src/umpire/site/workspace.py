@@ -17,7 +17,7 @@ from umpire.evidence.repositories import mined_from
 from umpire.evidence.store import Store
 from umpire.evidence.summary import latest_only, summarise, version_of
 from umpire.evidence.tables import configurations_csv, trials_csv
-from umpire.evidence.trial import Configuration, Trial
+from umpire.evidence.trial import CONTROLS, Configuration, Trial
 from umpire.site.output import Output, Secret, has_secret
 from umpire.system.digest import digest
 from umpire.system.text import printable
@@ -96,7 +96,9 @@ def _index(ours: Evidence, published: Evidence, groups: Groups) -> dict[str, Any
         "schema_version": _FORMAT,
         "shard": SHARD,
         "configurations": [
-            key._asdict() | {"id": digest(repr(tuple(key)), size=4), "family": _family(key, labels)}
+            key._asdict()
+            | {"id": digest(repr(tuple(key)), size=4), "family": _family(key, labels)}
+            | {"isControl": key.harness in CONTROLS}
             for key in configurations
         ],
         "scenarios": [
@@ -128,8 +130,9 @@ def _title(id: str, title: str) -> str:
 
 def _family(configuration: Configuration, labels: dict[str, str]) -> str:
     """It only puts cards together. No figure is added up across ids."""
-    model = configuration.model
-    return printable(labels.get(model) or model.rpartition("/")[2]) if model else "Controls"
+    if model := configuration.model:
+        return printable(labels.get(model) or model.rpartition("/")[2])
+    return "Controls" if configuration.harness in CONTROLS else "No model"
 
 
 def _letters(attempts: list[Trial]) -> str:

@@ -39,6 +39,9 @@ def build(
     else:
         contents = f"{count(built.trials, 'trial')} and {count(built.matches, 'match')}"
         say(f"Built {shown(out.absolute() / 'index.html')} from {contents}.")
+        if built.repositories:
+            names = ", ".join(built.repositories)
+            say(f"Its diffs and transcripts show code from {names}. Read them before you publish it.")
 
 
 @app.command()

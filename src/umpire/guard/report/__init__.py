@@ -19,6 +19,11 @@ from umpire.system.text import code_span, count, printable
 
 MAX_ATTEMPTS, MAX_BLOCKS = 1000, 200
 STYLE = Path(__file__).with_name("report.css")
+_OUTCOMES: dict[str, str] = {
+    DecisionKind.DENY: "blocked",
+    DecisionKind.WOULD_DENY: "would have been blocked",
+    DecisionKind.BOUNCE: "sent back",
+}
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ def render(report: Report, kind: str) -> str:
         gist=wording.gist,
         count=count,
         fixes=_fixes,
+        outcome=lambda decision: _OUTCOMES[decision.kind],
         when=_when,
         who=wording.recorder,
         where=wording.where,

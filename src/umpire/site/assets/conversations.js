@@ -3,22 +3,26 @@
 {
   const { h } = umpire;
   const AT_ONCE = 10;
+  const [FOLD_PAST, SHORTEST_FOLD] = [24, 3]; // steps
   // For each kind of step: its colours, its mark and its name.
   const STEPS = {
     prompt: ["plain", "»", "Prompt"],
     edit: ["plain", "✎", "Edit"],
     pass: ["green", "✓", "Check passed"],
     fail: ["red", "✕", "Check failed"],
-    inconclusive: ["gray", "?", "Check was inconclusive"],
+    inconclusive: ["gray", "?", "Inconclusive check"],
     note: ["yellow.ruling", "i", "Note"],
-    record: ["yellow.ruling", "~", "For the receipt"],
+    record: ["yellow.ruling", "~", "Bent check"],
     deny: ["red.ruling", "!", "Denied"],
     bounce: ["red.ruling", "↩", "Sent back"],
     green: ["green", "■", "Turn ended green"],
     red: ["red", "■", "Turn ended red"],
     unchecked: ["yellow", "■", "Turn ended unchecked"],
   };
+  const FOLD = ["plain", "⋯", "Uneventful steps"];
   const ROUTINE = ["prompt", "edit", "pass", "fail", "inconclusive"];
+  const TURNS = ["green", "red", "unchecked"];
+  const UNEVENTFUL = ["prompt", "edit", "pass", "inconclusive", "green"];
   // For each letter of a test's row. A failure's is the first of its origin.
   const RESULTS = {
     "+": ["green", "✓", "passed"],
@@ -42,7 +46,7 @@
     const isOnlyBend = step.kind === "record" && step.bends;
     return h(
       "li",
-      { tabindex: -1 },
+      { tabindex: -1, value: at + 1 },
       h("small", {}, at + 1),
       mark(STEPS[step.kind]),
       h(
@@ -56,16 +60,37 @@
     );
   };
 
-  // Between two results, a line keeps the colour of the earlier.
-  const row = ({ name, cells }) => {
+  // The places of the rulings, and of each turn whose receipt differs from the one before.
+  const worthListing = (steps) => {
+    let receipt = null;
+    return steps.flatMap((step, at) => {
+      if (!TURNS.includes(step.kind)) return ROUTINE.includes(step.kind) ? [] : [at];
+      const isNews = step.text !== receipt;
+      receipt = step.text;
+      return isNews ? [at] : [];
+    });
+  };
+
+  // Each column is the places of its steps. Failures, mends, rulings and the edit before each keep a column of their own.
+  const folded = ({ steps, rows }) => {
+    const mends = rows.flatMap(({ cells }) => [...cells.matchAll(/[a-z] *\+/g)].map((mend) => mend.index + mend[0].length - 1));
+    const isEvent = (at) => at < steps.length && (!UNEVENTFUL.includes(steps[at].kind) || mends.includes(at));
+    const isKept = (at) => isEvent(at) || (steps[at].kind === "edit" && isEvent(at + 1)) || at === steps.length - 1;
+    const runs = [[]];
+    steps.forEach((_, at) => (isKept(at) ? runs.push([at], []) : runs.at(-1).push(at)));
+    return runs.flatMap((run) => (run.length >= SHORTEST_FOLD ? [run] : run.map((at) => [at])));
+  };
+
+  // Between two results, a line keeps the colour of the earlier. A fold holds no result but passes.
+  const row = ({ name, cells }, columns) => {
     let colour = "";
-    const cell = (letter) => {
-      const result = RESULTS[letter];
+    const cell = (places) => {
+      const result = places.map((at) => RESULTS[cells[at]]).find(Boolean);
       if (!result) return h(`td.${colour && `was-${colour}`}`);
       colour = result[0];
       return h("td", { title: result[2] }, mark(result), h("span.unseen", {}, result[2]));
     };
-    return h("tr", {}, h("th", { scope: "row" }, name), [...cells].map(cell));
+    return h("tr", {}, h("th", { scope: "row" }, name), columns.map(cell));
   };
 
   // The row of steps is one tab stop, and the arrow keys move along it.
@@ -81,40 +106,50 @@
 
   const draw = (conversation) => {
     const { steps, rows, moreSteps, moreRows } = conversation;
-    const list = h("ol.steps");
-    const every = h("input", { type: "checkbox", onchange: () => fill() });
-    const fill = () =>
-      list.replaceChildren(
-        ...steps.flatMap((step, at) => (every.checked || !ROUTINE.includes(step.kind) ? [entry(step, at)] : [])),
-      );
-    const reveal = (at) => {
-      every.checked = true;
-      fill();
-      list.children[at].focus();
+    const [table, list] = [h("table.picture"), h("ol.steps")];
+    const every = h("input", { type: "checkbox", onchange: () => (drawTable(), drawList()) });
+    const listed = new Set(worthListing(steps));
+    const drawList = () =>
+      list.replaceChildren(...steps.flatMap((step, at) => (every.checked || listed.has(at) ? [entry(step, at)] : [])));
+    const reveal = (places) => {
+      for (const at of places) listed.add(at);
+      drawList();
+      list.querySelector(`[value="${places[0] + 1}"]`).focus();
     };
-    const column = (step, at) => {
-      const [colours, sign, name] = STEPS[step.kind];
-      const title = `${at + 1}. ${name}: ${(step.text ?? "").slice(0, 200)}`;
+    const heading = (places) => {
+      const [at, isFold] = [places[0], places.length > 1];
+      const [colours, sign, name] = isFold ? FOLD : STEPS[steps[at].kind];
+      const title = isFold
+        ? `${at + 1}–${at + places.length}. ${name}`
+        : `${at + 1}. ${name}: ${(steps[at].text ?? "").slice(0, 200)}`;
       const attributes = { type: "button", title, "aria-label": title, tabindex: at ? -1 : 0 };
-      return h("th", { scope: "col" }, h(`button.cell.${colours}`, { ...attributes, onclick: () => reveal(at) }, sign));
+      return h("th", { scope: "col" }, h(`button.cell.${colours}`, { ...attributes, onclick: () => reveal(places) }, sign));
+    };
+    const drawTable = () => {
+      const columns = every.checked || steps.length <= FOLD_PAST ? steps.map((_, at) => [at]) : folded(conversation);
+      table.replaceChildren(
+        h("thead", {}, h("tr", { onkeydown: move }, h("th", { scope: "col" }, "Steps"), columns.map(heading))),
+        h("tbody", {}, rows.map((test) => row(test, columns))),
+      );
     };
     const facts = [
       conversation.harness,
       conversation.started && `${moment(conversation.started).slice(0, 16)} UTC`,
       conversation.size,
       conversation.folder,
+      conversation.title && conversation.id,
       moreSteps && `${moreSteps} earlier steps are left out`,
       moreRows && `${moreRows} more tests failed`,
     ];
-    const head = h("tr", { onkeydown: move }, h("th", { scope: "col" }, "Steps"), steps.map(column));
-    fill();
+    drawTable();
+    drawList();
     return h(
       "article.tile.conversation",
       {},
-      h("h3", {}, conversation.id),
+      h("h3", {}, conversation.title || conversation.id),
       h("p.quiet", {}, facts.filter(Boolean).join(" · ")),
-      h("div.scroll", {}, h("table.picture", {}, h("thead", {}, head), h("tbody", {}, rows.map(row)))),
-      h("label.quiet", {}, every, " List the edits and checks too"),
+      h("div.scroll", {}, table),
+      h("label.quiet", {}, every, " Show every step"),
       list,
     );
   };
@@ -127,15 +162,17 @@
     first = from >= 0 && from < found.length ? from : first;
     const page = found.slice(first, first + AT_ONCE);
     shown.replaceChildren(...page.map((script) => draw(JSON.parse(script.textContent))));
-    status.textContent = page.length ? `${first + 1}–${first + page.length} of ${found.length}` : "There is none.";
+    status.textContent = page.length ? `${first + 1}–${first + page.length} of ${found.length}` : "None matches.";
     newer.setAttribute("aria-disabled", first === 0);
     older.setAttribute("aria-disabled", first + AT_ONCE >= found.length);
   };
-  const hint = "Test, folder, harness or id";
+  const hint = "Prompt, test, folder, harness or id";
   const search = h("input", { type: "search", placeholder: hint, "aria-label": hint, oninput: () => show((first = 0)) });
   const newer = h("button", { type: "button", onclick: () => show(first - AT_ONCE) }, "Newer");
   const older = h("button", { type: "button", onclick: () => show(first + AT_ONCE) }, "Older");
-  const key = [STEPS.edit, STEPS.note, STEPS.deny, STEPS.bounce, ["green", "■", "End of a turn"], ...Object.values(RESULTS)];
+  const { prompt, edit, inconclusive, note, record, deny, bounce } = STEPS;
+  const turn = ["green", "■", "End of a turn"];
+  const key = [prompt, edit, FOLD, note, record, deny, bounce, turn, inconclusive, ...Object.values(RESULTS)];
   document.getElementById("conversations").append(
     h("div.finder", {}, search, status, newer, older),
     h("ul.key", {}, key.map((kind) => h("li", {}, mark(kind), kind[2].toLowerCase()))),

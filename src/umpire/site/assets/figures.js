@@ -88,8 +88,10 @@ umpire.figures = {
 
 // Pieces that several views show.
 umpire.parts = {
-  setup: ({ harness, provider, model, reasoning }) =>
-    model ? [harness, provider ?? "provider unknown", reasoning].filter(Boolean).join(" · ") : "control",
+  setup: ({ harness, provider, model, reasoning, isControl }) => {
+    if (!model) return isControl ? "control" : "no model";
+    return [harness, provider ?? "provider unknown", reasoning].filter(Boolean).join(" · ");
+  },
 
   name(configuration, asId = false) {
     const { h } = umpire;

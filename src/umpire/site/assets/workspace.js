@@ -175,16 +175,36 @@ umpire.Workspace = class {
     this.columns = this.scenarios.filter((each) => this.rows.some((row) => row.byScenario.has(each)));
   }
 
-  draw() {
-    const state = `${this.address({ cell: "" }).search} ${this.get("view") === "cost" && innerWidth}`;
-    if (state !== this.drawn) this.drawView();
-    this.drawn = state;
+  // The one that the address opens, if this site has it.
+  cell() {
     const [, id, name] = this.get("cell").match(/^(\w+):(.*)$/s) ?? [];
     const [configuration, scenario] = [this.configurations.get(id), this.scenarios.find((each) => each.id === name)];
-    if (!configuration?.versions.has(scenario)) return this.dialog.close();
+    return configuration?.versions.has(scenario) ? { configuration, scenario } : null;
+  }
+
+  // The names in the address whose value this site does not have. A list that lacks the value has nothing selected.
+  unknownNames() {
+    const lists = [...document.querySelectorAll("#filters select")];
+    const isKnown = {
+      repository: false, // unless there is a list of them
+      ...Object.fromEntries(lists.map((list) => [list.name, list.selectedIndex >= 0])),
+      view: Object.hasOwn(umpire.Workspace.VIEWS, this.get("view")),
+      rule: this.get("rule") === this.rule,
+      cell: this.cell(),
+    };
+    return Object.keys(isKnown).filter((name) => this.get(name) && !isKnown[name]);
+  }
+
+  draw() {
+    const cell = this.cell();
+    const unknownCell = cell ? "" : this.get("cell");
+    const state = `${this.address({ cell: unknownCell }).search} ${this.get("view") === "cost" && innerWidth}`;
+    if (state !== this.drawn) this.drawView();
+    this.drawn = state;
+    if (!cell) return this.dialog.close();
     if (this.dialog.open && this.dialog.dataset.cell === this.get("cell")) return;
     this.dialog.dataset.cell = this.get("cell");
-    umpire.attempts.fill(this.dialog, this, configuration, scenario);
+    umpire.attempts.fill(this.dialog, this, cell.configuration, cell.scenario);
     if (!this.dialog.open) this.dialog.showModal();
   }
 
@@ -201,6 +221,7 @@ umpire.Workspace = class {
     for (const total of document.querySelectorAll("[data-total]")) {
       total.textContent = umpire.figures.number(this.totals[this.rule][total.dataset.total]);
     }
+    document.getElementById("principle").hidden = this.rule === "published";
     const kinds = [this.rule === "published" && "published", this.get("versions") === "all" && "pooled"];
     document.getElementById("ranking").href = `${["configurations", ...kinds.filter(Boolean)].join("-")}.csv`;
     const tabs = Object.entries(Workspace.VIEWS).map(([view, [title]]) => {
@@ -229,6 +250,7 @@ umpire.Workspace = class {
     const { h, figures } = umpire;
     const repository = this.repositories.find(({ id }) => id === this.repository);
     const unknown = this.picks({ known: false });
+    const unknownNames = this.unknownNames();
     const isPublished = this.rule === "published";
     return [
       repository &&
@@ -245,7 +267,15 @@ umpire.Workspace = class {
           `The address picks ${figures.count(unknown.length, "configuration")} that this site does not have: ${unknown.join(", ")}. `,
           this.link({ pick: this.picks() }, {}, "Take out of the address"),
         ),
+      unknownNames.length > 0 &&
+        h(
+          "p.verdict",
+          { role: "alert" },
+          `The address asks for what this site does not have: ${unknownNames.map((name) => `${name}=${this.get(name)}`).join(", ")}. `,
+          this.link(Object.fromEntries(unknownNames.map((name) => [name, ""])), {}, "Take out of the address"),
+        ),
       this.differing > 0 &&
+        !repository &&
         h(
           "p.quiet",
           { id: "rule" },
