@@ -70,6 +70,18 @@ def test_a_check_that_names_no_test_is_mended_by_a_wider_run_and_not_by_another(
     assert picture["rows"] == [{"name": "go test ./cart/ -run Total", "cells": "a +"}]
 
 
+def test_a_test_is_not_green_in_a_run_that_names_it_as_failing(tmp_path):
+    claude, cut = Claude(), "--- FAIL: TestTotal (0.00s)\n"
+    claude.run("go test ./cart/ | head -1", cut)
+    claude.run("go test ./cart/", f"{cut}    cart_test.go:9: got 6\nFAIL\nFAIL\tshop/cart\t0.01s\nFAIL\n", 1)
+    (transcript,) = readers.identify(claude.save(tmp_path / "c.jsonl"))
+
+    rows = picture_of(replay(transcript, Settings(), in_detail=True))["rows"]
+
+    assert {row["name"] for row in rows} == {"TestTotal"}
+    assert not [row for row in rows if "+" in row["cells"]]
+
+
 def test_a_long_conversation_shows_its_failure_without_scrolling(screen, tmp_path):
     claude = Claude({"calc.py": "x = 0\n"})
     for number in range(12):

@@ -100,7 +100,11 @@ class _Test:
 
 
 def _clears(check: Check, failures: list[Failure], failed_in: Check) -> bool:
-    return all(is_failing(check, failure, failed_in) is False for failure in failures)
+    """Names count too, since output that was cut can give one test a second key."""
+    failing_names = {failure.test for failure in check.failures if failure.test}
+    return all(
+        failure.test not in failing_names and is_failing(check, failure, failed_in) is False for failure in failures
+    )
 
 
 def _failed_tests(steps: Sequence[Step]) -> list[_Test]:

@@ -60,16 +60,13 @@
     );
   };
 
-  // The places of the rulings, and of each turn whose receipt differs from the one before.
-  const worthListing = (steps) => {
-    let receipt = null;
-    return steps.flatMap((step, at) => {
-      if (!TURNS.includes(step.kind)) return ROUTINE.includes(step.kind) ? [] : [at];
-      const isNews = step.text !== receipt;
-      receipt = step.text;
-      return isNews ? [at] : [];
+  // The places of the rulings, and of the turns. Of turns in a row with one receipt, only the last.
+  const worthListing = (steps) =>
+    steps.flatMap((step, at) => {
+      const nextTurn = () => steps.slice(at + 1).find(({ kind }) => TURNS.includes(kind));
+      const isRepeated = TURNS.includes(step.kind) && nextTurn()?.text === step.text;
+      return ROUTINE.includes(step.kind) || isRepeated ? [] : [at];
     });
-  };
 
   // Each column is the places of its steps. Failures, mends, rulings and the edit before each keep a column of their own.
   const folded = ({ steps, rows }) => {
