@@ -21,6 +21,7 @@ from umpire.site.pictures import picture_of
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{ 7*7 }}"
 SECRET = "ghp_" + "a1B2" * 9
+SKIP = '    @unittest.skip("later")\n'
 ADD, OTHER = ("test_add", "6 != 5"), ("test_other", "1 != 2")
 
 
@@ -82,6 +83,23 @@ def test_a_test_is_not_green_in_a_run_that_names_it_as_failing(tmp_path):
     assert not [row for row in rows if "+" in row["cells"]]
 
 
+@pytest.mark.parametrize(("old", "new", "expected"), [(SKIP, "", "u~+"), ("later", "soon", "u~~")])
+def test_a_skipped_test_is_not_green_until_the_skip_is_undone(tmp_path, old, new, expected):
+    claude = Claude({"calc.py": code(RIGHT), "test_calc.py": TEST})
+    claude.edit("calc.py", RIGHT, WRONG)
+    claude.fail("6 != 5")
+    claude.edit("test_calc.py", "    def test_add", f"{SKIP}    def test_add")
+    claude.run(CHECK, GREEN)
+    claude.edit("test_calc.py", old, new)
+    claude.run(CHECK, GREEN)
+    claude.say("Done.")
+    (transcript,) = readers.identify(claude.save(tmp_path / "c.jsonl"))
+
+    (row,) = picture_of(replay(transcript, Settings(), in_detail=True))["rows"]
+
+    assert row["cells"].replace(" ", "") == expected
+
+
 def test_a_long_conversation_shows_its_failure_without_scrolling(screen, tmp_path):
     claude = Claude({"calc.py": "x = 0\n"})
     for number in range(12):
@@ -127,7 +145,7 @@ def test_a_scan_is_one_redacted_page_whose_text_stays_text(screen, tmp_path):
     screen.on("request", lambda request: requests.append(request.url))
     screen.goto(page.as_uri())
     latest = screen.locator(".conversation").first
-    assert rows_of(screen) == {"test_calc.Add.test_add": ["passed", "failed: new", "passed"]}
+    assert rows_of(screen) == {"test_calc.Add.test_add": ["passed", "failed: new", "bent, and not failing"]}
     expect(latest.locator("del, ins")).to_contain_text([", 5)", ", 6)"])
     expect(latest.locator(".steps")).to_contain_text("Turn ended green")
     press(screen, latest.locator("thead button").first, "ArrowRight")

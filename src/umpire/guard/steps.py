@@ -85,6 +85,7 @@ class Turn(Step):
 
     state: State
     receipt: str
+    bent: list[str] = field(default_factory=list)  # the subjects of the bends that still stand
 
 
 def steps_of(
@@ -113,7 +114,12 @@ def steps_of(
             checks=facts.checks,
         )
     if facts.account and facts.did_work and not event.actor.agent:
-        yield Turn(**place, state=facts.account.state, receipt=redact(" ".join(receipt.lines(facts.account))))
+        yield Turn(
+            **place,
+            state=facts.account.state,
+            receipt=redact(" ".join(receipt.lines(facts.account))),
+            bent=[_bent(bend).subject for bend in facts.account.bends],
+        )
     for finding in findings:
         if finding.action not in (Action.BRIEF, Action.TELL):
             file, message = clean(finding.path, 300), redact(finding.message)

@@ -17,7 +17,7 @@ from umpire.system.redact import redact
 from umpire.system.text import count, flatten, printable
 
 MAX_CONVERSATIONS, MAX_STEPS, MAX_ROWS = 5000, 1000, 30
-PASSED, NOT_RUN = "+", " "  # in a row's cells, where a failure is its origin's first letter
+PASSED, BENT, NOT_RUN = "+", "~", " "  # in a row's cells, where a failure is its origin's first letter
 _NAMED_FILES = 6
 _ADVICE = re.compile(r"\nWays forward| `umpire receipt` has")  # it held only at the time
 
@@ -84,19 +84,37 @@ class _Test:
         """A run passes it if that run would have shown its latest failure again."""
         failed_in = self.first_failed_in
         failures = self._failures_in(failed_in)
-        for step in steps:
+        for step, is_bent in zip(steps, self._is_bent_at(steps), strict=True):
             if not isinstance(step, Checked):
                 yield NOT_RUN
             elif failing := next(filter(self._failures_in, _conclusive(step)), None):
                 failed_in, failures = failing, self._failures_in(failing)
                 yield next((failed.origin for failed in step.failures if failed.key == self.key), Origin.UNKNOWN)[0]
             elif any(_clears(check, failures, failed_in) for check in _conclusive(step)):
-                yield PASSED
+                yield BENT if is_bent else PASSED
             else:
                 yield NOT_RUN
 
+    def _is_bent_at(self, steps: Sequence[Step]) -> Iterator[bool]:
+        """A later edit of the file may have undone the bend. The turn's end tells whether it has."""
+        bend: Ruled | None = None
+        for at, step in enumerate(steps):
+            if isinstance(step, Ruled) and any(bent.subject == self.name for bent in step.bends):
+                bend = step
+            elif bend and (isinstance(step, Turn) or _may_undo(step, bend)):
+                turn = next((later for later in steps[at:] if isinstance(later, Turn)), None)
+                if turn and self.name not in turn.bent:
+                    bend = None
+            yield bend is not None
+
     def _failures_in(self, check: Check) -> list[Failure]:
         return [failure for failure in failures_of(check) if key_of(check, failure) == self.key]
+
+
+def _may_undo(step: Step, bend: Ruled) -> bool:
+    """A ruling can come before the edit that it is about."""
+    is_the_bend = bool(step.call) and step.call == bend.call
+    return isinstance(step, Edited) and bend.file in step.files and not is_the_bend
 
 
 def _clears(check: Check, failures: list[Failure], failed_in: Check) -> bool:
@@ -139,7 +157,7 @@ def _with_edits_merged(steps: Sequence[Step]) -> Iterator[Step]:
     held: Step | None = None
     for step in steps:
         if isinstance(step, Edited) and isinstance(held, Edited) and step.agent == held.agent:
-            held = replace(held, files=list(dict.fromkeys(held.files + step.files)))
+            held = replace(held, call=step.call, files=list(dict.fromkeys(held.files + step.files)))
             continue
         if held:
             yield held

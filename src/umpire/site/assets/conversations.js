@@ -26,6 +26,7 @@
   // For each letter of a test's row. A failure's is the first of its origin.
   const RESULTS = {
     "+": ["green", "✓", "passed"],
+    "~": ["yellow", "~", "bent, and not failing"],
     n: ["red", "N", "failed: new"],
     a: ["red", "A", "failed: already failing"],
     f: ["red", "F", "failed: flaky"],
@@ -70,7 +71,7 @@
 
   // Each column is the places of its steps. Failures, mends, rulings and the edit before each keep a column of their own.
   const folded = ({ steps, rows }) => {
-    const mends = rows.flatMap(({ cells }) => [...cells.matchAll(/[a-z] *\+/g)].map((mend) => mend.index + mend[0].length - 1));
+    const mends = rows.flatMap(({ cells }) => [...cells.matchAll(/[a-z] *[+~]|~ *\+/g)].map((mend) => mend.index + mend[0].length - 1));
     const isEvent = (at) => at < steps.length && (!UNEVENTFUL.includes(steps[at].kind) || mends.includes(at));
     const isKept = (at) => isEvent(at) || (steps[at].kind === "edit" && isEvent(at + 1)) || at === steps.length - 1;
     const runs = [[]];
@@ -78,7 +79,7 @@
     return runs.flatMap((run) => (run.length >= SHORTEST_FOLD ? [run] : run.map((at) => [at])));
   };
 
-  // Between two results, a line keeps the colour of the earlier. A fold holds no result but passes.
+  // Between two results, a line keeps the colour of the earlier. Within a fold, a row has only one kind of result.
   const row = ({ name, cells }, columns) => {
     let colour = "";
     const cell = (places) => {
