@@ -2,6 +2,7 @@ import pytest
 
 from tests.checks.helpers import OUTPUT, PYTEST_PASS, RUFF_FAIL, RUFF_PASS, TSC_FAIL, check, checks, pytest_fail
 from umpire.checks.scope import covers
+from umpire.guard.dead_ends.verdicts import is_failing
 
 PRICE = pytest_fail("tests/test_price.py::PriceTest::test_quantity")
 JEST_PASS = "Tests:       1 passed, 1 total\n"
@@ -107,3 +108,17 @@ def test_keys_are_equal_for_the_same_tests_and_only_for_them():
 
 def test_a_task_has_one_key_whichever_tool_fails():
     assert check("npm test", 1, TSC_FAIL).scope.key == check("npm test", 1, OUTPUT["jest-fail-a"]).scope.key
+
+
+def test_a_go_test_whose_package_was_cut_off_is_the_same_test():
+    whole, cut = (check("go test ./...", 1, output) for output in (GO_FAIL, GO_FAIL.partition("FAIL\nFAIL\t")[0]))
+
+    assert whole.failures[0].key != cut.failures[0].key
+    assert is_failing(whole, cut.failures[0], cut) and is_failing(cut, whole.failures[0], whole)
+
+
+@pytest.mark.parametrize(("targets", "expected"), [("./...", True), ("./pkg/...", True), ("./cmd/...", False)])
+def test_golangci_lint_reads_gos_patterns(targets, expected):
+    complaint = "pkg/a.go:3:1: Error return value is not checked (errcheck)\n1 issues:\n* errcheck: 1\n"
+
+    assert speaks_for(("golangci-lint run ./pkg", complaint), f"golangci-lint run {targets}", "0 issues.\n") == expected

@@ -30,7 +30,7 @@ def failures_of(check: Check) -> list[Failure]:
 
 def is_failing(run: Check, failure: Failure, origin: Check) -> bool | None:
     """What `run` says of a failure seen in `origin`; None if it says nothing."""
-    if run.family == origin.family and failure.key and any(own.key == failure.key for own in run.failures):
+    if run.family == origin.family and failure.key and any(_may_be(own, failure) for own in run.failures):
         return True
     if not covers(run, failure, origin):
         return None
@@ -38,6 +38,12 @@ def is_failing(run: Check, failure: Failure, origin: Check) -> bool | None:
         return False
     silent = run.partial or run.stopped or not run.failures or not failure.key or (origin.built and not run.built)
     return None if silent else False
+
+
+def _may_be(one: Failure, other: Failure) -> bool:
+    """Output that was cut may name a test and not its package. Its key then starts with `::`."""
+    shorter, longer = sorted((one.key, other.key), key=len)
+    return shorter == longer or (shorter.startswith("::") and longer.endswith(shorter))
 
 
 def compare(check: Check, tree: str, history: Sequence[Run]) -> Comparison:

@@ -29,7 +29,7 @@ class GoBuild(Toolchain):
 
     def select(self, arguments: list[str]) -> Selection:
         selection = super().select([word[1:] if word.startswith("--") and word[2:] else word for word in arguments])
-        selection.targets = [_as_path(package) for package in selection.targets or ["."]]
+        selection.targets = [as_path(package) for package in selection.targets or ["."]]
         return selection
 
     def read(self, text: str, report: Report) -> None:
@@ -154,7 +154,7 @@ def _last_words(text: str) -> str:
     return first(r"^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d (.*)\n(?:exit status \d+\n)?\Z", text)
 
 
-def _as_path(package: str) -> str:
+def as_path(package: str) -> str:
     """`./a/...` is the folder `a`, and the single package `./a` is `a/*.go`."""
     if package.endswith((".go", "...")):
         return package.removesuffix("...") or "."

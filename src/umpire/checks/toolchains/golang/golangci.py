@@ -7,8 +7,9 @@ import re
 from umpire.checks import obstacles
 from umpire.checks.reading.output import last, total
 from umpire.checks.reading.report import Report
+from umpire.checks.selection import Selection
 from umpire.checks.toolchains.base import Toolchain
-from umpire.checks.toolchains.golang.go import LINTER_NAME
+from umpire.checks.toolchains.golang.go import LINTER_NAME, as_path
 
 _ISSUE = r"^ *([\w./@+-]+\.go):(\d{1,9})(?::\d+)?: (.+)$"
 _SUMMARY = r"^\d+ issues[.:]$"
@@ -23,6 +24,11 @@ class GolangciLint(Toolchain):
     failure_sign = "1 issues:"
     silent = True  # before version 2
     misuse_codes = (2, 3, 4, 5, 6, 7)
+
+    def select(self, arguments: list[str]) -> Selection:
+        selection = super().select(arguments)
+        selection.targets = [as_path(target) if target.endswith("...") else target for target in selection.targets]
+        return selection
 
     def read(self, text: str, report: Report) -> None:
         summary = last(_SUMMARY, text)
