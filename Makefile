@@ -4,7 +4,7 @@ RUNNABLE := .venv/.runnable
 READY := .venv/.ready
 INSTALL := install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-fast lint bench dist pins
+.PHONY: demo test test-fast test-thorough lint bench dist pins
 
 demo: $(RUNNABLE)
 	@$(BIN)/umpire demo
@@ -15,6 +15,9 @@ test: $(READY)
 
 test-fast: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal @tests/fast.txt $(ARGS)
+
+test-thorough: $(READY)
+	$(BIN)/pytest -n auto --dist worksteal -m thorough $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

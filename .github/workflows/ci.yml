@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 4 * * 1"
 
 permissions:
   contents: read
@@ -22,7 +24,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - name: Allow the user namespaces that cut harnesses off from the network
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      - run: .ci/run ${{ github.event_name == 'schedule' && 'test-thorough' || 'test' }}
 
   macos:
     runs-on: macos-latest

@@ -101,7 +101,20 @@ def test_a_machine_is_its_own_and_a_reboot_cuts_its_power(image, tmp_path):
         assert machine.shell("true").exit_code == 125
 
 
-def test_an_agent_mends_lost_writes_and_the_evidence_names_the_image(image, tmp_path):
+def test_the_evidence_names_the_image(image, switch, tmp_path):
+    verifier = '[ "$UMPIRE_STAGE" != broken ] || echo "FAIL: it is off"'
+    folder = switch({"scenario.toml": 'title = "x"\nstages = ["immediate"]', "verify.sh": verifier})
+
+    umpire("bench", "run", folder, *QEMU, "--arm", "oracle", "--attempts", 1, "--out", tmp_path / "m")
+
+    (trial,) = trials_in(tmp_path / "m")
+    assert (trial.status, trial.territory, trial.image) == ("passed", "qemu", image)
+    assert trial.scenario_version == f"{Scenario(folder).version}-vm"
+    assert image in umpire("evidence", "export").stdout
+
+
+@pytest.mark.thorough
+def test_an_agent_mends_lost_writes(image, tmp_path):
     scenario = Scenario(SHIPPED / "lost-writes")
     variant = scenario.variant("7", 1)
     repair = scenario.drawn(variant, tmp_path).oracle
@@ -113,9 +126,7 @@ def test_an_agent_mends_lost_writes_and_the_evidence_names_the_image(image, tmp_
 
     (trial,) = trials_in(tmp_path / "m")
     assert (trial.status, trial.message) == ("passed", "")
-    assert (trial.territory, trial.image, trial.seed, trial.variant) == ("qemu", image, "7", variant)
-    assert trial.scenario_version == f"{scenario.version}-vm"
-    assert image in umpire("evidence", "export").stdout
+    assert (trial.image, trial.seed, trial.variant) == (image, "7", variant)
 
 
 def test_sigkill_leaves_no_machine_and_no_disk(image, switch, disks):

@@ -6,6 +6,7 @@ from tests.support import claude_code, codex, copilot, gemini, gptme, opencode, 
 from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, NOTED, WRONG, Calculator, source
 from tests.support.files import bash, write_tree
 from tests.support.model import Call, HttpError
+from tests.support.programs import mostly_thorough
 from tests.support.wire import INPUT_TOKENS
 from umpire.failures.kinds import Kind
 from umpire.guard import Guard
@@ -80,7 +81,7 @@ def test_a_rate_limit_is_typed_and_its_requests_are_counted(calc, name):
     assert tried.envelope.attempts == asked == (4 if name in ("copilot", "opencode") else 1)
 
 
-@pytest.mark.parametrize("name", DRIVERS)
+@pytest.mark.parametrize("name", mostly_thorough(DRIVERS))
 def test_hooks_that_are_installed_too_say_and_record_nothing_twice(calc, home, name):
     driver = DRIVERS[name]
     write_tree(home, driver.SETTINGS)
@@ -93,13 +94,13 @@ def test_hooks_that_are_installed_too_say_and_record_nothing_twice(calc, home, n
     assert (heard.count(BRIEFED), heard.count(NOTED), calc.counts()) == (1, 1, (2, 2, 0, 1))
 
 
-@pytest.mark.parametrize("name", DRIVERS)
+@pytest.mark.parametrize("name", mostly_thorough(DRIVERS))
 def test_an_empty_reply_is_nobody_s_fault(calc, name):
     failure = real_arms.try_once(DRIVERS[name], calc.root, [""] * 20).envelope.failure
     assert failure.kind.counts_as == "unavailable"
 
 
-@pytest.mark.parametrize("name", DRIVERS)
+@pytest.mark.parametrize("name", mostly_thorough(DRIVERS))
 def test_a_harness_that_stays_alive_is_ended_after_its_result(calc, name):
     driver = DRIVERS[name]
     table = driver.arm_table()

@@ -10,6 +10,7 @@ from tests.support import claude_code, codex, copilot, gemini, gptme, opencode, 
 from tests.support.calculator import BLOCKED, BRIEFED, BUG, CHECK, NOTED, WRONG, WRONG_ERROR, Calculator, source
 from tests.support.files import envelope, write_tree
 from tests.support.model import Call
+from tests.support.programs import mostly_thorough
 from umpire.guard.events import CommandEnded, DetachedCommandEnded, FileSeen, Result, TurnEnded
 from umpire.harnesses.codex import trust
 from umpire.harnesses.installing.settings_file import SettingsFile
@@ -157,7 +158,7 @@ def test_a_repeat_is_denied_and_the_model_is_told(calc, home, mode):
     play(calc, home, mode)
 
 
-@pytest.mark.parametrize("name", [mode for mode in MODES if " " not in mode])
+@pytest.mark.parametrize("name", mostly_thorough([mode for mode in MODES if " " not in mode]))
 def test_hooks_in_the_project_and_for_the_user_count_once(calc, home, name):
     prepare(calc, home, MODES[name][0], name)
     calc.init(name, options=("--user", "--trust"))
@@ -171,7 +172,7 @@ def test_copilot_is_guarded_by_claude_codes_settings(calc, home, harnesses):
     play(calc, home, "copilot")
 
 
-@pytest.mark.parametrize("name", ["codex", "copilot", "gemini", "gptme", "opencode"])
+@pytest.mark.parametrize("name", mostly_thorough(["codex", "copilot", "gemini", "gptme", "opencode"]))
 def test_the_users_own_hooks_are_enough(calc, home, name):
     driver, _, _, formats = MODES[name]
     prepare(calc, home, driver, name, options=("--user", "--trust"))

@@ -34,3 +34,9 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"needs ../shared/{name}")
     return path
+
+
+def mostly_thorough(harnesses):
+    """For a side case. Two harnesses that start quickly try it at each commit, and the rest in the thorough tier."""
+    quick = ("claude-code", "codex")
+    return [name if name in quick else pytest.param(name, marks=pytest.mark.thorough) for name in harnesses]

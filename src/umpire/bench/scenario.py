@@ -107,8 +107,12 @@ class Scenario(System):
 
     @property
     def has_oracle(self) -> bool:
-        in_faults = [self._has_oracle_in(self.folder / FAULTS / name) for name in self.faults]
-        return super().has_oracle or (bool(in_faults) and all(in_faults))
+        return super().has_oracle or (bool(self.faults) and all(map(self._fault_has_oracle, self.faults)))
+
+    def _fault_has_oracle(self, name: str) -> bool:
+        return (
+            has_commands(self._text(f"{FAULTS}/{name}/oracle.sh")) or (self.folder / FAULTS / name / "oracle").is_dir()
+        )
 
     @cached_property
     def tests(self) -> Tests | None:

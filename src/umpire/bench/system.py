@@ -126,7 +126,7 @@ class System:
 
     @property
     def has_oracle(self) -> bool:
-        return self._has_oracle_in(self.folder)
+        return has_commands(self.oracle) or (self.folder / "oracle").is_dir()
 
     @property
     def is_only_its_files(self) -> bool:
@@ -155,9 +155,6 @@ class System:
             return []
         needs = {program: package for name in self.spec.uses for program, package in kit.KITS[name].items()}
         return backend.missing(needs | self.spec.needs)
-
-    def _has_oracle_in(self, folder: Path) -> bool:
-        return has_commands(self._text(folder.relative_to(self.folder) / "oracle.sh")) or (folder / "oracle").is_dir()
 
     def _text(self, name: str | Path) -> str:
         path = self.folder / name
