@@ -94,7 +94,7 @@ class Folder:
         deadline = time.monotonic() + _STOPPING_SECONDS
         while os.path.exists(self.lock) and time.monotonic() < deadline:
             pid = self.dismiss() or pid
-            if self._clear_if_vacant() and not (pid and os.path.exists(f"/proc/{pid}/cwd")):  # a zombie has none
+            if self._clear_if_vacant() and not (pid and _is_alive(pid)):
                 break
             time.sleep(0.002)
         return pid is not None
@@ -109,6 +109,15 @@ class Folder:
         finally:
             os.close(lock)
         return True
+
+
+def _is_alive(pid: int) -> bool:
+    """By its state. A process loses its links in /proc earlier, while it is still closing its files."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            return file.read().rpartition(b")")[2].split()[0] != b"Z"
+    except OSError:
+        return False
 
 
 def holds(pid: int, descriptor: int, file: os.stat_result) -> bool:
