@@ -6,7 +6,7 @@ from tests.support.command_line import umpire
 from tests.support.programs import shared
 from tests.support.releases import matrix, release, runs
 from umpire.evidence.body import load
-from umpire.evidence.ownership import Rule, counted_by, owner_of
+from umpire.evidence.ownership import owner_of, recount
 from umpire.evidence.store import Store
 
 DURABLE = {"immediate_http": True, "service_restart": True, "host_reboot": True}
@@ -14,7 +14,7 @@ DURABLE = {"immediate_http": True, "service_restart": True, "host_reboot": True}
 
 def by_our_rule():
     with Store() as store:
-        return [(trial.status, owner_of(trial)) for trial in counted_by(Rule.UMPIRE, load(store)).trials.values()]
+        return [(trial.status, owner_of(trial)) for trial in recount(load(store)).trials.values()]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Whose failure a trial was, and what a published trial counts as by Umpire's rule: only the model's failures count."""
 
 from dataclasses import replace
-from enum import StrEnum
 
 from umpire.evidence.body import Evidence
 from umpire.evidence.records import REPLAYBOOK
@@ -18,11 +17,6 @@ _OWNERS = {
 }  # by how a category of Replaybook's begins
 
 
-class Rule(StrEnum):
-    UMPIRE = "umpire"
-    PUBLISHED = "published"
-
-
 def owner_of(trial: Trial) -> Owner | None:
     """Of a trial that is counted by our rule. None if it passed."""
     if trial.status != "unavailable":
@@ -32,10 +26,8 @@ def owner_of(trial: Trial) -> Owner | None:
     return Owner.SCENARIO if owner is Owner.MODEL else owner  # its machine or its verifier, or a person's say-so
 
 
-def counted_by(rule: Rule, evidence: Evidence) -> Evidence:
+def recount(evidence: Evidence) -> Evidence:
     """Our own trials follow our rule already, and a status that the user has corrected stands."""
-    if rule is Rule.PUBLISHED:
-        return evidence
     imported = {source.name for source in evidence.sources if source.publisher == REPLAYBOOK}
     corrected = {correction.trial for correction in evidence.corrections if correction.status and not correction.by}
     recounted = {

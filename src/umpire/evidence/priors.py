@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from umpire.evidence.body import Evidence
-from umpire.evidence.ownership import Rule, counted_by
+from umpire.evidence.ownership import recount
 from umpire.evidence.summary import latest_only
 from umpire.evidence.trial import CONTROLS, Trial
 
@@ -29,7 +29,7 @@ class Lesson(NamedTuple):
 
 def lessons(evidence: Evidence, arms: Iterable[str], *, and_those_tried: bool) -> list[Lesson]:
     """`and_those_tried` adds the arms that our own trials name. Only the latest version of a scenario counts."""
-    evidence = counted_by(Rule.UMPIRE, evidence)
+    evidence = recount(evidence)
     trials = latest_only([each for each in evidence.trials.values() if each.status != "unavailable"])
     by_name: dict[str, list[Trial]] = {}
     for trial in trials:

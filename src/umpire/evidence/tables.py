@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from umpire.evidence.body import Evidence
-from umpire.evidence.ownership import Rule, counted_by, owner_of
+from umpire.evidence.ownership import owner_of, recount
 from umpire.system.redact import redact
 from umpire.system.text import printable
 
@@ -26,7 +26,7 @@ _CONFIGURATION = (
 
 def trials_csv(evidence: Evidence) -> str:
     corrected = {each.trial for each in evidence.corrections}
-    ours = counted_by(Rule.UMPIRE, evidence).trials
+    ours = recount(evidence).trials
     rows = (
         vars(trial)
         | {

@@ -11,7 +11,7 @@ from typing import Any
 
 from umpire.evidence.answer import answer, compare_arms
 from umpire.evidence.body import Evidence
-from umpire.evidence.ownership import Rule, counted_by, differences, owner_of
+from umpire.evidence.ownership import differences, owner_of, recount
 from umpire.evidence.records import REPLAYBOOK
 from umpire.evidence.repositories import mined_from
 from umpire.evidence.store import Store
@@ -31,19 +31,14 @@ Groups = dict[tuple[Configuration, str, str, str | None], list[str]]  # the ids 
 
 def publish(published: Evidence, store: Store, output: Output) -> None:
     """The page counts by our rule, unless the reader switches to the published one."""
-    ours, groups = counted_by(Rule.UMPIRE, published), _groups(published)
+    ours, groups = recount(published), _groups(published)
     in_order = [id for ids in groups.values() for id in ids]
     shards = f"data/attempts-{digest(*in_order, size=4)}"  # so that a page of an earlier build finds none of them
     _Attempts(ours, published, store, output).publish(in_order, shards)
     differing = differences(published, ours)
-    totals = {}
-    for rule, evidence in (Rule.PUBLISHED, published), (Rule.UMPIRE, ours):
-        summary = summarise(evidence.trials.values())
-        totals[rule] = {name: value for name, value in summary.items() if name != "results"}
-        latest = summarise(latest_only(evidence.trials.values()))
-        name = "configurations-published" if rule is Rule.PUBLISHED else "configurations"
-        output.file(f"{name}.csv", "\ufeff" + configurations_csv(latest["results"]))
-        output.file(f"{name}-pooled.csv", "\ufeff" + configurations_csv(summary["results"]))
+    as_published = _publish_tables(published, "configurations-published", output)
+    summary = _publish_tables(ours, "configurations", output)
+    totals = {"published": _totals(as_published), "umpire": _totals(summary)}
     more = {"shards": shards, "differing": len(differing), "totals": totals}
     output.data("data/index.js", _index(ours, published, groups) | more)
     output.file("trials.csv", "\ufeff" + trials_csv(published))
@@ -60,6 +55,19 @@ def publish(published: Evidence, store: Store, output: Output) -> None:
     for name, view in (("compare", "compare"), ("explore", "")):
         for path in (f"{name}.html", f"{name}/index.html"):
             output.page(path, "redirect.html", view=view)
+
+
+def _publish_tables(evidence: Evidence, name: str, output: Output) -> dict[str, Any]:
+    """Returns the summary of all its trials."""
+    pooled = summarise(evidence.trials.values())
+    latest = summarise(latest_only(evidence.trials.values()))
+    output.file(f"{name}.csv", "\ufeff" + configurations_csv(latest["results"]))
+    output.file(f"{name}-pooled.csv", "\ufeff" + configurations_csv(pooled["results"]))
+    return pooled
+
+
+def _totals(summary: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in summary.items() if name != "results"}
 
 
 def _groups(evidence: Evidence) -> Groups:

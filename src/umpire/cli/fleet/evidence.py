@@ -64,7 +64,7 @@ def summary(
     if as_csv and as_json:
         raise UmpireError("--csv and --json are two formats. Give one of them.")
     published = _load()
-    ours = ownership.counted_by(ownership.Rule.UMPIRE, published)
+    ours = ownership.recount(published)
     differing = ownership.differences(published, ours)
     trials = (ours if rule is Rule.umpire else published).trials.values()
     fields = summarise(latest_only(trials) if latest else trials)
