@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from umpire.settings.schema import Option, are_texts, texts
-from umpire.settings.tables import Tables, text, variables, words
+from umpire.settings.tables import Tables, switch, text, variables, words
 
 RULE = re.compile(r"(?s)\s*([\w*-]+)(?:\((.+)\))?\s*")  # a tool, and a pattern for what it acts on
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -73,7 +73,7 @@ ENDPOINT = {
     "stall_s": _seconds(
         600, "How long the provider may send nothing. It may send only keep-alives for six times as long."
     ),
-    "prompt_caching": Option(True, "true or false", lambda value: type(value) is bool, None, "Ask for prompt caching."),
+    "prompt_caching": switch(True, "Ask for prompt caching."),
     "input_price": _amount(None, "Dollars for a million input tokens. It counts only with `output_price`."),
     "output_price": _amount(None, "Dollars for a million output tokens."),
     "cache_read_price": _amount(None, "Dollars for a million cached tokens. Unset, `input_price` applies."),

@@ -6,14 +6,10 @@ from typing import Any
 
 from umpire.settings.runs import limit
 from umpire.settings.schema import Option, are_texts, texts
-from umpire.settings.tables import Keys, Tables, text, variables, words
+from umpire.settings.tables import Keys, Tables, switch, text, variables, words
 
 _EXECUTIONS = ("first", "fallback", "parallel", "routed")
 _BACKEND_TYPES = ("cli", "http", "claude-api")
-
-
-def _switch(default: bool, about: str) -> Option:
-    return Option(default, "true or false", lambda value: type(value) is bool, None, about)
 
 
 def _whole(about: str, *, least: int = 0) -> Option:
@@ -73,12 +69,12 @@ _BACKEND = {
     "model": text("The model to ask for at an address."),
     "api_key": _private("The key, or `${NAME}` for the variable that holds it."),
     "api_key_env": _private("The variable that holds the key."),
-    "enabled": _switch(True, "Roles pass over one that is not."),
+    "enabled": switch(True, "Roles pass over one that is not."),
     "timeout": _whole("The seconds for one try. Unset, the step's time applies.", least=1),
     "max_retries": _whole("In place of `retry.times`."),
     "retry_delay": _whole("In place of `retry.first_wait_s`, in milliseconds."),
-    "retry_rate_limit": _switch(True, "Try again after a rate limit."),
-    "retry_timeout": _switch(False, "Try again after its `timeout`."),
+    "retry_rate_limit": switch(True, "Try again after a rate limit."),
+    "retry_timeout": switch(False, "Try again after its `timeout`."),
 }
 _TEAM = {
     "detect": texts('a list of files, such as ["Cargo.toml"]', "Files or patterns, one of which marks its projects."),
@@ -101,7 +97,7 @@ _ECOSYSTEM = {
 _DEFAULTS = {
     "max_concurrent": _whole("How many arms of a parallel query are asked at once.", least=1),
     "timeout": _whole("No effect, as in llm-mux."),
-    "parallel": _switch(False, "No effect, as in llm-mux."),
+    "parallel": switch(False, "No effect, as in llm-mux."),
     "command_wrapper": text("No effect, as in llm-mux."),
 }
 

@@ -56,6 +56,10 @@ def text(about: str, default: str = "") -> Option:
     return Option(default, "text in quotes", lambda value: isinstance(value, str), None, about)
 
 
+def switch(default: bool, about: str) -> Option:
+    return Option(default, "true or false", lambda value: type(value) is bool, None, about)
+
+
 def words(about: str) -> Option:
     """A program's arguments, where an empty one is valid."""
 

@@ -9,9 +9,8 @@ from umpire.failures.envelope import Usage
 from umpire.failures.prices import Model, Tokens, look_up, price_of_request
 
 _MILLION = 1_000_000
-_RESERVES_OUTPUT = re.compile(
-    r"gpt-(?:[5-9]|\d\d)(?!\d)"
-)  # these refuse input that leaves no room for the longest reply
+# These refuse input that leaves no room for the longest reply.
+_RESERVES_OUTPUT = re.compile(r"gpt-(?:[5-9]|\d\d)(?!\d)")
 _RESERVED_TOKENS = 128_000
 
 

@@ -24,6 +24,7 @@ from umpire.system.files import write_atomically
 from umpire.system.locks import Occupied, locked
 
 KEPT_DAYS = 30
+_STILL_RUNNING = "This workflow is still running here. Wait for it to end."
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Shelf:
         for run in alike or runs:
             with suppress(Occupied, FileNotFoundError), held(run.folder):
                 return run
-        raise UmpireError("This workflow is still running here. Wait for it to end.")
+        raise UmpireError(_STILL_RUNNING)
 
     def new_folder(self) -> Path:
         os.makedirs(home.state_folder(), 0o700, exist_ok=True)
@@ -82,7 +83,7 @@ class Shelf:
 
 
 def held(folder: Path) -> AbstractContextManager[None]:
-    return locked(folder / "lock", "This workflow is still running here. Wait for it to end.")
+    return locked(folder / "lock", _STILL_RUNNING)
 
 
 def remove(folder: Path) -> None:
