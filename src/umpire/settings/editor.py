@@ -19,7 +19,7 @@ from umpire.system.text import decode, encode_like
 
 
 def parse_value(name: str, text: str) -> Any:
-    """A value as typed on a command line: TOML, or a bare word; one item stands for a list of it."""
+    """Reads a value typed on a command line, as TOML or a bare word. For a list setting, one item is enough."""
     try:
         value = tomlkit.value(text).unwrap()
     except (TOMLKitError, IndexError):
@@ -33,15 +33,15 @@ def parse_value(name: str, text: str) -> Any:
 
 
 def write_setting(project: Project | None, name: str, value: Any) -> str:
-    """Writes to the project's file, and trusts that value; with no project, to the user's. Returns the file."""
+    """Writes to the project's file and trusts the value, or with no project to the user's file. Returns its path."""
     path = project.settings_file if project else home.config_file()
     if "." not in name and isinstance(option(name).default, dict):
-        raise UmpireError(f"`{name}` holds tables. Write them in {path}, each under [{name}.NAME].")
+        raise UmpireError(f"`{name}` holds tables, which this command cannot set. Add a [{name}.NAME] table to {path}.")
     validate(name, value)
     original = read_bytes(path, MAX_BYTES) or b""
     table, _, key = name.rpartition(".")
     try:
-        tomllib.loads(decode(original))  # its errors are the clearer ones
+        tomllib.loads(decode(original))  # its errors are clearer than tomlkit's
         document = tomlkit.parse(decode(original))
         is_at_top = not table or (table == "guard" and key in document)
         section: Any = document if is_at_top else document.setdefault(table, tomlkit.table())

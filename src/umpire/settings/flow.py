@@ -10,6 +10,7 @@ from umpire.settings.tables import Keys, Tables, switch, text, variables, words
 
 _EXECUTIONS = ("first", "fallback", "parallel", "routed")
 _BACKEND_TYPES = ("cli", "http", "claude-api")
+_NO_EFFECT = "Accepted but ignored, as in llm-mux."
 
 
 def _whole(about: str, *, least: int = 0) -> Option:
@@ -29,11 +30,11 @@ def _pairs(about: str) -> Option:
         are_pairs = all(isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str) for pair in value)
         return are_pairs and variables(about).valid(dict(value))
 
-    return Option([], 'pairs of texts, such as [["LEVEL", "2"]]', valid, None, about, private=True)
+    return Option([], 'pairs of strings, such as [["LEVEL", "2"]]', valid, None, about, private=True)
 
 
 class _Overrides(Tables):
-    """A list of backends is short for a table that holds only those."""
+    """A role may be written as a plain list, which is short for `{ backends = [...] }`."""
 
     def check(self, name: str, value: Any) -> None:
         if isinstance(value, dict):
@@ -46,66 +47,76 @@ def role_table(role: Any) -> Any:
 
 
 _ROLE = {
-    "arms": texts("a list of arms", "The arms that play it."),
-    "backends": texts("a list of backends or arms", "The backends that play it."),
+    "arms": texts("a list of arms", "The arms that answer this role's queries."),
+    "backends": texts("a list of backends or arms", "The backends that answer this role's queries."),
     "execution": Option(
         "first",
         '"first", "fallback", "parallel" or "routed"',
         lambda value: value in _EXECUTIONS,
         None,
-        "How its arms are asked.",
+        "Which arms are asked: the first, each in turn until one answers, all at once, or the router's choice.",
     ),
-    "min_success": limit(1, "How many must answer in parallel.", whole=True),
-    "description": text("For you."),
+    "min_success": limit(1, "How many arms must answer a parallel query.", whole=True),
+    "description": text("A description for your own use."),
 }
 _BACKEND = {
     "command": text("A program that takes the prompt as its last argument, or an OpenAI-compatible address."),
     "args": words("The program's first arguments."),
-    "env": _pairs("Variables to set for it."),
-    "pass_env": texts("a list of variable names", "Secret variables that it may see."),
+    "env": _pairs("Environment variables to set for the program."),
+    "pass_env": texts("a list of variable names", "Secret environment variables that the program may see."),
     "type": Option(
-        "", '"cli", "http" or "claude-api"', lambda value: value in _BACKEND_TYPES, None, "Unset, `command` tells."
+        "",
+        '"cli", "http" or "claude-api"',
+        lambda value: value in _BACKEND_TYPES,
+        None,
+        "The kind of backend. If it is not set, Umpire infers it from `command`.",
     ),
-    "model": text("The model to ask for at an address."),
-    "api_key": _private("The key, or `${NAME}` for the variable that holds it."),
-    "api_key_env": _private("The variable that holds the key."),
-    "enabled": switch(True, "Roles pass over one that is not."),
-    "timeout": _whole("The seconds for one try. Unset, the step's time applies.", least=1),
-    "max_retries": _whole("In place of `retry.times`."),
-    "retry_delay": _whole("In place of `retry.first_wait_s`, in milliseconds."),
+    "model": text("The model to request, if the backend is an endpoint."),
+    "api_key": _private("The API key, or `${NAME}` to read it from an environment variable."),
+    "api_key_env": _private("The environment variable that holds the API key."),
+    "enabled": switch(True, "If false, roles skip this backend."),
+    "timeout": _whole("Seconds that one attempt may take. If it is not set, the step's limit applies.", least=1),
+    "max_retries": _whole("Replaces `retry.times` for this backend."),
+    "retry_delay": _whole("Replaces `retry.first_wait_s` for this backend. It is in milliseconds."),
     "retry_rate_limit": switch(True, "Try again after a rate limit."),
-    "retry_timeout": switch(False, "Try again after its `timeout`."),
+    "retry_timeout": switch(False, "Try again when `timeout` runs out."),
 }
 _TEAM = {
-    "detect": texts('a list of files, such as ["Cargo.toml"]', "Files or patterns, one of which marks its projects."),
-    "verify": text("The check of an `apply` or `run` step that names none."),
-    "roles": _Overrides(_ROLE, "Replaces the arms of the role of that name."),
-    "description": text("For templates."),
+    "detect": texts(
+        'a list of files, such as ["Cargo.toml"]',
+        "The team applies to a project that has any of these files or patterns.",
+    ),
+    "verify": text("The check for `apply` and `run` steps that do not name their own."),
+    "roles": _Overrides(_ROLE, "Replaces the named role's arms in this team's projects."),
+    "description": text("A description, for use in templates."),
 }
 _PROJECT = {
-    "path": text("Its folder."),
-    "type": text("For templates."),
-    "depends_on": texts("a list of projects", "For templates."),
-    "tags": texts("a list of texts", "For templates."),
-    "description": text("For templates."),
+    "path": text("The project's folder."),
+    "type": text("The kind of project, for use in templates."),
+    "depends_on": texts("a list of projects", "The projects that it depends on, for use in templates."),
+    "tags": texts("a list of strings", "Tags, for use in templates."),
+    "description": text("A description, for use in templates."),
 }
 _ECOSYSTEM = {
-    "projects": Tables(_PROJECT, "One of its projects.", required=("path",)),
-    "knowledge": texts("a list of texts", "Facts, for templates."),
-    "description": text("For templates."),
+    "projects": Tables(_PROJECT, "A project in this ecosystem.", required=("path",)),
+    "knowledge": texts("a list of strings", "Facts about the ecosystem, for use in templates."),
+    "description": text("A description, for use in templates."),
 }
 _DEFAULTS = {
     "max_concurrent": _whole("How many arms of a parallel query are asked at once.", least=1),
-    "timeout": _whole("No effect, as in llm-mux."),
-    "parallel": switch(False, "No effect, as in llm-mux."),
-    "command_wrapper": text("No effect, as in llm-mux."),
+    "timeout": _whole(_NO_EFFECT),
+    "parallel": switch(False, _NO_EFFECT),
+    "command_wrapper": text(_NO_EFFECT),
 }
 
 TABLES: dict[str, Option] = {
-    "roles": Tables(_ROLE, "A role for the queries of workflows."),
-    "backends": Tables(_BACKEND, "A program or an endpoint that can play a role."),
+    "roles": Tables(_ROLE, "A named group of arms that a workflow's queries can ask."),
+    "backends": Tables(_BACKEND, "A program or an endpoint that a role can ask."),
     "teams": Tables(_TEAM, "The roles and the check for one kind of project."),
-    "ecosystems": Tables(_ECOSYSTEM, "Projects that belong together, and share a memory."),
+    "ecosystems": Tables(_ECOSYSTEM, "Projects that belong together and share a memory."),
     "defaults": Keys(_DEFAULTS, "llm-mux's defaults."),
 }
-OPTIONS = {"flow.timeout_s": limit(4 * 3600, "The time for a workflow that sets no `timeout`."), **TABLES}
+OPTIONS = {
+    "flow.timeout_s": limit(4 * 3600, "Seconds that a workflow may take, unless it sets its own `timeout`."),
+    **TABLES,
+}

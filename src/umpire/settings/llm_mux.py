@@ -1,4 +1,4 @@
-"""llm-mux's own files of settings. Only workflows read them, and the project's waits for trust."""
+"""llm-mux's own settings files. Only workflows read them, and a project's file is ignored until it is trusted."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def load(project: Project) -> Settings:
 
 
 def as_trusted(waiting: Mapping[str, Any]) -> dict[str, Any]:
-    """Under names that keep this trust apart from that in umpire.toml."""
+    """Prefixes each name, so that trusting these tables does not touch the trust given to umpire.toml's."""
     return {_trusted_name(name): tables for name, tables in waiting.items()}
 
 

@@ -37,22 +37,31 @@ class Settings:
 
 
 def load_settings(project: Project | None) -> Settings:
-    """A bad value is left out and listed in `problems`. A mode that cannot be read is taken as `warn`,
-    under the same rule of trust as a written one."""
+    """A bad value is left out and listed in `problems`.
+
+    A `guard.mode` that cannot be read counts as `warn`. In a project's file that needs trust, as a written `warn` does.
+    """
     settings = Settings()
     for name, value in read_file(home.config_file(), settings.problems).items():
         settings.add(name, "warn" if value is None else value, home.config_file())
     if project:
         for name, given in read_file(project.settings_file, settings.problems).items():
-            value, strictness = "warn" if given is None else given, option(name).strictness
-            tightens = strictness and (isinstance(value, list) or strictness(value) >= strictness(settings[name]))
+            value = "warn" if given is None else given
             if option(name).personal:
-                settings.problems.append(f"`{name}` is no setting of a project. Move it to {home.config_file()}.")
-            elif tightens or is_trusted(project, name, value):
+                settings.problems.append(f"A project cannot set `{name}`. Move it to {home.config_file()}.")
+            elif _needs_no_trust(name, value, settings) or is_trusted(project, name, value):
                 settings.add(name, value, project.settings_file)
             elif given is not None:
                 settings.waiting[name] = value
     return settings
+
+
+def _needs_no_trust(name: str, value: Any, settings: Settings) -> bool:
+    """Whether a project's value is at least as strict as the one in force."""
+    strictness = option(name).strictness
+    if strictness is None:
+        return False
+    return isinstance(value, list) or strictness(value) >= strictness(settings[name])
 
 
 def cached_settings(project: Project) -> Settings:
@@ -83,7 +92,7 @@ def cached_settings(project: Project) -> Settings:
 
 
 def read_file(path: str, problems: list[str]) -> dict[str, Any]:
-    """A file's valid settings by full name. The mode is None where the file may have meant to set it."""
+    """A file's valid settings by full name. `guard.mode` is None if it, or the whole file, cannot be read."""
     from umpire.system.documents.toml_files import read_toml
 
     try:
@@ -94,10 +103,11 @@ def read_file(path: str, problems: list[str]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for top, content in document.items():
         is_section = type(content) is dict and (top in ("guard", "policy") or top not in options())
-        pairs = {f"{top}.{key}": each for key, each in content.items()} if is_section else {top: content}
+        pairs = {f"{top}.{key}": value for key, value in content.items()} if is_section else {top: content}
         for key, value in pairs.items():
             try:
-                validate(name := full_name(key), value)
+                name = full_name(key)
+                validate(name, value)
                 found[name] = value
             except UmpireError as error:
                 problems.append(f"{path}: {error}")
@@ -107,7 +117,7 @@ def read_file(path: str, problems: list[str]) -> dict[str, Any]:
 
 
 def _identity(path: str) -> str:
-    """No repository can predict this, so none can ship a cache that passes for trusted settings."""
+    """A file's part of the cache key. A repository cannot predict it, and so cannot ship a forged cache."""
     try:
         status = os.stat(path)
     except OSError:

@@ -18,50 +18,75 @@ OPTIONS = {
         "true or false",
         lambda value: type(value) is bool,
         None,
-        "Keep a warm process behind the hook. Only your own settings count.",
+        "Keep a background process running, so that hooks answer faster. A project cannot set this.",
         personal=True,
     ),
-    "route.arms": texts('a list of arms, such as ["codex:default"]', "The arms to pick from."),
+    "route.arms": texts('a list of arms, such as ["codex:default"]', "The arms that the router picks from."),
     "route.shared_credentials": Option(
         [],
         'a list of groups, such as [["claude-code", "opencode:anthropic"]]',
         lambda value: isinstance(value, list) and all(map(are_texts, value)),
         None,
-        "Harnesses, providers or arms that use one credential.",
+        "Groups of harnesses, providers or arms that share a credential, and so cool down together when it fails.",
     ),
-    "route.floor": number(0.25, "a number from 0 and below 1", lambda n: 0 <= n < 1, "The highest floor grade."),
+    "route.floor": number(
+        0.25,
+        "a number from 0 and below 1",
+        lambda n: 0 <= n < 1,
+        "The floor: a grade at or below it counts as no evidence about the arm.",
+    ),
     "route.streak": number(
-        3, "a whole number from 0", lambda n: type(n) is int and n >= 0, "How many floors in a row are skipped."
+        3,
+        "a whole number from 0",
+        lambda n: type(n) is int and n >= 0,
+        "How many floor grades in a row are ignored before the arm is penalised.",
     ),
-    "route.penalty_grade": number(0.0, "a number from 0 to 1", lambda n: 0 <= n <= 1, "The grade of a penalty."),
+    "route.penalty_grade": number(
+        0.0, "a number from 0 to 1", lambda n: 0 <= n <= 1, "The grade that each further floor grade counts as."
+    ),
     "route.decay": number(
-        0.998, "a number above 0 and at most 1", lambda n: 0 < n <= 1, "The weight that grades keep at each update."
+        0.998,
+        "a number above 0 and at most 1",
+        lambda n: 0 < n <= 1,
+        "The share of their weight that older grades keep at each update. With 1 they never fade.",
     ),
     "route.cost_weight": number(
-        0.0, "a number from 0 to 1000", lambda n: 0 <= n <= 1000, "How much grade one dollar a run is worth."
+        0.0,
+        "a number from 0 to 1000",
+        lambda n: 0 <= n <= 1000,
+        "How much cost counts against an arm. At 0.1, an arm that costs $1 more per run must grade 0.1 higher.",
     ),
     "retry.times": number(
-        3, "a whole number from 0 to 10", lambda n: type(n) is int and 0 <= n <= 10, "Retries of a transient failure."
+        3,
+        "a whole number from 0 to 10",
+        lambda n: type(n) is int and 0 <= n <= 10,
+        "How many times to retry after a temporary failure, such as a rate limit.",
     ),
     "retry.first_wait_s": number(
-        1.0, "a number from 0 to 600", lambda n: 0 <= n <= 600, "The wait before the first retry. It doubles each time."
+        1.0,
+        "a number from 0 to 600",
+        lambda n: 0 <= n <= 600,
+        "Seconds to wait before the first retry. The wait doubles each time.",
     ),
     "retry.max_wait_s": number(
-        60.0, "a number from 0 to 3600", lambda n: 0 <= n <= 3600, "The cap on a wait, and so on Retry-After."
+        60.0,
+        "a number from 0 to 3600",
+        lambda n: 0 <= n <= 3600,
+        "The most seconds to wait before a retry, even if the provider's Retry-After asks for more.",
     ),
-    "run.check": text("The command that verifies a run with no `--check`."),
-    "run.setup": text("The command that prepares a run's worktree, with no `--setup`."),
-    "run.max_attempts": limit(3, "How many arms may try one task.", whole=True),
-    "run.timeout_s": limit(3600, "The time for a whole run, waits and checks included."),
-    "run.idle_s": limit(900, "How long an arm may print nothing."),
-    "run.check_timeout_s": limit(900, "The time for one run of the check."),
+    "run.check": text("The check that verifies a run, unless you pass `--check`."),
+    "run.setup": text("The command that prepares a run's worktree, unless you pass `--setup`."),
+    "run.max_attempts": limit(3, "The most attempts at one task, by all arms together.", whole=True),
+    "run.timeout_s": limit(3600, "Seconds that a whole run may take, including waits and checks."),
+    "run.idle_s": limit(900, "Seconds that an arm may print nothing before Umpire stops it."),
+    "run.check_timeout_s": limit(900, "Seconds that one run of the check may take."),
     "arms": Tables(
         {
             "command": words("The program and its first arguments. For a `command` arm, the whole command line."),
             "args": words("More arguments for the harness."),
-            "env": variables("Variables to set for it."),
-            "pass_env": texts("a list of variable names", "Secret variables that it may see."),
+            "env": variables("Environment variables to set for the harness."),
+            "pass_env": texts("a list of variable names", "Secret environment variables that the harness may see."),
         },
-        "How to start a harness, or one arm.",
+        "How to start the harness or the arm of this name.",
     ),
 }

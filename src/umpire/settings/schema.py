@@ -17,7 +17,7 @@ from umpire.system.redact import redact
 
 @dataclass(eq=False)
 class Option:
-    """`strictness` orders the values; an untrusted project may only move up it. Without one, it needs trust."""
+    """`strictness` ranks the values, and an untrusted project may only raise the rank. With none, all need trust."""
 
     default: Any
     expected: str
@@ -30,10 +30,15 @@ class Option:
     def check(self, name: str, value: Any) -> None:
         if self.valid(value):
             return
-        shown = f'"{value}"' if isinstance(value, str) else str(value).lower() if type(value) is bool else str(value)
-        raise UmpireError(
-            f"`{name}` must be {self.expected}" + ("." if self.private else f", not {redact(shown)[:80]}.")
-        )
+        if self.private:
+            raise UmpireError(f"`{name}` must be {self.expected}.")
+        raise UmpireError(f"`{name}` must be {self.expected}, not {redact(_as_typed(value))[:80]}.")
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, str):
+        return f'"{value}"'
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def choice(default: str, loose: str, strict: str, about: str) -> Option:
@@ -42,7 +47,7 @@ def choice(default: str, loose: str, strict: str, about: str) -> Option:
 
 
 def are_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(each, str) and each.strip() for each in value)
+    return isinstance(value, list) and all(isinstance(item, str) and item.strip() for item in value)
 
 
 def texts(expected: str, about: str) -> Option:
@@ -67,51 +72,65 @@ def number(default: float, expected: str, valid: Callable[[float], bool], about:
 
 _RECEIPTS = ("off", "trouble", "always")
 GUARD_OPTIONS = {
-    "guard.mode": choice("block", "warn", "block", "`warn` never denies, and records what it would have denied."),
+    "guard.mode": choice(
+        "block", "warn", "block", "With `warn`, the guard blocks nothing, and records what it would have blocked."
+    ),
     "guard.min_failures": Option(
         1,
         "a whole number from 1",
         lambda value: type(value) is int and value >= 1,
         lambda value: -value,
-        "How often a change must have failed before it is denied.",
+        "How many times a fix must have failed before the guard blocks it.",
     ),
     "guard.similarity": Option(
         0.9,
         "a number above 0 and at most 1",
         lambda value: type(value) in (int, float) and 0 < value <= 1,
         lambda value: -value,
-        "How alike a change must be to a dead end to get a note.",
+        "How closely an edit must resemble a dead end for the agent to get a note. 1 means identical.",
     ),
     "guard.strict": Option(
         False,
         "true or false",
         lambda value: type(value) is bool,
         int,
-        "Also deny a dead end in changed surroundings, or with other literals.",
+        "Also block a dead end when the code around it has changed, or when only its literal values differ.",
     ),
-    "guard.weakened_tests": choice("note", "note", "deny", "An edit that skips, deletes or loosens a failing test."),
+    "guard.weakened_tests": choice(
+        "note",
+        "note",
+        "deny",
+        "Whether an edit that skips, deletes or loosens a failing test gets a note or is blocked.",
+    ),
     "guard.bounce": Option(
         True,
         "true or false",
         lambda value: type(value) is bool,
         int,
-        "Send an agent back, once, when it says that a test which it broke passes or was failing before.",
+        "If an agent breaks a test, and then claims that it passes or was already failing, send it back to work once.",
     ),
     "guard.receipt": Option(
         "trouble",
         '"off", "trouble" or "always"',
         lambda value: value in _RECEIPTS,
         _RECEIPTS.index,
-        "When the person is shown the state of the work at the end of a turn.",
+        "When you see a summary of the work at a turn's end. "
+        "`trouble` means failing checks, unchecked edits or weakened tests.",
     ),
     "guard.checks": texts('a list of commands, such as ["./ci.sh"]', "More commands that count as checks."),
-    "policy.conversation_links": choice("deny", "allow", "deny", "Links to an agent conversation in history."),
-    "policy.co_authors": choice("allow", "allow", "deny", "Co-author lines in history."),
-    "policy.publishing": choice("allow", "allow", "deny", "Tools and commands that publish off the machine."),
-    "policy.messages": _patterns("Patterns to deny in commit, tag, pull request, issue and release text."),
-    "policy.files": _patterns("Patterns to deny in the paths of new files."),
-    "policy.branches": _patterns("Patterns to deny in branch names."),
-    "policy.content": _patterns("Patterns to deny in newly written content."),
+    "policy.conversation_links": choice(
+        "deny", "allow", "deny", "Whether commits, tags, pull requests and the like may link to an agent conversation."
+    ),
+    "policy.co_authors": choice(
+        "allow", "allow", "deny", "Whether commits, tags, pull requests and the like may have `Co-authored-by:` lines."
+    ),
+    "policy.publishing": choice(
+        "allow", "allow", "deny", "Whether an agent may use tools and commands that publish outside this machine."
+    ),
+    "policy.messages": _patterns("Patterns to block in commit, tag, pull request, issue and release text."),
+    "policy.files": _patterns("Patterns to block in the paths of new files."),
+    "policy.branches": _patterns("Patterns to block in branch names."),
+    "policy.content": _patterns("Patterns to block in newly written content."),
 }
 
 
@@ -132,12 +151,17 @@ def full_name(key: str) -> str:
     for name in (key, f"guard.{key}"):
         if name in GUARD_OPTIONS or name in options():
             return name
-    short = {name.rpartition(".")[2]: name for name in reversed(options())}
-    close = get_close_matches(key, options(), 1, 0.85) or [
-        short[each] for each in get_close_matches(key.rpartition(".")[2], short, 1)
-    ]
-    hint = f"Did you mean `{close[0]}`?" if close else "`umpire config get` lists them all."
+    closest = _closest_name(key)
+    hint = f"Did you mean `{closest}`?" if closest else "`umpire config get` lists them all."
     raise UmpireError(f"`{key}` is not a setting. {hint}")
+
+
+def _closest_name(key: str) -> str | None:
+    if close := get_close_matches(key, options(), 1, 0.85):
+        return close[0]
+    by_last_part = {name.rpartition(".")[2]: name for name in reversed(options())}
+    close = get_close_matches(key.rpartition(".")[2], by_last_part, 1)
+    return by_last_part[close[0]] if close else None
 
 
 def validate(name: str, value: object) -> None:

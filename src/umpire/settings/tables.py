@@ -11,7 +11,7 @@ from umpire.system.errors import UmpireError
 
 
 class Keys(Option):
-    """One table, whose keys are known. A project's waits for trust."""
+    """One table with a fixed set of keys. In a project's file, it is ignored until it is trusted."""
 
     def __init__(self, keys: Mapping[str, Option], about: str, *, required: tuple[str, ...] = ()) -> None:
         super().__init__({}, "a table", lambda value: isinstance(value, dict), None, about)
@@ -32,12 +32,12 @@ class Keys(Option):
     def _hint(self, key: str, value: object) -> str:
         if close := get_close_matches(key, self.keys, 1):
             return f"Did you mean `{close[0]}`?"
-        quote = " Put a name that holds a dot in quotes." if isinstance(value, dict) else ""
+        quote = " If a name contains a dot, put the name in quotes." if isinstance(value, dict) else ""
         return f"The keys are {', '.join(self.keys)}.{quote}"
 
 
 class Tables(Keys):
-    """A project's tables wait for trust, and replace the user's of the same name."""
+    """Named tables. A project's are ignored until they are trusted, and then replace the user's of the same name."""
 
     def __init__(self, keys: Mapping[str, Option], about: str, *, required: tuple[str, ...] = ()) -> None:
         super().__init__(keys, about, required=required)
@@ -64,7 +64,7 @@ def words(about: str) -> Option:
     """A program's arguments, where an empty one is valid."""
 
     def valid(value: object) -> bool:
-        return isinstance(value, list) and all(isinstance(each, str) and "\0" not in each for each in value)
+        return isinstance(value, list) and all(isinstance(word, str) and "\0" not in word for word in value)
 
     return Option([], 'a list of words, such as ["./agent", "--fast"]', valid, None, about)
 
@@ -72,8 +72,8 @@ def words(about: str) -> Option:
 def variables(about: str) -> Option:
     def valid(value: object) -> bool:
         return isinstance(value, dict) and all(
-            name and "=" not in name and isinstance(each, str) and "\0" not in name + each
-            for name, each in value.items()
+            name and "=" not in name and isinstance(content, str) and "\0" not in name + content
+            for name, content in value.items()
         )
 
-    return Option({}, 'a table of texts, such as { LEVEL = "2" }', valid, None, about, private=True)
+    return Option({}, 'a table of strings, such as { LEVEL = "2" }', valid, None, about, private=True)

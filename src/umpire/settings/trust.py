@@ -36,7 +36,7 @@ def _seal(value: object) -> str:
 
 
 def _read(project: Project) -> dict[str, str]:
-    """A record that cannot be read trusts nothing."""
+    """If the file cannot be read, nothing is trusted."""
     try:
         return dict(json.loads((read_bytes(trust_file(project), 1 << 20) or b"").decode())["keys"])
     except (OSError, ValueError, LookupError, TypeError):
