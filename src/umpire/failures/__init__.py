@@ -1,1 +1,1 @@
-"""The kinds of failure, how a provider's error is typed, when to try again, and the envelope of a result."""
+"""The kinds of failure, how to classify a provider's error, when to try again, and the envelope of a result."""

@@ -39,7 +39,7 @@ class Usage:
             object.__setattr__(self, "cost_is_estimate", False)
 
     def __add__(self, other: Usage) -> Usage:
-        """A figure is known if either side knows it. The cost is not, if tokens were spent at an unknown price."""
+        """A sum is known if either figure is. But the cost is unknown if any tokens were spent at an unknown price."""
         return Usage(
             _add(self.input_tokens, other.input_tokens),
             _add(self.output_tokens, other.output_tokens),
@@ -71,7 +71,7 @@ class Envelope:
     arm: str
     result: str | None = None
     failure: Failure | None = None
-    attempts: int = 1  # the requests, or the tries, that met the failure
+    attempts: int = 1  # how many requests or attempts met the failure
     usage: Usage = Usage()
     missed: bool = False  # the work is known to be wrong, and no kind of failure applies
     denied_calls: tuple[DeniedCall, ...] = ()
@@ -113,7 +113,8 @@ class Envelope:
     @staticmethod
     def read(text: str) -> Envelope | None:
         """The last envelope in a program's output, on one line or on many. None if there is none."""
-        for start in list(re.finditer(r"(?m)^\ufeff?[ \t]*(?=\{)", text))[: -_STARTS_TRIED - 1 : -1]:
+        starts = list(re.finditer(r"(?m)^\ufeff?[ \t]*(?=\{)", text))
+        for start in reversed(starts[-_STARTS_TRIED:]):
             try:
                 found = json.JSONDecoder().raw_decode(text, start.end())[0]
             except (ValueError, RecursionError):
@@ -179,4 +180,5 @@ def _amount(value: Any) -> float | None:
 
 
 def _whole(value: object) -> int | None:
-    return None if (amount := _amount(value)) is None else int(amount)
+    amount = _amount(value)
+    return None if amount is None else int(amount)

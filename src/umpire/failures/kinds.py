@@ -68,11 +68,11 @@ class Failure:
     message: str = ""  # one printable line, without secrets
     http_status: int | None = None
     retry_after_s: float | None = None  # as the provider gave it, without a cap
-    should_retry: bool | None = None  # the provider's own word, from its `x-should-retry` header
+    should_retry: bool | None = None  # from the provider's `x-should-retry` header
 
     @property
     def retry(self) -> Retry:
-        """The provider's word is about sending the same request again, so it leaves a recovery possible."""
+        """`should_retry` is only about resending the same request, so it never overrides `after_recovery`."""
         if self.should_retry is None or self.kind.retry == "after_recovery":
             return self.kind.retry
         return "yes" if self.should_retry else "no"

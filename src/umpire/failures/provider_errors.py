@@ -1,4 +1,4 @@
-"""Types a provider's error: by its structured fields first, then its status, then its prose."""
+"""Finds the kind of a provider's error: by its structured fields first, then its status, then its prose."""
 
 from __future__ import annotations
 
@@ -86,7 +86,7 @@ def _first(table: Mapping[str, Kind], names: Iterable[str]) -> Kind | None:
 
 
 def _by_quota_window(reply: Reply) -> Kind | None:
-    """Google words every limit alike, and names the one that was hit in a field."""
+    """Google uses one message for every limit, and a separate field says which limit was hit."""
     names = " ".join(value.lower() for key, value in reply.fields if key in ("quotaid", "quotalimit"))
     if signs.LONG_WINDOW.search(names) or ("quotavalue", "0") in reply.fields:
         return Kind.QUOTA_EXHAUSTED
@@ -98,7 +98,7 @@ def _statuses(reply: Reply) -> list[int]:
 
 
 def _by_status(reply: Reply) -> Kind | None:
-    """The innermost status that says something, or else the innermost."""
+    """The kind of the innermost status that is specific. If none is, the kind of the innermost."""
     kinds = [
         signs.STATUSES.get(status, Kind.INVALID_REQUEST if status < 500 else Kind.UNAVAILABLE)
         for status in reversed(_statuses(reply))
@@ -127,8 +127,10 @@ def _failure(kind: Kind, reply: Reply, status: int | None, now: float) -> Failur
     if wait is None and kind in (Kind.RATE_LIMITED, Kind.QUOTA_EXHAUSTED):
         wait = bucket_wait(reply.headers, now)
     parts: list[str] = []
-    for part in (each.strip(": \n") for each in reply.messages[:_MESSAGE_PARTS]):
-        parts += [part] * (not any(part in earlier for earlier in parts))
+    for text in reply.messages[:_MESSAGE_PARTS]:
+        part = text.strip(": \n")
+        if not any(part in earlier for earlier in parts):
+            parts.append(part)
     message = redact(printable(": ".join(parts)))
     http_status = next(iter(_statuses(reply)), status)
     return Failure(kind, flatten(message, _MESSAGE_LENGTH), http_status, wait, _should_retry(reply, status))

@@ -52,7 +52,7 @@ def read_reply(status: int | None, headers: Mapping[str, object], body: object) 
     _add_headers(reply, headers)
     if isinstance(body, bytes):
         body = body.decode("utf-8", "replace")
-    documents = _documents(body) if isinstance(body, str) else [body] * (body is not None)
+    documents = _documents(body)
     reply.is_json = bool(documents)
     if status is not None and status >= 400:
         reply.statuses.append(status)
@@ -69,10 +69,15 @@ def read_reply(status: int | None, headers: Mapping[str, object], body: object) 
     return reply
 
 
-def _documents(text: str) -> list[object]:
+def _documents(body: object) -> list[object]:
     """The body as JSON, or else each event of a stream."""
-    text = text.lstrip("\ufeff")
-    if (whole := _parse(text)) is not None:
+    if body is None:
+        return []
+    if not isinstance(body, str):
+        return [body]
+    text = body.lstrip("\ufeff")
+    whole = _parse(text)
+    if whole is not None:
         return [whole]
     documents: list[object] = []
     event = ""
@@ -99,7 +104,7 @@ def _parse(text: str) -> object:
 
 
 def _errors_in(reply: Reply, node: object, depth: int) -> Iterator[object]:
-    """Notes the stop reasons on its way."""
+    """Yields each error under the node, and adds any stop reasons to `reply`."""
     if depth > _MAX_DEPTH:
         return
     if isinstance(node, list):
@@ -109,7 +114,8 @@ def _errors_in(reply: Reply, node: object, depth: int) -> Iterator[object]:
         yield {key: value for key, value in node.items() if key not in ("output", "delta", "choices")}
     elif isinstance(node, dict):
         reply.stops += [squash(str(value)) for key, value in node.items() if value and squash(key) in _STOP_KEYS]
-        if isinstance(incomplete := node.get("incomplete_details"), dict):
+        incomplete = node.get("incomplete_details")
+        if isinstance(incomplete, dict):
             reply.stops.append(squash(str(incomplete.get("reason"))))
         for key in _ENVELOPES:
             yield from _errors_in(reply, node.get(key), depth + 1)
@@ -147,7 +153,8 @@ def _collect(reply: Reply, key: str, node: object, depth: int) -> None:
 
 def _collect_value(reply: Reply, key: str, text: str, depth: int) -> None:
     reply.fields.append((key, text))
-    if key in _STATUS_KEYS and (status := _status(text)):
+    status = _status(text) if key in _STATUS_KEYS else None
+    if status:
         reply.statuses.append(status)
     elif key in _CODE_KEYS and len(text) < 80:
         reply.codes.append(squash(text.rpartition("#")[2]))
@@ -175,9 +182,10 @@ def _unwrap(text: str) -> tuple[str, object]:
 def _visible(text: str) -> str:
     """Of a web page, only the title: the rest is full of words that mean nothing here."""
     text = text[:_MAX_MESSAGE]
-    if text.lstrip().startswith("<") and (title := re.search(r"(?i)<title>([^<]*)", text)):
-        return title[1]
-    return text
+    if not text.lstrip().startswith("<"):
+        return text
+    title = re.search(r"(?i)<title>([^<]*)", text)
+    return title[1] if title else text
 
 
 def _status(value: object) -> int | None:

@@ -23,10 +23,10 @@ class RetryPolicy:
         return cls(settings["retry.times"], settings["retry.first_wait_s"], settings["retry.max_wait_s"])
 
     def delay(self, failure: Failure, attempts: int, random: Random) -> float | None:
-        """The seconds to wait after `attempts` failed tries, or None to give up.
+        """The seconds to wait after this many failed attempts, or None to give up.
 
-        The provider's hint is the least that is waited, up to the cap; jitter keeps many clients from
-        coming back together.
+        It waits at least as long as the provider asked, up to `max_wait_s`. Jitter keeps many clients from
+        retrying at the same moment.
         """
         if failure.retry != "yes" or attempts > self.times:
             return None

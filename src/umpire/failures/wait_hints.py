@@ -45,11 +45,8 @@ def stated_wait(reply: Reply, now: float) -> float | None:
 def bucket_wait(headers: Mapping[str, str], now: float) -> float | None:
     """From rate-limit headers: until the empty buckets have refilled, or else those of tokens, or else the first."""
     now = _server_time(headers, now)
-    waits = {
-        name: wait
-        for name, value in headers.items()
-        if re.search(r"rate-?limit.*reset", name) and (wait := _seconds(value, now)) is not None
-    }
+    resets = {name: _seconds(value, now) for name, value in headers.items() if re.search(r"rate-?limit.*reset", name)}
+    waits = {name: wait for name, wait in resets.items() if wait is not None}
     empty = [wait for name, wait in waits.items() if headers.get(name.replace("reset", "remaining")) == "0"]
     by_tokens = [wait for name, wait in waits.items() if "tokens" in name]  # these run short before they reach 0
     return max(empty or by_tokens) if empty or by_tokens else min(waits.values(), default=None)
@@ -76,20 +73,22 @@ def _seconds(text: str, now: float) -> float | None:
         if number < _EPOCH_S:
             return number
         moment = number / 1000 if number >= _EPOCH_MS else number
-    elif (date := _date(text)) is not None:
-        moment = date
     else:
-        return _duration(text.lower())
+        date = _date(text)
+        if date is None:
+            return _duration(text.lower())
+        moment = date
     return round(max(0.0, moment - now), 3)
 
 
 def _duration(text: str) -> float | None:
     if len(text) > 100 or not re.fullmatch(_DURATION, text):
         return None
-    terms = re.findall(_TERM, text)
-    return round(
-        sum(float(n) * size for n, unit in terms for name, size in _UNITS.items() if re.fullmatch(name, unit)), 3
-    )
+    return round(sum(float(number) * _seconds_in(unit) for number, unit in re.findall(_TERM, text)), 3)
+
+
+def _seconds_in(unit: str) -> float:
+    return next(seconds for spellings, seconds in _UNITS.items() if re.fullmatch(spellings, unit))
 
 
 def _date(text: str) -> float | None:

@@ -18,7 +18,7 @@ _KEYWORDS = _OPENERS | _CLOSERS | _FILLERS
 
 
 class Unknown(str):
-    """A word whose value only running the shell would tell. Its text is as it was written."""
+    """A word whose value cannot be known without running the shell. It holds the word as written."""
 
 
 @dataclass(slots=True, eq=False)
@@ -29,6 +29,12 @@ class Redirect:
     operator: str
     target: str
     shared: bool = False  # it is on a `bash -c` script, so the commands before this one use it too
+
+    @property
+    def writes_a_file(self) -> bool:
+        if self.operator == ">&" and (self.target.isdigit() or self.target == "-"):
+            return False  # it copies or closes a descriptor
+        return ">" in self.operator and not self.target.startswith("/dev/")
 
 
 @dataclass(eq=False)
@@ -61,17 +67,11 @@ class Command:
 
     def input(self) -> str | None:
         """The here-document or here-string on its standard input."""
-        return next((each.target for each in self.redirects if each.operator == "<<"), None)
+        return next((redirect.target for redirect in self.redirects if redirect.operator == "<<"), None)
 
     def outputs(self) -> list[Redirect]:
         """The redirections that write to a file."""
-        return [
-            each
-            for each in self.redirects
-            if ">" in each.operator
-            and not each.target.startswith("/dev/")
-            and not (each.operator == ">&" and (each.target.isdigit() or each.target == "-"))
-        ]
+        return [redirect for redirect in self.redirects if redirect.writes_a_file]
 
 
 def parse(text: str, cwd: str) -> list[Command]:
@@ -104,13 +104,15 @@ class _Reader:
                 pending.append(token)
                 previous = ""
                 continue
-            if pending and (made := self._command(pending)):
-                made[0].before, last, before = before, made[-1], ""
+            made = self._command(pending) if pending else []
+            if made:
+                made[0].before = before
+                last, before = made[-1], ""
                 self.commands += made
                 for command in made:
                     command.grouped |= bool(outer or self.braces)
-                if token.operator in ("|", "&") and not last.grouped:  # it runs in a shell of its own
-                    self.cwd = last.cwd if last.program == "cd" else self.cwd
+                if token.operator in ("|", "&") and not last.grouped and last.program == "cd":
+                    self.cwd = last.cwd  # it ran in a shell of its own
             elif last and last.after == ";" and (token.operator == ")" or (pending and pending[-1].bare in _ENDS)):
                 before = ""  # in `{ a; } || b`, the operator that counts comes after the brace
             pending = []
@@ -119,25 +121,41 @@ class _Reader:
             elif token.operator == ")":
                 if outer:
                     self.cwd, self.variables, self.exported = outer.pop()
-                self.functions += previous == "("
+                if previous == "(":  # `name()` starts a function
+                    self.functions += 1
             elif last and not before:
                 before = last.after = {"\n": ";", ";;": ";", "|&": "|"}.get(token.operator, token.operator)
             previous = token.operator
         return self.commands
 
-    def _command(self, tokens: list[Token]) -> list[Command]:
+    def _track_nesting(self, keyword: str) -> None:
+        if keyword in _OPENERS:
+            self.depth += 1
+        elif keyword in _CLOSERS:
+            self.depth = max(0, self.depth - 1)
+        elif keyword == "{":
+            self.braces += 1
+        elif keyword == "}":
+            self.braces = max(0, self.braces - 1)
+            self.functions = max(0, self.functions - 1)
+
+    def _take_keywords(self, tokens: list[Token]) -> tuple[list[Token], bool]:
+        """Returns the tokens after any leading keywords, and whether one of those was `!`."""
         negated = False
-        while tokens and (keyword := tokens[0].bare) in _KEYWORDS:
-            self.depth = max(0, self.depth + (keyword in _OPENERS) - (keyword in _CLOSERS))
-            self.functions -= keyword == "}" and self.functions > 0
-            self.braces = max(0, self.braces + (keyword == "{") - (keyword == "}"))
+        while tokens and tokens[0].bare in _KEYWORDS:
+            keyword = tokens[0].bare
+            self._track_nesting(keyword)
             negated |= keyword == "!"
             if keyword in ("for", "select") and len(tokens) > 1:
                 self.variables.pop(tokens[1].bare, None)
             if keyword in ("for", "case", "select"):
-                self._fields(tokens)  # its words are no command, but their substitutions run
-                tokens = []
+                self._fields(tokens)  # its words are not a command, but their substitutions run
+                return [], negated
             tokens = tokens[1:]
+        return tokens, negated
+
+    def _command(self, tokens: list[Token]) -> list[Command]:
+        tokens, negated = self._take_keywords(tokens)
         argv, assigned, redirects = self._fields(tokens)
         if argv[:1] == ["export"]:
             self.exported.update(assigned)
@@ -146,26 +164,29 @@ class _Reader:
             self.variables.update({name: Unknown(value) if self.depth else value for name, value in assigned.items()})
             if not redirects:
                 return []
-        written, (argv, env, folders) = argv, unwrap(argv)
+        written = argv
+        argv, env, folders = unwrap(written)
         command = Command(argv, self.exported | assigned | env, redirects, self.cwd)
         command.written = written
         for folder in folders:
             path = None if isinstance(folder, Package) else command.path(folder)
             command.cwd = path or Unknown(folder)
         made = [command]
+        script = inline_script(argv)
         if command.program in ("cd", "pushd", "popd"):
             target = next((word for word in argv[1:] if word not in ("--", "-P", "-L")), "-")
-            self.cwd = (target != "-" and not self.depth and command.path(target)) or Unknown(target)
-        elif (script := inline_script(argv)) is not None:
+            path = None if target == "-" or self.depth else command.path(target)
+            self.cwd = path or Unknown(target)
+        elif script is not None:
             made = _Reader(command.cwd, command.env, command.env).read(Lexer(script).tokens()) or made
             if made[-1] is not command:
                 made[-1].redirects += redirects
                 for redirect in redirects:
                     redirect.shared = len(made) > 1
         made[-1].negated ^= negated
-        for each in made:
-            each.grouped |= len(made) > 1
-            each.conditional |= self.depth + self.functions > 0
+        for inner in made:
+            inner.grouped |= len(made) > 1
+            inner.conditional |= self.depth + self.functions > 0
         return made
 
     def _fields(self, tokens: list[Token]) -> tuple[list[str], dict[str, str], list[Redirect]]:
@@ -182,12 +203,13 @@ class _Reader:
                     redirects.append(Redirect(token.descriptor, "<<", type(target)(target + "\n")))
                 else:
                     redirects.append(Redirect(token.descriptor, token.operator, target))
-            elif argv in ([], ["export"]) and (name := _assigned_name(token)):
-                value = self._expand(token.pieces)
-                assigned[name] = type(value)(value[len(name) + 1 :])
+            elif argv in ([], ["export"]) and _is_assignment(token):
+                assignment = self._expand(token.pieces)
+                name, _, value = assignment.partition("=")
+                assigned[name] = type(assignment)(value)
             else:
                 word = self._expand(token.pieces)
-                splits = type(word) is str and any(each.kind != "text" and not each.quoted for each in token.pieces)
+                splits = type(word) is str and any(piece.kind != "text" and not piece.quoted for piece in token.pieces)
                 argv += _split(word, token.pieces) if splits else [word]
         return argv, assigned, redirects
 
@@ -197,7 +219,8 @@ class _Reader:
         values = [self._value(piece) for piece in pieces]
         if pieces and not pieces[0].quoted and pieces[0].text.split("/")[0] == "~":
             values[0] = type(values[0])(os.path.expanduser("~") + values[0][1:])
-        return (Unknown if any(isinstance(value, Unknown) for value in values) else str)("".join(values))
+        word = "".join(values)
+        return Unknown(word) if any(isinstance(value, Unknown) for value in values) else str(word)
 
     def _value(self, piece: Piece) -> str:
         text = piece.text
@@ -208,7 +231,8 @@ class _Reader:
             return known.get(text.strip("${}"), Unknown(text))
         inner = _Reader(self.cwd, self.variables, self.exported).read(piece.tokens)
         if piece.kind == "commands" and len(inner) == 1:
-            if inner[0].argv == ["cat"] and (body := inner[0].input()) is not None:
+            body = inner[0].input()
+            if inner[0].argv == ["cat"] and body is not None:
                 return type(body)(body.rstrip("\n"))
             if inner[0].argv == ["pwd"]:
                 return self.cwd
@@ -230,8 +254,8 @@ def _split(word: str, pieces: list[Piece]) -> list[str]:
     return [Unknown(part) if _is_pattern(part) else part for part in word.split()]
 
 
-def _assigned_name(token: Token) -> str:
+def _is_assignment(token: Token) -> bool:
     if not token.pieces or token.pieces[0].quoted:
-        return ""
+        return False
     name, equals, _ = token.pieces[0].text.partition("=")
-    return name if equals and name.isidentifier() else ""
+    return bool(equals) and name.isidentifier()

@@ -65,7 +65,11 @@ class Lexer:
         awaited: list[tuple[Token, list[Piece]]] = []
         while self.at < len(text):
             char = text[self.at]
-            if char in " \t\r":
+            expression = self._expression() if starts_command and char in "([" else []
+            subscript = _SUBSCRIPT.match(text, self.at) if starts_command and not expression else None
+            if expression:
+                found += expression
+            elif char in " \t\r":
                 self.at += 1
             elif char == "\\" and text.startswith("\\\n", self.at):
                 self.at += 2
@@ -74,13 +78,11 @@ class Lexer:
             elif char == ")" and nested and not depth:
                 self.at += 1
                 return found
-            elif starts_command and char in "([" and (words := self._expression()):
-                found += words
             elif plain := _PLAIN_WORD.match(text, self.at):  # most words, read in one step
                 found.append(Token("", [Piece("text", plain[0], False)]))
                 self.at = plain.end()
                 starts_command = starts_command and plain[0] in _BEFORE_A_COMMAND
-            elif starts_command and (subscript := _SUBSCRIPT.match(text, self.at)):
+            elif subscript:
                 self.at = subscript.end()
                 found.append(Token("", [Piece("text", subscript[0], False), *self._word()]))
             elif token := self._operator():
@@ -197,14 +199,16 @@ class Lexer:
     def _ansi_quoted(self) -> Piece:
         text, kind, chars = self.text, "text", []
         self.at += 2
-        while (char := text[self.at : self.at + 1]) != "'":
+        while not text.startswith("'", self.at):
+            char = text[self.at : self.at + 1]
             if not char:
                 raise ShellSyntaxError("unclosed $'")
             if char == "\\":
                 self.at += 1
                 escaped = text[self.at : self.at + 1]
                 char = _ESCAPES.get(escaped, "\\" + escaped)
-                kind = kind if escaped in _ESCAPES else "unknown"
+                if escaped not in _ESCAPES:
+                    kind = "unknown"
             chars.append(char)
             self.at += 1
         self.at += 1
@@ -215,7 +219,10 @@ class Lexer:
         text = self.text
         pieces: list[Piece] = []
         chars: list[str] = []
-        while (char := text[self.at : self.at + 1]) != closer:
+        while True:
+            char = text[self.at : self.at + 1]
+            if char == closer:
+                break
             if not char:
                 raise ShellSyntaxError('unclosed "')
             if char in "$`":

@@ -20,7 +20,8 @@ class Options:
                 self.operands += stream
             elif word.startswith("--"):
                 name, equals, value = word.partition("=")
-                self.given.append((name, next(stream, "") if name in needs_value and not equals else type(word)(value)))
+                takes_next = name in needs_value and not equals
+                self.given.append((name, next(stream, "") if takes_next else type(word)(value)))
             elif word.startswith("-") and word != "-":
                 for at, letter in enumerate(word[1:], 2):
                     name = "-" + letter

@@ -91,7 +91,9 @@ def program_name(word: str) -> str:
     for suffix in (".exe", ".cmd", ".bat"):
         name = name.removesuffix(suffix)
     stem = name.rstrip("0123456789.")
-    return "python" if stem in ("python", "pypy", "py") else "pip" if stem == "pip" else name
+    if stem in ("python", "pypy", "py"):
+        return "python"
+    return "pip" if stem == "pip" else name
 
 
 def unwrap(argv: list[str]) -> tuple[list[str], dict[str, str], list[str]]:
@@ -101,7 +103,8 @@ def unwrap(argv: list[str]) -> tuple[list[str], dict[str, str], list[str]]:
     while argv:
         name = program_name(argv[0])
         if name == "python":
-            if not (module := _python_module(argv)):
+            module = _python_module(argv)
+            if not module:
                 break
             argv = module
             continue

@@ -18,14 +18,15 @@ class Outside(UmpireError):
 
 
 def confine(root: str | os.PathLike[str], path: str, *, writing: bool = False) -> Path:
-    """The real place of `path`, which is absolute or taken from `root`. Links are followed, dangling ones too."""
+    """The real path of `path`, which is absolute or relative to `root`. Links are followed, dangling ones too."""
     top, shown = os.path.realpath(root), flatten(path, 200)
     if not path or "\0" in path:
         raise Outside(f"`{shown}` is not a path.")
     inside = relative(os.path.join(top, path), top)
     if inside is None:
         raise Outside(f"{shown} leads outside {top}. Use a path inside it.")
-    # macOS and Windows take .GIT for .git.
-    if writing and (closed := next((each for each in inside.split("/") if each.lower() in _NOT_WRITTEN), None)):
-        raise Outside(f"{shown} leads into {closed}, where nothing may be written.")
+    if writing:
+        for name in inside.split("/"):
+            if name.lower() in _NOT_WRITTEN:  # macOS and Windows treat .GIT as .git
+                raise Outside(f"{shown} leads into {name}, where nothing may be written.")
     return Path(top, inside)

@@ -57,7 +57,8 @@ class Database:
 
     def verify(self) -> None:
         """Reads every page. Raises Damaged if one is wrong."""
-        if (result := self.read("PRAGMA integrity_check(1)")[0][0]) != "ok":
+        result = self.read("PRAGMA integrity_check(1)")[0][0]
+        if result != "ok":
             raise self.set_aside(" ".join(result.split()))
 
     def is_replaced(self) -> bool:
@@ -84,7 +85,8 @@ class Database:
         except FileNotFoundError:
             pass
         self.close()
-        return Damaged(f"{self.path} was damaged ({cause}). It is kept as {os.path.basename(kept)}; a new one starts.")
+        name = os.path.basename(kept)
+        return Damaged(f"{self.path} was damaged ({cause}). It is kept as {name}, and Umpire will start a new one.")
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None and self.path == IN_MEMORY:

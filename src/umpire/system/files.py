@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 
 
@@ -14,7 +15,7 @@ def read_bytes(path: str, limit: int) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     if len(data) > limit:
-        raise OSError(27, f"it is larger than {limit // 1024} KiB", path)
+        raise OSError(errno.EFBIG, f"it is larger than {limit // 1024} KiB", path)
     return data
 
 
@@ -45,7 +46,7 @@ def remove(path: str) -> None:
 
 
 def relative(path: str, root: str) -> str | None:
-    """An absolute path from inside `root`, with forward slashes; None if it lies outside. Links are followed."""
+    """An absolute path made relative to `root`, with forward slashes; None if it is outside. Links are followed."""
     real, top = os.path.realpath(path), root.rstrip(os.sep)
     if real == top:
         return ""

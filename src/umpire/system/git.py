@@ -40,7 +40,7 @@ class Git:
         self._begun: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     def command(self, *args: str) -> list[str]:
-        """To be run in `read_only_environment`."""
+        """The command line for a git command. Run it with `read_only_environment`."""
         argv = ["git", "--no-optional-locks", "-C", self.root, *_NO_PROGRAMS]
         if args[0] == "status":  # it passes each touched file through its filter
             for key in sorted(self._own_filter_keys()):
@@ -50,7 +50,7 @@ class Git:
     def begin(self, *args: str) -> None:
         """Starts a command that `run` is about to be given, so that git works while the caller does."""
         if args not in self._begun:
-            with suppress(GitError):  # `run` will meet it again
+            with suppress(GitError):  # `run` will raise the same error
                 self._begun[args] = self._start(*args)
 
     def run(self, *args: str) -> str:
@@ -64,7 +64,7 @@ class Git:
         return os.fsdecode(output)
 
     def first_commit(self) -> str:
-        """It names a repository in every full clone."""
+        """The root commit, which identifies a repository across all its full clones."""
         return self.run("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--").split()[-1]
 
     def blob(self, commit: str, path: str, limit: int) -> bytes | str | None:
@@ -110,9 +110,8 @@ class Git:
         keys = set()
         if self._may_hold("config*", b"filter", b"include"):
             with suppress(GitError):  # there are none
-                fields = self.run("config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\.").split(
-                    "\0"
-                )
+                listing = self.run("config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\.")
+                fields = listing.split("\0")
                 scoped = zip(fields[::2], fields[1::2], strict=False)
                 keys = {key for scope, key in scoped if scope in ("local", "worktree")}
         for folder in self._submodules():
@@ -131,7 +130,7 @@ class Git:
         return [folder for folder in folders if not os.path.islink(folder) and git_folders(folder)]
 
     def _may_hold(self, pattern: str, *signs: bytes) -> bool:
-        """A look into git's own files, which in most repositories saves starting it."""
+        """Whether git's own files may hold one of the signs. In most repositories this saves starting git."""
         folders = git_folders(self.root)
         try:
             paths = [Path(folder, name) for folder in folders for name in os.listdir(folder) if fnmatch(name, pattern)]

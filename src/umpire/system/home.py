@@ -16,7 +16,7 @@ def config_file() -> str:
 
 
 def llm_mux_config_file() -> str:
-    """Workflows take commands from it. It is another program's, so `UMPIRE_HOME` does not move it."""
+    """Workflows read their backends from it. It belongs to llm-mux, so `UMPIRE_HOME` does not move it."""
     return os.path.join(PlatformDirs("llm-mux", appauthor=False).user_config_dir, "config.toml")
 
 

@@ -1,4 +1,4 @@
-"""Keeps a second process from the same work."""
+"""Stops two processes from doing the same work at once."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ class Occupied(UmpireError):
 
 @contextmanager
 def locked(path: str | os.PathLike[str], refusal: str | None = None) -> Iterator[None]:
-    """On a folder, or on a file that it creates. The lock ends with its process, however that ends.
+    """Locks a folder, or a file that it creates. The lock is released when the process ends, however it ends.
 
-    With no `refusal`, it waits for its turn.
+    If another process holds the lock, it raises Occupied with `refusal` as the message. With no `refusal`, it waits.
     """
     descriptor = os.open(path, os.O_RDONLY | (0 if os.path.isdir(path) else os.O_CREAT), 0o600)
     try:

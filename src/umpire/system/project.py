@@ -25,7 +25,7 @@ class Project:
 
     @property
     def is_too_wide(self) -> bool:
-        """A ledger here would claim every folder below."""
+        """Whether this is the home or root folder, where a ledger would claim every folder below."""
         return not self.in_git and self.root in (os.path.realpath(os.path.expanduser("~")), os.path.abspath(os.sep))
 
     def make_state_folder(self) -> str:
@@ -50,8 +50,10 @@ def find_project(path: str) -> Project | None:
             return Project(watched or folder)
         if not watched and os.path.isdir(os.path.join(folder, STATE_FOLDER)):
             watched = folder
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return Project(watched) if watched else None
+        folder = parent
 
 
 def _is_repository(folder: str) -> bool:

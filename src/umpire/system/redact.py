@@ -37,8 +37,8 @@ Substitute = Callable[[str, Kind], str]
 def redact(text: str, *, guess: bool = True) -> str:
     """For text that will be shown. It also removes the values of this process's secret variables.
 
-    Without `guess`, it leaves what only stands where a secret might, such as `token=next_token`. That is for an
-    answer that may be applied as a patch.
+    Without `guess`, it keeps text that is suspect only for its position, such as `token=next_token`. Use that for
+    an answer that may be applied as a patch.
     """
     for value in _variables.secrets():
         text = text.replace(value, REDACTED)
@@ -51,7 +51,7 @@ def mask(text: str, *, code: bool) -> str:
 
 
 def holds_a_secret(name: str, value: str) -> bool:
-    """Whether a variable does, by its name or by the look of its value."""
+    """Judges an environment variable by its name and by the look of its value."""
     return is_secret_variable(name, value) or redact(value) != value
 
 
@@ -75,7 +75,7 @@ _variables = _Variables()
 
 
 def _is_a_path(value: str) -> bool:
-    """A variable may say where a secret is kept, and other paths may start the same."""
+    """A variable may hold the path of a secret. Redacting that would damage other paths that start with it."""
     return os.path.isabs(value) and os.path.exists(value)
 
 
@@ -127,12 +127,14 @@ def _replace_match(form: Form, substitute: Substitute, match: re.Match[str]) -> 
 def _lines_with_tokens(data: bytes) -> set[int]:
     """Where each line that may hold a token starts. Only words that are long enough are tried."""
     outline = data.translate(_OUTLINE) + b" "
-    starts, end = set(), 0
-    while (at := outline.find(_LONG_WORD, end)) >= 0:
+    starts = set()
+    at = outline.find(_LONG_WORD)
+    while at >= 0:
         end = outline.find(b" ", at)
         if _compiled(TOKEN_SIGN).search(data[at:end].decode("latin-1")):
             starts.add(_line_start(data, at))
             end = _line_end(data, at)
+        at = outline.find(_LONG_WORD, end)
     return starts
 
 

@@ -18,12 +18,12 @@ _SWITCHES = frozenset(("", "true", "false", "yes", "no", "on", "off", "none", *"
 
 @cache
 def names_a_secret(name: str) -> bool:
-    """Of a key in a table, or an argument."""
+    """For the name of a key in a table, or of an argument."""
     return name.lower().endswith(_ENDINGS)
 
 
 def is_secret_variable(name: str, value: str) -> bool:
-    """Of the environment. A switch such as `SKIP_AUTH=1` is no secret."""
+    """For an environment variable. A switch such as `SKIP_AUTH=1` is not a secret."""
     return _names_a_secret_variable(name) and value.lower() not in _SWITCHES
 
 

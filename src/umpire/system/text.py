@@ -22,9 +22,8 @@ def encode_like(original: bytes, text: str) -> bytes:
     mark = next((mark for mark in marks if original.startswith(mark)), b"")
     encoding = marks.get(mark, "utf-8")
     if "\r\n".encode(encoding) in original:
-        text = _with_line_ends(
-            original[len(mark) :].decode(encoding, "replace" if "16" in encoding else "surrogateescape"), text
-        )
+        errors = "surrogateescape" if encoding == "utf-8" else "replace"
+        text = _with_line_ends(original[len(mark) :].decode(encoding, errors), text)
     return mark + text.encode(encoding, "surrogateescape")
 
 
@@ -35,9 +34,11 @@ def _with_line_ends(original: str, text: str) -> str:
     for line in reversed(old):
         ends.setdefault(line.removesuffix("\r"), []).append("\r\n" if line.endswith("\r") else "\n")
     *lines, last = text.split("\n")
-    end, parts = "\r\n" if old and old[0].endswith("\r") else "\n", []
+    end = "\r\n" if old and old[0].endswith("\r") else "\n"
+    parts = []
     for line in lines:
-        end = ends[line].pop() if ends.get(line) else end
+        if ends.get(line):
+            end = ends[line].pop()
         parts += [line, end]
     return "".join(parts) + last
 
@@ -68,7 +69,10 @@ def flatten(text: str, limit: int) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number:,} {noun}{'es' if noun.endswith(('x', 'ch')) else 's'}"
+    if number == 1:
+        return f"{number} {noun}"
+    ending = "es" if noun.endswith(("x", "ch")) else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def ago(seconds: float) -> str:
@@ -89,7 +93,12 @@ def duration(seconds: float) -> str:
 def dollars(amount: float | None, *, is_estimate: bool = False) -> str:
     if amount is None:
         return "-"
-    places = 2 if amount >= 1 or not amount else 3 if amount >= 0.01 else 4
+    if amount >= 1 or not amount:
+        places = 2
+    elif amount >= 0.01:
+        places = 3
+    else:
+        places = 4
     return f"{'~' if is_estimate else ''}${amount:.{places}f}"
 
 

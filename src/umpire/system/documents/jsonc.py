@@ -34,17 +34,20 @@ def loads(text: str) -> Any:
 def append(text: str, path: Path, value: object, key: str | None = None) -> str:
     """Adds a last item to the array at `path` or, with a key, to the object there."""
     node = _find(_parse(text), path)
-    unit = match[1] if (match := re.search(r'\n([ \t]+)"', text)) else "  "
+    unit = _indent_unit(text)
     outer = _indent_at(text, node.start)
     last = next(reversed(node.children.values()), None)
     inline = last is not None and "\n" not in text[node.opening : last.start]
     indent = _indent_at(text, last.start) if last else outer + unit
-    item = f"{json.dumps(key)}: " * (key is not None) + json.dumps(value, indent=None if inline else unit)
+    item = json.dumps(value, indent=None if inline else unit)
+    if key is not None:
+        item = f"{json.dumps(key)}: {item}"
     item = " " + item if inline else ("\n" + item).replace("\n", "\n" + indent)
     if last is None:
         return f"{text[: node.opening + 1]}{item}\n{outer}{text[node.opening + 1 :]}"
     at = last.end if last.comma is None else last.comma + 1
-    after = match.end() if not inline and (match := _REST_OF_LINE.match(text, at)) else at  # a comment stays put
+    rest_of_line = None if inline else _REST_OF_LINE.match(text, at)
+    after = rest_of_line.end() if rest_of_line else at  # a comment stays on its line
     before_item, after_item = (",", "") if last.comma is None else ("", ",")
     return text[:at] + before_item + text[at:after] + item + after_item + text[after:]
 
@@ -58,16 +61,19 @@ def remove(text: str, path: Path) -> str:
     """Takes out the item at `path`. It undoes `append` exactly."""
     parent = _find(_parse(text), path[:-1])
     node, siblings = parent.children[path[-1]], list(parent.children.values())
-    start, end = len(text[: node.start].rstrip(" \t")), node.end if node.comma is None else node.comma + 1
+    start = len(text[: node.start].rstrip(" \t"))
+    end = node.end if node.comma is None else node.comma + 1
     closes = f"\n{_indent_at(text, parent.start)}"
     if len(siblings) == 1 and text.startswith(closes, end) and start - 1 == parent.opening + 1:
         return text[: start - 1] + text[end + len(closes) :]
-    earlier = [each.comma for each in siblings if each.comma is not None and each.comma < start]
+    earlier = [sibling.comma for sibling in siblings if sibling.comma is not None and sibling.comma < start]
     comments = _COMMENT.finditer(text, max(earlier, default=parent.opening), start)
-    ends_comment = any(each[0].startswith("//") and each.end() == start - 1 for each in comments)
-    start -= text[start - 1] == "\n" and (text.startswith("\n", end) or not ends_comment)
+    ends_comment = any(comment[0].startswith("//") and comment.end() == start - 1 for comment in comments)
+    if text[start - 1] == "\n" and (text.startswith("\n", end) or not ends_comment):
+        start -= 1
     text = text[:start] + text[end:]
-    if node.comma is None and len(siblings) > 1 and (comma := siblings[-2].comma) is not None:
+    comma = siblings[-2].comma if len(siblings) > 1 else None
+    if node.comma is None and comma is not None:
         return text[:comma] + text[comma + 1 :]
     return text
 
@@ -76,6 +82,11 @@ def _find(node: _Node, path: Path) -> _Node:
     for step in path:
         node = node.children[step]
     return node
+
+
+def _indent_unit(text: str) -> str:
+    first_indented_key = re.search(r'\n([ \t]+)"', text)
+    return first_indented_key[1] if first_indented_key else "  "
 
 
 def _indent_at(text: str, at: int) -> str:
@@ -89,11 +100,13 @@ def _skip(text: str, at: int) -> int:
 
 
 def _parse(text: str) -> _Node:
+    start = _skip(text, 0)
     try:
-        node = _value(text, at := _skip(text, 0), at)
+        node = _value(text, start, start)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
-    if (end := _skip(text, node.end)) < len(text):
+    end = _skip(text, node.end)
+    if end < len(text):
         raise json.JSONDecodeError("Extra data", text, end)
     return node
 
@@ -111,15 +124,18 @@ def _value(text: str, start: int, at: int) -> _Node:
             if not text.startswith('"', at):
                 raise json.JSONDecodeError("Expecting a key in double quotes", text, at)
             key, at = _DECODER.raw_decode(text, at)
-            if not text.startswith(":", at := _skip(text, at)):
+            at = _skip(text, at)
+            if not text.startswith(":", at):
                 raise json.JSONDecodeError("Expecting ':'", text, at)
             at = _skip(text, at + 1)
         node.children.pop(key, None)  # the last of two equal keys wins
         child = node.children[key] = _value(text, start, at)
-        if text.startswith(",", at := _skip(text, child.end)):
+        at = _skip(text, child.end)
+        if text.startswith(",", at):
             child.comma, at = at, _skip(text, at + 1)
         elif not text.startswith(closer, at):
             raise json.JSONDecodeError(f"Expecting ',' or '{closer}'", text, at)
     values = {key: child.value for key, child in node.children.items()}
-    node.value, node.end = values if closer == "}" else list(values.values()), at + 1
+    node.value = values if closer == "}" else list(values.values())
+    node.end = at + 1
     return node

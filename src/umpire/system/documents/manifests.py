@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -63,7 +63,8 @@ def suggestion(given: str, names: Iterable[str]) -> str:
 class Manifest:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
-        if (found := read_toml(self.path, MAX_BYTES)) is None:
+        found = read_toml(self.path, MAX_BYTES)
+        if found is None:
             raise UmpireError(f"{self.path} does not exist. Check its name.")
         self.text, self.document = found
 
@@ -71,7 +72,7 @@ class Manifest:
         try:
             return model.model_validate(self.document)
         except ValidationError as error:
-            raise self.error([problem_of(each) for each in error.errors()]) from None
+            raise self.error([problem_of(details) for details in error.errors()]) from None
 
     def error(self, problems: Sequence[Problem]) -> UmpireError:
         lines = [f"{self._locate(place)}: {flatten(redact(message), 400)}" for place, message in problems]
@@ -83,33 +84,44 @@ class Manifest:
         for part in place:
             if isinstance(part, int) and isinstance(value, list):
                 value = value[part]
-                words += (
-                    f"[{value.get('name') or value.get('id') or part + 1 if isinstance(value, dict) else part + 1}]"
-                )
+                name = (value.get("name") or value.get("id")) if isinstance(value, dict) else None
+                words += f"[{name or part + 1}]"
             else:
-                value, words = value.get(str(part), {}) if isinstance(value, dict) else {}, f"{words}.{part}"
+                value = value.get(str(part), {}) if isinstance(value, dict) else {}
+                words += f".{part}"
         line = next((lines[place[:end]] for end in range(len(place), 0, -1) if place[:end] in lines), None)
-        return f"{self.path}{f':{line}' if line else ''}{f': {flatten(words[1:], 120)}' if words else ''}"
+        location = f"{self.path}:{line}" if line else self.path
+        return f"{location}: {flatten(words[1:], 120)}" if words else location
 
 
 def problem_of(error: ErrorDetails) -> Problem:
     context, place = error.get("ctx", {}), error["loc"]
     if error["type"] == "refused":
-        return (*place, *filter(None, [context["key"]])), error["msg"]
+        key = context["key"]
+        return ((*place, key) if key else place), error["msg"]
     if error["type"] == "missing":
         return place, "it is missing. Add it."
     wanted = re.sub(r"a valid (\w+).*", lambda kind: _TYPES.get(kind[1], f"a {kind[1]}"), error["msg"])
-    return place, f"{re.sub(r'^[A-Z][a-z]+ should', 'it should', wanted)}, not {flatten(repr(error['input']), 60)}."
+    wanted = re.sub(r"^[A-Z][a-z]+ should", "it should", wanted)
+    return place, f"{wanted}, not {flatten(repr(error['input']), 60)}."
+
+
+def _lines_outside_strings(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that does not start inside a multi-line string, with its number."""
+    in_string = False
+    for number, line in enumerate(text.split("\n"), 1):
+        if not in_string:
+            yield number, line
+        in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
 
 
 def _lines_of_keys(text: str) -> dict[Place, int]:
-    """`tomllib` keeps no positions. This finds tables and keys that start a line, outside multi-line strings."""
+    """`tomllib` keeps no positions, so this finds the tables and keys that start a line."""
     found: dict[Place, int] = {}
     counts: dict[Place, int] = {}
     table: Place = ()
-    in_string = False
-    for number, line in enumerate(text.split("\n"), 1):
-        if not in_string and (header := _HEADER.fullmatch(line)):
+    for number, line in _lines_outside_strings(text):
+        if header := _HEADER.fullmatch(line):
             table = tuple(part.strip("\"' ") for part in header[2].split("."))
             if header[1] == "[[":
                 counts[table] = counts.get(table, -1) + 1
@@ -117,7 +129,6 @@ def _lines_of_keys(text: str) -> dict[Place, int]:
                 table = (table[0], counts[table[:1]], *table[1:])
             for end in range(len(table)):
                 found.setdefault(table[: end + 1], number)
-        elif not in_string and (key := _KEY.match(line)):
+        elif key := _KEY.match(line):
             found.setdefault((*table, key[1]), number)
-        in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
     return found

@@ -18,9 +18,11 @@ def read_toml(path: str, limit: int) -> tuple[str, dict[str, Any]] | None:
     """Its text and its values, or None if there is no such file."""
     text = ""
     try:
-        if (data := read_bytes(path, limit)) is None:
+        data = read_bytes(path, limit)
+        if data is None:
             return None
-        (text := decode(data)).encode()
+        text = decode(data)
+        text.encode()  # raises UnicodeError if `decode` met bytes that are not UTF-8
         return text, tomllib.loads(text)
     except UnicodeError:
         raise UmpireError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
@@ -30,7 +32,8 @@ def read_toml(path: str, limit: int) -> tuple[str, dict[str, Any]] | None:
 
 
 def _advice(text: str, error: str) -> str:
-    line = text.split("\n")[int(found[1]) - 1] if (found := re.search(r"at line (\d+)", error)) else ""
+    position = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(position[1]) - 1] if position else ""
     if name := next((name for char, name in _LOOKALIKES.items() if char in line), None):
         return f"That line holds {name}; type it again."
     if "\\" in line and ("Unescaped" in error or "hex" in error):

@@ -87,7 +87,7 @@ class Process:
         self.exit_code: int | None = None
         self._exited, self._stopped = threading.Event(), False
         self._error: Exception | None = None
-        self._closing = threading.Lock()  # a descriptor's number is soon another's, so none is used as it is closed
+        self._closing = threading.Lock()  # stops the use of a descriptor while it closes, since numbers are reused
         self._started = self._heard = time.monotonic()
         self._line, theirs = socket.socketpair()
         with theirs:
@@ -138,7 +138,8 @@ class Process:
         if self._error:
             raise self._error
         assert self.exit_code is not None
-        cause = "stopped" if cause == "exited" and self._stopped else cause
+        if cause == "exited" and self._stopped:
+            cause = "stopped"
         return Ended(self.exit_code, cause, self.stdout.text(), self.stderr.text(), self.stdout.cut or self.stderr.cut)
 
     def send(self, data: bytes) -> None:
@@ -209,7 +210,8 @@ class Process:
                     for end in ends:
                         self._pass_on(pending + end, on_line)
                         pending.clear()
-                    pending += rest if len(pending) <= _LONGEST_LINE else b""
+                    if len(pending) <= _LONGEST_LINE:
+                        pending += rest
                 self._heard = time.monotonic()
         if on_line and pending:
             self._pass_on(pending, on_line)
@@ -222,7 +224,7 @@ class Process:
             self._error = error
 
     def _drain(self) -> None:
-        """With every writer gone, the pipes end by themselves."""
+        """Waits for the last output. The pipes close by themselves once every writer has ended."""
         for pump in self._pumps:
             pump.join(_LINGER_S)
             if pump.is_alive() and not self.lingers:
@@ -230,11 +232,11 @@ class Process:
 
 
 def _locate(argv: Sequence[str], cwd: str | os.PathLike[str] | None, env: Mapping[str, str]) -> str:
-    if any("\0" in each for each in (*argv, *env, *env.values())):
+    if any("\0" in text for text in (*argv, *env, *env.values())):
         raise OSError(errno.EINVAL, "an argument or a variable holds a NUL character", argv[0])
     if os.sep in argv[0]:
         return os.path.abspath(os.path.join(cwd or "", argv[0]))
-    folders = (os.path.abspath(os.path.join(cwd or "", each)) for each in os.get_exec_path(env))
+    folders = (os.path.abspath(os.path.join(cwd or "", folder)) for folder in os.get_exec_path(env))
     if found := shutil.which(argv[0], path=os.pathsep.join(folders)):
         return found
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), argv[0])

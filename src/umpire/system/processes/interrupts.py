@@ -50,13 +50,13 @@ def pause(seconds: float, stop: threading.Event | None = None) -> None:
 
 @contextmanager
 def _handling(handler: Callable[[int, object], None]) -> Iterator[None]:
-    """`nohup` ignores SIGHUP, and it stays ignored."""
+    """Installs the handler for a while. Under `nohup`, SIGHUP stays ignored."""
     is_main = threading.current_thread() is threading.main_thread()
     ignores_hangup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
-    numbers = [each for each in _SIGNALS if is_main and not (each is signal.SIGHUP and ignores_hangup)]
+    numbers = [number for number in _SIGNALS if is_main and not (number is signal.SIGHUP and ignores_hangup)]
     previous = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield
     finally:
-        for number, each in previous.items():
-            signal.signal(number, each)
+        for number, previous_handler in previous.items():
+            signal.signal(number, previous_handler)

@@ -49,7 +49,8 @@ def main(line: int) -> None:
 def _spawn(program: str, argv: list[str], env: dict[str, str]) -> int:
     """In a session of its own. Some builds of Python, conda's among them, cannot ask that of `posix_spawn`."""
     hears, tells = os.pipe()
-    if (child := os.fork()) == 0:
+    child = os.fork()
+    if child == 0:
         try:
             os.setsid()
             for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these
@@ -81,12 +82,14 @@ def _adopt_orphans() -> None:
 def _reap(line: int, child: int) -> bool:
     """Returns whether any child is left."""
     try:
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if ended[0] == child:
-                _tell(line, f"exited {os.waitstatus_to_exitcode(ended[1])}")
+        while True:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+            if not pid:
+                return True
+            if pid == child:
+                _tell(line, f"exited {os.waitstatus_to_exitcode(status)}")
     except ChildProcessError:
         return False
-    return True
 
 
 def end_all(line: int, child: int) -> None:
@@ -94,7 +97,10 @@ def end_all(line: int, child: int) -> None:
     for target in (-child, *_descendants(outside=child)):
         _signal(target, signal.SIGTERM)
         _signal(target, signal.SIGCONT)
-    while (_reap(line, child) or _signal(-child, 0)) and (waited := time.monotonic() - started) < GRACE_S + _GIVE_UP_S:
+    while _reap(line, child) or _signal(-child, 0):
+        waited = time.monotonic() - started
+        if waited >= GRACE_S + _GIVE_UP_S:
+            return
         if waited > GRACE_S:
             for target in (-child, *_descendants(outside=child)):
                 _signal(target, signal.SIGKILL)
@@ -102,7 +108,7 @@ def end_all(line: int, child: int) -> None:
 
 
 def _descendants(outside: int) -> list[int]:
-    """Those that have left a process group. Without /proc, none is found."""
+    """The descendants that are not in the process group `outside`. Without /proc, it finds none."""
     children: dict[int, list[tuple[int, int]]] = {}
     for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else []):
         try:

@@ -43,11 +43,12 @@ class _Pump(threading.Thread):
             self._keep(b"\n")
 
     def _keep(self, data: bytes) -> None:
-        """Whole lines, so that the other stream's cannot land in the middle of one."""
+        """Keeps whole lines, so that the other stream's output cannot land in the middle of one."""
         with self._lock:
             data = self._unfinished + data
             end = data.rfind(b"\n") + 1
-            end = len(data) if len(data) - end > _CHUNK else end
+            if len(data) - end > _CHUNK:
+                end = len(data)
             self._capture.add(data[:end])
             self._unfinished = data[end:]
 
