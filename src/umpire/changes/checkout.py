@@ -40,7 +40,7 @@ class Memory(Protocol):
 
 
 class _Budget:
-    """Files are charged whether or not they have to be read again, so that each snapshot draws the same line."""
+    """How much one snapshot may read. Cached files count too, so that every snapshot stops at the same file."""
 
     def __init__(self) -> None:
         self._files, self._bytes = MAX_READ_FILES, MAX_READ_BYTES
@@ -78,7 +78,7 @@ class Checkout(Workspace):
             self._git.close()
 
     def watch(self, paths: Iterable[str]) -> None:
-        """Without git, each file's present content becomes its original. A folder's `.env` files are followed."""
+        """Without git, a file's present content is kept as its original. For a folder, its `.env` files are watched."""
         for path in paths:
             if self._memory.recall("over budget"):
                 self._read_late(path)
@@ -152,8 +152,7 @@ class Checkout(Workspace):
             raise Lost
         if (tree.head, path) not in self._committed:
             blob = self._git.blob(tree.head, path, source.size_limit(path)) if tree.head else None
-            content = source.from_bytes(path, blob) if isinstance(blob, bytes) else blob and Opaque(f"#{blob}")
-            self._committed[tree.head, path] = content
+            self._committed[tree.head, path] = _content_of_blob(path, blob)
         return self._committed[tree.head, path]
 
     def keep(self, content: str | None, *, forever: bool = False, form: str = "") -> str | None:
@@ -257,15 +256,14 @@ class Checkout(Workspace):
         return files
 
     def _read_late(self, path: str) -> None:
-        """Snapshots may hold only the stamp of a file that is about to change. This keeps the text behind it."""
+        """Stores the text of a file that is about to change, in case snapshots over budget kept only its stamp."""
         stamp = self.stamp(path)
         is_small = stamp and int(stamp.partition("-")[0]) <= source.size_limit(path)
         earlier = self._memory.recall("read late", path)
         was_skipped = (self._memory.recall("stamps") or {}).get(path) == [stamp, "#" + stamp]
         if is_small and (not earlier or (was_skipped and earlier["stamp"] != stamp)):
-            self._memory.remember(
-                "read late", path, {"stamp": stamp, "original": self.keep(self.read(path), forever=True)}
-            )
+            original = self.keep(self.read(path), forever=True)
+            self._memory.remember("read late", path, {"stamp": stamp, "original": original})
 
     def _entry(self, tree: Tree, path: str) -> str | None:
         entry = tree.files[path]
@@ -346,3 +344,10 @@ class Checkout(Workspace):
             if len(found) > _MAX_LISTED:
                 break
         return found
+
+
+def _content_of_blob(path: str, blob: bytes | str | None) -> str | None:
+    """`blob` is what `Git.blob` returns: the bytes, the object id of a large file, or None."""
+    if isinstance(blob, bytes):
+        return source.from_bytes(path, blob)
+    return Opaque(f"#{blob}") if blob else None

@@ -1,4 +1,4 @@
-"""A snapshot's files, byte for byte. A stored text has lost its line ends and any secret, so not all can be had."""
+"""Restores a snapshot's files byte for byte. Stored texts lack secrets and mixed line ends, so some cannot be."""
 
 import os
 import shutil
@@ -30,7 +30,9 @@ def uncommitted(workspace: Workspace, tree: Tree) -> Uncommitted:
         content = workspace.content(tree, path)
         if content is None or id is None:
             found.held[path] = None
-        elif (data := exact_bytes(id, content)) is not None:
+            continue
+        data = exact_bytes(id, content)
+        if data is not None:
             found.held[path] = data
         elif content == workspace.read(path):
             found.as_now.append(path)
@@ -49,7 +51,9 @@ def write_commit(root: str, commit: str, folder: Path, only: list[str] | None = 
         for words in ["read-tree", commit], ["checkout-index", f"--prefix={folder}{os.sep}", *which]:
             ended = children.run([*git, *words], cwd=root, env=env, stdin=names)
             if ended.exit_code:
-                raise UmpireError(f"Git cannot give the files of commit {commit[:10]}: {ended.stderr.strip()[:300]}")
+                raise UmpireError(
+                    f"Git cannot check out the files of commit {commit[:10]}: {ended.stderr.strip()[:300]}"
+                )
 
 
 def write_tree(workspace: Workspace, tree: Tree, folder: Path) -> list[str]:

@@ -1,6 +1,6 @@
 """A file that is known only from the passages that edits have quoted.
 
-Its text is those passages with a marker in each gap. A passage that comes to light was there all along, so it is
+Its text is those passages with a marker in each gap. A newly quoted passage was there all along, so it is
 added to every earlier version too, and two versions differ only by the edits between them.
 """
 

@@ -1,4 +1,4 @@
-"""Which source files a test can reach through its imports. In doubt, all of them."""
+"""Which source files a test can reach through its imports. If that cannot be told, it reaches all of them."""
 
 import posixpath
 import re
@@ -86,7 +86,7 @@ class Reach:
         return path in self._found or self._everything
 
     def all(self) -> list[str] | None:
-        """None if that is all the source there is."""
+        """Every file reached, or None if any source file may be."""
         while self._advance():
             pass
         return None if self._everything else list(self._found)
@@ -130,9 +130,7 @@ def imports_directly(path: str, text: str, other: str) -> bool:
 def _python(path: str, text: str, files: Files) -> Iterable[str]:
     folder = posixpath.dirname(path)
     modules = re.findall(r"""["']([A-Za-z_]\w*(?:\.\w+)+)["':]""", text)[:50]  # as in mock.patch("shop.price.total")
-    for package, names in re.findall(_PYTHON_IMPORT, text):
-        imported = [words[0] for each in re.sub(r"#.*|[()\\]", " ", names).split(",") if (words := each.split())]
-        modules += [package + "." * bool(package.strip(".")) + name for name in imported]
+    modules += _imported_modules(text)
     stems = set()
     for module in modules:
         names = module.lstrip(".").split(".")
@@ -143,7 +141,8 @@ def _python(path: str, text: str, files: Files) -> Iterable[str]:
         found = files.ending(stem + ".py") + files.ending(stem + "/__init__.py")
         yield from _nearest(found, folder, files) if len(found) > 1 else found
     while True:
-        yield from (each for name in ("conftest.py", "__init__.py") if (each := posixpath.join(folder, name)) in files)
+        implicit = [posixpath.join(folder, name) for name in ("conftest.py", "__init__.py")]
+        yield from (file for file in implicit if file in files)
         if not folder:
             break
         folder = posixpath.dirname(folder)
@@ -151,13 +150,22 @@ def _python(path: str, text: str, files: Files) -> Iterable[str]:
         raise _Unfollowable
 
 
+def _imported_modules(text: str) -> Iterable[str]:
+    """`from a import b as c` gives `a.b`, and `from . import b` gives `.b`."""
+    for package, names in re.findall(_PYTHON_IMPORT, text):
+        prefix = package + "." if package.strip(".") else package
+        for clause in re.sub(r"#.*|[()\\]", " ", names).split(","):
+            if words := clause.split():
+                yield prefix + words[0]
+
+
 def _nearest(modules: list[str], folder: str, files: Files) -> list[str]:
     """Of equally named modules, a script's neighbour or those of the importer's own distribution come first."""
     if posixpath.join(folder, "__init__.py") not in files and posixpath.basename(folder) not in ("test", "tests"):
-        modules = [each for each in modules if posixpath.dirname(each) == folder] or modules
+        modules = [module for module in modules if posixpath.dirname(module) == folder] or modules
     while folder and not any(f"{folder}/{name}" in files for name in ("pyproject.toml", "setup.py")):
         folder = posixpath.dirname(folder)
-    return [each for each in modules if each.startswith(folder + "/")] or modules
+    return [module for module in modules if module.startswith(folder + "/")] or modules
 
 
 def _script(path: str, text: str, files: Files) -> Iterable[str]:
@@ -173,7 +181,8 @@ def _script(path: str, text: str, files: Files) -> Iterable[str]:
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), specifier))
         stems = (target.removesuffix("." + suffix_of(target)) if is_code(target) else target, target + "/index")
         candidates = [target, target + ".json", *(f"{stem}.{suffix}" for stem in stems for suffix in _SCRIPTS)]
-        if not (found := [each for each in map(posixpath.normpath, candidates) if each in files]):
+        found = [candidate for candidate in map(posixpath.normpath, candidates) if candidate in files]
+        if not found:
             raise _Unfollowable  # built from source that is elsewhere
         yield from found
     if any(sign in text for sign in _SCRIPT_ESCAPES):
@@ -182,7 +191,7 @@ def _script(path: str, text: str, files: Files) -> Iterable[str]:
 
 def _go(path: str, text: str, files: Files) -> Iterable[str]:
     def package(folder: str) -> list[str]:
-        return [each for each in files.beside(folder) if each.endswith(".go")]
+        return [file for file in files.beside(folder) if file.endswith(".go")]
 
     yield from package(posixpath.dirname(path))
     for block in re.findall(r'(?m)^import\s*(\([^)]*\)|.*")', text):
@@ -193,7 +202,7 @@ def _go(path: str, text: str, files: Files) -> Iterable[str]:
             for manifest in files.ending("go.mod"):
                 for start in range(1, len(parts) + 1):
                     folder = posixpath.join(posixpath.dirname(manifest), *parts[start:])
-                    yield from (each for each in package(folder) if not each.endswith("_test.go"))
+                    yield from (file for file in package(folder) if not file.endswith("_test.go"))
 
 
 def _ruby(path: str, text: str, files: Files) -> Iterable[str]:

@@ -36,7 +36,7 @@ class Recollection(Workspace):
         self._versions: dict[str, Version] = {}
         self._contents: dict[tuple[str, str], str | None] = {}
 
-    # What a transcript tells it.
+    # Recording what a transcript shows.
 
     def knows(self, path: str) -> bool:
         return path in self._originals
@@ -45,15 +45,18 @@ class Recollection(Workspace):
         return self._as_revealed(self._uncommitted[path] if path in self._uncommitted else self._committed(-1, path))
 
     def see(self, path: str, version: Version) -> None:
-        """The file turns out to hold this. If something else was expected, it has changed unseen."""
+        """Records what the file turns out to hold. If another text was expected, something unseen changed it."""
         if not self.knows(path):
             self._originals[path] = version
-        elif version != (known := self.version(path)):
-            if known != UNKNOWN and isinstance(known, Partial | Opaque):
-                self._revealed[known] = version
-            else:
-                self.lose_track()
-                self.write(path, version)
+            return
+        known = self.version(path)
+        if version == known:
+            return
+        if known != UNKNOWN and isinstance(known, Partial | Opaque):
+            self._revealed[known] = version
+        else:
+            self.lose_track()
+            self.write(path, version)
 
     def write(self, path: str, version: Version) -> None:
         """UNKNOWN stands for a new text that is not known."""
@@ -117,7 +120,7 @@ class Recollection(Workspace):
         for path, version in (self._stashes[-1] if keep else self._stashes.pop()).items():
             self.write(path, version)
 
-    # The workspace's part.
+    # The Workspace interface.
 
     def snapshot(self, is_byproduct: IsByproduct | None = None) -> Tree:
         files = {path: self._id(version) for path, version in self._uncommitted.items()}
@@ -149,7 +152,7 @@ class Recollection(Workspace):
         return [path for path in self._originals if self.version(path) is not None]
 
     def locate(self, name: str) -> list[str]:
-        """A name that fits no known file is taken at its word."""
+        """A name that matches no known file is taken to be a path from the root."""
         if self.knows(name):
             return [name]
         known = [path for path in self._originals if path.endswith("/" + name)]
@@ -163,7 +166,7 @@ class Recollection(Workspace):
         """Every file that a transcript names is followed already."""
 
     def jumps(self, since: str) -> list[Jump]:
-        return []  # what a jump brings is not seen at all
+        return []  # a transcript does not show what a jump changed
 
     def hidden_since(self, moment: float) -> list[str]:
         return []

@@ -20,6 +20,7 @@ _MANIFESTS = frozenset(
 )
 _LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", ".lock.json", ".lockb", ".lockfile", "go.sum", "shrinkwrap.json")
 _SECRET_FILES = (".env", ".envrc", ".pem", ".key", ".p12", ".npmrc", ".pypirc", ".netrc", ".tfvars", "credentials")
+_SECRET_PREFIXES = (".env.", "id_rsa", "id_ed25519", "credentials.", "secrets.")
 _PROSE = frozenset("md markdown rst adoc license licence readme changelog authors notice copying codeowners".split())
 _PROSE_NAMES = ("readme", "license", "changelog", "changes", "notes", "todo", "news", "authors", "contributing")
 _TOOL_FOLDERS = frozenset(
@@ -67,7 +68,7 @@ def _in_test_folder(folders: list[str]) -> bool:
 
 
 def is_tool_file(path: str) -> bool:
-    """A setting of an editor, an agent or git, which no test reads."""
+    """A settings file of an editor, a harness or git, which no test reads."""
     top, _, rest = path.partition("/")
     if rest and top in _TOOL_FOLDERS and (not is_code(path) or "/plugins/umpire" in path):
         return True
@@ -88,9 +89,7 @@ def is_env_file(name: str) -> bool:
 
 def holds_secrets(path: str) -> bool:
     name = path.rpartition("/")[2].lower()
-    secret = name.endswith(_SECRET_FILES) or name.startswith(
-        (".env.", "id_rsa", "id_ed25519", "credentials.", "secrets.")
-    )
+    secret = name.endswith(_SECRET_FILES) or name.startswith(_SECRET_PREFIXES)
     return secret and not is_code(name)
 
 

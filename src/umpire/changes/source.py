@@ -65,7 +65,7 @@ def form_on_disk(root: str, path: str, content: str) -> str:
 
 
 def exact_bytes(id: str, content: str) -> bytes | None:
-    """For a stored text, whose id starts with its form if it has one."""
+    """The original bytes of a stored text. None unless its id starts with a key of `FORMS`."""
     form = id.partition("=")[0] + "="
     if form not in FORMS:
         return None

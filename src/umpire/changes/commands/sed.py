@@ -1,4 +1,4 @@
-"""The plain part of sed: `s` and `d`, on a line, a range of lines or the lines that match. The rest is ValueError."""
+"""Runs simple sed scripts: `s` and `d`, on a line, a range or the lines that match. Others raise ValueError."""
 
 from __future__ import annotations
 
@@ -57,7 +57,8 @@ class Sed:
         steps = []
         for script in self._scripts:
             while script := script.lstrip("; \t\n"):
-                steps.append(step := _Step())
+                step = _Step()
+                steps.append(step)
                 script = step.read(script)
         return steps
 
@@ -169,12 +170,14 @@ def _template(replacement: str, groups: int, gnu: bool) -> list[str | int]:
     for char in stream:
         if char != "\\":
             parts.append(0 if char == "&" else char)
-        elif (char := next(stream)) in _DIGITS[1 : groups + 1]:
-            parts.append(int(char))
-        elif gnu and char in "nt":
-            parts.append("\n" if char == "n" else "\t")
-        elif char.isalnum():
+            continue
+        escaped = next(stream)
+        if escaped in _DIGITS[1 : groups + 1]:
+            parts.append(int(escaped))
+        elif gnu and escaped in "nt":
+            parts.append("\n" if escaped == "n" else "\t")
+        elif escaped.isalnum():
             raise ValueError("an escape that differs between seds")
         else:
-            parts.append(char)
+            parts.append(escaped)
     return parts

@@ -104,9 +104,9 @@ def _is_literal(token: str, extended: bool) -> bool:
 
 
 def _bracket(token: str) -> str:
-    negated = token.startswith("[^")
-    inside = token[1 + negated : -1]
-    if not inside or inside.startswith(":") or any(each in inside for each in ("\\", "[.", "[=")):
+    opening = "[^" if token.startswith("[^") else "["
+    inside = token[len(opening) : -1]
+    if not inside or inside.startswith(":") or any(opener in inside for opener in ("\\", "[.", "[=")):
         raise ValueError(token)
     parts = []
     for item in _BRACKET_ITEM.finditer(inside):
@@ -117,10 +117,10 @@ def _bracket(token: str) -> str:
             parts.append(f"{low}-{high}")
         elif (
             single
-            and item.string[item.start() :][:2] != "[:"
+            and not inside.startswith("[:", item.start())
             and (single != "-" or item.start() in (0, len(inside) - 1))
         ):
             parts.append(re.escape(single))
         else:
             raise ValueError(token)
-    return f"[{'^' * negated}{''.join(parts)}]"
+    return opening + "".join(parts) + "]"

@@ -9,7 +9,7 @@ from umpire.changes.commands.sed import Sed
 from umpire.shell import Command, Unknown
 from umpire.shell.options import Options, git_subcommand
 
-# Programs that change no file, each with the options that would make it.
+# Programs that change no file, each with the options that would make it change one.
 _READERS = {
     **dict.fromkeys(
         ": [ [[ (( basename cat cd cmp column comm cut date df diff dirname du echo egrep false fgrep grep head id "
@@ -55,7 +55,8 @@ def reads_only(command: Command) -> bool:
     if program == "patch":
         return "--dry-run" in words
     if program in ("uniq", "tee"):
-        return len(Options(words).operands) <= (program == "uniq")
+        input_files = 1 if program == "uniq" else 0  # any further operand is written to
+        return len(Options(words).operands) <= input_files
     return not command.argv
 
 
@@ -88,12 +89,13 @@ def writes(command: Command) -> list[str]:
         named = sed.files if sed.in_place else []
     elif program == "perl":
         options = Options(words, "-e -E", "-i -I -M -m -F -C")
-        named = options.operands[0 if options.has("-e -E") else 1 :] if options.has("-i") else []
+        if options.has("-i"):
+            named = options.operands if options.has("-e -E") else options.operands[1:]
     elif program == "dd":
         named = [type(word)(word[3:]) for word in words if word.startswith("of=")]
     elif program == "find" and "-delete" in words:
         named = words[: next(at for at, word in enumerate(words) if word.startswith(("-", "(", "!")))]
-    paths = _paths(command, [each.target for each in command.outputs()] + named)
+    paths = _paths(command, [redirect.target for redirect in command.outputs()] + named)
     paths += [destination for _, destination in transfers(command) if not isinstance(destination, Unknown)]
     return [path for path in paths if path != os.devnull]
 
@@ -120,9 +122,10 @@ def transfers(command: Command) -> list[tuple[str, str]]:
 
 def _file_command(command: Command) -> Command:
     """`git rm` and `git mv` as `rm` and `mv`."""
-    if command.program == "git" and (inner := git_subcommand(command)).program in ("rm", "mv"):
-        return inner
-    return command
+    if command.program != "git":
+        return command
+    inner = git_subcommand(command)
+    return inner if inner.program in ("rm", "mv") else command
 
 
 def _is_folder(path: str) -> bool:
@@ -133,13 +136,14 @@ def _paths(command: Command, words: list[str]) -> list[str]:
     found = []
     for word in words:
         for name in _expanded(word, command.cwd) if isinstance(word, Unknown) else [word]:
-            if name and (path := command.path(name)):
+            path = command.path(name)
+            if name and path:
                 found.append(os.path.realpath(path) if name.endswith("/") and os.path.islink(path) else path)
     return found
 
 
 def _expanded(word: str, cwd: str) -> list[str]:
-    """The names that braces and wildcards stand for. None, if the word needs more than those."""
+    """The names that braces and wildcards stand for. Empty if the word needs any other expansion."""
     if "$" in word or "`" in word or 2 ** word.count(",") > _MAX_ALTERNATIVES:
         return []
     head, _, rest = word.partition("{")

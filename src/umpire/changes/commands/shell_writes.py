@@ -33,7 +33,7 @@ def predict(commands: list[Command], read: Read) -> Files:
 
 
 def play(commands: list[Command], read: Read) -> tuple[Files, list[Command]]:
-    """What `predict` gives, and the commands from the first one with unknown effects on."""
+    """What `predict` returns, and the remaining commands, starting with the first whose effects are unknown."""
     shell = _Shell(read)
     for at, command in enumerate(commands):
         try:
@@ -100,15 +100,16 @@ class _Shell:
             changes = self._redirected(command, piped)
             self.written |= changes | ({} if harmless else self._edited(command, piped))
             self._succeeded = not command.negated
-        alone = not (command.grouped or command.conditional or any(">" in each.operator for each in command.redirects))
+        is_redirected = any(">" in redirect.operator for redirect in command.redirects)
+        alone = not (command.grouped or command.conditional or is_redirected)
         self._piped = (lambda: self._output(command, piped)) if alone else _unknown_text
 
     def _succeeds(self, command: Command, piped: Callable[[], str]) -> bool:
         if command.negated or command.conditional or not (command.after == "&&" or self._stops_on_error):
             return False
         try:
-            if command.program == "git" and (inner := git_subcommand(command)).program == "apply":
-                return bool(self._git_apply(inner, piped))
+            if _is_git_apply(command):
+                return bool(self._git_apply(git_subcommand(command), piped))
             if command.program == "cat":
                 self._output(command, piped)
                 return True
@@ -130,11 +131,11 @@ class _Shell:
         """The file that the word names, or the standard input."""
         if word != "-":
             return self._text(command, word)
-        for each in reversed(command.redirects):
-            if each.operator.startswith("<") and each.descriptor in ("", "0"):
-                if each.operator not in ("<", "<<"):
+        for redirect in reversed(command.redirects):
+            if redirect.operator.startswith("<") and redirect.descriptor in ("", "0"):
+                if redirect.operator not in ("<", "<<"):
                     raise ValueError("not a file")
-                return _known(each.target) if each.operator == "<<" else self._text(command, each.target)
+                return _known(redirect.target) if redirect.operator == "<<" else self._text(command, redirect.target)
         return piped()
 
     def _output(self, command: Command, piped: Callable[[], str]) -> str:
@@ -145,7 +146,8 @@ class _Shell:
             return ""
         if command.program == "tee":
             return self._input(command, piped)
-        if command.program == "cat" and not (options := Options(command.argv[1:])).given:
+        options = Options(command.argv[1:])
+        if command.program == "cat" and not options.given:
             if options.operands.count("-") > 1:
                 raise ValueError("the input is read twice")
             return "".join(self._input(command, piped, word) for word in options.operands or ["-"])
@@ -154,16 +156,19 @@ class _Shell:
     def _redirected(self, command: Command, piped: Callable[[], str]) -> Files:
         if not command.outputs():
             return {}
-        last, *others = [each for each in command.redirects if ">" in each.operator and each.descriptor != "2"]
+        last, *others = [
+            redirect for redirect in command.redirects if ">" in redirect.operator and redirect.descriptor != "2"
+        ]
         if others or command.outputs() != [last] or last.shared or last.descriptor not in ("", "1"):
             raise ValueError("not one plain redirection")
         path = _joined(command.cwd, last.target)
         sources = command.argv[1:] if command.program in ("cat", "tee") else []
-        sources += [each.target for each in command.redirects if each.operator == "<"]
+        sources += [redirect.target for redirect in command.redirects if redirect.operator == "<"]
         if last.operator == "<>" or path in map(command.path, sources):
             raise ValueError("it writes the file that it reads")
         before = self._get(path)
-        return {path: ((before or "") if last.operator.endswith(">>") else "") + self._output(command, piped)}
+        kept = before if before and last.operator.endswith(">>") else ""
+        return {path: kept + self._output(command, piped)}
 
     def _edited(self, command: Command, piped: Callable[[], str]) -> Files:
         if command.program == "tee":
@@ -175,8 +180,8 @@ class _Shell:
         if command.program in ("apply_patch", "applypatch"):
             (patch,) = command.argv[1:] or [self._input(command, piped)]
             return _located(command.cwd, apply_envelope(patch, self._reader(command.cwd)))
-        if command.program == "git" and (inner := git_subcommand(command)).program == "apply":
-            return self._git_apply(inner, piped)
+        if _is_git_apply(command):
+            return self._git_apply(git_subcommand(command), piped)
         raise ValueError("its effect is unknown")
 
     def _reader(self, folder: str) -> Read:
@@ -188,7 +193,9 @@ class _Shell:
         if not options.only("-a --append") or len(set(paths)) < len(paths):
             raise ValueError("not a plain tee")
         text = self._input(command, piped)
-        return {path: (self._get(path) or "") * bool(options.given) + text for path in paths}
+        before = {path: self._get(path) or "" for path in paths}  # raises OSError for a file that is not text
+        appends = bool(options.given)
+        return {path: old + text if appends else text for path, old in before.items()}
 
     def _sed(self, command: Command) -> Files:
         sed = Sed(command.argv[1:])
@@ -214,7 +221,8 @@ class _Shell:
         patch = self._input(command, piped, *sources[-1:])
         strips, reverse = options.values("-p --strip"), options.has("-R --reverse")
         if options.operands:
-            text = self._text(command, path := _joined(folder, options.operands[0]))
+            path = _joined(folder, options.operands[0])
+            text = self._text(command, path)
             asked: list[str] = []  # the file stands in for the first name that the diff uses
 
             def stand_in(name: str) -> str | None:
@@ -249,11 +257,17 @@ class _Shell:
         folder = start
         try:
             while self._read(os.path.join(folder, ".git")) is None:
-                if folder == (folder := os.path.dirname(folder)):
+                parent = os.path.dirname(folder)
+                if parent == folder:
                     return start
+                folder = parent
         except OSError:  # `.git` is a folder
             pass
         return folder
+
+
+def _is_git_apply(command: Command) -> bool:
+    return command.program == "git" and git_subcommand(command).program == "apply"
 
 
 def _unknown_text() -> str:

@@ -17,7 +17,7 @@ class Bash(Grammar):
 
     def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
         optional = ("function", "(", ")") if node.type == "function_definition" else (";", "\n")
-        return [each for each in children if each.type not in optional]
+        return [child for child in children if child.type not in optional]
 
     def quoted(self, opening: str, text: str) -> str:
         return text.replace("\\", "\\\\") if opening == "'" else text

@@ -26,7 +26,7 @@ class C(Grammar):
             or node.child_by_field_name("alternative")
         ):
             return None
-        name, *members = (each for each in node.named_children if each.type != "comment")
+        name, *members = (child for child in node.named_children if child.type != "comment")
         defines = members and members[0].type == "preproc_def" and not members[0].child_by_field_name("value")
         return members if defines and self.name(members[0]) == text_of(name) else None
 

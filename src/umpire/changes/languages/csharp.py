@@ -26,7 +26,7 @@ class CSharp(Grammar):
 
     def name(self, node: Node) -> str:
         if node.type == "field_declaration":
-            variables = [each for each in node.named_children if each.type == "variable_declaration"]
-            declarators = [each for each in variables[0].named_children if each.type == "variable_declarator"]
-            return ", ".join(text_of(each.child_by_field_name("name")) for each in declarators)
+            variables = [child for child in node.named_children if child.type == "variable_declaration"]
+            declarators = [child for child in variables[0].named_children if child.type == "variable_declarator"]
+            return ", ".join(text_of(declarator.child_by_field_name("name")) for declarator in declarators)
         return super().name(node)

@@ -39,7 +39,7 @@ class Yaml(_Data):
 
     def expand(self, node: Node) -> list[Node] | None:
         if node.type == "document" and node.parent:
-            several = sum(each.type == "document" for each in node.parent.children) > 1
+            several = sum(child.type == "document" for child in node.parent.children) > 1
             return None if several else node.named_children
         return node.named_children if node.type in ("block_node", "block_mapping") else None
 
@@ -48,7 +48,7 @@ class Yaml(_Data):
 
     def body(self, node: Node) -> Node | None:
         value = node.child_by_field_name("value")
-        return next((each for each in value.children if each.type == "block_mapping"), None) if value else None
+        return next((child for child in value.children if child.type == "block_mapping"), None) if value else None
 
     def quoted(self, opening: str, text: str) -> str:
         if opening:

@@ -19,7 +19,7 @@ class Go(Grammar):
 
     def name(self, node: Node) -> str:
         if node.type in ("type_declaration", "const_declaration", "var_declaration"):
-            specs = [each for each in node.named_children if each.type != "comment"]
+            specs = [child for child in node.named_children if child.type != "comment"]
             if specs and specs[0].type == "var_spec_list":
                 specs = specs[0].named_children
             return ", ".join(text_of(name) for spec in specs for name in spec.children_by_field_name("name"))

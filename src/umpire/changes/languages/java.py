@@ -20,5 +20,5 @@ class Java(Grammar):
     def name(self, node: Node) -> str:
         if node.type == "field_declaration":
             declarators = node.children_by_field_name("declarator")
-            return ", ".join(text_of(each.child_by_field_name("name")) for each in declarators)
+            return ", ".join(text_of(declarator.child_by_field_name("name")) for declarator in declarators)
         return super().name(node)

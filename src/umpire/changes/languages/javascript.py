@@ -32,7 +32,7 @@ class JavaScript(Grammar):
             return len(members(node)) == 1 and "".join(text_of(value)[:40].split()).lstrip("(").startswith("require(")
         if node.type == "assignment_expression" and text_of(node.child_by_field_name("left")) == "module.exports":
             exported = members(node)[-1]
-            shorthand = all(each.type.startswith("shorthand") for each in members(exported))
+            shorthand = all(member.type.startswith("shorthand") for member in members(exported))
             return exported.type == "object" and shorthand
         return super().is_import(node) or (node.type == "export_statement" and bool(node.child_by_field_name("source")))
 
@@ -47,7 +47,9 @@ class JavaScript(Grammar):
         if node.type == "assignment_expression":
             owner, _, member = text_of(node.child_by_field_name("left")).rpartition(".")
             return member if owner in ("exports", "module.exports") or owner.endswith(".prototype") else ""
-        if (callee := _test_callee(node)) and (arguments := members(members(node)[-1])):
+        callee = _test_callee(node)
+        arguments = members(members(node)[-1]) if callee else []
+        if arguments:
             return ("test " if callee in _CASES else "suite ") + text_of(arguments[0]).strip("\"'`")
         return super().name(node)
 
@@ -62,23 +64,23 @@ class JavaScript(Grammar):
         if node.type == "binary_expression":
             return _chain(node, children[1].type) if children[1].type in ("&&", "||", "??") else children
         if node.type == "new_expression":
-            return [each for each in children if each.type != "arguments" or each.named_child_count]
+            return [child for child in children if child.type != "arguments" or child.named_child_count]
         if node.type == "pair":
             key = children[0]
             plain = key.type == "string" and key.named_child_count == 1 and text_of(key)[1:-1].isidentifier()
             return [key.named_children[0], *children[1:]] if plain else children
-        head = [_sole_parameter(each) if each.type == "formal_parameters" else each for each in children[:-1]]
+        head = [_sole_parameter(child) if child.type == "formal_parameters" else child for child in children[:-1]]
         return head + self._arrow_body(children[-1])
 
     def _arrow_body(self, body: Node) -> list[Node]:
         """`=> { log(x); return y }` is `=> y` with a print beside it."""
         *prints, last = members(body) if body.type == "statement_block" and members(body) else [body]
         only_prints = all(
-            each.type == "expression_statement" and self.is_debug(each, text_of(each)[:80]) for each in prints
+            statement.type == "expression_statement" and self.is_debug(statement, text_of(statement)[:80])
+            for statement in prints
         )
-        return (
-            [*prints, value] if last.type == "return_statement" and only_prints and (value := first(last)) else [body]
-        )
+        value = first(last) if last.type == "return_statement" and only_prints else None
+        return [*prints, value] if value else [body]
 
     def needs_parentheses(self, node: Node) -> bool:
         """`(a?.b).c` throws where `a?.b.c` does not."""
@@ -106,7 +108,9 @@ def _test_callee(node: Node) -> str:
     names = text_of(node.child_by_field_name("function"))[:40].partition("(")[0].split(".")
     if any(name.startswith(("before", "after", "use")) for name in names):
         return ""
-    return "describe" if "describe" in names[:2] else names[0] if names[0] in _SUITES | _CASES else ""
+    if "describe" in names[:2]:
+        return "describe"
+    return names[0] if names[0] in _SUITES | _CASES else ""
 
 
 def _sole_parameter(parameters: Node) -> Node:

@@ -22,8 +22,8 @@ class Php(Grammar):
 
     def name(self, node: Node) -> str:
         if node.type in ("const_declaration", "property_declaration"):
-            elements = [each for each in node.named_children if each.type.endswith("_element")]
-            return ", ".join(text_of(first(each)).lstrip("$") for each in elements)
+            elements = [child for child in node.named_children if child.type.endswith("_element")]
+            return ", ".join(text_of(first(element)).lstrip("$") for element in elements)
         return super().name(node)
 
     def quoted(self, opening: str, text: str) -> str:

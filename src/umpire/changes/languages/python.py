@@ -47,7 +47,7 @@ class Python(Grammar):
 
     def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
         """`class A():` is `class A:`."""
-        return [each for each in children if each.type != "argument_list" or each.named_child_count]
+        return [child for child in children if child.type != "argument_list" or child.named_child_count]
 
     def needs_parentheses(self, node: Node) -> bool:
         return node.type == "case_pattern" and node.child_count > 1  # the sign of `case -1`
@@ -66,15 +66,14 @@ class Python(Grammar):
         if statement.type != "expression_statement" or statement.child_count != 1:
             return False
         string = statement.children[0]
-        if string.type != "string" or any(each.type == "interpolation" for each in string.children):
+        if string.type != "string" or any(child.type == "interpolation" for child in string.children):
             return False
         return ">>>" not in text_of(string)  # a doctest runs
 
     def is_debug(self, statement: Node, head: str) -> bool:
         if statement.type == "import_statement":
             return head in ("import pdb", "import ipdb")
-        if statement.type == "expression_statement" and head.partition("=")[2].lstrip().startswith(
-            "logging.getLogger("
-        ):
+        assigned = head.partition("=")[2].lstrip()
+        if statement.type == "expression_statement" and assigned.startswith("logging.getLogger("):
             return True
         return super().is_debug(statement, head)

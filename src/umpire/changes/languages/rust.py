@@ -47,8 +47,8 @@ class Rust(Grammar):
 
     def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
         if node.type == "use_list":
-            return sorted((each for each in children if each.is_named), key=text_of)
-        return [self._unbraced(each) if each.type == "block" else each for each in children]
+            return sorted((child for child in children if child.is_named), key=text_of)
+        return [self._unbraced(child) if child.type == "block" else child for child in children]
 
     def _unbraced(self, block: Node) -> Node:
         """`=> { x }` is `=> x`."""

@@ -33,7 +33,9 @@ def edits_in(answer: str, read: Callable[[str], str | None]) -> Edits:
 
     An edit that is shown twice counts once, and drafts in the model's thinking not at all.
     """
-    answer, draft, modes = without_thought(answer.replace("\r\n", "\n")), Draft(read), dict[str, bool]()
+    answer = without_thought(answer.replace("\r\n", "\n"))
+    draft = Draft(read)
+    modes: dict[str, bool] = {}
     for spelling, marker in _MARKERS.items():
         answer = re.sub(spelling, marker, answer)
     pieces = list(_pieces(answer))
@@ -70,8 +72,7 @@ def _pieces(answer: str) -> Iterator[str]:
         in_block = line.rstrip() in OPENERS or (in_block and line.rstrip() not in CLOSERS)
         found = None if in_block else _FENCE.fullmatch(line.rstrip())
         if found and not fence and not (found[1] and _DIFF.search("\n".join(lines))):
-            language, *rest = re.split(r"[\s:=]+", found[3].strip())  # as in "```python:calc.py"
-            yield "\n".join([*lines, *(rest or [language] * ("." in language))])
+            yield "\n".join([*lines, *_names_on_fence(found[3])])
             lines, indent, fence = [], found[1], found[2]
         elif found and fence and line.startswith(fence) and not found[3]:
             yield "\n".join(lines)
@@ -83,12 +84,20 @@ def _pieces(answer: str) -> Iterator[str]:
     yield "\n".join(lines)
 
 
+def _names_on_fence(label: str) -> list[str]:
+    """The words after an opening fence that may name a file, as in "```python:calc.py" or "```calc.py"."""
+    language, *rest = re.split(r"[\s:=]+", label.strip())
+    if rest:
+        return rest
+    return [language] if "." in language else []
+
+
 def _diffs(pieces: list[str], blocks: list[str]) -> list[str]:
     """A code block that starts with a hunk goes on with the file before it."""
     diffs: dict[str, str] = {}
     for at, piece in enumerate(pieces):
         if _DIFF.search(piece) and not any(block in piece for block in blocks):
-            diffs.setdefault(piece, piece if "*** Begin Patch" in piece else _mended(piece, is_code=bool(at % 2)))
+            diffs.setdefault(piece, piece if "*** Begin Patch" in piece else _repaired(piece, is_code=bool(at % 2)))
     joined: list[str] = []
     for diff in diffs.values():
         if joined and diff.startswith("@@"):
@@ -98,12 +107,12 @@ def _diffs(pieces: list[str], blocks: list[str]) -> list[str]:
     return joined
 
 
-def _mended(diff: str, *, is_code: bool) -> str:
-    """Supplies the marks that models leave out, so that no change after such a line is passed over."""
+def _repaired(diff: str, *, is_code: bool) -> str:
+    """Adds the `@@` lines and leading spaces that models leave out, so that no later change is skipped."""
     if not _HUNK.search(diff + "\n"):
         diff = re.sub(r"(?m)^--- .*\n\+\+\+ .*$", r"\g<0>\n@@", diff)
 
-    def mend(hunk: re.Match[str]) -> str:
+    def repair(hunk: re.Match[str]) -> str:
         lines, is_new = hunk[0].split("\n"), hunk[0].startswith("@@ -0,0 ")
         last_change = max((at for at, line in enumerate(lines) if line.startswith(("+", "-"))), default=0)
         for at, line in enumerate(lines[1:last_change], 1):
@@ -113,7 +122,7 @@ def _mended(diff: str, *, is_code: bool) -> str:
                 lines[at] = ("+" if is_new and not line else " ") + line
         return "\n".join(lines)
 
-    return _HUNK.sub(mend, diff + "\n").removesuffix("\n")
+    return _HUNK.sub(repair, diff + "\n").removesuffix("\n")
 
 
 def _apply_diff(diff: str, draft: Draft) -> dict[str, bool]:
@@ -138,7 +147,8 @@ def _blocks(pieces: list[str], draft: Draft) -> Iterator[tuple[str, str]]:
         elif line.strip():
             before = line
         if block and line.rstrip() in CLOSERS:
-            if not (path := _named_file(before, draft, is_new=block[1] == "=======") or path):
+            path = _named_file(before, draft, is_new=block[1] == "=======") or path
+            if not path:
                 raise PatchError("a search/replace block needs its file's path on the line before it")
             yield path, "\n".join(block)
             before, block = "", []
@@ -150,8 +160,10 @@ def _named_file(line: str, draft: Draft, *, is_new: bool) -> str:
     bare = re.sub(r"(?i)^\W*(?:file(?:name)?|path)\W*:|^[\s#*>/-]*\s", "", line).strip(" *`:\"'")
     words = [*re.findall(r"`([^`]+)`", line), bare, *(word.strip("*`:,\"'()").rstrip(".") for word in line.split())]
     like_paths = [word for word in words if re.fullmatch(r"\S*[./]\w\S*", word)]
-    existing = (word for word in words if not is_new and 0 < len(word) < 250 and draft.get(word) is not None)
-    return next(existing, like_paths[0] if like_paths else bare * is_new)
+    if is_new:
+        return like_paths[0] if like_paths else bare
+    existing = (word for word in words if 0 < len(word) < 250 and draft.get(word) is not None)
+    return next(existing, like_paths[0] if like_paths else "")
 
 
 def _apply_block(path: str, block: str, draft: Draft) -> None:
@@ -169,8 +181,8 @@ def _apply_block(path: str, block: str, draft: Draft) -> None:
 
 def _json_edits(answer: str) -> list[Any]:
     lists = [value.get("edits", [value]) if isinstance(value, dict) else value for value in json_in(answer)]
-    edits = [each for found in lists if isinstance(found, list) for each in found]
-    if not any(isinstance(each, dict) and each.keys() & {"old", "new", "content"} for each in edits):
+    edits = [edit for found in lists if isinstance(found, list) for edit in found]
+    if not any(isinstance(edit, dict) and edit.keys() & {"old", "new", "content"} for edit in edits):
         if lists == [[]]:
             return []
         raise PatchError("the answer holds no unified diff and no search/replace block")
@@ -187,4 +199,4 @@ def _apply_json(edit: Any, draft: Draft) -> None:
                 case {"old": str(old), "new": str(new)} if old:
                     draft.changed[path] = replace_once(draft.require(path), old, new)
                     return
-    raise PatchError("a JSON edit needs `path`, and `old` and `new` or else `content`")
+    raise PatchError("a JSON edit needs `path`, and either `content` or both `old` and `new`")

@@ -67,7 +67,7 @@ def apply_envelope(patch: str, read: Read) -> dict[str, str | None]:
     return draft.changed
 
 
-@lru_cache(1)  # a transcript's patch is applied again for each passage that it brings to light
+@lru_cache(1)  # a transcript's patch is applied again for each passage of the file that it reveals
 def _sections(patch: str) -> list[_Section]:
     lines = split_lines(patch.replace("\r\n", "\n").strip())
     if lines and lines[0].startswith("<<") and lines[-1].endswith("EOF"):
@@ -107,8 +107,10 @@ def _chunks(path: str, body: list[str]) -> list[_Chunk]:
         elif line.rstrip() == _END_OF_FILE:
             chunk.at_end = True
         elif line[:1] in " -+":
-            chunk.old += [] if line.startswith("+") else [line[1:]]
-            chunk.new += [] if line.startswith("-") else [line[1:]]
+            if not line.startswith("+"):
+                chunk.old.append(line[1:])
+            if not line.startswith("-"):
+                chunk.new.append(line[1:])
         else:
             raise PatchError(f"each line of the update of {path} must start with a space, `-`, `+` or `@@`")
     if not all(chunk.old or chunk.new for chunk in chunks):
@@ -124,12 +126,14 @@ def _updated(path: str, text: str, chunks: list[_Chunk]) -> str:
     cursor = 0
     for chunk in chunks:
         for heading in chunk.headings:
-            if (at := _seek(lines, [heading], cursor, at_end=False)) is None:
+            at = _seek(lines, [heading], cursor, at_end=False)
+            if at is None:
                 raise Misfit(f"{path} has no line `{heading}`", path, heading)
             cursor = at + 1
         old, new = chunk.old, chunk.new
         if not old:
-            replacements.append((len(lines) - (lines[-1:] == [""]), 0, new))
+            end = len(lines) - 1 if lines[-1:] == [""] else len(lines)
+            replacements.append((end, 0, new))
             continue
         at = _seek(lines, old, cursor, chunk.at_end)
         if at is None and not old[-1]:  # an empty last line may stand for the file's final line break
@@ -139,7 +143,7 @@ def _updated(path: str, text: str, chunks: list[_Chunk]) -> str:
             raise Misfit(f"{path} does not hold the lines that the patch replaces", path, "\n".join(old))
         replacements.append((at, len(old), new))
         cursor = at + len(old)
-    for at, length, new in sorted(replacements, key=lambda each: each[0])[::-1]:
+    for at, length, new in sorted(replacements, key=lambda replacement: replacement[0])[::-1]:
         lines[at : at + length] = new
     return "\n".join(lines if lines[-1:] == [""] else [*lines, ""])
 

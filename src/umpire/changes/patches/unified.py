@@ -52,8 +52,12 @@ def apply_unified(
 
 def modes_in(patch: str, *, recount: bool = False) -> dict[str, bool]:
     """The files to which git's headers give a mode, and whether it is executable."""
-    diffs = parse(patch, recount)
-    return {path: diff.mode.endswith("755") for diff in diffs if diff.mode and (path := _paths(diff, None)[1])}
+    modes = {}
+    for diff in parse(patch, recount):
+        path = _paths(diff, None)[1] if diff.mode else None
+        if path:
+            modes[path] = diff.mode.endswith("755")
+    return modes
 
 
 def _paths(diff: FileDiff, strip: int | None) -> tuple[str | None, str | None]:
@@ -87,9 +91,20 @@ def _patched_path(old: str, new: str, draft: Draft) -> str:
     raise PatchError(f"the diff could be meant for {old} or for {new}")
 
 
-def _apply(path: str | None, text: str, hunks: list[Hunk], anchored: bool) -> str:
+def _lines_with_ends(text: str) -> list[str]:
     *whole, rest = text.split("\n")
-    lines = [line + "\n" for line in whole] + ([rest] if rest else [])
+    lines = [line + "\n" for line in whole]
+    return [*lines, rest] if rest else lines
+
+
+def _joined(path: str | None, lines: list[str]) -> str:
+    if not all(line.endswith("\n") for line in lines[:-1]):
+        raise PatchError(f"the patch ends {path} in the middle of the file")
+    return "".join(lines)
+
+
+def _apply(path: str | None, text: str, hunks: list[Hunk], anchored: bool) -> str:
+    lines = _lines_with_ends(text)
     result: list[str] = []
     cursor = drift = 0
     for number, hunk in enumerate(hunks, 1):
@@ -104,18 +119,15 @@ def _apply(path: str | None, text: str, hunks: list[Hunk], anchored: bool) -> st
             raise PatchError(f"the place of hunk {number} in {path} is ambiguous")
         result += lines[cursor:at] + hunk.new
         cursor, drift = at + len(hunk.old), at - stated
-    result += lines[cursor:]
-    if not all(line.endswith("\n") for line in result[:-1]):
-        raise PatchError(f"the patch ends {path} in the middle of the file")
-    return "".join(result)
+    return _joined(path, result + lines[cursor:])
 
 
 def _apply_unique(path: str | None, text: str, hunks: list[Hunk]) -> str:
-    """Models seldom mark a missing last line break, so unless a hunk does, that stays as it is."""
+    """Models seldom mark a missing final line break. Unless a hunk marks it, the file keeps the ending it has."""
     marks_it = not all(line.endswith("\n") for hunk in hunks for line in hunk.old)
     supplied = "\n" if text and not text.endswith("\n") and not marks_it else ""
-    *whole, rest = (text + supplied).split("\n")
-    lines, placed = [line + "\n" for line in whole] + ([rest] if rest else []), []
+    lines = _lines_with_ends(text + supplied)
+    placed = []
     for number, hunk in enumerate(hunks, 1):
         places, stated = list(occurrences(lines, hunk.old)), hunk.old_start - bool(hunk.old)
         if len(places) != 1 and stated not in places:
@@ -125,10 +137,9 @@ def _apply_unique(path: str | None, text: str, hunks: list[Hunk]) -> str:
     for at, number, hunk in sorted(placed, reverse=True):
         if at + len(hunk.old) > limit:
             raise PatchError(f"hunk {number} overlaps another in {path}")
-        lines[at : at + len(hunk.old)], limit = hunk.new, at
-    if not all(line.endswith("\n") for line in lines[:-1]):
-        raise PatchError(f"the patch ends {path} in the middle of the file")
-    return "".join(lines).removesuffix(supplied)
+        lines[at : at + len(hunk.old)] = hunk.new
+        limit = at
+    return _joined(path, lines).removesuffix(supplied)
 
 
 def _places(lines: list[str], hunk: Hunk, expected: int, anchored: bool) -> list[int]:

@@ -137,11 +137,14 @@ def _hunk(lines: list[str], at: int) -> tuple[Hunk, int]:
             raise miscounted
         mark, text = lines[at][:1] or " ", lines[at][1:]
         unterminated = at + 1 < len(lines) and lines[at + 1].startswith("\\ ")
-        text += "" if unterminated else "\n"
-        hunk.old += [text] if mark != "+" else []
-        hunk.new += [text] if mark != "-" else []
+        if not unterminated:
+            text += "\n"
+        if mark != "+":
+            hunk.old.append(text)
+        if mark != "-":
+            hunk.new.append(text)
         hunk.marks += mark
-        at += 1 + unterminated
+        at += 2 if unterminated else 1
     signature = lines[at : at + 1] == ["-- "]  # ends a mail from `git format-patch`
     overflows = at < len(lines) and lines[at].startswith((" ", "-", "+")) and not _starts_file(lines, at)
     if (len(hunk.old), len(hunk.new)) != (old_count, new_count) or (overflows and not signature):
@@ -150,7 +153,7 @@ def _hunk(lines: list[str], at: int) -> tuple[Hunk, int]:
 
 
 def _recounted_hunk(lines: list[str], at: int) -> tuple[Hunk, int]:
-    """It runs for as long as lines look like a hunk's. With no number in its header, it is at no line."""
+    """Reads lines for as long as they look like a hunk's. If its header has no line number, `old_start` is -1."""
     end = at + 1
     while end < len(lines) and lines[end][:1] in " -+\\" and not _starts_file(lines, end):
         end += 1

@@ -74,10 +74,10 @@ class Grammar:
         old, tree = earlier[0], earlier[1].copy()
         old_lines, new_lines = old.splitlines(keepends=True), source.splitlines(keepends=True)
         head, tail = common_edges(old_lines, new_lines)
-        start, kept = sum(map(len, old_lines[:head])), sum(map(len, old_lines[len(old_lines) - tail :]))
-        ends = (old, start), (old, len(old) - kept), (source, len(source) - kept)
-        points = [(text.count(b"\n", 0, at), at - text.rfind(b"\n", 0, at) - 1) for text, at in ends]
-        tree.edit(start, ends[1][1], ends[2][1], *points)
+        start = sum(map(len, old_lines[:head]))
+        kept = sum(map(len, old_lines[len(old_lines) - tail :]))
+        old_end, new_end = len(old) - kept, len(source) - kept
+        tree.edit(start, old_end, new_end, _point(old, start), _point(old, old_end), _point(source, new_end))
         return self._parser.parse(source, tree)
 
     def prepare(self, text: str) -> str:
@@ -85,7 +85,7 @@ class Grammar:
         return text
 
     def expand(self, node: Node) -> list[Node] | None:
-        """The members that a mere grouping stands for."""
+        """The members of a node that only groups them; None for any other node."""
         return None
 
     def is_import(self, node: Node) -> bool:
@@ -109,7 +109,7 @@ class Grammar:
         return node
 
     def rewrite(self, node: Node, children: list[Node]) -> list[Node]:
-        """The children as they would be in the one spelling that stands for all that mean the same."""
+        """The children in a canonical form, so that spellings with the same meaning compare equal."""
         return children
 
     def needs_parentheses(self, node: Node) -> bool:
@@ -142,6 +142,11 @@ class Grammar:
         """`head` is the start of the statement's text."""
         call = first(statement) if statement.type == "expression_statement" else statement
         return call is not None and call.type in self.calls and is_debug_call(head, self.prints)
+
+
+def _point(text: bytes, at: int) -> tuple[int, int]:
+    """The row and column of a byte."""
+    return text.count(b"\n", 0, at), at - text.rfind(b"\n", 0, at) - 1
 
 
 def _plain_escapes(text: str) -> str:

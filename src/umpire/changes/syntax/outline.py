@@ -6,7 +6,6 @@ from functools import cached_property
 
 from tree_sitter import Node, Tree
 
-from umpire.changes.diff import common_edges
 from umpire.changes.languages import grammar_for, suffix_of
 from umpire.changes.source import Excerpt, Opaque, Summarised
 from umpire.changes.syntax.grammar import Grammar, members, text_of
@@ -20,6 +19,7 @@ TOP_LEVEL, IMPORTS, ORDER, EXISTENCE, TOKENS = "(top level)", "(imports)", "(ord
 SEPARATOR = " > "
 _MAX_DEPTH = 4
 _MAX_KEPT = 100  # outlines
+_TEST_MARKS = ("(test)]", "[test]", "::test]")
 _BUILD_DIRECTIVES = ("//go:", "#!/", "frozen_string_literal", "-environment ", "@jsx", "-*- coding")
 _LINT_DIRECTIVES = ("noqa", "type: ignore", "pyright:", "mypy:", "pylint:", "@ts-", "eslint-", "nolint", "rubocop:")
 
@@ -57,7 +57,8 @@ class Outline:
             self._grammar: Grammar = grammar
             self._source = grammar.prepare(content.removesuffix("\n") + "\n").encode("utf-8", "surrogateescape")
             tree = grammar.parse(self._source, like._parsed if like else None)
-            if not (root := tree.root_node).has_error:
+            root = tree.root_node
+            if not root.has_error:
                 self._parsed = self._source, tree
                 self._split(root.children, [], inline_test=False)
             self.as_tokens = root.has_error
@@ -77,10 +78,10 @@ class Outline:
             return []
         if definition.read is None:
             definition.read = self._read(definition)
-        return definition.read if prints else [each for each in definition.read if not each.debug]
+        return definition.read if prints else [statement for statement in definition.read if not statement.debug]
 
     def keys(self, place: str, *, prints: bool = False) -> list[str]:
-        return [each.key for each in self.statements(place, prints=prints)]
+        return [statement.key for statement in self.statements(place, prints=prints)]
 
     def fingerprint(self, place: str, *, prints: bool = False) -> str:
         return digest(*self.keys(place, prints=prints))
@@ -88,7 +89,8 @@ class Outline:
     def directives(self, *, lint: bool) -> str:
         """A hash of the comments that tools obey; with `lint`, also those for linters and type checkers."""
         text = self.content or ""
-        signs = [sign for sign in _BUILD_DIRECTIVES + _LINT_DIRECTIVES * lint if sign in text]
+        wanted = _BUILD_DIRECTIVES + _LINT_DIRECTIVES if lint else _BUILD_DIRECTIVES
+        signs = [sign for sign in wanted if sign in text]
         lines = text.split("\n") if signs else []
         return digest(*("".join(line[line.find(sign) :].split()) for line in lines for sign in signs if sign in line))
 
@@ -114,16 +116,18 @@ class Outline:
     def place_at(self, line: int) -> str:
         """The innermost definition that holds a line."""
         found = [place for place, first, last in self.spans() if first <= line <= last]
-        return found[-1] if found else TOKENS if self.as_tokens else TOP_LEVEL
+        if found:
+            return found[-1]
+        return TOKENS if self.as_tokens else TOP_LEVEL
 
     def spans(self) -> list[tuple[str, int, int]]:
         """Each member's place, with its first and last line."""
         return [(place, node.start_point[0] + 1, node.end_point[0] + 1) for place, node in self._order]
 
     def _reordered(self, other: Outline, prints: bool) -> bool:
-        mine, theirs = self._order, other._order
-        if len(mine) == len(theirs) == common_edges([each[0] for each in mine], [each[0] for each in theirs])[0]:
-            loose = {place for place, _ in mine if place in (TOP_LEVEL, IMPORTS) or self.definitions[place].container}
+        places = [place for place, _ in self._order]
+        if places == [place for place, _ in other._order]:
+            loose = {place for place in places if place in (TOP_LEVEL, IMPORTS) or self.definitions[place].container}
             if all(self.same_text(other, place) for place in loose):
                 return False
         left, right = self.sequence(prints=prints), other.sequence(prints=prints)
@@ -140,7 +144,7 @@ class Outline:
             if place == IMPORTS and not self._grammar.import_order_matters:
                 continue
             if place in (TOP_LEVEL, IMPORTS) or (definition.container and (node, None) in definition.pieces):
-                read = [each for each in self._walk([(node, None)]) if prints or not each.debug]
+                read = [statement for statement in self._walk([(node, None)]) if prints or not statement.debug]
                 if not read:
                     continue
                 key += read[0].key
@@ -158,12 +162,11 @@ class Outline:
             if kind in grammar.prefixes:
                 prefixes.append(node)
                 continue
-            if (grouped := grammar.expand(node)) is not None:
+            grouped = grammar.expand(node)
+            if grouped is not None:
                 self._split(grouped, scope, inline_test)
                 continue
-            inner = node
-            while inner.type in grammar.wrappers and (wrapped := members(inner)):
-                inner = wrapped[-1]
+            inner = self._unwrapped(node)
             is_import = not scope and (grammar.is_import(node) or (inner != node and grammar.is_import(inner)))
             name = "" if is_import else " ".join(grammar.name(inner).split())[:120]
             path = [*scope, name] if name else scope
@@ -171,9 +174,7 @@ class Outline:
             body = grammar.body(inner) if name and len(path) < _MAX_DEPTH else None
             definition = self.definitions.get(place) or self.definitions.setdefault(place, Definition(place))
             definition.pieces += [*((prefix, None) for prefix in prefixes), (node, body)]
-            marked = bool(prefixes) and any(
-                text_of(each).endswith(("(test)]", "[test]", "::test]")) for each in prefixes
-            )
+            marked = bool(prefixes) and any(text_of(prefix).endswith(_TEST_MARKS) for prefix in prefixes)
             definition.inline_test |= bool(name) and (inline_test or marked)
             self._order.append((place, node))
             prefixes = []
@@ -181,23 +182,33 @@ class Outline:
                 definition.container = True
                 self._split(body.children, path, definition.inline_test)
 
+    def _unwrapped(self, node: Node) -> Node:
+        """The definition inside any decorators, `export` and the like."""
+        while node.type in self._grammar.wrappers:
+            wrapped = members(node)
+            if not wrapped:
+                break
+            node = wrapped[-1]
+        return node
+
     def _read(self, definition: Definition) -> list[Statement]:
         if isinstance(self.content, Opaque):
             return [Statement([MARK + self.content])]
         if definition.place == TOKENS:
             return self._tokens(self.content or "")
         definition.read = statements = self._walk(definition.pieces)
-        for each in statements:
-            if definition.place == IMPORTS or self._is_import(each):
-                each.debug = self._serves_only_debugging(each)
+        for statement in statements:
+            if definition.place == IMPORTS or self._is_import(statement):
+                statement.debug = self._serves_only_debugging(statement)
         if definition.place == IMPORTS and not self._grammar.import_order_matters:
-            statements.sort(key=lambda each: each.key)
+            statements.sort(key=lambda statement: statement.key)
         return statements
 
     def _walk(self, pieces: list[tuple[Node, Node | None]]) -> list[Statement]:
         walker = Walker(self._grammar, self._source)
         try:
-            for node, walker.skip in pieces:
+            for node, body in pieces:
+                walker.skip = body
                 walker.statement(node)
         except RecursionError:
             return self._tokens("\n".join(text_of(node) for node, _ in pieces))
@@ -218,9 +229,11 @@ class Outline:
         for definition in cheapest_first:
             place = definition.place
             text = definition.text if place != IMPORTS else b""
-            for each in self.statements(place, prints=True) if any(sign.encode() in text for sign in signs) else ():
-                if signs & each.names and not self._is_import(each):
-                    if not each.debug:
+            if not any(sign.encode() in text for sign in signs):
+                continue
+            for user in self.statements(place, prints=True):
+                if signs & user.names and not self._is_import(user):
+                    if not user.debug:
                         return False
                     printed = True
         return printed or (bool(names) and names <= aids.keys())
@@ -248,7 +261,7 @@ class Outlines:
         return self._made[key]
 
     def differ(self, path: str, old: str | None, new: str | None) -> bool:
-        """In more than comments and layout."""
+        """Whether two versions differ in more than comments and layout."""
         if old == new or old is None or new is None:
             return old != new
         if names_in_code(old) != names_in_code(new):

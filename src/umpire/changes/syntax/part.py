@@ -26,7 +26,7 @@ class Relation(IntEnum):
 
 
 _CONTEXT = 3  # unchanged tokens on each side that count towards similarity
-_BLUR = 61
+_BLUR = 61  # the modulus that reduces token hashes in a shared part
 _TELLING = 5  # a statement with fewer tokens matches by chance
 
 
@@ -60,29 +60,29 @@ class Part:
         return self.place == TOKENS
 
     def added_keys(self) -> list[str]:
-        return [self.after[each.at] for each in self.added]
+        return [self.after[added.at] for added in self.added]
 
     def identity(self) -> list[object]:
         """Equal for the same change, whichever other attempt it replaced."""
         return [self.path, self.place, self.added_keys(), self.removed if self.gaps else []]
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"added": [vars(each) for each in self.added]}
+        return vars(self) | {"added": [vars(added) for added in self.added]}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Part:
         part = cls(data["path"], data["place"], data["before"], data["after"])
-        part.added = [Added(**each) for each in data["added"]]
+        part.added = [Added(**fields) for fields in data["added"]]
         part.removed, part.gaps, part.cuts = data["removed"], data["gaps"], data["cuts"]
         part.edges, part.undone, part.modulus = data["edges"], data["undone"], data["modulus"]
         return part
 
     def blurred(self) -> Part:
-        """For leaving the machine. A token's full hash can be looked up in a word list; a few bits of it cannot."""
+        """A copy for sharing. A token's full hash can be found with a word list, but a few bits cannot."""
         part = Part.from_json(self.to_json() | {"modulus": _BLUR})
         part.cuts = [part._reduced(run) for run in self.cuts]
-        for each in part.added:
-            each.tokens = part._reduced(each.tokens)
+        for added in part.added:
+            added.tokens = part._reduced(added.tokens)
         return part
 
     def is_in(self, keys: list[str]) -> bool:
@@ -92,7 +92,7 @@ class Part:
         if self._keeps_removed(keys) or not set(self.added_keys()) <= set(keys) or (self.after and not keys):
             return False
         pairs = align(self.after, keys)
-        if any(each.at not in pairs for each in self.added):
+        if any(added.at not in pairs for added in self.added):
             return False
         matched = set(pairs.values())
         strays = {key for at, key in enumerate(keys) if at not in matched}
@@ -132,15 +132,15 @@ class Part:
         if self.is_absent_from(keys):
             return Relation.UNRELATED
         old = set(self.before)
-        new = [each for each in after if each.key not in old]
+        new = [statement for statement in after if statement.key not in old]
         if not new or not self.added:
             return Relation.UNRELATED
-        shapes = {each.without_literals: self.after[each.at] for each in self.added}
-        if self._is_in_as(after, {each.key: shapes.get(each.key_without_literals()) for each in new}):
+        shapes = {added.without_literals: self.after[added.at] for added in self.added}
+        if self._is_in_as(after, {statement.key: shapes.get(statement.key_without_literals()) for statement in new}):
             return Relation.LITERALS
-        tokens = [token for each in self.added for token in each.tokens]
-        shapes = {each.without_names: self.after[each.at] for each in self.added}
-        renamed = {each.key: shapes.get(each.key_without_names()) for each in new}
+        tokens = [token for added in self.added for token in added.tokens]
+        shapes = {added.without_names: self.after[added.at] for added in self.added}
+        renamed = {statement.key: shapes.get(statement.key_without_names()) for statement in new}
         if len(tokens) >= _TELLING and self._is_in_as(after, renamed):
             return Relation.RENAMED
         if self._is_near(tokens, self._reduced(_hashed(new)), threshold):
@@ -150,8 +150,9 @@ class Part:
         return Relation.SOME if shared else Relation.UNRELATED
 
     def _is_in_as(self, statements: list[Statement], stand_ins: dict[str, str | None]) -> bool:
+        """Whether the statements hold this change once their keys are replaced by any `stand_ins`."""
         own = set(self.added_keys())
-        return self.is_in([each.key if each.key in own else stand_ins.get(each.key) or each.key for each in statements])
+        return self.is_in([key if key in own else stand_ins.get(key) or key for key in _keys(statements)])
 
     def _reduced(self, tokens: list[int]) -> list[int]:
         return [token % self.modulus if self.modulus and token > 0 else token for token in tokens]
@@ -180,14 +181,14 @@ class Part:
 def make_part(
     path: str, place: str, before: list[Statement], after: list[Statement], origins: list[list[Statement]]
 ) -> Part | None:
-    """The change from `before` to `after`, less what only goes back to an origin. None if nothing is left."""
+    """The change from `before` to `after`, without what only restores one of `origins`. None if nothing is left."""
     part = Part(path, place, _keys(before), _keys(after))
-    part.undone = sorted({digest(*_keys(each)) for each in origins})
+    part.undone = sorted({digest(*_keys(origin)) for origin in origins})
     if digest(*part.after) in part.undone:
         return None
     origin = origins[0]
     since_origin = hunks(_keys(origin), part.after)
-    replaced = {at: [origin[each] for each in old] for old, new in since_origin for at in new}
+    replaced = {at: [origin[old_at] for old_at in old] for old, new in since_origin for at in new}
     dropped = {origin[at].key for old, _ in since_origin for at in old}
     was: list[int] = []
     for old, new in hunks(part.before, part.after):
@@ -199,9 +200,9 @@ def make_part(
             _add(part, written, after, [removed, replaced[written[0]]])
         elif removed:
             part.gaps.append(new.start)
-    part.edges = list(common_edges(was, [token for each in part.added for token in each.tokens]))
+    part.edges = list(common_edges(was, [token for added in part.added for token in added.tokens]))
     if place == ORDER:  # members that came or went are parts of their own
-        part.added = [each for each in part.added if part.after[each.at] in part.before]
+        part.added = [added for added in part.added if part.after[added.at] in part.before]
         part.removed, part.gaps = [], []
     return part if part.added or part.gaps else None
 
@@ -219,7 +220,7 @@ def _add(part: Part, positions: list[int], after: list[Statement], bases: list[l
     for at in positions:
         statement = after[at]
         end = start + len(statement.tokens())
-        mine = [each - start for each in range(start, end) if each in own]
+        mine = [position - start for position in range(start, end) if position in own]
         part.added.append(
             Added(at, statement.key_without_literals(), statement.key_without_names(), tokens[start:end], mine)
         )
@@ -227,7 +228,7 @@ def _add(part: Part, positions: list[int], after: list[Statement], bases: list[l
 
 
 def _keys(statements: Sequence[Statement]) -> list[str]:
-    return [each.key for each in statements]
+    return [statement.key for statement in statements]
 
 
 def _hashed(statements: Sequence[Statement]) -> list[int]:

@@ -39,19 +39,19 @@ class Statement:
         self.key = _key(self.shape)
 
     def tokens(self) -> list[str]:
-        return [each for each in self.shape if each[0] != MARK]
+        return [item for item in self.shape if item[0] != MARK]
 
     @cached_property
     def names(self) -> set[str]:
         """What it may refer to. Literals count, since `getattr` and its kin take names as strings."""
-        return {each[1:] for each in self.shape if each[0] in (NAME, LITERAL)}
+        return {item[1:] for item in self.shape if item[0] in (NAME, LITERAL)}
 
     def key_without_literals(self) -> str:
-        return _key([LITERAL if each[0] == LITERAL else each for each in self.shape])
+        return _key([LITERAL if item[0] == LITERAL else item for item in self.shape])
 
     def key_without_names(self) -> str:
         numbers: dict[str, str] = {}
-        return _key([numbers.setdefault(each, str(len(numbers))) if each[0] == NAME else each for each in self.shape])
+        return _key([numbers.setdefault(item, str(len(numbers))) if item[0] == NAME else item for item in self.shape])
 
 
 def _key(shape: list[str]) -> str:

@@ -15,15 +15,17 @@ def summarise(outline: Outline) -> dict[str, Any]:
     both = (False, True)
     return {
         "as_tokens": outline.as_tokens,
-        "places": {place: [outline.fingerprint(place, prints=each) for each in both] for place in outline.definitions},
-        "order": [outline.sequence(prints=each) for each in both],
+        "places": {
+            place: [outline.fingerprint(place, prints=prints) for prints in both] for place in outline.definitions
+        },
+        "order": [outline.sequence(prints=prints) for prints in both],
         "spans": outline.spans(),
-        "directives": [outline.directives(lint=each) for each in both],
+        "directives": [outline.directives(lint=lint) for lint in both],
     }
 
 
 class Summary(Outline):
-    """It answers what differs, and has no statements to show."""
+    """An outline that can tell which places differ, but holds no statements."""
 
     def __init__(self, path: str, content: Summarised) -> None:
         super().__init__(path, None)

@@ -44,7 +44,7 @@ class _Reader:
         self.suffix, self.text = suffix, text
         self.free = next((comment for suffixes, comment in _FREE_LAYOUT.items() if suffix in suffixes.split()), "")
         self.comment = self.free or (r"(?<!\S)#[^\n]*" if suffix in _HASH_COMMENTS.split() else "")
-        self.enders = (">",) if self.free.startswith("<") else (";", "{", "}") if self.free else ()
+        self.enders = _statement_enders(self.free)
         self.brackets_continue = suffix in _PYTHON and sum(map(text.count, "([{")) == sum(map(text.count, ")]}"))
         self.statements: list[Statement] = []
         self.tokens: list[str] = []
@@ -53,10 +53,11 @@ class _Reader:
         self.line = self.first_line = 0
 
     def read(self) -> list[Statement]:
-        ignored = "|".join(filter(None, [self.comment, r"\\\n"]))
+        ignored = rf"{self.comment}|\\\n" if self.comment else r"\\\n"
         at = 0
         for match in re.finditer(f"(?P<ignored>{ignored})|{_TOKENS}", self.text):
-            self.line, at = self.line + self.text.count("\n", at, match.start()), match.start()
+            self.line += self.text.count("\n", at, match.start())
+            at = match.start()
             if match.lastgroup == "line":
                 self._end_line(match[0][1:])
             elif match.lastgroup != "ignored":
@@ -73,7 +74,8 @@ class _Reader:
     def _add(self, token: str) -> None:
         tokens, text = self.tokens, token[1:]
         previous = tokens[-1] if tokens else OTHER
-        self.first_line = self.first_line if tokens else self.line
+        if not tokens:
+            self.first_line = self.line
         if text in ("(", "[", "{"):
             self.groups.append(int(text != "(" or previous[0] == NAME or self.suffix not in (*_PYTHON, "rs")))
         elif text == "," and self.groups:
@@ -94,12 +96,19 @@ class _Reader:
             self.indents.pop()
         if self.indent != self.indents[-1]:
             self.indents.append(self.indent)
-        # In a Makefile a tab is not just an indent.
-        nesting = "" if self.free else str(len(self.indents)) + "t" * self.indent.startswith("\t")
+        tab = "t" if self.indent.startswith("\t") else ""  # in a Makefile a tab is not just an indent
+        nesting = "" if self.free else str(len(self.indents)) + tab
         head = "".join(token[1:] for token in self.tokens[:12])
         debug = bool(self.comment) and "(" in head and is_debug_call(head)
         self.statements.append(Statement([MARK + nesting, *self.tokens], self.first_line, self.line, debug))
         self.tokens = []
+
+
+def _statement_enders(free_layout_comment: str) -> tuple[str, ...]:
+    """The tokens that end a statement. A language's kind of comment tells markup from code."""
+    if not free_layout_comment:
+        return ()
+    return (">",) if free_layout_comment.startswith("<") else (";", "{", "}")
 
 
 def _token(kind: str | None, text: str) -> str:

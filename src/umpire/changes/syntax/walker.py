@@ -37,8 +37,8 @@ class Walker:
         made = self.statements[start:]
         head = self._text(node.start_byte, min(node.end_byte, node.start_byte + 80))
         if self.grammar.is_debug(node, head) or (node.type in _GUARDS and _only_guards_debugging(made, nesting)):
-            for each in made:
-                each.debug = True
+            for statement in made:
+                statement.debug = True
 
     def _visit(self, node: Node, parent: str) -> None:
         grammar, kind = self.grammar, node.type
@@ -64,7 +64,7 @@ class Walker:
                 children = grammar.rewrite(node, children)
             children = self._without_separators(kind, children)
             if kind in grammar.transparent:
-                inner = [each for each in children if each.is_named or each.type == ","]
+                inner = [child for child in children if child.is_named or child.type == ","]
                 if len(inner) == 1 and not grammar.needs_parentheses(node):
                     self._visit(inner[0], parent)
                     return
@@ -79,9 +79,11 @@ class Walker:
             children = [child for child in children if child.type not in ("(", ")")]
         if children and children[-1].type in (";", "\n") and kind not in grammar.kept_semicolon:
             children = children[:-1]
-        last = len(children) - 1 - (len(children) > 1 and children[-1].type in _CLOSERS)
+        last = len(children) - 1
+        if last > 0 and children[last].type in _CLOSERS:
+            last -= 1
         trailing = last > 0 and children[last].type == "," and children[last - 1].type not in (",", "[")
-        if trailing and (kind not in grammar.lone_comma or any(each.type == "," for each in children[:last])):
+        if trailing and (kind not in grammar.lone_comma or any(child.type == "," for child in children[:last])):
             return children[:last] + children[last + 1 :]
         return children
 
@@ -145,7 +147,8 @@ class Walker:
             start = len(shape)
             self._visit(child, node.type)
             if len(shape) > start:
-                joins, opening = shape[start] == opening, shape[start] if child.type in self.grammar.strings else ""
+                joins = shape[start] == opening
+                opening = shape[start] if child.type in self.grammar.strings else ""
                 if joins:
                     shape[start - 2 : start + 2] = [shape[start - 2] + shape[start + 1][1:]]
 
@@ -173,11 +176,12 @@ def _opening(text: str, kind: str) -> tuple[str, str]:
 
 def _only_guards_debugging(statements: list[Statement], nesting: str) -> bool:
     """`if verbose: print(x)`: all that it holds is debugging, and its own header has no effect."""
-    inner = [each for each in statements if each.shape[0] != nesting]
-    marks = [mark for each in statements if each.shape[0] == nesting for mark in each.shape[1:] if mark[0] == MARK]
+    inner = [statement for statement in statements if statement.shape[0] != nesting]
+    headers = [statement for statement in statements if statement.shape[0] == nesting]
+    marks = [mark for header in headers for mark in header.shape[1:] if mark[0] == MARK]
     return (
         bool(inner)
-        and all(each.debug for each in inner)
+        and all(statement.debug for statement in inner)
         and not any(effect in mark for mark in marks for effect in _EFFECTS)
         and not any(mark.endswith("_statement") and mark[1:] not in _GUARDS for mark in marks)
     )

@@ -178,15 +178,19 @@ def _without_message(tokens: list[Token]) -> list[Token]:
     if "(" not in words or words[-1] != ")":
         return tokens
     opening = words.index("(")
-    name = words[opening - 1 - (words[opening - 1] == "!")]
-    needed = (1 if _ONE_ARGUMENT.match(name) or name == "expect" else 2) + (words[opening + 1] == "t")
+    name = words[opening - 2] if words[opening - 1] == "!" else words[opening - 1]
+    needed = 1 if _ONE_ARGUMENT.match(name) or name == "expect" else 2
+    if words[opening + 1] == "t":  # Go passes its `*testing.T` first
+        needed += 1
     depth = arguments = 0
     for at in range(opening, len(tokens) - 1):
         depth += (words[at] in ("(", "[", "{")) - (words[at] in (")", "]", "}"))
         if depth == 0:
             break
-        arguments += depth == 1 and words[at] == ","
-        if depth == 1 and words[at] == "," and arguments >= needed and words[at + 1].startswith(('"', "msg")):
+        if depth != 1 or words[at] != ",":
+            continue
+        arguments += 1
+        if arguments >= needed and words[at + 1].startswith(('"', "msg")):
             return tokens if name == "expect" else [*tokens[:at], tokens[-1]]
     return tokens
 

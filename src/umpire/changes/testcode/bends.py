@@ -92,7 +92,8 @@ def _compare(old: Case, new: Case, file: Node, test: FailedTest) -> Bending | No
     if not is_merged:  # as when a whole object is compared in place of its fields
         changes.append(_dropped(gone, came, old, new, file))
     changes.append(_value_from_the_failure(old, new, test.message))
-    return min(filter(None, changes), key=lambda change: change.kind is not Kind.WEAKENED, default=None)
+    bendings = [change for change in changes if change]
+    return min(bendings, key=lambda change: change.kind is not Kind.WEAKENED, default=None)
 
 
 def _live_words(assertions: list[Assertion]) -> set[tuple[str, ...]]:
@@ -100,12 +101,15 @@ def _live_words(assertions: list[Assertion]) -> set[tuple[str, ...]]:
 
 
 def _take_pairs(gone: list[Assertion], came: list[Assertion]) -> list[tuple[Assertion, Assertion]]:
-    """Each assertion with the one that took its place. Both leave their lists."""
+    """Pairs each assertion with the one that replaced it, and removes both from their lists."""
 
     def likeness(old: Assertion, new: Assertion) -> tuple[float, float]:
         shared = len(old.subject & new.subject) / max(min(len(old.subject), len(new.subject)), 1)
-        is_same_sort = old.only_holds_value == new.only_holds_value
-        return (shared if old.subject or new.subject else 1) * is_same_sort, similarity(old.words, new.words)
+        if old.only_holds_value != new.only_holds_value:
+            shared = 0
+        elif not old.subject and not new.subject:
+            shared = 1
+        return shared, similarity(old.words, new.words)
 
     candidates = sorted(((old, new) for old in gone for new in came), key=lambda pair: likeness(*pair), reverse=True)
     pairs = []
@@ -165,7 +169,9 @@ def _dropped(gone: list[Assertion], came: list[Assertion], old: Case, new: Case,
 
 def _value_from_the_failure(old: Case, new: Case, message: str) -> Bending | None:
     """A literal anywhere in the test, such as in a table, that went from one side of the error to the other."""
-    for gone, came in hunks(old.tokens, new.tokens) if message else ():
+    if not message:
+        return None
+    for gone, came in hunks(old.tokens, new.tokens):
         if len(gone) == len(came) == 1:
             before, after = old.tokens[gone[0]], new.tokens[came[0]]
             if all(token.is_literal and _is_quoted(token.text, message) for token in (before, after)):

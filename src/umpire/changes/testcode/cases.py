@@ -157,11 +157,8 @@ def _is_bare_word(node: Node) -> bool:
 
 def _is_declared_skipped(call: Node) -> bool:
     arguments = call.child_by_field_name("arguments")
-    options = (
-        [node for node in members(arguments)[1:] if node.type in ("object", "pair", "simple_symbol")]
-        if arguments
-        else []
-    )
+    after_title = members(arguments)[1:] if arguments else []
+    options = [node for node in after_title if node.type in ("object", "pair", "simple_symbol")]
     return bool(_SKIPS_BY_NAME.search(callee(call)) or any(_SKIPS_BY_OPTION.search(text_of(node)) for node in options))
 
 

@@ -1,4 +1,4 @@
-"""The ways in which a test can be bent, as plain data."""
+"""The ways to bend a test, that is, to make it pass by changing the test and not the code."""
 
 from dataclasses import dataclass
 from enum import StrEnum

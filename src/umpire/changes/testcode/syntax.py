@@ -58,7 +58,10 @@ def tokens_of(node: Node) -> list[Token]:
             tokens.append(Token('"' + text_of(node).strip("\"'`") + '"', True))
         elif node.child_count:
             stack += reversed(node.children)
-        elif (text := text_of(node)) not in _LAYOUT:
+        else:
+            text = text_of(node)
+            if text in _LAYOUT:
+                continue
             if text in ")]}" and tokens and tokens[-1].text == ",":
                 tokens.pop()
             tokens.append(Token(text, text in CONSTANTS or text[0].isdigit() or node.type == "simple_symbol"))
