@@ -1,1 +1,1 @@
-"""Reads a command and its output, and calls it: pass, fail, inconclusive or not a check."""
+"""Reads a command and its output, and gives a verdict: pass, fail, inconclusive or not a check."""

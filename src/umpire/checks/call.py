@@ -14,7 +14,7 @@ Pipeline = list[Command]
 
 _VIEWERS = ("cat", "tail", "head", "grep", "egrep", "rg", "sed", "awk", "less", "more")
 _WRITES = (">", ">>", "&>", "&>>", ">|")
-# Programs that say so, by name, when they fail.
+# Programs that print their own name in an error when they fail.
 _OUTSPOKEN = frozenset(
     "cd pushd popd echo printf true : set unset source . sleep pwd ls cat tee sed rm mkdir cp mv touch chmod ln "
     "head tail".split()
@@ -29,22 +29,11 @@ class Call:
         settings = [word for command in self.commands if command.program == "set" for word in command.argv[1:]]
         self._pipefail = "pipefail" in settings
         exits_on_error = any(word.startswith("-") and "e" in word for word in settings)
-        self._chains: list[list[Pipeline]] = []  # pipelines joined by && and ||
-        joint = ";"
-        for command in self.commands:
-            if joint == "|":
-                self._chains[-1][-1].append(command)
-            elif self._chains and (joint in ("&&", "||") or (exits_on_error and joint == ";")):
-                self._chains[-1].append([command])
-            else:
-                self._chains.append([[command]])
-            joint = command.after
-        self._positions = {
-            command: (number, at)
-            for number, chain in enumerate(self._chains)
-            for at, pipeline in enumerate(chain)
-            for command in pipeline
-        }
+        self._chains = _chains_of(self.commands, exits_on_error)
+        self._positions: dict[Command, tuple[int, int]] = {}  # the index of its chain, and of its pipeline in that
+        for number, chain in enumerate(self._chains):
+            for at, pipeline in enumerate(chain):
+                self._positions |= dict.fromkeys(pipeline, (number, at))
         self._stretches = self._divide_at_headings()
         self._views: dict[Command, View] = {}
 
@@ -148,7 +137,7 @@ class Call:
         return view
 
     def _divide_at_headings(self) -> dict[Command, str]:
-        """Agents part the output of several commands with lines such as `echo "--- lint ---"`."""
+        """Agents separate the output of several commands with lines such as `echo "--- lint ---"`."""
         pipelines = [pipeline for chain in self._chains for pipeline in chain]
         headings = ["" if pipeline[0].conditional else _echo_text(pipeline) for pipeline in pipelines]
         if not any(headings) or any(command.after == "&" for command in self.commands):
@@ -212,6 +201,21 @@ class Call:
         name = re.escape(command.program)
         complaint = rf"^(?:\S*sh: (?:line \d+: |\d+: )?(?:{name}:|.*No such file)|\S*\b{name}:)"
         return not re.search(complaint, self.text, re.MULTILINE)
+
+
+def _chains_of(commands: list[Command], exits_on_error: bool) -> list[list[Pipeline]]:
+    """A chain is a list of pipelines joined by `&&` and `||`, or after `set -e` by `;` too."""
+    chains: list[list[Pipeline]] = []
+    joint = ";"
+    for command in commands:
+        if joint == "|":
+            chains[-1][-1].append(command)
+        elif chains and (joint in ("&&", "||") or (exits_on_error and joint == ";")):
+            chains[-1].append([command])
+        else:
+            chains.append([[command]])
+        joint = command.after
+    return chains
 
 
 def _echo_text(pipeline: Pipeline) -> str:

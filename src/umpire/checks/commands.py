@@ -50,8 +50,10 @@ def recognise(command: shell.Command, named: list[str]) -> Direct | Task | None:
     if not command.argv:
         return None
     words = command.argv[1:]
-    if _IDLE.isdisjoint(words) and (found := _known(command.program, words) or read_script(command)):
-        return found
+    if _IDLE.isdisjoint(words):
+        found = _known(command.program, words) or read_script(command)
+        if found:
+            return found
     if any(_is_named(command, text) for text in named) and {"--help", "--version"}.isdisjoint(words):
         return named_task(command)
     return None
@@ -73,7 +75,8 @@ def _known(program: str, words: list[str]) -> Direct | Task | None:
 def _direct(program: str, words: list[str]) -> Direct | None:
     program = _ALIASES.get(program, program)
     for tool, wanted in _spellings_of(program):
-        if (arguments := _arguments(wanted, words)) is not None:
+        arguments = _arguments(wanted, words)
+        if arguments is not None:
             subcommand = [word for word in wanted[:1] if not word.startswith(("-", "..."))]
             return Direct(tool, tool.name or " ".join([program, *subcommand]), arguments)
     return None

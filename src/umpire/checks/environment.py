@@ -1,4 +1,4 @@
-"""Commands that change what the tests run on, without a change to the source that shows it."""
+"""Commands that change what the tests depend on, such as installed packages, without changing the source."""
 
 from __future__ import annotations
 
@@ -66,7 +66,9 @@ def changes_environment(command: Command) -> bool:
     program, words = command.program, command.argv[1:]
     if program in ("python", "php") and words:
         program, words = words[0].rpartition("/")[2], words[1:]
-    if ("run" not in words or "--rm" in words) and (contained := containers.inside(command)):
+    keeps_container = "run" in words and "--rm" not in words
+    contained = [] if keeps_container else containers.inside(command)
+    if contained:
         return any(map(changes_environment, contained))
     if {"--help", "-h", "--version", "--dry-run"}.intersection(words):
         return False
@@ -111,8 +113,7 @@ def _is_built(word: str) -> bool:
 
 def _is_set_up_script(command: Command) -> bool:
     """A project's own `./migrate.sh` or `python tools/gen_api.py`."""
-    words = (
-        command.argv[1:2] if command.program in ("python", "node", "ruby", "php", "sh", "bash") else command.argv[:1]
-    )
+    is_interpreted = command.program in ("python", "node", "ruby", "php", "sh", "bash")
+    words = command.argv[1:2] if is_interpreted else command.argv[:1]
     name, dot, _ = "".join(words).rpartition("/")[2].partition(".")
     return bool(dot) and name.replace("-", "_").partition("_")[0] in _TASK_WORDS and "test" not in command.argv

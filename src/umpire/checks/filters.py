@@ -1,4 +1,4 @@
-"""What `head`, `tail`, `grep` and their kin must have kept of a command's output."""
+"""What `head`, `tail`, `grep` and similar filters must have kept of a command's output."""
 
 from __future__ import annotations
 
@@ -83,7 +83,10 @@ def view_through(filters: list[Command], lines_shown: int) -> View:
             continue
         if command.program in SEARCHERS:
             _add_search(command, view)
-        elif (limit := _line_limit(command)) is None:
+            view.filtered = True
+            continue
+        limit = _line_limit(command)
+        if limit is None:
             view.opaque = True
         elif not view.filtered and _is_below(lines_shown, limit, command):
             continue
@@ -113,7 +116,9 @@ def _line_limit(command: Command) -> int | None:
         return _DEFAULT_LINES
     else:
         limit = _LINE_LIMIT.fullmatch(arguments)
-    return int(limit[1]) or None if limit else None
+    if limit is None:
+        return None
+    return int(limit[1]) or None
 
 
 def _add_search(command: Command, view: View) -> None:

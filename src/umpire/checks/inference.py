@@ -44,7 +44,7 @@ _SAYS_PASSED = re.compile(
 
 
 def infer_task_code(task: Task, text: str, view: View, *, alone: bool) -> int | None:
-    """For a task that ran to its end, and whose runner reported no failure. `alone` says that the text is all its."""
+    """For a task that ran to its end, and whose runner reported no failure. `alone`: nothing else printed."""
     if endings.all_tasks_passed(text) and alone:
         return 0
     if view.loses_end or view.hides_stderr or not view.shows_errors() or _is_obstructed(text):
@@ -75,12 +75,13 @@ def infer_tool_code(toolchain: Toolchain, text: str, view: View, *, alone: bool)
         if toolchain.quiet_ending and re.fullmatch(toolchain.quiet_ending, "".join(_last_lines(text, 1))):
             return 0
         code = _code_by_last_words(text)
-        return code if code or not toolchain.reports_failures or toolchain.silent else None
+        if code or not toolchain.reports_failures or toolchain.silent:
+            return code
     return None
 
 
 def _code_by_last_words(text: str) -> int | None:
-    """Most tools close with a count or a plain word."""
+    """Most tools end with a count, or with a word such as "passed"."""
     lines = _last_lines(text, _LAST_LINES)
     for at, line in reversed(list(enumerate(lines))):
         if _SAYS_FAILED.search(line) and not _HARMLESS.match(line):

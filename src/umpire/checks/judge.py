@@ -1,4 +1,4 @@
-"""Calls the checks in one shell call. Pure: it reads no file and starts no process."""
+"""Gives a verdict on each check in one shell call. Pure: it reads no file and starts no process."""
 
 from __future__ import annotations
 
@@ -31,8 +31,12 @@ def judge(
     """One check for each tool that ran. `cut` says that the harness lost part of the output."""
     opened: list[Command] = []
     for command in commands:
-        opened += [command] if recognise(command, named) else containers.inside(command) or [command]
-    found = [(command, request) for command in opened if (request := recognise(command, named))]
+        contained = [] if recognise(command, named) else containers.inside(command)
+        opened += contained or [command]
+    found: list[tuple[Command, Direct | Task]] = []
+    for command in opened:
+        if request := recognise(command, named):
+            found.append((command, request))
     if not found:
         return []
     prepared = Output(output, root, from_tasks=any(isinstance(request, Task) for _, request in found))
@@ -40,7 +44,7 @@ def judge(
 
 
 def summarise(checks: list[Check]) -> Check | None:
-    """The check that speaks for the call: a fail before an inconclusive one before a pass, and tests first."""
+    """The check that best represents the call. The order is fail, inconclusive, pass, and within each, tests first."""
     rank = {FAIL: 0, INCONCLUSIVE: 1, PASS: 2}
     return min(checks, key=lambda check: (rank[check.verdict], check.kind != "test"), default=None)
 
@@ -159,7 +163,8 @@ class _Judge:
         return self.call.code_of(command, self.started, cleared)
 
     def _task_code(self, command: Command, task: Task, runs: list[Run]) -> int | None:
-        if (code := self._shown_code(command)) is not None:
+        code = self._shown_code(command)
+        if code is not None:
             return code
         text = self.call.text_of(command)
         sharing = {
@@ -213,7 +218,8 @@ class _Judge:
         parts = run.parts(run.text) if repeats else []
         if len(parts) > 1:
             rounds = [self._settle_once(run.read(part, self.output), None) for part in parts]
-            return (_flipped(rounds) if self._is_plain_loop(run.command) else None) or _agreed(rounds)
+            flaky = _flipped(rounds) if self._is_plain_loop(run.command) else None
+            return flaky or _agreed(rounds)
         return self._settle_once(run, code)
 
     def _is_plain_loop(self, command: Command) -> bool:
@@ -250,9 +256,10 @@ class _Judge:
 
 
 def _after_summaries(text: str, runs: list[Run]) -> str:
-    """What a tool that passed printed is no part of a task's failure."""
+    """Drops the output of the tools that passed, since it is not part of the task's failure."""
     for run in runs:
-        if run.toolchain.last_line and (summary := last(run.toolchain.last_line, text)):
+        summary = last(run.toolchain.last_line, text) if run.toolchain.last_line else ""
+        if summary:
             text = text.rpartition(summary)[2] or text
     return text
 
@@ -279,7 +286,7 @@ def _agreed(checks: list[Check]) -> Check:
 
 
 def _pooled(checks: dict[Run, Check]) -> dict[Run, Check]:
-    """Failures that may belong to any of several runs belong to their joint scope, which covers nothing else."""
+    """If a failure may belong to any of several runs, gives it their joint scope, which covers nothing else."""
     failing = {run: check for run, check in checks.items() if check.verdict == FAIL}
     if len(checks) < 2 or not failing:
         return {}

@@ -1,4 +1,4 @@
-"""Whether one run speaks for a failure that another run found."""
+"""Whether one run would have met a failure that another run found."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ VARIANT = " +with "  # in a key, leads the options that bring in tests which a p
 UNKNOWN_FAMILY = "command"  # of a check in whose output no tool was recognised
 
 _TARGETS_ARE_PATTERNS = ("jest", "vitest", "playwright")
+_NAME_SEPARATORS = {"cargo test": "::", "cargo nextest": "::", "phpunit": "::", "minitest": "#", "dotnet test": "."}
 _HOME_IS_NO_PATH = (
     "go test",
     "cargo test",
@@ -48,7 +49,8 @@ def covers(run: Check, failure: Failure, origin: Check) -> bool:
 def outline(target: str) -> str:
     """One spelling for `tests/test_a.py::A::test_b` and `tests.test_a.A.test_b`."""
     path, _, names = target.partition("::")
-    return "/".join(filter(None, [path.removesuffix(".py"), *names.split("::")]))
+    parts = [path.removesuffix(".py"), *names.split("::")]
+    return "/".join(part for part in parts if part)
 
 
 def _is_function(failure: Failure) -> bool:
@@ -124,9 +126,7 @@ def _filters_hold(run: Check, failure: Failure) -> bool:
         return all(map(_pattern_holds, filters[-1].split("/"), names[-1].split("/")))
     if run.family in ("maven", "gradle"):
         return any(_class_holds(pattern, names) for choice in filters for pattern in choice.split(","))
-    separator = {"cargo test": "::", "cargo nextest": "::", "phpunit": "::", "minitest": "#", "dotnet test": "."}.get(
-        run.family, " "
-    )
+    separator = _NAME_SEPARATORS.get(run.family, " ")
     spellings = [separator.join(names), *(names[-1:] if run.family == "minitest" else [])]
     return any(_pattern_holds(choice, name) for choice in filters for name in spellings)
 

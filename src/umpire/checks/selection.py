@@ -40,7 +40,9 @@ class Selection:
             targets = []
         words = [label, *(map(outline, targets) if targets else [folder or "."])]
         words += [f"-k {word}" for word in self.filters] + sorted(self.narrowing)
-        key = " ".join(words) + (VARIANT + " ".join(sorted(self.variants)) if self.variants else "")
+        key = " ".join(words)
+        if self.variants:
+            key += VARIANT + " ".join(sorted(self.variants))
         computed = any(
             isinstance(word, Unknown) and ("$" in word or "`" in word) for word in self.targets + self.filters
         )

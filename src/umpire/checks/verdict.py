@@ -1,4 +1,4 @@
-"""Weighs a reader's report against the exit code, and makes the call."""
+"""Weighs a reader's report against the exit code, and reaches a verdict."""
 
 from __future__ import annotations
 
@@ -35,16 +35,16 @@ def settle(check: Check, report: Report, toolchain: Toolchain, evidence: Evidenc
         report.unreachable.clear()
     if evidence.one_of_many and report.passed and report.obstacle == obstacles.NOTHING_RAN:
         report.obstacle = ""  # only some workspaces have no tests
-    check.verdict, check.reason = _call(check, report, toolchain, evidence)
+    check.verdict, check.reason = _verdict(check, report, toolchain, evidence)
     check.passed_count = None if report.tested else report.passed
-    check.failed_count = report.failed or None if report.failing else report.failed
+    check.failed_count = None if report.failing and not report.failed else report.failed
     check.unsettled = list(dict.fromkeys(report.unreachable + report.skipped))
     if check.verdict == FAIL:
         _record_failures(check, report, toolchain, evidence)
     return check
 
 
-def _call(check: Check, report: Report, toolchain: Toolchain, evidence: Evidence) -> tuple[str, str]:
+def _verdict(check: Check, report: Report, toolchain: Toolchain, evidence: Evidence) -> tuple[str, str]:
     if report.obstacle == obstacles.KILLED or evidence.killed:
         return INCONCLUSIVE, obstacles.KILLED
     if report.failures and check.kind == "test" and evidence.code == 0 and evidence.cut and not report.finished:
@@ -66,7 +66,7 @@ def _call(check: Check, report: Report, toolchain: Toolchain, evidence: Evidence
     if evidence.cut and not (evidence.code and evidence.one_of_many):
         return INCONCLUSIVE, obstacles.CUT
     if evidence.code is not None:
-        return _call_by_exit_code(check, report, toolchain, evidence)
+        return _verdict_by_exit_code(check, report, toolchain, evidence)
     if report.finished and _failure_would_show(toolchain, evidence):
         return PASS, ""
     return INCONCLUSIVE, obstacles.find_obstacle(evidence.text) or obstacles.NO_EVIDENCE
@@ -79,7 +79,7 @@ def _failure_would_show(toolchain: Toolchain, evidence: Evidence) -> bool:
     return evidence.view.shows_closing(toolchain.failure_sign)
 
 
-def _call_by_exit_code(check: Check, report: Report, toolchain: Toolchain, evidence: Evidence) -> tuple[str, str]:
+def _verdict_by_exit_code(check: Check, report: Report, toolchain: Toolchain, evidence: Evidence) -> tuple[str, str]:
     """The tool failed, and its reader found no failure."""
     if evidence.code in (126, 127):
         return INCONCLUSIVE, obstacles.MISSING
@@ -114,9 +114,8 @@ def _record_failures(check: Check, report: Report, toolchain: Toolchain, evidenc
         check.error = describe(failures, expected if check.partial else 0)
     else:
         check.signature = digest(check.family, expected)
-        check.error = (
-            f"{check.tool}: {count(expected, 'failure') if expected else 'failed'}; the output gives no detail"
-        )
+        outcome = count(expected, "failure") if expected else "failed"
+        check.error = f"{check.tool}: {outcome}; the output gives no detail"
     if report.unread:
         check.unread = True
         check.signature = output_signature(check.family, evidence.text)

@@ -54,9 +54,9 @@ def task_failures(text: str) -> list[TaskFailure]:
 
 
 def all_tasks_passed(text: str) -> bool:
-    return bool(matches(" NX ", r"\W*NX +Successfully ran", text)) or any(
-        0 < done == total for done, total in _turbo_totals(text)
-    )
+    if matches(" NX ", r"\W*NX +Successfully ran", text):
+        return True
+    return any(0 < done == total for done, total in _turbo_totals(text))
 
 
 def may_hide_failure(text: str, view: View) -> bool:

@@ -65,7 +65,7 @@ class Task:
     runner: str = ""
     folder: str = ""
     arguments: list[str] = field(default_factory=list)  # handed on to the tool
-    goes_on: bool = False  # after a workspace fails, and does not mention that at its end
+    goes_on: bool = False  # it continues after a workspace fails, and its last lines do not mention the failure
 
     def may_be_silent(self) -> bool:
         """Test runners report a pass. Compilers and linters, which is all that `check` may run, need not."""
@@ -74,7 +74,8 @@ class Task:
 
 def read_task(program: str, words: list[str]) -> Task | None:
     """The check that a task runner is asked for, if any."""
-    own, arguments = (words[: words.index("--")], words[words.index("--") + 1 :]) if "--" in words else (words, [])
+    dashes = words.index("--") if "--" in words else len(words)
+    own, arguments = words[:dashes], words[dashes + 1 :]
     options, operands = split_options(own, RUNNERS[program])
     options = [("--dir" if _is_workspace_path(name, value) else name, value) for name, value in options]
     selected = [f"{name} {value}" for name, value in options if name in _SELECTING_OPTIONS and value]
@@ -84,7 +85,8 @@ def read_task(program: str, words: list[str]) -> Task | None:
         selected, operands = [*selected, " ".join(operands[:2])], operands[2:]
     names, rest = _task_names(program, options, operands)
     all_names = names + rest if program == "turbo" else names
-    kinds = [kind for name in all_names if (kind := _kind(name, program))]
+    all_kinds = [_kind(name, program) for name in all_names]
+    kinds = [kind for kind in all_kinds if kind]
     if not kinds:
         return None
     if program not in _FORWARDING:

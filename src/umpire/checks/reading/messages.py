@@ -74,11 +74,11 @@ def output_signature(family: str, text: str) -> str:
     """For output that no reader understands: equal only if all its lines are, apart from noise and order."""
     text = _RUN_NOISE.sub("", text)
     lines = [_without_folders(clean(line)) for line in text.splitlines()]
-    return digest(family, *sorted(filter(None, lines)))
+    return digest(family, *sorted(line for line in lines if line))
 
 
 def _located(failure: Failure) -> str:
-    """A diagnostic's key is its file and message. That of an unknown tool's error line lacks the values."""
+    """A diagnostic's key, which is its file and message. An unknown tool's key omits values, so use its message."""
     return failure.key if failure.message in failure.key else failure.message
 
 

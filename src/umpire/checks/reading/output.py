@@ -52,7 +52,8 @@ def lines_with(hint: str, text: str) -> Iterator[str]:
 
 def matches(hint: str, pattern: str, text: str) -> list[re.Match[str]]:
     """The matches of a pattern at the start of those lines that hold `hint`."""
-    return [match for line in lines_with(hint, text) if (match := re.match(pattern, line))]
+    tried = (re.match(pattern, line) for line in lines_with(hint, text))
+    return [match for match in tried if match]
 
 
 def sections(header: str, text: str, end: str = "") -> Iterator[tuple[re.Match[str], str]]:

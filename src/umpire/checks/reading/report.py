@@ -25,6 +25,10 @@ def key_of(home: str, names: list[str]) -> str:
     return "::".join([home, *map(clean, names)])
 
 
+def _numbered(key: str, occurrence: int) -> str:
+    return f"{key} ({occurrence})" if occurrence > 1 else key
+
+
 class Report:
     def __init__(self, scope: Scope, whole_lines: str, *, warnings_fail: bool = False) -> None:
         self.scope = scope
@@ -97,7 +101,7 @@ class Report:
         lines = self._lines_seen.setdefault(key, [])
         if str(line) not in lines:
             lines.append(str(line))
-            key += f" ({len(lines)})" if len(lines) > 1 else ""
+            key = _numbered(key, len(lines))
             self.failures[key] = Failure(key, "", text, self.paths.place(path, line))
 
     def error_line(self, line: str) -> None:
@@ -110,7 +114,7 @@ class Report:
         alike = self._lines_seen.setdefault(key, [])
         if message not in alike:
             alike.append(message)
-            key += f" ({len(alike)})" if len(alike) > 1 else ""
+            key = _numbered(key, len(alike))
             self.failures[key] = Failure(key, "", message, [])
 
     def skip(self, home: str, names: list[str]) -> None:

@@ -45,7 +45,8 @@ class CargoBuild(Toolchain):
             report.diagnostic(path, line, message)
         if re.search(r"^error: could not compile ", text, re.MULTILINE):
             report.seen, report.built = True, False
-            if not report.failures and (message := first(r"^error(?:\[E\d+\])?: (?!could not compile).*", text)):
+            message = "" if report.failures else first(r"^error(?:\[E\d+\])?: (?!could not compile).*", text)
+            if message:
                 report.diagnostic("", 0, message)
         elif re.search(r"^ *Finished .* target\(s\) in ", text, re.MULTILINE):
             self._built(report)
@@ -108,7 +109,7 @@ class Nextest(CargoTest):
             status, binary, name = header.groups()
             key = key_of(binary.replace("::", " "), name.split("::"))
             if status in ("PASS", "LEAK", "FLAKY"):
-                report.failures.pop(key, None)  # it passed on a later try
+                report.failures.pop(key, None)  # it passed on a retry
             elif status == "SKIP":
                 report.skip("", name.split("::")[-1:])
             elif status not in ("SLOW", "START", "RETRY", "TERMINATING"):

@@ -57,7 +57,7 @@ class DotnetTest(DotnetBuild):
         return selection
 
     def read(self, text: str, report: Report) -> None:
-        for summary in next(filter(None, (re.findall(form, text, re.MULTILINE) for form in _SUMMARIES)), []):
+        for summary in _summaries(text):
             report.tally(total_after("Passed|succeeded", summary), total_after("[Ff]ailed", summary))
         for name in re.findall(r"(?m)^  Skipped (\S+)", text):
             report.skip("", [name.rpartition(".")[2]])
@@ -75,6 +75,14 @@ class DotnetTest(DotnetBuild):
             report.built &= not report.failures
             report.seen = report.finished = False
             report.idle |= report.built and "Determining projects to restore" in text  # a build, and no test project
+
+
+def _summaries(text: str) -> list[str]:
+    """The summaries in the first format that the text has."""
+    for form in _SUMMARIES:
+        if summaries := re.findall(form, text, re.MULTILINE):
+            return summaries
+    return []
 
 
 def _add(test: str, message: str, body: str, report: Report) -> None:

@@ -40,7 +40,8 @@ class Prove(Toolchain):
                 key = key_of(report.paths.name(path), [name])
                 report.test(name, key, message, report.paths.place(path, line) + report.paths.find(body))
         died = r"No subtests run|No plan found|Bad plan|Tests were run but no plan|Looks like your test exited"
-        if re.search(died, text) and (death := re.search(_DEATH, text, re.MULTILINE)):
+        death = re.search(_DEATH, text, re.MULTILINE) if re.search(died, text) else None
+        if death:
             message = re.sub(r" \(@INC .*", "", death[1])
             if "No subtests run" in text:
                 report.load_error(death[2], message, report.paths.find(text))

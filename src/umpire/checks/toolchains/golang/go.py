@@ -36,7 +36,7 @@ class GoBuild(Toolchain):
         for path, line, message in re.findall(_DIAGNOSTIC, text, re.MULTILINE) if ".go:" in text else []:
             if obstacles.is_outage(message) and "dial tcp" in message:
                 report.give_up(obstacles.UNREACHABLE)
-            elif self._is_anothers(path, message):
+            elif self._is_from_another_tool(path, message):
                 continue
             elif message == "too many errors":
                 report.incomplete = True
@@ -45,13 +45,13 @@ class GoBuild(Toolchain):
         if re.search(f"{_NOT_A_PROJECT}|{_NO_PACKAGES}", text, re.MULTILINE):
             report.give_up(obstacles.NOTHING_RAN)
 
-    def _is_anothers(self, path: str, message: str) -> bool:
+    def _is_from_another_tool(self, path: str, message: str) -> bool:
         """`go build` reads no test file, and only golangci-lint ends a line with a linter's name."""
         return path.endswith("_test.go") or bool(re.search(LINTER_NAME, message.partition("\n")[0]))
 
 
 class GoVet(GoBuild):
-    def _is_anothers(self, path: str, message: str) -> bool:
+    def _is_from_another_tool(self, path: str, message: str) -> bool:
         return bool(re.search(LINTER_NAME, message.partition("\n")[0]))
 
 
@@ -79,9 +79,8 @@ class GoTest(GoVet):
                 outcomes = _Package(printed).outcomes
                 for name in (name for name, outcome in outcomes.items() if outcome == "SKIP"):
                     report.skip(result[2], [name])
-                report.tested |= (
-                    "[no test" not in result[3] and result[1] != "?   " and set(outcomes.values()) != {"SKIP"}
-                )
+                has_tests = "[no test" not in result[3] and result[1] != "?   "
+                report.tested |= has_tests and set(outcomes.values()) != {"SKIP"}
                 report.tally(0, 0)
             elif " failed]" in result[3]:
                 report.tally(0, None)
@@ -124,7 +123,8 @@ class _Package:
         """Reports the innermost failing tests, and says how many there are."""
         failed = [name for name, outcome in self.outcomes.items() if outcome == "FAIL"]
         crashed = first(r"running tests:\n\t+(\S+)", self.crash) or "".join(failed[-1:] if self.crash else [])
-        failed += [crashed] if crashed and crashed not in failed else []
+        if crashed and crashed not in failed:
+            failed.append(crashed)
         parents = {name[:at] for name in failed for at, char in enumerate(name) if char == "/"}
         failed = [name for name in failed if name not in parents]
         panic = re.sub(r" \[recovered.*", "", self.crash.partition("\n")[0])
@@ -132,7 +132,7 @@ class _Package:
             log = "\n".join(self.logs.get(name, []))
             places = [(file, int(line)) for file, line in re.findall(r"(?m)^ +([\w.-]+\.go):(\d{1,9}):", log)]
             message = re.sub(r"(?m)^ +[\w.-]+\.go:\d+:|^[ \t]*Error Trace:.*", "", log)
-            assertions = len(places) * (name != crashed)
+            assertions = 0 if name == crashed else len(places)
             if name == crashed:
                 places, message = places + self._stack(report), f"{message} {panic}"
             own = next((file for file, _ in places if file.endswith("_test.go")), None)
@@ -141,8 +141,10 @@ class _Package:
         report.stopped |= bool(self.crash)
         if re.search(r"^signal: (?:killed|terminated)", self.text, re.MULTILINE):
             report.give_up(obstacles.KILLED)
-        elif not failed and (message := panic or _last_words(self.text)):
-            report.load_error("", f"{package}: {message}", self._stack(report))
+        elif not failed:
+            message = panic or _last_words(self.text)
+            if message:
+                report.load_error("", f"{package}: {message}", self._stack(report))
         return len(failed)
 
     def _stack(self, report: Report) -> list[Place]:

@@ -1,4 +1,4 @@
-"""gofmt and its kin, when they list the files that they would change."""
+"""gofmt, gofumpt and goimports, when they list the files that they would change."""
 
 from __future__ import annotations
 

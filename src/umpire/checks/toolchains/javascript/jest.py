@@ -14,6 +14,7 @@ from umpire.checks.toolchains.javascript import traces
 _FILE_HEADER = r"^ ?(PASS|FAIL) +(?:\S+ +)??(\S+\.[cm]?[jt]sx?)(?: \(.*\))?$"
 _BLOCK_END = r"^(?:Test Suites: |Summary of all failing|-{5,}\|| › \d+ snapshot|Snapshot Summary|  console\.\w+$)"
 _NOT_A_TEST = r"Console$|Cannot log after|Validation |Deprecation |process\.exit called"
+_MISUSED = r"^● (?:Validation Error|Unrecognized CLI|Multiple configs)|^Error: Could not find a config"
 _TYPE_ERROR = r"^ *(\S+):(\d{1,9}):\d+ - error (TS\d+: .*)"
 
 
@@ -38,9 +39,7 @@ class Jest(Toolchain):
             report.tally(total("passed", summary), total("failed", summary) or failed_files)
         if re.search(r"^No tests found(?:,| related)", text, re.MULTILINE):
             report.give_up(obstacles.NOTHING_RAN)
-        if re.search(
-            r"^● (?:Validation Error|Unrecognized CLI|Multiple configs)|^Error: Could not find a config", text, re.M
-        ):
+        if re.search(_MISUSED, text, re.MULTILINE):
             report.give_up(obstacles.MISUSED)
         for name in re.findall(r"(?m)^ +○ skipped (.+)", text):
             report.skip("", [name])

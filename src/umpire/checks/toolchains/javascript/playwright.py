@@ -41,9 +41,8 @@ class Playwright(Toolchain):
         for header, body in sections(rf"^  \d+\) {_TITLE}", text, _COUNT):
             if (header[1] or "", header[2], header[3]) not in flaky:
                 _add(header[1] or "", header[2], header[3], body, report)
-        for project, file, title in re.findall(
-            rf"(?m)^    {_TITLE}", last(r"(?:^  |\A)\d+ failed\n(?:    .*\n)+", text)
-        ):
+        failed_list = last(r"(?:^  |\A)\d+ failed\n(?:    .*\n)+", text)
+        for project, file, title in re.findall(rf"(?m)^    {_TITLE}", failed_list):
             if not any(key.startswith(_key(project, file, title, report)) for key in report.failures):
                 _add(project, file, title, "", report)
         if not summary and not report.failures:

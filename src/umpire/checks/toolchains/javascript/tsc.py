@@ -28,7 +28,8 @@ class Tsc(Toolchain):
     def read(self, text: str, report: Report) -> None:
         for path, line, pretty_line, message in re.findall(_ERROR, text, re.MULTILINE):
             report.diagnostic(path, line or pretty_line, message)
-        if report.failures and (summary := last(r"^Found \d+ errors?(?: in .*|\.)$", text)):
+        summary = last(r"^Found \d+ errors?(?: in .*|\.)$", text) if report.failures else ""
+        if summary:
             report.tally(None, total("errors?", summary))
         if re.search(r"^error TS(?:18003|[56]\d{3}):|^tsc: The TypeScript Compiler|not the tsc command", text, re.M):
             report.give_up(obstacles.MISUSED)

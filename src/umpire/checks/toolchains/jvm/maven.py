@@ -56,9 +56,7 @@ class Maven(Toolchain):
         if "Process Exit Code: 137" in text or "Process Exit Code: 143" in text:
             report.give_up(obstacles.KILLED)
         for header, body in sections(_DETAIL, text, r"^(?:Running \S+|Results ?:|Tests run: .*)$"):
-            old = re.fullmatch(r"(.+)\(([\w.$]+\.[\w$]+|[A-Z][\w$]*Tests?)\)", header[1])
-            new = re.fullmatch(r"((?:[a-z_]\w*\.)*[A-Z][\w$]*)(?:\.(.+))?", header[1])
-            case, method = (old[2], old[1]) if old else (new[1], new[2] or "") if new else ("", header[1])
+            case, method = _class_and_method(header[1])
             case = case or _class_in(body, method)
             traces.add_test(f"{case.rpartition('.')[2]}.{method}".strip("."), case, method, body.strip("\n"), report)
         if not report.failures and not report.unreachable:
@@ -69,6 +67,15 @@ class Maven(Toolchain):
             report.give_up(obstacles.find_obstacle(errors) or obstacles.MISUSED)
         elif "There are test failures" in text or only_the_end:
             report.seen = report.failing = True
+
+
+def _class_and_method(title: str) -> tuple[str, str]:
+    """Older Surefire versions print `method(Class)`, and newer ones `Class.method`."""
+    if old := re.fullmatch(r"(.+)\(([\w.$]+\.[\w$]+|[A-Z][\w$]*Tests?)\)", title):
+        return old[2], old[1]
+    if new := re.fullmatch(r"((?:[a-z_]\w*\.)*[A-Z][\w$]*)(?:\.(.+))?", title):
+        return new[1], new[2] or ""
+    return "", title
 
 
 def _class_in(trace: str, method: str) -> str:

@@ -40,9 +40,8 @@ class Phpunit(Toolchain):
                     _add(header[1], header[2], body, report)
                 elif kind.startswith(("skipped", "incomplete")):
                     report.skip(report.paths.folder, [header[1], header[2]])
-        for header, body in sections(
-            r"^ ✘ (.+?)(?: +[\d.]+ ms)?$", before("^Summary of non-succ", text), r"^(?! +[│┐├┴])."
-        ):
+        testdox = before("^Summary of non-succ", text)
+        for header, body in sections(r"^ ✘ (.+?)(?: +[\d.]+ ms)?$", testdox, r"^(?! +[│┐├┴])."):
             detail = re.sub(r"(?m)^ +[│┐├┴] ?", "", body)
             method = "test" + "".join(word.capitalize() for word in header[1].split())  # as TestDox derived the title
             _add(first(r"(\w+Test)\.php:\d+", detail), method, detail, report)

@@ -79,8 +79,11 @@ def _listed_tests(text: str, report: Report) -> dict[str, str]:
 
 def _in_full(message: str, text: str) -> str:
     """The summary shortens messages to the terminal's width, and `--tb=line` prints them whole."""
-    at = text.find(": " + message[:-3]) + 2 if message.endswith("...") else 1
-    return text[at : text.find("\n", at)] if at > 1 else message
+    colon = text.find(": " + message[:-3]) if message.endswith("...") else -1
+    if colon < 0:
+        return message
+    start = colon + len(": ")
+    return text[start : text.find("\n", start)]
 
 
 def _read_block(title: str, body: str, by_title: dict[str, list[str]], report: Report) -> None:
@@ -91,7 +94,10 @@ def _read_block(title: str, body: str, by_title: dict[str, list[str]], report: R
     title = re.sub(r"^(?:ERROR at \w+ of |\[doctest\] )", "", title)
     if tests := by_title.get(title):
         _add(tests.pop(0) if len(tests) > 1 else tests[0], _message(body) or _plain(body), body, report)
-    elif not by_title and (path := first(r"^(\S+\.py):\d+: ?", body)) and _message(body):
+    elif not by_title:
+        path = first(r"^(\S+\.py):\d+: ?", body)
+        if not path or not _message(body):
+            return
         name, bracket, parameters = title.partition("[")
         _add(f"{path}::{name.replace('.', '::')}{bracket}{parameters}", _message(body), body, report)
 

@@ -36,7 +36,8 @@ class Ruff(Toolchain):
             _add(path, line, rule, report)
         report.read_json('"noqa_row"', _read_json)
         is_biomes = " fixes applied." in text or " were emitted while " in text or ". Fixed " in text  # same summary
-        if (summary := last(_SUMMARY, text)) and (found or not is_biomes or summary.startswith("All")):
+        summary = last(_SUMMARY, text)
+        if summary and (found or not is_biomes or summary.startswith("All")):
             report.tally(None, total("remaining" if "remaining" in summary else "errors?", summary))
         if "No Python files found" in text:
             report.give_up(obstacles.NOTHING_RAN)

@@ -74,7 +74,8 @@ def _read_failure(method: str, owner: str, subtest: str, body: str, report: Repo
     frames = tracebacks.frames(body)
     file = _file_of(module, [path for path, _ in frames], report)
     places = [place for path, line in frames for place in report.paths.place(path, line)]
-    key = key_of(report.paths.name(file), [*filter(None, [case]), method + subtest])
+    names = [case, method + subtest] if case else [method + subtest]
+    key = key_of(report.paths.name(file), names)
     message = tracebacks.exception(body) if frames else first(r"^-{70}\n(.*)", body) or "unexpected success"
     report.test(f"{owner}.{method}{subtest}", key, message, places, report.paths.resolve(file))
 
