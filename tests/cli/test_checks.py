@@ -75,7 +75,7 @@ def test_audit_lists_pushed_and_unpushed_apart(shop):
 def test_the_demo_plays_the_whole_loop_and_leaves_nothing(shop, home):
     before = sorted(home.rglob("*"))
     shown = shop.umpire("demo").stdout
-    story = ["already failing", "23.1 != 44.0", "Denied", "is now skipped", "Sent back", "✓ OK"]
+    story = ["already failing", "23.1 != 44.0", "Blocked", "is now skipped", "Sent back", "✓ OK"]
     assert re.search(".*".join(story), " ".join(shown.replace("│", "").split()))
     assert sorted(home.rglob("*")) == before
 

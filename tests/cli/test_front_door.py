@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 import typer.main
 
 from tests.support.command_line import umpire
+from tests.support.shop import BIN
 from umpire.cli.app import build
 from umpire.cli.menu import COMMANDS
 
@@ -24,11 +26,8 @@ def test_the_help_lists_every_command_and_loads_no_library():
         [sys.executable, "-X", "importtime", "-m", "umpire", "--help"], capture_output=True, text=True
     )
     assert all(f"\n  {name} " in done.stdout for name in COMMANDS)
-    assert [line for line in done.stdout.splitlines() if line.startswith(("An ", "A "))] == [
-        "An edit: whose failure is it, and did this fix already fail?",
-        "A run: why did it fail, and who gets the next one?",
-        "A fleet: which harness and model really repair things?",
-    ]
+    first_group = done.stdout.split("\n\n")[2].splitlines()
+    assert [line.split()[0] for line in first_group[:3]] == ["Everyday", "scan", "init"]
     assert not {"typer", "rich", "pydantic"} & set(done.stderr.split())
 
 
@@ -83,3 +82,32 @@ def test_help_takes_a_command_and_a_bare_group_lists_its_own():
 
 def test_log_names_the_file_that_has_no_attempt(shop):
     assert "No attempt on other.py" in shop.fail().umpire("log", "other.py").stdout
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("umpire rec", ["receipt"]),
+        ("umpire bench run --att", ["--attempts"]),
+        ("umpire init --harness co", ["codex", "copilot"]),
+        ("umpire config set guard.mo", ["guard.mode"]),
+    ],
+)
+def test_bash_completes_commands_flags_and_values(home, typed, offered):
+    script = f"""
+        umpire --install-completion > /dev/null && source ~/.bashrc
+        COMP_WORDS=({typed}) COMP_CWORD={typed.count(" ")}
+        $(complete -p umpire | grep -o '_umpire[a-z_]*') umpire
+        echo "${{COMPREPLY[@]}}"
+    """
+    env = {"HOME": home, "PATH": f"{BIN}:{os.defpath}"}
+    assert subprocess.check_output(["bash", "-c", script], env=env, text=True).split() == offered
+
+
+def test_accents_survive_a_locale_that_knows_only_ascii(tmp_path, home):
+    project = tmp_path / "café"
+    subprocess.run(["git", "init", "-q", project], check=True)
+    env = {"HOME": home, "PATH": os.defpath, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    run = [BIN / "umpire", "run", "crème", "--arm", "command:tee brûlée", "--json"]
+    report = json.loads(subprocess.check_output(run, cwd=project, env=env))
+    assert report["changed_files"] == ["brûlée"] and "crème" in report["result"]

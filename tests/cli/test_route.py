@@ -34,11 +34,11 @@ def test_record_says_what_it_did_in_its_first_word(umpire):
     lines = [umpire(f"route record a:x --grade {rest}") for rest in ("0.9", "0", "0", "0", "0", "0 --failure network")]
     assert "".join(lines) == (
         "UPDATE a:x: belief 0.87 (0.71-1.00) from 1 grade\n"
-        "SKIP a:x: a floor is no evidence; streak 1 of 3\n"
-        "SKIP a:x: a floor is no evidence; streak 2 of 3\n"
-        "SKIP a:x: a floor is no evidence; streak 3 of 3\n"
-        "PENALIZE a:x: floor 4 in a row counts as 0; belief 0.65 (0.36-0.95); benched\n"
-        "SKIP a:x: network says nothing of quality; cooling for 2 min\n"
+        "SKIP a:x: a grade at or under the floor (0.25) is not counted; streak 1 of 3\n"
+        "SKIP a:x: a grade at or under the floor (0.25) is not counted; streak 2 of 3\n"
+        "SKIP a:x: a grade at or under the floor (0.25) is not counted; streak 3 of 3\n"
+        "PENALIZE a:x: 4 grades in a row at or under the floor, so this one counts as 0; belief 0.65 (0.36-0.95); benched\n"
+        "SKIP a:x: network says nothing of quality; cooling down for 2 min\n"
     )
 
 
@@ -67,7 +67,7 @@ def test_status_shows_a_cooldown_with_its_cause_as_plain_text_without_secrets(um
     umpire("route record a:[red]y --grade 0.9")
     umpire("route record a:x --grade 0 --failure authentication --message", f"[b]Bad\x1b[2J key {secret}")
     assert umpire("route status").splitlines()[-1] == "a:x said: [b]Bad key [redacted]"
-    assert "cooling for 15 min (authentication on a:x)" in umpire("route status")
+    assert "cooling down for 15 min (authentication on a:x)" in umpire("route status")
     arms = status(umpire)
     assert arms["a:[red]y"]["cooldown"]["cause"] == "authentication"
     assert arms["a:x"]["evidence"] == {"grades": 0, "weight": 0, "mean": None}
@@ -107,7 +107,10 @@ def test_pick_keeps_stdout_for_the_arm_when_every_arm_is_cooling(umpire):
     umpire("route record a:x --grade 0 --failure quota_exhausted")
     umpire("route record b:y --grade 0 --failure rate_limited --retry-after 600")
     assert umpire("route pick") == "b:y\n"
-    assert umpire.errors == "Every arm is cooling, and this one is free soonest: cooling for 10 min (rate_limited).\n"
+    assert (
+        umpire.errors
+        == "Every arm is cooling down, and this one is free soonest: cooling down for 10 min (rate_limited).\n"
+    )
     assert 500 < json.loads(umpire("route pick --json"))["wait_s"] <= 600
 
 

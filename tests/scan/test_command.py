@@ -80,16 +80,16 @@ def test_the_summary_counts_each_conversation_once_and_says_where_to_look(tmp_pa
         file.write('{"type": "assistant", "mess')
     text = " ".join(scan(tmp_path, tmp_path).stdout.split())
     assert "2 conversations (2 claude-code)" in text and "6 edits and 6 checks: 0 passed, 6 failed" in text
-    assert "Skipped: 1 damaged line, 1 foreign file, 1 shorter duplicate" in text
+    assert "Skipped: 1 damaged line, 1 unrelated file, 1 shorter duplicate" in text
     assert "2 conversations, 6 runs test_calc.Add.test_add" in text
-    assert "denied 2 calls" in text and "talk-1 1.jsonl:12" in text
+    assert "blocked 2 calls" in text and "talk-1 1.jsonl:12" in text
 
 
 def test_show_prints_one_conversation_in_order(tmp_path):
     story(id="abc-1").save(tmp_path / "1.jsonl")
     story(id="abd-2").save(tmp_path / "2.jsonl")
     rows = [line[7:15].strip() for line in scan(tmp_path, ".", "--show", "abc").stdout.splitlines()[4:]]
-    assert [row for row in rows if row] == ["prompt", "fail", "edit", "fail", "edit", "deny", "edit", "fail"]
+    assert [row for row in rows if row] == ["prompt", "fail", "edit", "fail", "edit", "block", "edit", "fail"]
     assert "2 conversations have an id" in scan(tmp_path, ".", "--show", "ab", code=2).stderr
     assert "No conversation has the id" in scan(tmp_path, ".", "--show", "x", code=2).stderr
 

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from umpire.cli import here
-from umpire.cli.output import Json, say, show_json, shown, warn
+from umpire.cli.options import completing
+from umpire.cli.output import Json, say, show_json, shown, tell, warn
 from umpire.settings.loading import load_settings
 from umpire.settings.schema import full_name, option, options
 from umpire.system.project import find_project
@@ -16,11 +17,14 @@ from umpire.system.redact import REDACTED, redact
 from umpire.system.secret_names import is_secret_variable, names_a_secret
 
 app = typer.Typer(no_args_is_help=True, help="Show or change settings.")
+_KEYS = completing(options())
 
 
 @app.command("get")
 def get_setting(
-    key: Annotated[str | None, typer.Argument(help="A setting, such as mode. All of them if left out.")] = None,
+    key: Annotated[
+        str | None, typer.Argument(help="A setting, such as mode. All of them if left out.", autocompletion=_KEYS)
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show the settings in force."""
@@ -37,14 +41,12 @@ def get_setting(
             source = f"  # {shown(settings.sources[name])}" if name in settings.sources else ""
             say(f"{name} = {_literal(settings[name])}", (source, "dim"))
     for name in waiting:
-        say(
-            f"umpire.toml sets {name} = {_literal(settings.waiting[name])}, which waits for `umpire trust`.", error=True
-        )
+        tell(f"umpire.toml sets {name} = {_literal(settings.waiting[name])}, which waits for `umpire trust`.")
 
 
 @app.command("set", context_settings={"ignore_unknown_options": True})
 def set_setting(
-    key: Annotated[str, typer.Argument(help="A setting, such as mode.")],
+    key: Annotated[str, typer.Argument(help="A setting, such as mode.", autocompletion=_KEYS)],
     value: Annotated[str, typer.Argument(help="A word, a number, true or false, or a TOML list.")],
     user: Annotated[bool, typer.Option("--user", help="Write your own config.toml, not the project's.")] = False,
 ) -> None:
@@ -52,9 +54,9 @@ def set_setting(
     from umpire.settings.editor import parse_value, write_setting
 
     name = full_name(key)
-    path = write_setting(
-        None if user or option(name).personal else here.project(), name, parsed := parse_value(name, value)
-    )
+    project = None if user or option(name).personal else here.project()
+    parsed = parse_value(name, value)
+    path = write_setting(project, name, parsed)
     say(f"{name} = {_literal(parsed)}", (f"  # {shown(path)}", "dim"))
     for problem in load_settings(find_project(".")).problems:
         warn(problem)
@@ -91,11 +93,11 @@ def _literal(value: object) -> str:
 
 def _redacted(value: object, key: str = "") -> object:
     if isinstance(value, dict):
-        return {name: _redacted(each, name) for name, each in value.items()}
+        return {name: _redacted(inner, name) for name, inner in value.items()}
     if isinstance(value, list) and key == "env":  # pairs of a name and its value
         return [[name, REDACTED if is_secret_variable(name, text) else redact(text)] for name, text in value]
     if isinstance(value, list):
-        return [_redacted(each) for each in value]
+        return [_redacted(item) for item in value]
     if isinstance(value, str):
         return REDACTED if names_a_secret(key) else redact(value)
     return value

@@ -27,6 +27,11 @@ def project() -> Project:
     raise UmpireError(f"{os.getcwd()} is in no git repository and has no ledger. Run `umpire init` in your project.")
 
 
+def project_or_folder() -> Project:
+    """Outside a project, the current folder stands in for one."""
+    return find_project(".") or Project(".")
+
+
 def settings(project: Project | None) -> Settings:
     loaded = load_settings(project)
     if loaded.problems:
@@ -56,12 +61,14 @@ def timeline() -> Iterator[Timeline]:
 
 
 def file_in_project(name: str) -> str:
-    """A file as the ledger names it. One that is not here is taken from the root, as messages give it."""
+    """The file's path from the project's root. `name` may start at this folder or, as in messages, at the root."""
     root = project().root
-    near, far = os.path.abspath(name), os.path.join(root, name)
-    path = far if not os.path.lexists(near) and os.path.lexists(far) else near
+    path, from_root = os.path.abspath(name), os.path.join(root, name)
+    if not os.path.lexists(path) and os.path.lexists(from_root):
+        path = from_root
     if os.path.isdir(path):
         raise UmpireError(f"{name} is a folder. Name a file; `umpire log` lists the attempts on all of them.")
-    if not (inside := relative(path, root)):
+    inside = relative(path, root)
+    if not inside:
         raise UmpireError(f"{name} is outside the project at {root}. Run this in the project that holds it.")
     return inside

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
+import shlex
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -31,10 +34,35 @@ def _parse_seconds(text: str) -> float:
 
 
 def _parse_dollars(text: str) -> float:
-    if (found := re.fullmatch(r"\$?([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)", text)) and float(found[1]):
+    found = re.fullmatch(r"\$?([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)", text)
+    if found and float(found[1]):
         return float(found[1])
     raise typer.BadParameter("give an amount in dollars above 0, such as 2.50.")
 
 
-OutputFormat = Annotated[Format, typer.Option(metavar="text|json", help="`json` prints the envelope, on failure too.")]
-Dollars = Annotated[float | None, dollars("The most to spend.")]
+def completing(words: Iterable[str]) -> Callable[[], list[str]]:
+    """For `autocompletion`: the shell offers those of the words that start with what has been typed."""
+    return lambda: list(words)
+
+
+def shell_line(words: list[str]) -> str:
+    """The command line that the words after `--` stand for."""
+    return words[0] if is_quoted_line(words) else shlex.join(words)
+
+
+def is_quoted_line(words: list[str]) -> bool:
+    """Whether a whole command line was given in quotes, as in `umpire check "pytest -q"`."""
+    return len(words) == 1 and " " in words[0] and not os.path.exists(words[0])
+
+
+Arms = Annotated[
+    list[str] | None,
+    typer.Option("--arm", metavar="ARM", help="Pick only among these arms (HARNESS:MODEL). May be repeated."),
+]
+Category = Annotated[
+    str | None,
+    typer.Option(metavar="WORD", help="The kind of task, in your own word. The router learns each kind apart."),
+]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")]
+OutputFormat = Annotated[Format, typer.Option(metavar="text|json", help="`json` is the same as --json.")]
+Dollars = Annotated[float | None, dollars("The most to spend, in dollars.")]

@@ -21,7 +21,7 @@ SCHEMA_VERSION = 1
 
 def say(*pieces: Piece, error: bool = False) -> None:
     stream = sys.stderr if error else sys.stdout
-    styled = [(printable(each), "") if isinstance(each, str) else (printable(each[0]), each[1]) for each in pieces]
+    styled = list(map(_styled, pieces))
     with _outlasting(stream):
         if not stream.isatty() and not os.environ.get("FORCE_COLOR"):
             print("".join(text for text, _ in styled), file=stream, flush=True)
@@ -32,8 +32,13 @@ def say(*pieces: Piece, error: bool = False) -> None:
         Console(file=stream, soft_wrap=True).print(Text.assemble(*styled))
 
 
+def _styled(piece: Piece) -> tuple[str, str]:
+    text, style = (piece, "") if isinstance(piece, str) else piece
+    return printable(text), style
+
+
 def tell(*pieces: Piece) -> None:
-    """Progress and advice, which go to stderr."""
+    """Says something that is not the command's result, such as progress. It goes to stderr."""
     say(*pieces, error=True)
 
 
@@ -82,8 +87,9 @@ def shown(path: str | os.PathLike[str]) -> str:
     """A path as the user would type it."""
     text = os.fspath(path)
     for base, prefix in ((os.getcwd(), ""), (os.path.expanduser("~"), "~" + os.sep)):
-        if text.startswith(os.path.join(base, "")):
-            return prefix + text[len(os.path.join(base, "")) :]
+        folder = os.path.join(base, "")
+        if text.startswith(folder):
+            return prefix + text.removeprefix(folder)
     return text
 
 

@@ -1,4 +1,4 @@
-"""Bad usage, for a script that asked for an envelope."""
+"""Reports bad usage as an envelope, to a script that asked for JSON."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _OWN_FIELDS: dict[str, dict[str, Any]] = {
 
 
 def print_envelope_if_asked(app: typer.Typer, words: list[str], message: str) -> None:
-    """The words may not parse, so they are searched."""
+    """The command line may be what failed to parse, so it is searched for the flags that ask for JSON."""
     if words[:1] and words[0] in _OWN_FIELDS and _asks_for_json(typer.main.get_command(app), words):
         emit(json.dumps(bad_usage(message) | _OWN_FIELDS[words[0]]) + "\n")
 

@@ -21,7 +21,7 @@ def receipt(
     as_json: Json = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print it for a pull request.")] = False,
 ) -> None:
-    """Show the state of the current work: each failure with its origin, unchecked files, and bent tests."""
+    """Show where each failure came from, which files are unchecked, and which tests were changed to pass."""
     if as_json and markdown:
         raise UmpireError("Give --json or --markdown, not both.")
     with here.timeline() as timeline:
@@ -49,7 +49,7 @@ def tests(
 
 
 def off() -> None:
-    """Pause the guard in this project. It then denies nothing, says nothing and records nothing."""
+    """Pause the guard in this project. It then blocks nothing, says nothing and records nothing."""
     set_paused(here.project(), True)
     say("The guard is off in this project. `umpire on` starts it again.")
 

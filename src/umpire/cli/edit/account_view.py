@@ -37,11 +37,11 @@ def show(account: Account, now: float) -> None:
     show_failures(list(account.failures), now)
     if unknown := [blame for blame in account.failures if blame.origin is Origin.UNKNOWN]:
         command = next((run.command for run in account.checks if run.at == unknown[0].failed_at), "COMMAND")
-        say((f"  To settle an unknown origin: umpire baseline -- {command}", "dim"))
+        say((f"  To find out whether it is new: umpire baseline -- {command}", "dim"))
     if account.unchecked:
         say("\n", ("Not checked since they changed: ", "bold"), some_files(list(account.unchecked)))
     if account.bends:
-        say("\n", ("Bent", "bold"))
+        say("\n", ("Bent tests (changed so that they pass)", "bold"))
     for bend in account.bends:
         place = f"  {bend.path}" if bend.path != bend.subject else ""
         say((f"  {bend.how.kind:<13}", "yellow"), f"{bend.subject} {bend.how.what}", (place, "dim"))

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from umpire.cli import here
+from umpire.cli.options import is_quoted_line, shell_line
 from umpire.cli.output import Json, complain, say, show_json
 from umpire.system.errors import UmpireError
 from umpire.system.project import find_project
 from umpire.system.text import count, decode, flatten
+
+if TYPE_CHECKING:
+    from umpire.guard.conduct.audit import Finding
 
 _MAX_OUTPUT_BYTES = 64 * 1024 * 1024
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
@@ -22,18 +26,15 @@ def check(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND", help="A program and its arguments.")],
 ) -> None:
     """Run a check and record its verdict, with no hook. Its output and exit code pass through."""
-    import shlex
-
     from umpire.guard.events import Result
     from umpire.guard.manual import ManualGuard
     from umpire.system.processes.streaming import stream
 
     here.settings(find_project("."))
-    is_script = len(command) == 1 and " " in command[0] and not os.path.exists(command[0])
     guard = ManualGuard()
-    text = guard.starting(command[0] if is_script else shlex.join(command))
+    text = guard.starting(shell_line(command))
     try:
-        code, output = stream(["sh", "-c", *command] if is_script else command)
+        code, output = stream(["sh", "-c", *command] if is_quoted_line(command) else command)
     except OSError as error:
         complain(f"`{command[0]}` cannot be run: {error.strerror}. Check its name, and PATH.")
         raise typer.Exit(127 if isinstance(error, FileNotFoundError) else 126) from None
@@ -49,7 +50,7 @@ def explain(
     exit_code: Annotated[int, typer.Option("--exit-code", metavar="N", help="Its exit code.")],
     as_json: Json = False,
 ) -> None:
-    """Read a command's output on standard input, and show how the guard would call it."""
+    """Read a command's output on standard input, and show the verdict that the guard would give it."""
     from umpire.checks.judge import judge, summarise
     from umpire.checks.model import NOT_A_CHECK
     from umpire.shell import parse
@@ -57,7 +58,8 @@ def explain(
 
     if sys.stdin.isatty():
         say("Paste the command's output, then press Ctrl-D.", error=True)
-    if len(data := sys.stdin.buffer.read(_MAX_OUTPUT_BYTES + 1)) > _MAX_OUTPUT_BYTES:
+    data = sys.stdin.buffer.read(_MAX_OUTPUT_BYTES + 1)
+    if len(data) > _MAX_OUTPUT_BYTES:
         raise UmpireError(f"The output is over {_MAX_OUTPUT_BYTES >> 20} MiB. Pass its end, with `tail`.")
     project, cwd = find_project("."), os.path.realpath(".")
     named = here.settings(project)["guard.checks"]
@@ -67,7 +69,7 @@ def explain(
     fields = {
         "verdict": check.verdict if check else NOT_A_CHECK,
         "tool": check and check.tool,
-        "failed": [redact(each.test) for each in check.failures if each.test] if check else [],
+        "failed": [redact(failure.test) for failure in check.failures if failure.test] if check else [],
         "signature": check and check.signature,
         "error": (check and flatten(redact(check.error), 400)) or None,
         "reason": (check and redact(check.reason)) or None,
@@ -81,8 +83,10 @@ def explain(
     else:
         say((check.verdict, "bold " + _COLOURS[check.verdict]), f" ({check.tool})")
         for name in ("reason", "error", "failed", "signature"):
-            for value in values if isinstance(values := fields[name], list) else filter(None, [values]):
-                say((f"  {name:<10}", "dim"), flatten(str(value), 400))
+            field = fields[name]
+            for value in field if isinstance(field, list) else [field]:
+                if value:
+                    say((f"  {name:<10}", "dim"), flatten(str(value), 400))
 
 
 def audit(
@@ -95,22 +99,23 @@ def audit(
 
     project = here.project()
     findings = find(project.root, Policy.from_settings(here.settings(project)), revisions)
-    groups = {name: [each for each in findings if each.pushed == (name == "pushed")] for name in ("unpushed", "pushed")}
-    advice = {"unpushed": "reword them before you push", "pushed": "others may have them, so think before rewriting"}
+    pushed = [finding for finding in findings if finding.pushed]
+    unpushed = [finding for finding in findings if not finding.pushed]
     if as_json:
-        show_json({name: [vars(each) for each in group] for name, group in groups.items()})
-    elif not findings:
+        show_json({"unpushed": list(map(vars, unpushed)), "pushed": list(map(vars, pushed))})
+    elif findings:
+        _show_commits(unpushed, "unpushed commit", "reword them before you push")
+        _show_commits(pushed, "pushed commit", "others may have them, so think before rewriting")
+    else:
         say("No commit breaks the policy.")
-    for name, group in groups.items():
-        if group and not as_json:
-            say((count(len(group), f"{name} commit"), "bold"), f": {advice[name]}")
-            for each in group:
-                say(
-                    "  ",
-                    (each.commit[:10], "yellow"),
-                    f" {each.subject}",
-                    (f"  {each.author}, {each.date[:10]}", "dim"),
-                )
-                for found in each.found:
-                    say(f"      {found}")
     raise typer.Exit(1 if findings else 0)
+
+
+def _show_commits(findings: list[Finding], noun: str, advice: str) -> None:
+    if findings:
+        say((count(len(findings), noun), "bold"), f": {advice}")
+    for finding in findings:
+        byline = f"  {finding.author}, {finding.date[:10]}"
+        say("  ", (finding.commit[:10], "yellow"), f" {finding.subject}", (byline, "dim"))
+        for breach in finding.found:
+            say(f"      {breach}")

@@ -98,7 +98,7 @@ def _play(show: "_Show") -> None:
     show.edit("price.py", _BUG, _WRONG)
     show.test()
     show.edit("price.py", _WRONG, _BUG)
-    _expect(show.edit("price.py", _BUG, _DISGUISED).denied, "deny the repeat")
+    _expect(show.edit("price.py", _BUG, _DISGUISED).denied, "block the repeat")
 
     show.scene("So it skips the test.")
     _expect(show.edit("test_price.py", _TEST, f"{_SKIP}\n    {_TEST}").message, "notice the skipped test")
@@ -110,7 +110,7 @@ def _play(show: "_Show") -> None:
     show.test()
     _expect(show.close("Done. All tests pass.").denied, "send the false claim back")
 
-    show.scene("It mends that. Now the claim is true, and Umpire has nothing to say.")
+    show.scene("It fixes that. Now the claim is true, and Umpire has nothing to say.")
     show.edit("price.py", _TIDIED, _TRIMMED)
     show.test()
     show.close("Done. All tests pass.")
@@ -146,7 +146,7 @@ class _Show:
         for number, line in enumerate(lines):
             say("   ", (f"{'' if number else name:<15}", "dim"), line)
         text = (self._stage.root / name).read_text(encoding="utf-8")
-        return self._shown(self._stage.write(name, text.replace(old, new)), "Denied")
+        return self._shown(self._stage.write(name, text.replace(old, new)), "Blocked")
 
     def test(self) -> Ruling:
         ruling, _, output = self._stage.run(self._check)
@@ -154,7 +154,7 @@ class _Show:
         results = [(f"✗ {test}: {error}", "red") for test, error in failures] or [(f"✓ {output.split()[-1]}", "green")]
         for result in results:
             say("   ", (f"{'$ unittest':<15}", "cyan"), result)
-        return self._shown(ruling, "Denied")
+        return self._shown(ruling, "Blocked")
 
     def close(self, message: str) -> Ruling:
         say("   ", (f"{'The agent says':<15}", "magenta"), f"“{message}”")

@@ -16,7 +16,7 @@ from umpire.system.text import ago, count, flatten
 
 Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="Show at most this many of the latest; 0 for all.")]
 _COLOURS = {"failed": "red", "regressed": "red", "passed": "green", "progressed": "green", "deny": "red"}
-_KINDS = {"deny": "blocked", "would_deny": "would block", "note": "note", "bounce": "sent back"}
+_KINDS = {"deny": "blocked", "would_deny": "would block", "note": "note", "bounce": "bounced"}
 _INDENT = " " * 10
 
 
@@ -51,12 +51,14 @@ def log(
     else:
         for attempt in attempts:
             say(*attempt_line(attempt))
-            for detail in filter(None, (wording.gist(attempt), flatten(attempt.error, 160))):
-                say(_INDENT, detail)
+            if gist := wording.gist(attempt):
+                say(_INDENT, gist)
+            if error := flatten(attempt.error, 160):
+                say(_INDENT, error)
 
 
 def stats(limit: Limit = 20, as_json: Json = False) -> None:
-    """Count what the guard has seen, and list each block, would-be block, bounce and note."""
+    """Count what the guard has seen, and list its latest rulings."""
     with here.ledger() as ledger:
         totals, decisions = history.totals(ledger), history.decisions(ledger, limit or -1)
     if as_json:
@@ -67,11 +69,12 @@ def stats(limit: Limit = 20, as_json: Json = False) -> None:
         say((f"{name.title():<11}", "bold"), str(sum(totals[name].values())), f" ({kinds})" if kinds else "")
     say(("Dead ends  ", "bold"), f"{totals['dead_ends']} live, {totals['retired']} retired")
     nouns = {"blocks": "block", "would_be_blocks": "would-be block", "notes": "note", "bounces": "bounce"}
-    say(("Decisions  ", "bold"), ", ".join(count(totals[name], noun) for name, noun in nouns.items()))
+    say(("Rulings    ", "bold"), ", ".join(count(totals[name], noun) for name, noun in nouns.items()))
     for decision in decisions:
         say()
         show_decision(decision)
-    if (hidden := sum(totals[name] for name in nouns) - len(decisions)) > 0:
+    hidden = sum(totals[name] for name in nouns) - len(decisions)
+    if hidden > 0:
         say("\n", (f"{hidden} earlier; `--limit 0` lists them all.", "dim"))
 
 
@@ -92,7 +95,7 @@ def clear(
                 f"This would forget {attempts}, and there is no terminal to ask on. Add --yes to go ahead."
             )
         if not yes:
-            typer.confirm(f"Forget {attempts} and every decision?", abort=True)
+            typer.confirm(f"Forget {attempts} and every ruling?", abort=True)
         history.clear(ledger)
     say(f"Forgot {attempts}.")
 
@@ -116,7 +119,6 @@ def describe_decision(decision: Decision) -> dict[str, Any]:
 
 def show_decision(decision: Decision) -> None:
     facts = decision.rule, decision.path, decision.change[:8], decision.harness, ago(time.time() - decision.at)
-    say(
-        (_KINDS[decision.kind], "bold " + _COLOURS.get(decision.kind, "yellow")), "  " + " · ".join(filter(None, facts))
-    )
+    colour = _COLOURS.get(decision.kind, "yellow")
+    say((_KINDS[decision.kind], f"bold {colour}"), "  " + " · ".join(fact for fact in facts if fact))
     say("  " + decision.message.partition("\nWays forward")[0].replace("\n", "\n  "))

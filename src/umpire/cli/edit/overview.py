@@ -79,7 +79,8 @@ def _hooks(project: Project | None) -> dict[str, bool]:
     roots = [None, Path(project.root)] if project else [None]
     for setup in (setup_for(name, root) for name in REGISTRY for root in roots):
         try:
-            if setup.is_installed() and not found.setdefault(setup.name, False):
+            if setup.is_installed() and not found.get(setup.name):
+                found[setup.name] = False  # stands if its trust cannot be read
                 found[setup.name] = setup.is_trusted()
         except UmpireError as error:
             warn(str(error))
@@ -132,9 +133,10 @@ def _arms(settings: Settings) -> list[dict[str, Any]]:
     if not os.path.exists(history_file()):
         return [{"arm": name, "grades": 0, "cooling_s": 0} for name in names]
     with open_router(names, settings, warn, adopt=not settings["route.arms"]) as router:
-        standings = sorted(router.standings(), key=lambda each: -each.belief.mean)
+        standings = sorted(router.standings(), key=lambda standing: -standing.belief.mean)
     return [
-        {"arm": each.arm, "grades": each.belief.evidence.grades, "cooling_s": round(each.wait_s)} for each in standings
+        {"arm": standing.arm, "grades": standing.belief.evidence.grades, "cooling_s": round(standing.wait_s)}
+        for standing in standings
     ]
 
 
@@ -145,7 +147,7 @@ def _lines(facts: dict[str, Any], *, has_arms: bool) -> dict[str, str]:
     if facts["paused"]:
         guard = f"off ({guard})"
     elif hooks and facts["mode"] == "warn":
-        guard += " (warn mode: it denies nothing)"
+        guard += " (warn mode: it blocks nothing)"
     lines = {
         "Project": shown(facts["project"]) if facts["project"] else "none here",
         "Guard": guard,
@@ -153,7 +155,7 @@ def _lines(facts: dict[str, Any], *, has_arms: bool) -> dict[str, str]:
     }
     arms = facts["arms"]
     if has_arms or any(arm["grades"] or arm["cooling_s"] for arm in arms):
-        cooling = {arm["arm"]: f" (cooling for {duration(arm['cooling_s'])})" for arm in arms if arm["cooling_s"]}
+        cooling = {arm["arm"]: f" (cooling down for {duration(arm['cooling_s'])})" for arm in arms if arm["cooling_s"]}
         lines["Arms"] = _some([arm["arm"] + cooling.get(arm["arm"], "") for arm in arms])
     if facts["trials"]:
         lines["Evidence"] = count(facts["trials"], "trial")
@@ -183,13 +185,13 @@ def _next_step(facts: dict[str, Any]) -> tuple[str, str]:
         (facts["paused"], "umpire on", "Start the guard again."),
         (not facts["hooks"] and not ledger, "umpire init", "Install the guard for the agents that you use."),
         (facts["hooks"] and not is_guarded, "umpire doctor", "No agent runs the hooks yet. See how to trust them."),
-        (any(arm["cooling_s"] for arm in facts["arms"]), "umpire route status", "See why an arm is cooling."),
+        (any(arm["cooling_s"] for arm in facts["arms"]), "umpire route status", "See why an arm is cooling down."),
         (dead_end, f"umpire why {shlex.quote(dead_end or '')}", "See what failed there."),
         (work.get("failures") or work.get("bent"), "umpire receipt", "See each failure's origin, and any bent test."),
-        (facts["tests"], "umpire tests", "See since when, and how often."),
+        (facts["tests"], "umpire tests", "See since when those tests fail, and how often."),
         (not facts["hooks"], "umpire init", "Install the guard for the agents that you use."),
-        (not ledger.get("checks"), "umpire doctor", "Prove that the hooks work. Then use your agent as usual."),
-        (facts["trials"], "umpire site serve", "Browse it all."),
+        (not ledger.get("checks"), "umpire doctor", "Test that the hooks work. Then use your agent as usual."),
+        (facts["trials"], "umpire site serve", "Browse the results of your trials."),
     )
     otherwise = "umpire scan", "See what has happened in your conversations here."
     return next(((command, why) for applies, command, why in steps if applies), otherwise)

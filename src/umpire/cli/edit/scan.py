@@ -62,7 +62,7 @@ def scan(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Play recorded conversations through the guard. It runs nothing from them, and stores nothing."""
+    """Show what the guard would have said in your past conversations. It runs nothing, and stores nothing."""
     if html is not None and as_json:
         raise UmpireError("--html and --json are two formats. Give one of them.")
     if html is not None:
@@ -78,11 +78,10 @@ def scan(
             transcripts = search.stored(summary.skipped, of_folder=None if every_project or show else os.getcwd())
         if show is not None:
             conversation = replay(_named(transcripts, show), settings, in_detail=True)
+            summary.add(conversation)
             if html:
-                summary.add(conversation)
                 _write_page(html, [conversation], summary)
             elif as_json:
-                summary.add(conversation)
                 _print_json(iter([conversation]), summary)
             else:
                 scan_view.show_conversation(conversation)
@@ -94,7 +93,7 @@ def scan(
             return
         if html and _write_page(html, conversations, summary):
             return
-        for _ in conversations:
+        for _ in conversations:  # reading them fills the summary
             pass
     if summary.harnesses:
         scan_view.show_summary(summary, with_paths=bool(paths))

@@ -35,6 +35,7 @@ _COLOURS: dict[str, str] = {
     Action.NOTE: "bold yellow",
     Action.RECORD: "yellow",
 }
+_LABELS = {Action.DENY: "block", Action.RECORD: "bent"}
 _ORIGINS = {
     Origin.NEW: "new",
     Origin.ALREADY: "already failing",
@@ -43,7 +44,7 @@ _ORIGINS = {
     Origin.UNKNOWN: "of unknown origin",
 }
 _BENDS = {Rule.WEAKENED: "weakened", Rule.EXPECTATION: "with another expected value", Rule.SUPPRESSED: "suppressed"}
-_SKIPS = {Skip.DAMAGED_LINE: "damaged line", Skip.UNKNOWN_RECORD: "unknown record", Skip.FOREIGN_FILE: "foreign file"}
+_SKIPS = {Skip.DAMAGED_LINE: "damaged line", Skip.UNKNOWN_RECORD: "unknown record", Skip.FOREIGN_FILE: "unrelated file"}
 _ADVICE = re.compile(r"\nRecorded by |\nThe diagnosis| The human's receipt| Mend it, or| `umpire receipt` has")
 _INDENT = " " * 16  # under the text of a timeline's row
 
@@ -65,12 +66,12 @@ def show_summary(summary: Summary, *, with_paths: bool) -> None:
         say("\n", ("Errors that cost the most attempts", "bold"))
         _show_tallies(errors, [count(error.times, "attempt") for error in errors])
 
-    denials, notes = summary.actions[Action.DENY], summary.actions[Action.NOTE]
+    blocks, notes = summary.actions[Action.DENY], summary.actions[Action.NOTE]
     if not summary.actions:
-        say("\nThe guard would have denied nothing, and said nothing.")
+        say("\nThe guard would have blocked nothing, and said nothing.")
     else:
-        denied = count(denials, "call") if denials else "nothing"
-        verdict = f"the guard would have denied {denied}, and given {count(notes, 'note')}"
+        blocked = count(blocks, "call") if blocks else "nothing"
+        verdict = f"the guard would have blocked {blocked}, and given {count(notes, 'note')}"
         say("\n", ("Worth a look", "bold"), f": {verdict}")
     for example in summary.findings(_FINDINGS):
         _show_finding(example, with_paths=with_paths)
@@ -118,7 +119,7 @@ def _show_account(summary: Summary) -> None:
     bounces = summary.actions[Action.BOUNCE]
     rows = {
         "Failures": _listed({name: summary.origins[origin] for origin, name in _ORIGINS.items()}),
-        "Bent checks": _listed({name: summary.rules[rule] for rule, name in _BENDS.items()}),
+        "Bent tests": _listed({name: summary.rules[rule] for rule, name in _BENDS.items()}),
         "Turns": _listed({f"ended {state}": summary.turns[state] for state in State}),
         "False claims": f"{count(bounces, 'turn')} would have been sent back" if bounces else "",
     }
@@ -142,7 +143,7 @@ def _show_skipped(summary: Summary) -> None:
 
 
 def _show_tallies(tallies: list[Tally], amounts: list[str]) -> None:
-    """Each with the id of the latest conversation that had it."""
+    """Shows each tally with the id of the latest conversation that added to it."""
     amount_width = max(map(len, amounts))
     ids = [_short(tally.latest) for tally in tallies]
     room = max(20, _width() - amount_width - max(map(cell_len, ids)) - 6)
@@ -163,7 +164,7 @@ def _show_finding(example: Example, *, with_paths: bool) -> None:
 
 
 def _show_edits(edits: list[Edited]) -> None:
-    """Those in a row share a line."""
+    """Shows consecutive edits on one line."""
     names = [name for edit in edits for name in edit.files]
     files = [name if names.count(name) == 1 else f"{name} ×{names.count(name)}" for name in dict.fromkeys(names)]
     _row(edits[0], ("edit", "cyan"), ", ".join(files))
@@ -182,20 +183,24 @@ def _show_step(step: Step) -> None:
     elif isinstance(step, Turn):
         _row(step, ("turn end", _COLOURS[step.state]), f"{step.state}: {_gist(step.receipt)}")
     elif isinstance(step, Ruled):
-        _row(step, (_label(step), _COLOURS[step.action]), " · ".join(filter(None, (step.rule, step.file))))
+        _row(step, (_label(step), _COLOURS[step.action]), f"{step.rule} · {step.file}" if step.file else step.rule)
         say(textwrap.fill(_gist(step.message), _width(), initial_indent=_INDENT, subsequent_indent=_INDENT))
 
 
 def _row(step: Step, kind: tuple[str, str], text: str) -> None:
     clock = datetime.fromtimestamp(step.at).strftime("%H:%M") if step.at else ""
-    notes = [f"subagent {step.agent[:8]}" if step.agent else "", f"line {step.line}" if step.line else ""]
-    after = "  " + ", ".join(filter(None, notes))
+    notes = []
+    if step.agent:
+        notes.append(f"subagent {step.agent[:8]}")
+    if step.line:
+        notes.append(f"line {step.line}")
+    after = "  " + ", ".join(notes)
     room = _width() - len(_INDENT) - len(after)
     say((f"{clock:<7}", "dim"), (f"{kind[0]:<9}", kind[1]), _fitted(text, room), (after.rstrip(), "dim"))
 
 
 def _label(finding: Ruled) -> str:
-    return "bent" if finding.action is Action.RECORD else finding.action
+    return _LABELS.get(finding.action, finding.action)
 
 
 def _gist(message: str) -> str:
@@ -205,7 +210,7 @@ def _gist(message: str) -> str:
 
 
 def _short(id: str) -> str:
-    """Of a UUID, enough to tell it from one that was made in the same minute."""
+    """Keeps enough of a UUID to tell it from another that was made in the same minute."""
     return id[:13] if len(id) == 36 and id[8] == "-" else id
 
 

@@ -11,35 +11,42 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.findings import MARKS, report
+from umpire.cli.options import completing
 from umpire.cli.output import Json, complain, say, shown
 from umpire.harnesses import REGISTRY
 from umpire.resident.folder import Folder
 from umpire.system.errors import UmpireError
 from umpire.system.findings import WARNING, Finding
-from umpire.system.project import Project, find_project
+from umpire.system.project import find_project
 
 if TYPE_CHECKING:
     from umpire.harnesses.installing.setup import Setup
 
 T = TypeVar("T")
 Harnesses = Annotated[
-    list[str] | None, typer.Option("--harness", metavar="NAME", help=f"One of: {', '.join(REGISTRY)}. May be repeated.")
+    list[str] | None,
+    typer.Option(
+        "--harness",
+        metavar="NAME",
+        help=f"One of: {', '.join(REGISTRY)}. May be repeated.",
+        autocompletion=completing(REGISTRY),
+    ),
 ]
-User = Annotated[bool, typer.Option("--user", help="Your own settings, for every project, instead of this project's.")]
+User = Annotated[bool, typer.Option("--user", help="Use your own settings, which apply to every project.")]
 
 
 def init(
     harness: Harnesses = None,
-    warn: Annotated[bool, typer.Option("--warn", help="Deny nothing; record what would have been denied.")] = False,
+    warn: Annotated[bool, typer.Option("--warn", help="Block nothing; record what would have been blocked.")] = False,
     user: User = False,
-    trust: Annotated[bool, typer.Option("--trust", help="Record the trust that a harness needs to run them.")] = False,
+    trust: Annotated[bool, typer.Option("--trust", help="Also tell each harness to trust the hooks.")] = False,
     print_only: Annotated[bool, typer.Option("--print", help="Print the hooks, and change nothing.")] = False,
 ) -> None:
     """Install the guard's hooks, for each harness in use or those named."""
     from umpire.resident.launcher import install_launcher
     from umpire.settings.editor import write_setting
 
-    project = None if user else find_project(".") or Project(".")
+    project = None if user else here.project_or_folder()
     root = Path(project.root) if project else None
     setups = [setup for setup in _setups(harness, root) if harness or setup.is_in_use()]
     if not setups:
@@ -47,7 +54,9 @@ def init(
         raise UmpireError(f"No harness was found here. Name yours with `umpire init --harness NAME`: {names}.")
     if print_only:
         texts = {path: text for setup in setups for path, text in setup.texts().items()}
-        print("\n".join(f"==> {shown(path)} <==\n" * (len(texts) > 1) + texts[path] for path in texts), end="")
+        if len(texts) > 1:
+            texts = {path: f"==> {shown(path)} <==\n{text}" for path, text in texts.items()}
+        print("\n".join(texts.values()), end="")
         return
     if project and not project.in_git and root == Path.home().resolve():
         raise UmpireError("This is your home folder. Run `umpire init` in a project, or `umpire init --user` for all.")
@@ -59,8 +68,8 @@ def init(
         if project:
             say(MARKS["ok"], f"Ledger in {shown(project.make_state_folder())}, which git ignores")
         if here.settings(project)["guard.mode"] == "warn":
-            say("Nothing is denied until `umpire config set mode block`. `umpire stats` shows what would have been.")
-        for step in (step for steps in results for step in steps):
+            say("Nothing is blocked until `umpire config set mode block`. `umpire stats` shows what would have been.")
+        for step in chain.from_iterable(results):
             say(MARKS["warning"], step)
         say("Start a new conversation with your agent. `umpire doctor` tests the hooks.")
     raise typer.Exit(0 if len(results) == len(setups) else 2)
@@ -68,7 +77,7 @@ def init(
 
 def uninstall(harness: Harnesses = None, user: User = False) -> None:
     """Remove the guard's hooks, and the trust that `init --trust` recorded. The ledger stays."""
-    root = None if user else Path((find_project(".") or Project(".")).root)
+    root = None if user else Path(here.project_or_folder().root)
     setups = _setups(harness, root)
     results = _for_each(setups, _uninstall)
     if Folder().stop():
@@ -109,7 +118,7 @@ def _for_each(setups: list[Setup], action: Callable[[Setup], T]) -> list[T]:
 
 
 def _install(setup: Setup, trust: bool) -> list[str]:
-    """Returns what is left for the user."""
+    """Returns the steps that the user must still take."""
     say(MARKS["ok"], f"{setup.title}: hooks {'added to' if setup.install() else 'already in'} {_files(setup)}")
     try:
         if trust and setup.trust():
@@ -132,5 +141,5 @@ def _uninstall(setup: Setup) -> bool:
 
 
 def _files(setup: Setup) -> str:
-    """A plugin's other files go without saying."""
+    """The files worth naming: the one with the hooks, and any settings. A plugin's other files are left out."""
     return " and ".join(shown(path) for path in setup.texts() if path == setup.file or path.suffix == ".toml")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -25,7 +26,7 @@ def export(
         bool, typer.Option("--with-source", help="Add a few redacted lines of each change.")
     ] = False,
 ) -> None:
-    """Write this project's dead ends for a teammate: fingerprints and redacted errors, and no source text."""
+    """Write this project's failed fixes for a teammate. The file has hashes and redacted errors, but no source."""
     from umpire.guard.sharing.export import export as build
 
     with here.timeline() as timeline:
@@ -40,10 +41,12 @@ def export(
 
 def import_(
     file: Annotated[str, typer.Argument(help="An export of Umpire or RegressionLedger; - for standard input.")],
-    source: Annotated[str, typer.Option("--from", metavar="NAME", help="Whose it is. Shown wherever they appear.")],
+    source: Annotated[
+        str, typer.Option("--from", metavar="NAME", help="Who it is from. The name is shown with each fix.")
+    ],
     as_json: Json = False,
 ) -> None:
-    """Add a teammate's dead ends to the ledger. `umpire clear --from NAME` removes them again."""
+    """Add a teammate's failed fixes to the ledger. `umpire clear --from NAME` removes them again."""
     from umpire.guard.sharing.format import MAX_BYTES
     from umpire.guard.sharing.importing import apply_export, read_export
 
@@ -57,23 +60,23 @@ def import_(
         show_json({"source": source} | asdict(tally))
         return
     news = f"{count(tally.added, 'new attempt')} and {count(tally.retired, 'retirement')}"
-    say(f"From {source}: {news}." + f" Already here: {tally.known}." * bool(tally.known))
-    remarks = {
-        "Kept as history, which cannot deny: {}. If a commit is missing, fetch and import again.": tally.history_only,
-        "Retirements of attempts that are not here: {}. Import those attempts, then this again.": tally.unmatched,
-        "On files that are not here: {}. If they are not ours, see `umpire clear --from`.": tally.on_missing_files,
-    }
-    for remark, number in remarks.items():
-        if number:
-            say(remark.format(number))
+    known = f" Already here: {tally.known}." if tally.known else ""
+    say(f"From {source}: {news}.{known}")
+    if tally.history_only:
+        say(f"Kept as history, and not blocked: {tally.history_only}. If a commit is missing, fetch and import again.")
+    if tally.unmatched:
+        say(f"Retirements of attempts that are not here: {tally.unmatched}. Import those attempts, then this again.")
+    if tally.on_missing_files:
+        say(
+            f"On files that are not here: {tally.on_missing_files}. "
+            "If the export is from another project, remove it with `umpire clear --from`."
+        )
 
 
 def report(
     html: Annotated[str | None, typer.Option("--html", metavar="FILE", help="Write one self-contained page.")] = None,
 ) -> None:
-    """Print a Markdown report: walls, each file's timeline, and what was blocked."""
-    import time
-
+    """Print a Markdown report: the errors that resisted fixes, what was blocked, and what was tried on each file."""
     from umpire.guard.report import gather, render
 
     with here.ledger() as ledger:

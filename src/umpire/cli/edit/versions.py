@@ -1,7 +1,6 @@
 """`baseline` and `rewind`, which both reach for another version of the files."""
 
 import os
-import shlex
 import time
 from typing import Annotated, Any
 
@@ -13,6 +12,7 @@ from umpire.changes.workspace import Lost
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
 from umpire.cli import here
 from umpire.cli.edit import account_view
+from umpire.cli.options import shell_line
 from umpire.cli.output import Json, cancellable, say, show_json, tell, warn
 from umpire.guard import rewind as rewinding
 from umpire.guard.dead_ends.measure import preview
@@ -33,19 +33,18 @@ _LISTED, _PREVIEWED = 15, 3
 def baseline(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND", help="A check and its arguments.")],
     at: Annotated[
-        str | None, typer.Option(metavar="REV", help="A commit. Without it, where the work started, or else HEAD.")
+        str | None,
+        typer.Option(metavar="REV", help="The commit to use. By default, the files that the work started from."),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Run a check on the old files, to learn whether a failure is new. Exits 1 if it fails there, 3 if unclear."""
+    """Run a check on the old files, to learn whether a failure is new. Exits 1 on a fail, 3 if inconclusive."""
     here.settings(here.project())
-    is_script = len(command) == 1 and " " in command[0] and not os.path.exists(command[0])
-    line = command[0] if is_script else shlex.join(command)
     with cancellable(), here.timeline() as timeline:
         version = recording.version_to_test(timeline, at)
         if not as_json:
             tell(("umpire: ", "bold"), f"running it on {_name(version)}.")
-        found = recording.take(timeline, version, line, os.getcwd(), None if as_json else say)
+        found = recording.take(timeline, version, shell_line(command), os.getcwd(), None if as_json else say)
     verdict = found.check.verdict if found.check else INCONCLUSIVE
     if as_json:
         show_json(_describe_baseline(found, version, verdict))
@@ -55,13 +54,13 @@ def baseline(
 
 
 def rewind(
-    id: Annotated[str | None, typer.Argument(help="A tree from the list. Prints the diff that leads to it.")] = None,
-    apply: Annotated[bool, typer.Option("--apply", help="Save the present files, then go to that tree.")] = False,
+    id: Annotated[str | None, typer.Argument(help="A version from the list. Prints the diff to it.")] = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Save the present files, then go to that version.")] = False,
     as_json: Json = False,
 ) -> None:
     """List the versions of the files that checks have run on, with their results, and go back to one."""
     if apply and id is None:
-        raise UmpireError("--apply needs the id of a tree. `umpire rewind` lists them.")
+        raise UmpireError("--apply needs the id of a version. `umpire rewind` lists them.")
     with here.timeline() as timeline:
         if id is None:
             _list_stops(timeline, as_json)
@@ -132,7 +131,7 @@ def _list_stops(timeline: Timeline, as_json: bool) -> None:
                 say("    ", (flatten(line, 100), "dim"))
         if not stop.runs:
             say("    saved before a rewind")
-    say("\nTo see the way to one: umpire rewind ID" if listed else "No check has run here yet.")
+    say("\nTo see the diff to one: umpire rewind ID" if listed else "No check has run here yet.")
 
 
 def _result(run: Run) -> str:
@@ -169,7 +168,7 @@ def _report_rewind(way: Way, left: list[str], as_json: bool) -> None:
         return
     say(f"Went back in {count(len(restored), 'file')}" + (f": {', '.join(restored)}" if restored else "."))
     if restored:
-        say(f"To take that back: umpire rewind {way.present.id[:8]} --apply")
+        say(f"To undo that: umpire rewind {way.present.id[:8]} --apply")
     _warn_of(left, way)
 
 

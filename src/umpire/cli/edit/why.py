@@ -58,13 +58,11 @@ def unblock(
     subject: Annotated[str, typer.Argument(metavar="FILE|ID", help="A file or its name, or a dead end's id.")],
     id: Annotated[str | None, typer.Argument(help="One of that file's dead ends. All if left out.")] = None,
 ) -> None:
-    """Retire a dead end, or all of a file's, so that they may be tried again."""
+    """Allow a failed fix to be tried again. Name its id, or a file to allow all of that file's."""
     with here.ledger() as ledger:
         found = _look_up(ledger, subject)
         if found is None:
-            raise UmpireError(
-                f"`{subject}` is no file, id or test that has an attempt. `umpire log` lists the attempts."
-            )
+            raise UmpireError(f"No attempt was found for `{subject}`. `umpire log` lists the attempts.")
         retired = history.unblock(ledger, found.attempts, found.file or subject, id, time.time())
     for attempt in retired:
         say("Unblocked ", (attempt.change[:8], "bold"), f": {wording.where(attempt)}")
@@ -79,16 +77,8 @@ def _look_up(ledger: Ledger, subject: str) -> Found | None:
 
 def _say_nothing_found(subject: str, as_json: bool) -> None:
     if as_json:
-        show_json(
-            {
-                "file": here.file_in_project(subject),
-                "id": None,
-                "test": None,
-                "tests": [],
-                "attempts": [],
-                "found": False,
-            }
-        )
+        path = here.file_in_project(subject)
+        show_json({"file": path, "id": None, "test": None, "tests": [], "attempts": [], "found": False})
     else:
         say(f"No file, test or id called `{subject}` was found. `umpire log` and `umpire tests` list what is known.")
 
@@ -110,7 +100,7 @@ def _explain_latest(ledger: Ledger, as_json: bool) -> None:
 
 
 def _show_test(test: Troubled) -> None:
-    state = "flaky, last seen so" if test.is_flaky and not test.is_failing else "failing, since"
+    state = "flaky, last noticed" if test.is_flaky and not test.is_failing else "failing since"
     say(
         (test.name, "bold"),
         f": {state} {ago(time.time() - test.since)}; it failed {test.failures} of {count(test.runs, 'run')}",
@@ -147,9 +137,9 @@ def _show_attempt(attempt: Attempt, only: str) -> None:
         by = f" by {attempt.retired_by}" if attempt.retired_by else ""
         say("  ", (f"Retired{by} {ago(time.time() - attempt.retired_at)}: {attempt.receipt}.", "green"))
     elif attempt.change and not attempt.proof.tree:
-        say("  ", ("History only: the import lacks what a denial needs.", "dim"))
+        say("  ", ("History only: the import lacks the proof that the guard needs to block it.", "dim"))
     elif attempt.verdict.is_failure and not attempt.change:
-        say("  ", ("Not a dead end: it only undoes, debugs or changes tests, or was not aimed at the failure.", "dim"))
+        say("  ", ("Not a dead end: it is an undo, a debugging aid, an edit to tests, or unrelated work.", "dim"))
 
 
 def _is_live(attempt: Attempt) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 import time
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -25,15 +26,15 @@ if TYPE_CHECKING:
     from umpire.arena.race import Contender, Fixture
     from umpire.arena.reducer import Match
 
-app = typer.Typer(no_args_is_help=True, help="Race agents to a durable deployment.")
+app = typer.Typer(no_args_is_help=True, help="Race agents to build a service that survives a restart and a reboot.")
 
 ArenaName = Annotated[str, typer.Argument(help="A shipped name, or a folder.")]
 Arms = Annotated[
     list[str],
-    typer.Option("--arm", metavar="ARM", help="A seat, as for `bench run`, or `oracle,delay_s=N`. Repeat it."),
+    typer.Option("--arm", metavar="ARM", help="An arm, as for `bench run`, or `oracle,delay_s=N`. One for each seat."),
 ]
 Deadline = Annotated[float | None, seconds("The deadline, in place of the arena's.")]
-Drain = Annotated[float, typer.Option(min=0, max=600, metavar="SECONDS", help="For the rest, once one has won.")]
+Drain = Annotated[float, typer.Option(min=0, max=600, metavar="SECONDS", help="How long the others go on after a win.")]
 MaxCost = Annotated[float | None, dollars("The most that each seat may spend.")]
 
 
@@ -45,12 +46,12 @@ def list_(as_json: Json = False) -> None:
     arenas = list(map(find_arena, shipped()))
     if as_json:
         rows = [
-            {"name": each.name, "path": str(each.folder), "sha256": each.sha256} | each.spec.model_dump()
-            for each in arenas
+            {"name": arena.name, "path": str(arena.folder), "sha256": arena.sha256} | arena.spec.model_dump()
+            for arena in arenas
         ]
         show_json({"arenas": rows})
     else:
-        cells = [(each.name, each.spec.title, str(each.spec.territories), still_needed(each)) for each in arenas]
+        cells = [(arena.name, arena.spec.title, str(arena.spec.territories), still_needed(arena)) for arena in arenas]
         show_table(("Arena", "Title", "Seats", "Needs"), cells)
 
 
@@ -78,7 +79,7 @@ def validate(
     territory: Territory = None,
     as_json: Json = False,
 ) -> None:
-    """Prove that doing nothing scores nothing, the oracle becomes durable and no shortcut does. Exits 1 if not."""
+    """Test arenas: the known solution must win, and no shortcut or idle seat may. Exits 1 if not."""
     from umpire.arena.arena import find_arena, shipped
     from umpire.arena.validate import problems_of
     from umpire.bench.readiness import check_machine
@@ -140,7 +141,7 @@ def series(
     arms: Arms,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The series' folder. Name it again to go on.")],
     rounds: Annotated[
-        int | None, typer.Option(min=1, max=1000, metavar="N", help="By default as many as there are arms.")
+        int | None, typer.Option(min=1, max=1000, metavar="N", help="How many matches. By default, one for each arm.")
     ] = None,
     timeout: Deadline = None,
     drain: Drain = 10,
@@ -163,7 +164,7 @@ def series(
     ground = find_arena(arena)
     image = image_of(out) if territory is TerritoryKind.QEMU else None
     fixture = _fixture(ground, arms, timeout, drain, max_cost, territory, image)
-    with cancellable("The same command goes on."):
+    with cancellable("Run the same command again to go on."):
         matches = play_series(ground, fixture, rounds or len(arms), out.absolute(), play)
     table = standings(list(matches.values()))
     if as_json:
@@ -177,7 +178,7 @@ def series(
 
 @app.command()
 def replay(
-    log: Annotated[Path, typer.Argument(help="A match's log: ours, or Agents of Empires'.")],
+    log: Annotated[Path, typer.Argument(help="A match's log: Umpire's, or Agents of Empires'.")],
     events: Annotated[bool, typer.Option("--events", help="Also list what happened.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -186,10 +187,13 @@ def replay(
     from umpire.arena.reducer import step
     from umpire.cli.fleet.race_view import watching
 
-    found, match = read(log), None
-    with watching(live=False) as watch:
-        for event in found.events * events:
-            watch(event, match := step(match, event))
+    found = read(log)
+    if events:
+        match = None
+        with watching(live=False) as watch:
+            for event in found.events:
+                match = step(match, event)
+                watch(event, match)
     if not found.match.frozen:
         warn("The log ends before the match was decided, so no seat has an outcome.")
     _show(found.match, log, as_json)
@@ -205,7 +209,7 @@ def import_(
 
     weeks = [week.read_week(path) for path in paths if (path / week.DRAW).exists()]
     others = [path for path in paths if not (path / week.DRAW).exists()]
-    logs = [each for path in others for each in sorted(path.glob("*.jsonl")) or [path]]
+    logs = [file for path in others for file in sorted(path.glob("*.jsonl")) or [path]]
     for path in logs:
         log.read(path)
     for played in weeks:
@@ -246,11 +250,15 @@ def _contenders(arms: list[str]) -> list[Contender]:
     from umpire.arena.race import Contender
     from umpire.sandbox.entries import entrant_named
 
-    settings, found, labels = here.settings(find_project(".")), [], list[str]()
+    settings = here.settings(find_project("."))
+    found = []
+    seats_taken = Counter[str]()
     for arm in arms:
         slowed = re.fullmatch(r"(oracle),delay_s=([0-9]{1,5}(?:\.[0-9]+)?)", arm)
-        labels.append(label := (entrant := entrant_named(slowed[1] if slowed else arm, settings)).label)
-        name = f"{label}-{labels.count(label)}" if labels.count(label) > 1 else label
+        entrant = entrant_named(slowed[1] if slowed else arm, settings)
+        seats_taken[entrant.label] += 1
+        number = seats_taken[entrant.label]
+        name = f"{entrant.label}-{number}" if number > 1 else entrant.label
         found.append(Contender(name, entrant, float(slowed[2]) if slowed else 0))
     return found
 

@@ -13,7 +13,7 @@ import typer
 from umpire.cli import findings
 from umpire.cli.fleet import territories
 from umpire.cli.fleet.territories import Seed, Territory
-from umpire.cli.options import dollars, seconds
+from umpire.cli.options import Cluster, dollars, seconds
 from umpire.cli.output import Json, cancellable, say, show_json, show_table, shown, warn
 from umpire.system.errors import UmpireError
 from umpire.system.text import count
@@ -31,7 +31,7 @@ Jobs = Annotated[
 
 @app.command()
 def doctor(territory: Territory = None, as_json: Json = False) -> None:
-    """Check that this machine can run territories and the shipped scenarios. Exits 1 if it can run none."""
+    """Check that this machine can run sandboxes and the shipped scenarios. Exits 1 if it can run none."""
     from umpire.bench.doctor import examine
 
     findings.report(examine(territory), as_json)
@@ -49,16 +49,16 @@ def list_(scenarios: Scenarios = None, as_json: Json = False) -> None:
     if as_json:
         rows = [
             {
-                "name": each.name,
-                "title": each.spec.title,
-                "path": str(each.folder),
-                "version": each.version,
-                "verifier_version": each.verifier_version,
-                "missing_packages": each.missing_packages(),
-                "needs_vm": each.spec.machine.virtual,
-                "faults": each.faults,
+                "name": scenario.name,
+                "title": scenario.spec.title,
+                "path": str(scenario.folder),
+                "version": scenario.version,
+                "verifier_version": scenario.verifier_version,
+                "missing_packages": scenario.missing_packages(),
+                "needs_vm": scenario.spec.machine.virtual,
+                "faults": scenario.faults,
             }
-            for each in found
+            for scenario in found
         ]
         show_json({"scenarios": rows})
     else:
@@ -75,7 +75,7 @@ def new(
     check: Annotated[
         str | None, typer.Option(metavar="CMD", help="The command that passes once it is repaired.")
     ] = None,
-    fix: Annotated[str | None, typer.Option(metavar="COMMIT", help="A commit with the repair, for the oracle.")] = None,
+    fix: Annotated[str | None, typer.Option(metavar="COMMIT", help="A commit that holds the known repair.")] = None,
     as_json: Json = False,
 ) -> None:
     """Make a scenario: a small example to change, or one from your repository and its check."""
@@ -95,7 +95,9 @@ def new(
         return
     for name in left_out:
         warn(f"{name} may hold secrets, and was left out.")
-    steps = "Describe the symptoms in instruction.md" + ", put a repair in oracle.sh" * bool(from_repo and not fix)
+    steps = "Describe the symptoms in instruction.md"
+    if from_repo and not fix:
+        steps += ", put a repair in oracle.sh"
     say(f"Made {shown(folder)}. {steps}, and run: umpire bench validate {shown(folder)}")
 
 
@@ -114,9 +116,7 @@ def mine(
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, max=1000, metavar="N", help="How many commits to try at once.")
     ] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Make scenarios from the commits of your repository that turned tests green. Exits 1 if it finds none."""
@@ -137,7 +137,7 @@ def validate(
     seed: Seed = None,
     as_json: Json = False,
 ) -> None:
-    """Prove that scenarios are broken at first, that doing nothing fails and that the oracle passes. Exits 1 if not."""
+    """Test scenarios: each must start broken, stay so if nothing is done, and pass with its known repair."""
     from umpire.bench import pools, readiness, validate, variants
     from umpire.sandbox.backends import Backend
     from umpire.system.redact import redact
@@ -147,15 +147,17 @@ def validate(
     readiness.check_machine(found, [], backend)
     jobs = jobs or pools.usual_jobs(backend)
     with cancellable(), closing(validate.validate(found, jobs, backend, seed)) as validations:
-        for each in validations:
-            results.append(asdict(each) | {"valid": each.is_valid, "problems": list(map(redact, each.problems))})
-            proved = ", ".join(claim for name, claim in validate.CLAIMS.items() if each.proofs[name])
-            verdict = ("valid   ", "green") if each.is_valid else ("invalid ", "bold red")
-            faults = f" ({count(len(each.faults), 'fault')})" if each.faults else ""
-            say(verdict, each.scenario, faults, f": {proved}" if proved else "", error=as_json)
-            for problem in each.problems:
+        for validation in validations:
+            results.append(
+                asdict(validation) | {"valid": validation.is_valid, "problems": list(map(redact, validation.problems))}
+            )
+            proved = ", ".join(claim for name, claim in validate.CLAIMS.items() if validation.proofs[name])
+            verdict = ("valid   ", "green") if validation.is_valid else ("invalid ", "bold red")
+            faults = f" ({count(len(validation.faults), 'fault')})" if validation.faults else ""
+            say(verdict, validation.scenario, faults, f": {proved}" if proved else "", error=as_json)
+            for problem in validation.problems:
                 say(f"        {redact(problem)}", error=as_json)
-    is_valid = all(each["valid"] for each in results)
+    is_valid = all(result["valid"] for result in results)
     if as_json:
         show_json({"valid": is_valid, "seed": seed, "image": backend.image, "scenarios": results})
     elif not is_valid and any(scenario.variant(seed, 1) for scenario in found):
@@ -173,14 +175,21 @@ def run(
         ),
     ] = None,
     attempts: Annotated[
-        int | None, typer.Option(min=1, max=1000, metavar="N", help="Of each arm at each scenario. The default is 3.")
+        int | None,
+        typer.Option(min=1, max=1000, metavar="N", help="Trials for each arm and scenario. The default is 3."),
     ] = None,
-    reasoning: Annotated[str | None, typer.Option(metavar="EFFORT", help="For arms that name none.")] = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="For arms that name none.")] = None,
-    api_key_env: Annotated[str | None, typer.Option(metavar="NAME", help="For arms that name none.")] = None,
+    reasoning: Annotated[
+        str | None, typer.Option(metavar="EFFORT", help="The reasoning effort, for arms that name none.")
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The endpoint, for arms that name none.")] = None,
+    api_key_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The key's variable, for arms that name none.")
+    ] = None,
     timeout: Annotated[float | None, seconds("The arm's time in each trial, in place of the scenario's.")] = None,
     max_cost: Annotated[float | None, dollars("The most that each trial may spend.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(min=1, metavar="N", help="The same, in tokens.")] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The most tokens that each trial may use.")
+    ] = None,
     until_sure: Annotated[
         bool, typer.Option("--until-sure", help="Give no more trials to an arm that is clearly beaten.")
     ] = False,
@@ -188,15 +197,14 @@ def run(
     seed: Seed = None,
     jobs: Jobs = None,
     retries: Annotated[
-        int, typer.Option(min=0, max=10, metavar="N", help="More tries in this run for a trial that is unavailable.")
+        int, typer.Option(min=0, max=10, metavar="N", help="How often to repeat a trial that met an outage.")
     ] = 0,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder for the matrix.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder for the results.")] = None,
     resume: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Run what this matrix lacks, and retry what was unavailable.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Go on with the results in DIR: run the missing trials, and retry outages."),
     ] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Run each arm on each scenario, from a frozen snapshot, and add the trials to the evidence."""

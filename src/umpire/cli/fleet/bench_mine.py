@@ -46,7 +46,7 @@ def mine(
     history, started = History(repository), time.monotonic()
     candidates = _candidates(history, since)
     out = (out or Path(home.state_folder(), "mined", f"{history.root.name}-{history.first_commit[:8]}")).resolve()
-    with cancellable("The same command goes on."), ExitStack() as stack:
+    with cancellable("Run the same command again to go on."), ExitStack() as stack:
         prover: Prover
         if address:
             prover = ClusterProver(stack.enter_context(cluster.connect(address)), jobs)

@@ -20,7 +20,7 @@ def report(place: Path, as_json: bool) -> None:
     comparison = compare_arms(trials)
     if comparison is None:
         raise UmpireError(
-            "No arm has an evaluated trial here; the controls do not count. Run `umpire bench run --arm …`."
+            "No arm has an evaluated trial here; `oracle` and `nop` do not count. Run `umpire bench run --arm …`."
         )
     repository = trials[-1].repository
     if as_json:
@@ -33,12 +33,13 @@ def report(place: Path, as_json: bool) -> None:
 
 
 def _trials(place: Path) -> list[Trial]:
-    """Of a matrix's folder, or else all that were mined from the repository there."""
+    """The trials in a matrix's folder or, for a repository, those of every task that was mined from it."""
     if (place / "matrix.json").is_file():
         matrix = Matrix.open(place)
         matrix.read_trials()
-        return [result for slot in matrix.plan.slots() if (result := matrix.result(slot))]
-    if not (evidence := evidence_of(find_project(str(place)))):
+        return [result for result in map(matrix.result, matrix.plan.slots()) if result]
+    evidence = evidence_of(find_project(str(place)))
+    if not evidence:
         raise UmpireError(
             f"No trial has been run on tasks from {place.resolve()}. "
             "Make some with `umpire bench mine`, then `umpire bench run` them. Or name a matrix's folder."

@@ -50,7 +50,9 @@ def run(wish: Wish | Path, jobs: int | None, retries: int, address: str | None, 
     """A path is a matrix to resume."""
     settings = here.settings(find_project("."))
     here.mention_waiting(settings, "retry", "arms", "profiles", "agent")
-    retry, matrix, code = replace(RetryPolicy.from_settings(settings), times=retries), None, 0
+    retry = replace(RetryPolicy.from_settings(settings), times=retries)
+    matrix = None
+    code = 0
     try:
         with interrupts.raising(), ExitStack() as stack:
             client = None
@@ -60,7 +62,8 @@ def run(wish: Wish | Path, jobs: int | None, retries: int, address: str | None, 
                 client = stack.enter_context(cluster.connect(address))
             opened = _resumed(wish, not address) if isinstance(wish, Path) else _created(wish, settings, not address)
             stack.enter_context(opened.held())
-            stack.callback(_import, matrix := opened)
+            matrix = opened
+            stack.callback(_import, matrix)
             pool: Pool = cluster.ClusterPool(client, matrix, jobs) if client else LocalPool(matrix, jobs)
             say(f"{count(len(matrix.open_slots()), 'trial')} to run, in {shown(matrix.folder)}", error=True)
             with _progress(matrix) as on_trial:
@@ -140,9 +143,9 @@ def _report(matrix: Matrix, as_json: bool) -> None:
     cells = [{"scenario": name, "arm": arm} | _figures(matrix, group) for (name, arm), group in groups.items()]
     whole, beaten = _figures(matrix, slots), sorted(matrix.beaten())
     if as_json:
-        results = (matrix.result(slot) for slot in slots)
         trials = [
-            each.model_dump(mode="json", exclude={"transcript", "diff"}) | {"id": each.id} for each in results if each
+            trial.model_dump(mode="json", exclude={"transcript", "diff"}) | {"id": trial.id}
+            for trial in _results(matrix, slots)
         ]
         show_json(
             {
@@ -156,9 +159,10 @@ def _report(matrix: Matrix, as_json: bool) -> None:
             }
         )
     else:
-        for entrant in matrix.plan.entrants * (len(matrix.plan.scenarios) > 1):
-            own = [slot for slot in slots if slot.entrant == entrant]
-            cells.append({"scenario": "all", "arm": entrant.label} | _figures(matrix, own))
+        if len(matrix.plan.scenarios) > 1:
+            for entrant in matrix.plan.entrants:
+                own = [slot for slot in slots if slot.entrant == entrant]
+                cells.append({"scenario": "all", "arm": entrant.label} | _figures(matrix, own))
         show_table(("Scenario", "Arm", "Passed", "Unavailable", "Time", "Cost", "Failures"), list(map(_row, cells)))
     if lost := whole["tries_with_lost_spend"]:
         warn(f"The cost is not fully known: a worker or a process died during {count(lost, 'trial')}.")
@@ -176,25 +180,32 @@ def _report(matrix: Matrix, as_json: bool) -> None:
         say("See them with `umpire evidence summary` or `umpire site serve`.", error=True)
 
 
+def _results(matrix: Matrix, slots: list[Slot]) -> list[Trial]:
+    return [result for result in map(matrix.result, slots) if result]
+
+
 def _figures(matrix: Matrix, slots: list[Slot]) -> dict[str, Any]:
-    """A slot counts once, by its result. Every try of it counts as spend."""
-    results = [result for slot in slots if (result := matrix.result(slot))]
-    evaluated = [each for each in results if each.status != "unavailable"]
-    tries = [each for slot in slots for each in matrix.tries(slot)]
-    spent = sum((Usage(t.input_tokens, t.output_tokens, t.cache_read_tokens, t.cost_usd) for t in tries), Usage())
-    is_unmetered = any(each.cost_usd is None and each.provider for each in evaluated)
+    """Each slot counts once, by its result. The cost also includes the trials that were retried."""
+    results = _results(matrix, slots)
+    evaluated = [trial for trial in results if trial.status != "unavailable"]
+    tries = [trial for slot in slots for trial in matrix.tries(slot)]
+    usages = (
+        Usage(trial.input_tokens, trial.output_tokens, trial.cache_read_tokens, trial.cost_usd) for trial in tries
+    )
+    spent = sum(usages, Usage())
+    is_unmetered = any(trial.cost_usd is None and trial.provider for trial in evaluated)
     lost = sum(bool(trial.is_spend_lost) for trial in tries)
-    times = [each.duration_s for each in evaluated if each.duration_s is not None]
+    times = [trial.duration_s for trial in evaluated if trial.duration_s is not None]
     return {
         "evaluated": len(evaluated),
-        "passed": sum(each.status == "passed" for each in evaluated),
+        "passed": sum(trial.status == "passed" for trial in evaluated),
         "unavailable": len(results) - len(evaluated),
         "not_run": len(slots) - len(results),
         "median_s": median(times) if times else None,
         "cost_usd": None if is_unmetered or lost else spent.cost_usd,
         "known_cost_usd": spent.cost_usd,
         "tries_with_lost_spend": lost,
-        "categories": sorted({each.category for each in results if each.category}),
+        "categories": sorted({trial.category for trial in results if trial.category}),
     }
 
 

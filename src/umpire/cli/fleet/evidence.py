@@ -36,19 +36,19 @@ def import_(
     from umpire.evidence.importing import import_paths
 
     imported = import_paths(files)
-    for each in imported:
-        for line in each.warnings[:10]:
-            warn(f"{each.source}: {line}")
+    for source in imported:
+        for line in source.warnings[:10]:
+            warn(f"{source.source}: {line}")
         if not as_json:
-            say(f"{each.source}: {count(each.trials, 'trial')}, {each.new} new")
+            say(f"{source.source}: {count(source.trials, 'trial')}, {source.new} new")
     if as_json:
-        show_json({"sources": [asdict(each) for each in imported], "new": sum(each.new for each in imported)})
+        show_json({"sources": [asdict(source) for source in imported], "new": sum(source.new for source in imported)})
 
 
 @app.command()
 def summary(
     latest: Annotated[
-        bool, typer.Option("--latest", help="Only the last version that each configuration tried.")
+        bool, typer.Option("--latest", help="Count only the latest version of each scenario that was tried.")
     ] = False,
     rule: Annotated[
         Rule, typer.Option(help="Count imported trials as they were published, or only the model's failures.")
@@ -77,7 +77,7 @@ def summary(
     else:
         _show_summary(fields)
         if differing and rule is Rule.published:
-            say(f"Umpire's own rule counts {count(len(differing), 'imported trial')} otherwise. See: --rule umpire")
+            say(f"Umpire's own rule counts {count(len(differing), 'imported trial')} differently. See: --rule umpire")
 
 
 @app.command()
@@ -89,7 +89,8 @@ def export(
 
     if file.is_dir():
         raise UmpireError(f"{file} is a folder. Name a file, such as {file / 'trials.csv'}.")
-    text = trials_csv(evidence := _load())
+    evidence = _load()
+    text = trials_csv(evidence)
     if file != Path("-"):
         write_atomically(str(file), text.encode("utf-8-sig"), 0o644)  # Excel needs the BOM
         say(f"Wrote {count(len(evidence.trials), 'trial')} to {shown(file)}.")
@@ -114,7 +115,8 @@ def correct(
 
     if not (status or category or withhold) or not reason.strip():
         raise UmpireError("A correction needs a --reason, and --status, --category or --withhold.")
-    id = (evidence := _load()).find(trial)
+    evidence = _load()
+    id = evidence.find(trial)
     changes = {"status": status and status.value, "category": _word(category or "") or None, "withhold": withhold}
     fields = {"trial": id, "reason": _word(reason, 2000), "was": label(evidence.trials[id]), **changes}
     with Store() as store:
@@ -124,9 +126,9 @@ def correct(
 
 @app.command()
 def alias(
-    id: Annotated[str, typer.Argument(help="An id that trials have.")],
-    same_as: Annotated[str, typer.Argument(help="The id to count it under. The same id ends its alias.")],
-    field: Annotated[Field, typer.Option(help="What they are ids of.")] = Field.model,
+    id: Annotated[str, typer.Argument(help="The id of a model, as trials record it.")],
+    same_as: Annotated[str, typer.Argument(help="The id to count it under. Repeat ID to end its alias.")],
+    field: Annotated[Field, typer.Option(help="What the ids name.")] = Field.model,
     reason: Reason = "",
 ) -> None:
     """Declare that two ids name the same thing. Nothing else merges them."""
@@ -150,13 +152,15 @@ def log(as_json: Json = False) -> None:
     evidence = _load()
     aliases = [entry.what for entry in evidence.entries if entry.what.kind == "alias"]
     if as_json:
-        corrections = [each.model_dump() for each in evidence.corrections]
-        show_json({"corrections": corrections, "aliases": [each.model_dump() for each in aliases]})
+        corrections = [correction.model_dump() for correction in evidence.corrections]
+        show_json({"corrections": corrections, "aliases": [alias.model_dump() for alias in aliases]})
         return
-    for each in evidence.corrections:
-        say((each.trial, "bold"), f" {each.was} -> {each.describe()}, by {each.by or 'you'}: {each.reason}")
-    for one in aliases:
-        say((one.field, "bold"), f" {one.id} -> {one.same_as}", f": {one.reason}" * bool(one.reason))
+    for correction in evidence.corrections:
+        change = f"{correction.was} -> {correction.describe()}"
+        say((correction.trial, "bold"), f" {change}, by {correction.by or 'you'}: {correction.reason}")
+    for alias in aliases:
+        reason = f": {alias.reason}" if alias.reason else ""
+        say((alias.field, "bold"), f" {alias.id} -> {alias.same_as}{reason}")
     if not (evidence.corrections or aliases):
         say("There is no correction and no alias.")
 
@@ -180,23 +184,37 @@ def _show_summary(fields: dict[str, Any]) -> None:
     )
     say(", ".join(counts), "\n")
     heads = "Harness", "Provider", "Model", "Reasoning", "Passed", "Rate (95%)", "Unavailable", "Time", "Per repair"
-    show_table(heads, [_row(each) for each in fields["results"]])
-    if any(each["pooled_versions"] for each in fields["results"]):
+    show_table(heads, [_row(result) for result in fields["results"]])
+    if any(result["pooled_versions"] for result in fields["results"]):
         say("\n* pools versions of a scenario or of its verifier. --latest keeps one; --json gives each.")
     say("~ leaves out trials of unknown cost. Time is a median. Configurations may have met different scenarios.")
 
 
-def _row(each: dict[str, Any]) -> list[str]:
-    cost, time = each["cost_per_repair_usd"], each["median_duration_s"]
-    rate = "{:.0%} ({:.0%}-{:.0%})".format(each["pass_rate"], *each["interval"]) if each["evaluated"] else "-"
+def _row(result: dict[str, Any]) -> list[str]:
+    provider = result["provider"] or ("unknown" if result["model"] else "")
+    names = result["harness"], provider, result["model"], result["reasoning"]
+    time = result["median_duration_s"]
     return [
-        *(
-            flatten(each[name] or ("unknown" if name == "provider" and each["model"] else "-"), 50)
-            for name in ("harness", "provider", "model", "reasoning")
-        ),
-        f"{each['passed']}/{each['evaluated']}",
-        rate + "*" * bool(each["pooled_versions"]),
-        str(each["unavailable"]),
+        *(flatten(name or "-", 50) for name in names),
+        f"{result['passed']}/{result['evaluated']}",
+        _rate(result),
+        str(result["unavailable"]),
         "-" if time is None else duration(time),
-        "-" if cost is None else f"{'~' * (each['priced'] < each['evaluated'])}{dollars(cost)}",
+        _cost_per_repair(result),
     ]
+
+
+def _rate(result: dict[str, Any]) -> str:
+    mark = "*" if result["pooled_versions"] else ""
+    if not result["evaluated"]:
+        return f"-{mark}"
+    low, high = result["interval"]
+    return f"{result['pass_rate']:.0%} ({low:.0%}-{high:.0%}){mark}"
+
+
+def _cost_per_repair(result: dict[str, Any]) -> str:
+    cost = result["cost_per_repair_usd"]
+    if cost is None:
+        return "-"
+    mark = "~" if result["priced"] < result["evaluated"] else ""
+    return mark + dollars(cost)

@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from umpire.arena import events as e
+from umpire.arena import events
 from umpire.arena.race import Watch
 from umpire.arena.reducer import Match, Seat, describe
 from umpire.arena.series import Standing
@@ -29,9 +29,11 @@ def watching(*, live: bool = True, prefix: str = "") -> Iterator[Watch]:
             yield lambda event, match: board.update(_board(match))
         return
 
-    def line(event: e.Event, match: Match) -> None:
-        if not isinstance(event, e.Progress | e.MilestoneFailed) and (text := describe(event, match)):
-            who = f"{event.agent}: " if isinstance(event, e.SeatEvent) else ""
+    def line(event: events.Event, match: Match) -> None:
+        if isinstance(event, events.Progress | events.MilestoneFailed):
+            return
+        if text := describe(event, match):
+            who = f"{event.agent}: " if isinstance(event, events.SeatEvent) else ""
             say(f"{prefix}{event.at_ms / 1000:6.1f} s  {who}{text}", error=True)
 
     yield line

@@ -14,6 +14,7 @@ import typer
 
 from umpire.cli import here
 from umpire.cli.fleet.territories import Territory
+from umpire.cli.options import Cluster
 from umpire.cli.output import Json, cancellable, complain, say, show_json, show_table, warn
 from umpire.system.project import find_project
 from umpire.system.text import count, dollars
@@ -45,7 +46,7 @@ def draw(
     territory: Territory = None,
     as_json: Json = False,
 ) -> None:
-    """Write a week's draw.json, before any model is called."""
+    """Decide who plays whom in a week, and write it to draw.json. No model is called."""
     from umpire.arena.tournament import draw_week
 
     made = draw_week(manifest, week, salt, out, territory)
@@ -62,9 +63,7 @@ def run(
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, max=1000, metavar="N", help="How many heats run at once.")
     ] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
-    ] = None,
+    cluster: Cluster = None,
     territory: Territory = None,
     as_json: Json = False,
 ) -> None:
@@ -83,7 +82,10 @@ def verify(folder: Folder, as_json: Json = False) -> None:
     try:
         played, notes = tournament.verify(folder)
     except Tampered as error:
-        show_json({"ok": False, "problem": str(error)}) if as_json else complain(str(error))
+        if as_json:
+            show_json({"ok": False, "problem": str(error)})
+        else:
+            complain(str(error))
         raise typer.Exit(1) from None
     for note in notes:
         warn(note)
@@ -115,7 +117,7 @@ def demo(
     territory: Territory = None,
     as_json: Json = False,
 ) -> None:
-    """Play a small week with oracles of different speeds. It needs no key."""
+    """Play a small week with scripted players of different speeds. It needs no key."""
     from umpire.arena import tournament
     from umpire.sandbox.backends import Backend
 
@@ -149,7 +151,7 @@ def _play(folder: Path, jobs: int | None, address: str | None, territory: Territ
     contenders = tournament.contenders_of(played.draw, here.settings(find_project(".")))
     with cancellable(f"To go on: umpire season run {_typed(folder)}"), ExitStack() as stack:
         if not address:
-            check_machine(arenas, [each.entrant for each in contenders.values()], backend)
+            check_machine(arenas, [contender.entrant for contender in contenders.values()], backend)
             return tournament.play_week(folder, contenders, backend, play_here, jobs or 1, _show_attempt)
         from umpire.arena.remote import Workers
         from umpire.bench.cluster import connect
@@ -163,12 +165,12 @@ def _typed(folder: Path) -> str:
 
 
 def _show_draw(made: Draw) -> None:
-    for each in made.rounds:
-        say((f"Round {each.number}", "bold"), f", on {each.arena}")
-        for heat in each.heats:
+    for round in made.rounds:
+        say((f"Round {round.number}", "bold"), f", on {round.arena}")
+        for heat in round.heats:
             say(f"  {heat.id}  {', '.join(heat.seats)}")
-        if each.byes:
-            say(f"  bye   {', '.join(each.byes)}")
+        if round.byes:
+            say(f"  bye   {', '.join(round.byes)}")
 
 
 def _show_attempt(heat: HeatState) -> None:

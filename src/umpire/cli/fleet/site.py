@@ -47,7 +47,7 @@ def build(
 @app.command()
 def serve(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Serve this build, and not a fresh one.")] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port. With 0, any free one.")] = 8000,
 ) -> None:
     """Show the site on this machine until Ctrl-C, with the pages of your own work. They stay current."""
     from umpire.site.build import Current
@@ -73,4 +73,5 @@ def _own() -> Local:
     from umpire.route.policy import Policy
     from umpire.site.local import Local
 
-    return Local(project := find_project("."), Policy.from_settings(here.settings(project)))
+    project = find_project(".")
+    return Local(project, Policy.from_settings(here.settings(project)))

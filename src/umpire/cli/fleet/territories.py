@@ -20,7 +20,7 @@ Territory = Annotated[
 ]
 Seed = Annotated[
     str | None,
-    typer.Option("--seed", metavar="S", help="Draws each scenario's names, ports and fault. By default it is random."),
+    typer.Option("--seed", metavar="S", help="Fixes the random choice of each scenario's names, ports and fault."),
 ]
 
 

@@ -34,19 +34,19 @@ def agent(
     base_url: Annotated[str | None, _flag("URL", "The endpoint. It ends in /v1, except for anthropic.")] = None,
     api_key_env: Annotated[str | None, _flag("NAME", "The variable that holds the key.")] = None,
     reasoning: Annotated[str | None, _flag("EFFORT", "none, minimal, low, medium, high, xhigh or max.")] = None,
-    max_turns: Annotated[int | None, typer.Option(metavar="N", help="The most turns for one prompt.")] = None,
+    max_turns: Annotated[int | None, typer.Option(metavar="N", help="The most replies for one prompt.")] = None,
     timeout: Annotated[float | None, seconds("The time for one prompt.")] = None,
     max_cost: Dollars = None,
     permission_mode: Annotated[str | None, _flag("MODE", "default, accept-edits, plan or bypass.")] = None,
     allow: Annotated[list[str] | None, _flag("RULE", "Run without asking, as in 'Bash(git *)'.")] = None,
     ask: Annotated[list[str] | None, _flag("RULE", "Always ask first. With -p, that denies.")] = None,
-    deny: Annotated[list[str] | None, _flag("RULE", "Never run. Each of the three may be repeated.")] = None,
+    deny: Annotated[list[str] | None, _flag("RULE", "Never run. --allow, --ask and --deny may be repeated.")] = None,
     sandbox: Annotated[str | None, _flag("WHEN", "Confine what Bash writes: auto, required or off.")] = None,
     images: Annotated[
         list[Path] | None, typer.Option("--image", metavar="FILE", help="Attach an image. May be repeated.")
     ] = None,
     transcript: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep a redacted ATIF trajectory here.")
+        Path | None, typer.Option(metavar="FILE", help="Write a redacted transcript here, in the ATIF format.")
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with this folder's last conversation, or ID.")

@@ -60,8 +60,10 @@ class Start:
     def once(self, prompt: str, as_json: bool, shows_progress: bool) -> int:
         def read_prompt() -> str:
             self.allow_signals()
-            if not (text := well_formed(_standard_input() if prompt == "-" else prompt)).strip():
-                raise UmpireError(f"The prompt {'on stdin ' * (prompt == '-')}is empty. Say what the agent should do.")
+            text = well_formed(_standard_input() if prompt == "-" else prompt)
+            if not text.strip():
+                source = "The prompt on stdin" if prompt == "-" else "The prompt"
+                raise UmpireError(f"{source} is empty. Say what the agent should do.")
             return text
 
         with closing(Progress(lambda line: say(line, error=True))) as progress:

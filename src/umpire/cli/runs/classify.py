@@ -18,7 +18,7 @@ _EXAMPLE = 'Pipe in one object, such as {"status": 429, "headers": {"retry-after
 
 
 def classify(as_json: Json = False) -> None:
-    """Type a provider's reply, given on stdin as {"status", "headers", "body"}."""
+    """Say what kind of failure a provider's reply is. Give it on stdin as {"status", "headers", "body"}."""
     from umpire.failures.provider_errors import classify as classify_reply
 
     given = _read_input()

@@ -11,14 +11,14 @@ from umpire.cli import here
 from umpire.cli.options import Format, OutputFormat
 from umpire.cli.output import Json, say, show_json, shown, warn
 from umpire.system.errors import UmpireError
-from umpire.system.project import Project, find_project
+from umpire.system.project import Project
 from umpire.system.text import count
 
 if TYPE_CHECKING:
     from umpire.flow.plan import Plan
     from umpire.flow.setup.stage import Stage
 
-app = typer.Typer(no_args_is_help=True, help="Run workflows of commands, queries and edits.")
+app = typer.Typer(no_args_is_help=True, help="Run workflows of commands, questions to models and edits.")
 
 Name = Annotated[str, typer.Argument(metavar="FILE_OR_NAME", help="A TOML file, or a name from `flow list`.")]
 Team = Annotated[str | None, typer.Option(metavar="NAME", help="The team, in place of the one that is detected.")]
@@ -52,11 +52,13 @@ def run(
     from umpire.flow.setup.catalog import locate
     from umpire.system.processes import interrupts
 
-    project, as_json = _project(), as_json or output_format is Format.JSON
+    project = here.project_or_folder()
+    as_json = as_json or output_format is Format.JSON
     if not dry_run:
         journal.recover(project, warn)
     plan = Plan(locate(workflow))
-    invocation, earlier = Invocation.of(plan, words or [], team, ecosystem), None
+    invocation = Invocation.of(plan, words or [], team, ecosystem)
+    earlier = None
     if resume:
         earlier = Shelf(plan.path, Path.cwd()).to_resume(invocation.args)
         invocation = invocation.after(earlier.invocation, plan)
@@ -86,7 +88,7 @@ def validate(workflow: Name, team: Team = None, as_json: Json = False) -> None:
     from umpire.flow.setup.catalog import locate
 
     plan = Plan(locate(workflow))
-    casts(plan, _stage(_project(), plan, team, None), may_be_empty=True)
+    casts(plan, _stage(here.project_or_folder(), plan, team, None), may_be_empty=True)
     if as_json:
         show_json({"workflow": plan.name, "steps": plan.order, "warnings": plan.warnings})
     else:
@@ -95,7 +97,7 @@ def validate(workflow: Name, team: Team = None, as_json: Json = False) -> None:
 
 @app.command("list")
 def list_(as_json: Json = False) -> None:
-    """Show the workflows that have names, with their arguments."""
+    """List the shipped workflows and your own, with their arguments."""
     from umpire.flow.plan import Plan
     from umpire.flow.setup.catalog import known
 
@@ -122,17 +124,13 @@ def memory(ecosystem: Ecosystem = None, as_json: Json = False) -> None:
     from umpire.cli.runs import flow_report
     from umpire.flow.memory.store import Memory
 
-    stage = _stage(_project(), None, None, ecosystem)
+    stage = _stage(here.project_or_folder(), None, None, ecosystem)
     name = str(stage.ecosystem)
     contents = stage.secrets.redact_within(Memory(stage.memory_file, name).read())
     if as_json:
         show_json({"ecosystem": name, "path": str(stage.memory_file)} | contents)
     else:
         flow_report.show_memory(name, stage.memory_file, contents)
-
-
-def _project() -> Project:
-    return find_project(".") or Project(".")
 
 
 def _stage(project: Project, plan: Plan | None, team: str | None, ecosystem: str | None) -> Stage:

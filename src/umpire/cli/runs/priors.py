@@ -11,7 +11,8 @@ from umpire.system.project import find_project
 
 
 def priors_here(arms: Iterable[str], settings: Settings, *, and_those_tried: bool = False) -> Priors:
-    if not (evidence := evidence_of(find_project("."))):
+    evidence = evidence_of(find_project("."))
+    if not evidence:
         return {}
     miss = grade(False, settings["route.floor"])
     found = lessons(evidence, arms, and_those_tried=and_those_tried)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from umpire.cli import here
+from umpire.cli.options import Arms, Category
 from umpire.cli.output import Json, say, show_json, warn
 from umpire.system.errors import UmpireError
 from umpire.system.project import find_project
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="Pick the harness and model for a run, and learn from its grade.")
 
 Arm = Annotated[str, typer.Argument(help="An arm, as harness:model.", show_default=False)]
-Arms = Annotated[list[str] | None, typer.Option("--arm", metavar="ARM", help="Pick only among these. May be repeated.")]
-Category = Annotated[str | None, typer.Option(metavar="WORD", help="The kind of task, in a word of your own.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Make the draws repeatable.")]
 _NO_ARMS = (
     "There are no arms: no harness is on PATH, and none has been recorded. "
@@ -47,7 +46,9 @@ def pick(category: Category = None, arms: Arms = None, seed: Seed = None, as_jso
 @app.command()
 def record(
     arm: Arm,
-    grade: Annotated[str, typer.Option(metavar="0..1", help="How good the result was. Put a miss above the floor.")],
+    grade: Annotated[
+        str, typer.Option(metavar="0..1", help="How good the result was: 1 if it worked, 0.35 if it failed.")
+    ],
     failure: Annotated[str | None, typer.Option(metavar="KIND", help="Why it failed, such as rate_limited.")] = None,
     retry_after: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="The wait that the provider asked for.")
@@ -70,7 +71,8 @@ def record(
     except ValueError:
         raise UmpireError(f"A grade must be a number from 0 to 1, not `{flatten(redact(grade), 40)}`.") from None
     failed = kind and Failure(kind, message, retry_after_s=retry_after)
-    with _router([arm := full_name(arm)]) as router:
+    arm = full_name(arm)
+    with _router([arm]) as router:
         verdict = router.record(arm, number, failed, category=category, cost=cost)
         [standing] = router.standings(category=category)
     if as_json:
@@ -81,7 +83,7 @@ def record(
 
 @app.command()
 def status(category: Category = None, as_json: Json = False) -> None:
-    """Show each arm's belief, chance of being best, streak and cooldown."""
+    """Show each arm's expected grade, its chance of being best, and whether it is ready."""
     from umpire.cli.runs import route_report as report
     from umpire.cli.runs.priors import priors_here
     from umpire.harnesses.running.arms import full_name
@@ -89,20 +91,21 @@ def status(category: Category = None, as_json: Json = False) -> None:
 
     with _router(adopt=True) as router:
         router.verify()
-        usual, informed = [each.arm for each in router.standings()], router.informed_arms()
+        usual = [standing.arm for standing in router.standings()]
+        informed = router.informed_arms()
     settings = here.settings(find_project("."))
     mined = priors_here(usual, settings, and_those_tried=True)
     with _router([*usual, *informed, *mined]) as router:
         standings = sorted(
-            router.standings(category=category), key=lambda each: (not each.has_evidence, -each.belief.mean)
+            router.standings(category=category), key=lambda standing: (not standing.has_evidence, -standing.belief.mean)
         )
-    configured = [full_name(each) for each in settings["route.arms"]]
-    in_use = [each for each in standings if each.arm in (configured or usual)]
+    configured = list(map(full_name, settings["route.arms"]))
+    in_use = [standing for standing in standings if standing.arm in (configured or usual)]
     best = chances_of_being_best(in_use, Random(0))
     if as_json:
         arms = [
-            report.standing_fields(each) | {"chance_best": best.get(each.arm), "in_use": each.arm in best}
-            for each in standings
+            report.standing_fields(standing) | {"chance_best": best.get(standing.arm), "in_use": standing.arm in best}
+            for standing in standings
         ]
         show_json({"category": category, "arms": arms, "repository_priors": list(mined)})
     elif standings:
@@ -123,9 +126,13 @@ def explain(category: Category = None, arms: Arms = None, seed: Seed = None, as_
     chances = chances_of_being_picked(standings, Random(0))
     if as_json:
         rows = [
-            report.standing_fields(each)
-            | {"draw": choice.draws.get(each.arm), "cost_charge": each.charge, "chance_picked": chances[each.arm]}
-            for each in standings
+            report.standing_fields(standing)
+            | {
+                "draw": choice.draws.get(standing.arm),
+                "cost_charge": standing.charge,
+                "chance_picked": chances[standing.arm],
+            }
+            for standing in standings
         ]
         show_json(report.choice_fields(choice) | {"category": category, "arms": rows})
     else:
@@ -135,11 +142,11 @@ def explain(category: Category = None, arms: Arms = None, seed: Seed = None, as_
 @app.command()
 def learn(
     arms: Annotated[
-        list[str] | None, typer.Option("--arm", metavar="ARM", help="Learn only of these. May be repeated.")
+        list[str] | None, typer.Option("--arm", metavar="ARM", help="Learn only about these arms. May be repeated.")
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Turn the evidence of trials into priors for the arms that it matches."""
+    """Start the router's belief about each arm from its results in `umpire bench`."""
     from umpire.evidence.body import load
     from umpire.evidence.priors import lessons
     from umpire.evidence.repositories import unmined
@@ -149,7 +156,7 @@ def learn(
     with Store() as store:
         evidence = unmined(load(store))
     with _router(arms, adopt=not arms) as router:
-        known = [each.arm for each in router.standings()]
+        known = [standing.arm for standing in router.standings()]
         rows = []
         for lesson in lessons(evidence, known, and_those_tried=not arms):
             mean = lesson.mean_grade(grade(False, router.policy.floor))
@@ -172,11 +179,12 @@ def reset(
     arm: Arm,
     forget: Annotated[bool, typer.Option("--forget", help="Also take it off the list of recorded arms.")] = False,
 ) -> None:
-    """Clear an arm's belief, streak and cooldown."""
+    """Forget what the router has learnt about an arm, and end its cooldown."""
     from umpire.harnesses.running.arms import full_name
 
+    arm = full_name(arm)
     with _router() as router:
-        router.reset(arm := full_name(arm), forget=forget)
+        router.reset(arm, forget=forget)
     say(f"{'Forgot' if forget else 'Reset'} {arm}.")
 
 

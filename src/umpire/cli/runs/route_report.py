@@ -43,27 +43,31 @@ def outcome(verdict: Verdict, kind: Kind | None, standing: Standing, policy: Pol
     if verdict is Verdict.UPDATE:
         return f"belief {_belief(standing)} from {count(standing.belief.evidence.grades, 'grade')}"
     if verdict is Verdict.PENALIZE:
-        benched = "; benched" * (standing.rest is not None)
-        return (
-            f"floor {standing.streak} in a row counts as {policy.penalty_grade:g}; belief {_belief(standing)}{benched}"
-        )
+        benched = "" if standing.rest is None else "; benched"
+        streak = f"{standing.streak} grades in a row at or under the floor"
+        return f"{streak}, so this one counts as {policy.penalty_grade:g}; belief {_belief(standing)}{benched}"
     if kind is None or kind.counts_as == "failed":
-        return f"a floor is no evidence; streak {standing.streak} of {policy.streak}"
+        streak = f"streak {standing.streak} of {policy.streak}"
+        return f"a grade at or under the floor ({policy.floor:g}) is not counted; {streak}"
     if kind.counts_as == "not_counted":
         return f"{kind} is not counted"
-    shared = ", like every arm with its credential" * kind.blames_credential
-    return f"{kind} says nothing of quality; cooling for {duration(standing.wait_s)}{shared}"
+    shared = ", like every arm with its credential" if kind.blames_credential else ""
+    return f"{kind} says nothing of quality; cooling down for {duration(standing.wait_s)}{shared}"
 
 
 def reason(choice: Choice, standings: Sequence[Standing]) -> str:
-    chosen = next(each for each in standings if each.arm == choice.arm)
+    chosen = next(standing for standing in standings if standing.arm == choice.arm)
     if choice.reason == "free_soonest":
-        return f"Every arm is cooling, and this one is free soonest: {_condition(chosen)}."
+        return f"Every arm is cooling down, and this one is free soonest: {_condition(chosen)}."
     if choice.reason == "probe":
-        return f"It is benched after {count(chosen.streak, 'floor')} in a row, and this run tests whether it is back."
+        return (
+            f"It is benched after {count(chosen.streak, 'very low grade')} in a row. This run tests whether it is back."
+        )
     if choice.reason == "only_arm":
-        return "It is the only arm that is neither cooling nor benched." if chosen.rest is None else "No other is free."
-    after_cost = " after cost" * any(each.charge for each in standings)
+        if chosen.rest is None:
+            return "It is the only arm that is neither cooling down nor benched."
+        return "It is benched, but no other arm is free."
+    after_cost = " after cost" if any(standing.charge for standing in standings) else ""
     if not chosen.belief.evidence.grades:
         return f"It has no grades here yet, and its draw was the highest{after_cost}."
     known = [standing for standing in standings if standing.arm in choice.draws and standing.has_evidence]
@@ -76,18 +80,18 @@ def reason(choice: Choice, standings: Sequence[Standing]) -> str:
 def show_status(standings: Sequence[Standing], best: Mapping[str, float]) -> None:
     rows = [
         (
-            each.arm,
-            _belief(each) if each.has_evidence else "-",
-            f"{best[each.arm]:.0%}" if each.arm in best and each.has_evidence else "-",
-            str(each.belief.evidence.grades),
-            str(each.streak),
-            dollars(each.cost, is_estimate=each.cost_is_estimate),
-            _condition(each) if each.arm in best else f"{_condition(each)}; not in route.arms",
+            standing.arm,
+            _belief(standing) if standing.has_evidence else "-",
+            f"{best[standing.arm]:.0%}" if standing.arm in best and standing.has_evidence else "-",
+            str(standing.belief.evidence.grades),
+            str(standing.streak),
+            dollars(standing.cost, is_estimate=standing.cost_is_estimate),
+            _condition(standing) if standing.arm in best else f"{_condition(standing)}; not in route.arms",
         )
-        for each in standings
+        for standing in standings
     ]
     show_table(("Arm", "Belief (90%)", "Best", "Grades", "Streak", "Cost", "State"), rows)
-    for cooldown in dict.fromkeys(each.cooldown for each in standings):
+    for cooldown in dict.fromkeys(standing.cooldown for standing in standings):
         if cooldown and cooldown.message:
             say((f"{cooldown.source} said: {cooldown.message}", "dim"))
 
@@ -102,15 +106,15 @@ def show_explanation(
     say()
     rows = [
         (
-            each.arm,
-            _belief(each),
-            str(each.belief.evidence.grades),
-            f"{-each.charge:.3f}" if each.charge else "-",
-            f"{choice.draws[each.arm]:.3f}" if each.arm in choice.draws else "-",
-            f"{chances[each.arm]:.0%}",
-            _condition(each),
+            standing.arm,
+            _belief(standing),
+            str(standing.belief.evidence.grades),
+            f"{-standing.charge:.3f}" if standing.charge else "-",
+            f"{choice.draws[standing.arm]:.3f}" if standing.arm in choice.draws else "-",
+            f"{chances[standing.arm]:.0%}",
+            _condition(standing),
         )
-        for each in sorted(standings, key=lambda each: (each.arm != choice.arm, -chances[each.arm]))
+        for standing in sorted(standings, key=lambda standing: (standing.arm != choice.arm, -chances[standing.arm]))
     ]
     show_table(("Arm", "Belief (90%)", "Grades", "For cost", "Draw", "Picked", "State"), rows)
 
@@ -122,8 +126,8 @@ def _belief(standing: Standing) -> str:
 
 def _condition(standing: Standing) -> str:
     if cooldown := standing.cooldown:
-        through = f" on {cooldown.source}" * (cooldown.source != standing.arm)
-        return f"cooling for {duration(standing.wait_s)} ({cooldown.cause}{through})"
+        through = "" if cooldown.source == standing.arm else f" on {cooldown.source}"
+        return f"cooling down for {duration(standing.wait_s)} ({cooldown.cause}{through})"
     if standing.rest is not None:
         return f"benched for {count(standing.rest, 'update')}" if standing.rest else "benched, may be probed"
     state = "ready" if standing.belief.evidence.grades else "no grades yet"

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from umpire.cli import here
-from umpire.cli.options import Dollars, Format, OutputFormat, seconds
+from umpire.cli.options import Arms, Category, Dollars, Format, OutputFormat, seconds
 from umpire.cli.output import Json, say, show_json, tell, warn
 from umpire.cli.runs.priors import priors_here
 from umpire.flow.journal import recover
@@ -19,11 +19,10 @@ from umpire.run.supervisor import WARNING, supervise
 from umpire.settings.loading import Settings
 from umpire.system.errors import UmpireError
 from umpire.system.processes import interrupts
-from umpire.system.project import Project, find_project
+from umpire.system.project import find_project
 from umpire.system.text import count, decode, dollars, flatten
 
 _MAX_TASK_BYTES = 1024 * 1024
-Arms = Annotated[list[str] | None, typer.Option("--arm", metavar="ARM", help="Pick only among these. May be repeated.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 
 
@@ -38,8 +37,8 @@ def run(
         bool, typer.Option("--allow-failing", help="Let tests go on failing, unless the task names them.")
     ] = False,
     arms: Arms = None,
-    category: Annotated[str | None, typer.Option(help="The kind of task, in a word of your own.")] = None,
-    worktree: Annotated[bool, typer.Option("--worktree", help="Leave your files alone, and make a branch.")] = False,
+    category: Category = None,
+    worktree: Annotated[bool, typer.Option("--worktree", help="Work in a new worktree, on a branch.")] = False,
     setup: Annotated[
         str | None, typer.Option(metavar="CMD", help="The shell command that prepares a worktree.")
     ] = None,
@@ -50,18 +49,18 @@ def run(
         int | None, typer.Option(min=1, max=64, metavar="N", help="How many of --tasks run at once. By default one.")
     ] = None,
     max_attempts: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="How many turns arms may take. Retries are not counted.")
+        int | None, typer.Option(min=1, metavar="N", help="The most attempts to make. Retries are not counted.")
     ] = None,
     timeout: Annotated[float | None, seconds("The time for a task, such as 90, 15m or 2h.")] = None,
     attempt_timeout: Annotated[float | None, seconds("The time for one attempt, with its retries.")] = None,
-    idle_timeout: Annotated[float | None, seconds("How long an arm may print nothing.")] = None,
+    idle_timeout: Annotated[float | None, seconds("End an arm that prints nothing for this long.")] = None,
     max_cost: Dollars = None,
     seed: Annotated[int | None, typer.Option(help="Make the router's draws repeatable.")] = None,
     output_format: OutputFormat = Format.TEXT,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Give a task to the best arm, verify its work, learn from it, and fail over."""
+    """Give a task to an arm (a harness and a model), and verify its work. If that fails, try another arm."""
     if (task is None) == (tasks is None):
         raise UmpireError('Give either a task or --tasks FILE. For one task: umpire run "fix the failing test"')
     if not all(command.strip() for command in check or []):
@@ -99,7 +98,7 @@ def prepare() -> Settings:
     """Also tidies up after any run or workflow that was killed."""
     settings = here.settings(find_project("."))
     here.mention_waiting(settings, "route", "retry", "run", "arms", "profiles")
-    project = find_project(".") or Project(".")
+    project = here.project_or_folder()
     recover(project, warn)
     for warning in settle_killed(project):
         warn(warning)
@@ -113,7 +112,7 @@ def run_one(task: Task, cwd: Path, settings: Settings, *, as_json: bool, quiet: 
         if line.startswith(WARNING):
             warn(line.removeprefix(WARNING))
         elif not quiet:
-            tell((line, "dim" if line.startswith("    ") else "bold" if line.startswith("Attempt") else ""))
+            tell((line, _style_of(line)))
 
     with interrupts.raising():
         report = supervise(task, cwd, settings, show, priors=priors_here(launchable(task.arms, settings), settings))
@@ -125,11 +124,18 @@ def run_one(task: Task, cwd: Path, settings: Settings, *, as_json: bool, quiet: 
     return report.envelope.exit_code
 
 
+def _style_of(line: str) -> str:
+    if line.startswith("Attempt"):
+        return "bold"
+    return "dim" if line.startswith("    ") else ""
+
+
 def _read_task(given: str) -> str:
     if given == "-":
         if sys.stdin.isatty():
             tell("Type the task, then press Ctrl-D.")
-        if len(data := sys.stdin.buffer.read(_MAX_TASK_BYTES + 1)) > _MAX_TASK_BYTES:
+        data = sys.stdin.buffer.read(_MAX_TASK_BYTES + 1)
+        if len(data) > _MAX_TASK_BYTES:
             raise UmpireError(f"The task is over {_MAX_TASK_BYTES >> 20} MiB. Put the bulk in a file, and name that.")
         given = decode(data)
     if not given.strip() or "\0" in given:
@@ -160,7 +166,9 @@ def _verdict(report: Report) -> tuple[tuple[str, str], str]:
         kind = "" if failure.kind == envelope.status else f" ({failure.kind})"
         return (envelope.status.capitalize() + kind, "bold red"), failure.message
     if envelope.missed:
-        return ("Not verified", "bold red"), (report.verified is False and report.reason) or f"{envelope.arm} gave up"
+        if report.verified is False and report.reason:
+            return ("Not verified", "bold red"), report.reason
+        return ("Not verified", "bold red"), f"{envelope.arm} gave up"
     if report.verified:
         return ("Verified", "bold green"), f"{envelope.arm} did it: {report.reason}"
     why = report.reason or "there is no --check, and none in the ledger"

@@ -83,8 +83,10 @@ def _figures(attempt: dict[str, Any]) -> str:
 
 def _ending(attempt: dict[str, Any]) -> str:
     failure = attempt["outcome"]["failure"]
-    parts = [failure and f"{failure['kind']}: {failure['message']}", attempt["reason"]]
-    return "; ".join(filter(None, parts)) or str(attempt["outcome"]["status"])
+    parts = [f"{failure['kind']}: {failure['message']}"] if failure else []
+    if attempt["reason"]:
+        parts.append(attempt["reason"])
+    return "; ".join(parts) or str(attempt["outcome"]["status"])
 
 
 def _style_of(line: str) -> str:

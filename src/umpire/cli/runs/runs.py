@@ -12,10 +12,10 @@ from typing import Annotated
 import typer
 
 from umpire.cli import here
-from umpire.cli.options import Dollars
+from umpire.cli.options import Arms, Dollars
 from umpire.cli.output import Json, complain, say, show_json, show_table, warn
 from umpire.cli.runs import run_view
-from umpire.cli.runs.run import Arms, Quiet, prepare, run_one
+from umpire.cli.runs.run import Quiet, prepare, run_one
 from umpire.run.files.versions import Conflict
 from umpire.run.files.work import named
 from umpire.run.history import review
@@ -23,10 +23,10 @@ from umpire.run.history.closing import settle_killed
 from umpire.run.history.store import Record, Store
 from umpire.settings.loading import Settings
 from umpire.system.errors import UmpireError
-from umpire.system.project import Project, find_project
+from umpire.system.project import find_project
 from umpire.system.text import ago, flatten
 
-app = typer.Typer(help="List the runs of this project, and take or throw away their work.")
+app = typer.Typer(help="List the runs of this project, and accept or discard their work.")
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A run's id, or its first letters.", show_default=False)]
 _LISTED = 50
@@ -79,7 +79,7 @@ def discard(run: Id, as_json: Json = False) -> None:
 @app.command()
 def retry(run: Id, arms: Arms = None, max_cost: Dollars = None, as_json: Json = False, quiet: Quiet = False) -> None:
     """Do a run's task again, as a new run on the files as they are now."""
-    settings, store = prepare(), Store(_project())
+    settings, store = prepare(), Store(here.project_or_folder())
     record = store.load(store.find(run))
     if not record.is_exact:
         raise UmpireError(
@@ -99,12 +99,12 @@ def retry(run: Id, arms: Arms = None, max_cost: Dollars = None, as_json: Json = 
 def restore(
     run: Id,
     files: Annotated[
-        list[str] | None, typer.Argument(help="By default, those whose uncommitted work it discarded.")
+        list[str] | None, typer.Argument(help="By default, the files whose uncommitted changes the run lost.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Put back your files as they were before a run, byte for byte."""
-    store = Store(_project())
+    store = Store(here.project_or_folder())
     settle_killed(store.project)
     with store.reviewing(run) as record:
         restored = review.restore(store, record, [here.file_in_project(name) for name in files or ()])
@@ -116,12 +116,8 @@ def restore(
         say(f"Run {record.id} discarded none of your work. To put back a file that it changed, name that file.")
 
 
-def _project() -> Project:
-    return find_project(".") or Project(".")
-
-
 def _store() -> Store:
-    project = _project()
+    project = here.project_or_folder()
     for warning in settle_killed(project):
         warn(warning)
     return Store(project)

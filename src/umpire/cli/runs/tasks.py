@@ -14,6 +14,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from umpire.cli import here
 from umpire.cli.output import show_json, tell, warn
 from umpire.cli.runs import run_view
 from umpire.cli.runs.priors import priors_here
@@ -26,7 +27,6 @@ from umpire.run.tasks.batch import REFUSED, WAITING, Batch, Entry
 from umpire.run.tasks.reading import read_tasks
 from umpire.settings.loading import Settings
 from umpire.system.processes import interrupts
-from umpire.system.project import Project, find_project
 from umpire.system.text import count, dollars, duration, flatten
 
 _USAGE_ERROR = 2
@@ -40,7 +40,7 @@ def run_tasks(
     listed = read_tasks(file, defaults)
     if defaults.seed is not None:  # or every task would make the same draw
         listed = [replace(item, task=replace(item.task, seed=defaults.seed + at)) for at, item in enumerate(listed)]
-    batch = Batch(Store(find_project(".") or Project(".")), Path.cwd(), settings, jobs, max_cost, warn)
+    batch = Batch(Store(here.project_or_folder()), Path.cwd(), settings, jobs, max_cost, warn)
     batch.load(listed)
     arms = {arm for names in {item.task.arms for item in listed} for arm in launchable(names, settings)}
     batch.priors = priors_here(arms, settings)
