@@ -1,3 +1,3 @@
-"""Umpire makes the call on a coding agent's failures."""
+"""Umpire says why a coding agent failed, remembers it, and acts on it."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
