@@ -145,7 +145,7 @@ def test_a_pattern_that_is_broken_or_never_ends_is_an_error_and_the_run_goes_on(
     monkeypatch.setattr(search, "TIME_LIMIT_S", 0.2)
     project.add({"f": "a" * 80 + "!"})
     broken, endless = project.use(grep("add("), grep("(a+)+$", path="f"), flags=("--timeout", 60))
-    assert "is no regular expression" in broken and "took over 0.2 s" in endless
+    assert "is not a valid regular expression" in broken and "took over 0.2 s" in endless
 
 
 def test_a_tilde_is_the_home_folder_and_never_a_new_folder_of_that_name(project):

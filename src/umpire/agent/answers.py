@@ -39,7 +39,7 @@ _NAME_KEYS, _ARGUMENT_KEYS = ("name", "tool", "function"), ("arguments", "parame
 
 
 def answer_in(text: str) -> str:
-    """Empty if it holds only a thought, or the tokens that end a turn."""
+    """The text without its thought. Empty if only the tokens that end a turn are left."""
     said = without_thought(text)
     return said if _SPECIAL_TOKEN.sub("", said).strip() else ""
 
@@ -57,7 +57,7 @@ def holds_a_call(text: str, tools: Collection[str]) -> bool:
 
 
 def _ends_in_an_announced_call(text: str, tools: Collection[str]) -> bool:
-    """As in "Let me read it:" and then the call. Only the words before it tell this from an example."""
+    """Whether the text ends as in "Let me read it:" and a call. Only the lead-in tells a call from an example."""
     for block in list(_BLOCK_START.finditer(text))[-_LAST_BLOCKS:]:
         if _is_bare_call(text[block.start() :], tools):
             lead = text[: block.start()].rstrip().rpartition("\n\n")[2]

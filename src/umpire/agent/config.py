@@ -24,8 +24,9 @@ class Config:
     @classmethod
     def checked(cls, settings: Settings, given: Mapping[str, Any]) -> Config:
         flags = {key: value for key, value in given.items() if value not in (None, [])}
-        for rule in (each for key in ("allow", "ask", "deny") for each in flags.get(key, ())):
-            Rule.parse(rule)
+        for key in ("allow", "ask", "deny"):
+            for rule in flags.get(key, ()):
+                Rule.parse(rule)
         for key, value in flags.items():
             option(f"agent.{key}").check("--" + key.removesuffix("_s").replace("_", "-"), value)
         return cls(settings, flags)
@@ -36,11 +37,11 @@ class Config:
         return stored + self.flags.get(key, []) if isinstance(stored, list) else self.flags.get(key, stored)
 
     def resuming(self, choice: Mapping[str, str]) -> Config:
-        """A conversation goes on where it was held, unless the flags name a model."""
+        """A resumed conversation keeps its model and endpoint, unless the flags name a model or a profile."""
         return self if self.flags.keys() & {"model", "profile"} else replace(self, flags={**choice, **self.flags})
 
     def choice(self, endpoint: Endpoint) -> dict[str, str]:
-        """The flags that lead back to an endpoint."""
+        """The flags that would choose this endpoint again."""
         given = {key: self.flags[key] for key in _ADDRESS if self.flags.get(key) == getattr(endpoint, key)}
         return {"model": endpoint.label, "profile": endpoint.profile, **given}
 
@@ -48,7 +49,7 @@ class Config:
         return choose(self.settings, self.flags, self.flags.get("profile", ""))
 
     def other_endpoint(self, name: str, current: Endpoint) -> Endpoint:
-        """A profile, or a model. That stays at the current address, or the first, if it is of the same provider."""
+        """The endpoint of a profile or a model. A model reuses the current or first address, if its provider fits."""
         if name in self.settings["profiles"]:
             return choose(self.settings, {}, name)
         if not name.isprintable() or " " in name or name.endswith(":"):
@@ -62,7 +63,10 @@ class Config:
         return choose(self.settings, {"model": name})
 
     def rules(self) -> Rules:
-        return Rules(*([Rule.parse(text) for text in self[key]] for key in ("allow", "ask", "deny")))
+        def parsed(key: str) -> list[Rule]:
+            return [Rule.parse(text) for text in self[key]]
+
+        return Rules(allow=parsed("allow"), ask=parsed("ask"), deny=parsed("deny"))
 
     def key_variables(self) -> Iterator[str]:
         """Every variable that is named as holding a key, also by a setting that is overridden or waits for trust."""

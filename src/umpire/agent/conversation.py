@@ -24,6 +24,7 @@ from umpire.agent.permissions.gate import Consent, Gate, Question
 from umpire.agent.permissions.rules import Effect, Use
 from umpire.agent.providers.endpoint import Endpoint
 from umpire.agent.sessions import Session
+from umpire.agent.text import join_nonempty
 from umpire.agent.toolbox import Toolbox
 from umpire.agent.tools import delegate, files, search, shell, todo, web
 from umpire.agent.tools.base import JobGuard, Output, Tool, Workspace
@@ -39,7 +40,7 @@ _TOOLS = (files.Read, files.Write, files.Edit, search.Glob, search.Grep, shell.B
 
 
 class Conversation:
-    """Making one checks the configuration and starts nothing. `open` starts it, and `close` must follow."""
+    """The constructor only checks the configuration. `open` starts the conversation, and `close` must follow."""
 
     agent: Agent
     workspace: Workspace
@@ -52,7 +53,8 @@ class Conversation:
         self.model = self._model_at(config.endpoint())
         self.instructions = prompt.project_instructions(session.root, self.gate.rules)
         self._transcript = transcript and Transcript(transcript, session.id, self.model.endpoint.label, self.keys.scrub)
-        self._owned, self._warned = ExitStack(), set[str]()
+        self._owned = ExitStack()
+        self._warned: set[str] = set()
         self._denials = Denials(self.keys.scrub)
         self._hooks: Lifecycle | None = None
         self._typed: Callable[[], Sequence[str]] = tuple
@@ -67,7 +69,9 @@ class Conversation:
         """`ask` puts a question to the user, and `typed` gives what they have said since. Raises Stop without a key."""
         config, root = self.config, self.session.root
         if untrusted := config.untrusted():
-            self.emit(Warned(f"umpire.toml sets {', '.join(untrusted)}, and waits for `umpire trust`."))
+            self.emit(
+                Warned(f"umpire.toml sets {', '.join(untrusted)}, which Umpire ignores until you run `umpire trust`.")
+            )
         self.model.find_key()  # first, so that no child's environment holds a copy of it
         env = self.keys.child_environment()
         processes = Processes(root, env, Sandbox(root, config["sandbox"], config["writable"], env))
@@ -78,13 +82,13 @@ class Conversation:
         if command := config["pre_tool_hook"]:
             self.gate.hook = PermissionHook(command, runner)
         self._hooks = Lifecycle(config, runner, self.keys, self.emit, self._hook_context)
-        self._shared_tools = [*(each.working_in(self.workspace) for each in _TOOLS), *self._server_tools(env)]
+        self._shared_tools = [*(tool.working_in(self.workspace) for tool in _TOOLS), *self._server_tools(env)]
         self._begin("startup")
         sessions.forget_old()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Around the work on one prompt. The hook for its end runs outside the time limit, which may be that end."""
+        """Wraps the work on one prompt. The turn-end hook runs outside the time limit, so it runs after a timeout."""
         try:
             with self.meter.timing():
                 yield
@@ -98,7 +102,7 @@ class Conversation:
         self._end_turn(None)
 
     def ask(self, text: str, images: Sequence[Image] = ()) -> str:
-        """The answer. Raises Stop."""
+        """Returns the agent's answer, or raises Stop."""
         self.workspace.guard.prompt(text)
         answer = self._answer(text, images)
         ruling = self.workspace.guard.end_of_turn(answer)
@@ -112,12 +116,12 @@ class Conversation:
         return answer
 
     def activity(self) -> tuple[int, int]:
-        """It changes while a reply arrives, or a command prints. Any thread may ask."""
+        """A value that changes while a reply arrives or a command prints. Any thread may call this."""
         latest = self.workspace.processes.latest if hasattr(self, "workspace") else None
         return self.model.chunks_read, latest.stdout.size if latest else 0
 
     def close(self, result: str | None = None, failure: Failure | None = None, attempts: int = 1) -> Envelope:
-        """A signal that comes now has nothing left to stop."""
+        """Ends the conversation. A signal that comes meanwhile is ignored, as there is nothing left to stop."""
         with suppress(KeyboardInterrupt), deferred():
             result = result and self.keys.without_keys(result)
             failure = failure and replace(failure, message=self.keys.scrub(failure.message))
@@ -129,7 +133,8 @@ class Conversation:
         return envelope
 
     def switch_model(self, endpoint: Endpoint) -> None:
-        (model := self._model_at(endpoint)).find_key()
+        model = self._model_at(endpoint)
+        model.find_key()
         self.model.close()
         self.model = self.agent.model = model
         self.workspace.guard = self._guard()
@@ -190,7 +195,7 @@ class Conversation:
         return {"session_id": self.session.id, "model": self.model.endpoint.label, "permission_mode": self.gate.mode}
 
     def _after_tool(self, use: Use, arguments: Json, output: Output) -> str:
-        """What the hook changes after an edit or a command, as a formatter does, is undone with it."""
+        """Runs the post-tool hook. If it changes files, as a formatter does, `/undo` takes those changes back too."""
         if not self._hooks or not self._hooks.is_hooked(Moment.AFTER_TOOL):
             return ""
         response = {"text": output.text, "is_error": output.is_error}
@@ -222,7 +227,8 @@ class Conversation:
             self._transcript.trajectory.step("system", system)
 
     def _warn_if_unconfined(self) -> None:
-        if (trouble := self.workspace.processes.sandbox.trouble) and self.gate.mode != "plan":
+        trouble = self.workspace.processes.sandbox.trouble
+        if trouble and self.gate.mode != "plan":
             self.emit(Warned(f"Bash is not confined to the workspace: {trouble}."))
 
     def _system_prompt(self) -> str:
@@ -247,10 +253,10 @@ class Conversation:
             f"Your background jobs:\n{shell.listing(jobs)}" if jobs else "",
             prompt.MODES[self.gate.mode],
         )
-        return "\n\n".join(filter(None, parts))
+        return join_nonempty("\n\n", parts)
 
     def _server_tools(self, env: dict[str, str]) -> list[Tool]:
-        """Plan mode would deny every call, and starting a server is running a command."""
+        """Starts the MCP servers, except in unattended plan mode, which runs no command and would deny every call."""
         if not self.config.settings["mcp"] or (self.gate.mode == "plan" and not self.gate.ask):
             return []
         from umpire.agent.tools.mcp import Servers

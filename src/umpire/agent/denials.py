@@ -31,6 +31,6 @@ class Denials:
 
 
 def finished_call(event: Event) -> Finished | None:
-    """The agent's own, or its sub-agent's."""
+    """The event, if it reports a finished call of the agent or of its sub-agent."""
     inner = event.event if isinstance(event, Nested) else event
     return inner if isinstance(inner, Finished) else None

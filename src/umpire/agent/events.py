@@ -96,7 +96,7 @@ class Warned:
 
 @dataclass(frozen=True)
 class Judged:
-    """What the guard made of a turn's end: a receipt, or why the model was sent back."""
+    """The guard's word on the end of a turn: a receipt, or why it sent the model back to work."""
 
     text: str
 

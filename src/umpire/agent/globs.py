@@ -18,7 +18,7 @@ def path_matches(pattern: str, path: str) -> bool:
 
 
 def path_matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """Whether a path matches any of them. For many paths, since it tries all patterns for a bare name at once."""
+    """A test of whether a path matches any pattern. It is fast on many paths: one regex covers all bare names."""
     parsed = [parts for pattern in patterns for parts in _parsed(pattern)]
     bare = {parts[1] for parts in parsed if len(parts) == 2 and parts[0] == "**" and parts[1] != "**"}
     others = [parts for parts in parsed if parts != ["**", parts[-1]] or parts[-1] not in bare]
@@ -39,14 +39,18 @@ def text_matches(pattern: str, text: str) -> bool:
 @lru_cache(maxsize=256)
 def _parsed(pattern: str) -> list[list[str]]:
     found = []
-    for each in islice(_alternatives(pattern), _MOST_ALTERNATIVES):
-        each = each if "/" in each.rstrip("/") else f"**/{each}"
-        found.append((each.removeprefix("./") + "**" * each.endswith("/")).split("/"))
+    for alternative in islice(_alternatives(pattern), _MOST_ALTERNATIVES):
+        if "/" not in alternative.rstrip("/"):
+            alternative = f"**/{alternative}"
+        if alternative.endswith("/"):
+            alternative += "**"
+        found.append(alternative.removeprefix("./").split("/"))
     return found
 
 
 def _alternatives(pattern: str) -> Iterator[str]:
-    if not (braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern)):
+    braces = re.search(r"\{([^{}]*,[^{}]*)\}", pattern)
+    if not braces:
         yield pattern
         return
     for choice in braces[1].split(","):

@@ -1,4 +1,4 @@
-"""One prompt, with nobody there. However it ends, there is an envelope."""
+"""Runs one prompt unattended. However the run ends, it returns an envelope."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def run_once(conversation: Conversation, prompt: Callable[[], str], images: Sequ
 
 
 def failure_of(error: BaseException) -> Failure:
-    """Of an interruption, or of a bug."""
+    """The failure to report for an interruption or a bug."""
     if isinstance(error, KeyboardInterrupt):
         return Failure(Kind.CANCELLED, str(error) or "Interrupted.")
     frame = traceback.extract_tb(error.__traceback__)[-1]
@@ -69,7 +69,8 @@ class Progress:
         self.scrub: Callable[[str], str] = str
         self._write, self._lock, self._over = write, threading.Lock(), threading.Event()
         self._denied: set[DeniedCall] = set()
-        self._is_on, self._doing, self._since, self._last_line = False, "starting", time.monotonic(), time.monotonic()
+        self._is_on, self._doing = False, "starting"
+        self._since = self._last_line = time.monotonic()
 
     def start(self, activity: Callable[[], object], heartbeat_s: float = HEARTBEAT_S) -> None:
         self._is_on = True
@@ -80,18 +81,23 @@ class Progress:
             self._over.set()
 
     def __call__(self, event: Event) -> None:
+        call = finished_call(event)
         if isinstance(event, Warned):
             self._print(f"warning: {event.text}")
         elif isinstance(event, Judged):
             self._print(event.text)
-        elif (call := finished_call(event)) and call.denied:
+        elif call and call.denied:
             self._report_denial(call.denied)
-        elif self._is_on and (line := _describe(event)):
+        elif self._is_on:
+            self._report_step(_describe(event))
+
+    def _report_step(self, line: str) -> None:
+        if line:
             self._doing, self._since = line, time.monotonic()
             self._print(line)
 
     def _report_denial(self, call: DeniedCall) -> None:
-        """It is scrubbed before it is cut, or half a secret might be left."""
+        """The subject is scrubbed before it is cut, or half a secret might be left."""
         if call not in self._denied:
             self._denied.add(call)
             self._print(f"warning: {call.tool}({flatten(self.scrub(call.subject), 200)}) was denied: {call.reason}")
@@ -99,7 +105,8 @@ class Progress:
     def _beat(self, activity: Callable[[], object], every_s: float) -> None:
         seen = activity()
         while not self._over.wait(every_s / 10):
-            before, seen, now = seen, activity(), time.monotonic()
+            before, seen = seen, activity()
+            now = time.monotonic()
             if seen != before and now >= self._last_line + every_s:
                 self._print(f"{flatten(self._doing, 100)} ({now - self._since:.0f} s so far)")
 
@@ -117,13 +124,15 @@ def _describe(event: Event) -> str:
         case Started(_, title):
             return title
         case Finished(_, title, result) if result.is_error:
-            return f"{title} failed: {flatten(result.text.strip().rpartition(chr(10))[2], 200)}"
+            last_line = result.text.strip().rpartition("\n")[2]
+            return f"{title} failed: {flatten(last_line, 200)}"
         case Waiting(failure, seconds):
             return f"Retrying in {seconds:.0f} s after {failure.kind}: {failure.message}"
         case Corrected(failure):
             return f"Recovering from {failure.kind}: {failure.message}"
         case Compacted(_, before, after):
             return f"Compacted from about {before:,} tokens to {after:,}"
-        case Nested(inner) if line := _describe(inner):
-            return f"Sub-agent: {line}"
+        case Nested(inner):
+            if line := _describe(inner):
+                return f"Sub-agent: {line}"
     return ""

@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import count
 
 from umpire.agent.messages import Assistant, Image, Message, ToolCall, ToolResult, User
+from umpire.agent.text import join_nonempty
 
 CHARS_PER_TOKEN = 4
 _IMAGE_CHARS = 1500 * CHARS_PER_TOKEN
@@ -22,7 +23,7 @@ class History:
         self.messages = list(messages)
         self.prompts = list(prompts)  # what the user asked, word for word; compaction keeps these
         self.images: tuple[Image, ...] = ()  # those of the latest prompt that had any
-        self._ids = {call.id for each in messages if isinstance(each, Assistant) for call in each.calls}
+        self._ids = {call.id for message in messages if isinstance(message, Assistant) for call in message.calls}
         self._uncounted = 0  # the provider's last count of tokens, less our estimate of the same messages
 
     def ask(self, prompt: str, images: Sequence[Image] = ()) -> None:
@@ -65,7 +66,9 @@ class History:
 
     def drop_images(self, keep: tuple[Image, ...]) -> bool:
         """Puts a note in place of all but `keep`. False if there are no others."""
-        messages = [_without_images(each, keep) if isinstance(each, User) else each for each in self.messages]
+        messages = [
+            _without_images(message, keep) if isinstance(message, User) else message for message in self.messages
+        ]
         if messages == self.messages:
             return False
         self.messages, self.images = list(map(_without_stale_thinking, messages)), keep
@@ -76,8 +79,9 @@ class History:
         return max(0, size(self.messages) // CHARS_PER_TOKEN + self._uncounted)
 
     def _extend(self, new: User) -> None:
-        if self.messages and isinstance(old := self.messages[-1], User):
-            text = "\n\n".join(filter(None, (old.text, new.text)))
+        old = self.messages[-1] if self.messages else None
+        if isinstance(old, User):
+            text = join_nonempty("\n\n", (old.text, new.text))
             self.messages[-1] = User(text, old.results + new.results, old.images + new.images)
         else:
             self.messages.append(new)
@@ -86,7 +90,7 @@ class History:
         """Nine letters and digits suit every provider; Mistral accepts nothing else."""
         if not call.id or call.id in self._ids:
             fresh = (f"call{number:05}" for number in count(len(self._ids)))
-            call = replace(call, id=next(each for each in fresh if each not in self._ids))
+            call = replace(call, id=next(id for id in fresh if id not in self._ids))
         self._ids.add(call.id)
         return call
 
@@ -99,15 +103,16 @@ def size(messages: Sequence[Message]) -> int:
             total += len(message.text) + sum(len(call.name) + len(call.written) for call in message.calls)
         else:
             parts: list[User | ToolResult] = [message, *message.results]
-            total += sum(len(each.text) + len(each.images) * _IMAGE_CHARS for each in parts)
+            total += sum(len(part.text) + len(part.images) * _IMAGE_CHARS for part in parts)
     return total
 
 
 def _without_images(message: User, keep: tuple[Image, ...]) -> User:
     results = tuple(
-        replace(each, text=f"{each.text}\n{_NO_IMAGE}", images=()) if each.images else each for each in message.results
+        replace(result, text=f"{result.text}\n{_NO_IMAGE}", images=()) if result.images else result
+        for result in message.results
     )
-    kept = tuple(each for each in message.images if each in keep)
+    kept = tuple(image for image in message.images if image in keep)
     return User(message.text if kept == message.images else f"{message.text}\n\n{_NO_IMAGE}", results, kept)
 
 

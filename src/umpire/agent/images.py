@@ -25,7 +25,8 @@ def media_type(start: bytes) -> str | None:
 def load_image(path: Path) -> Image:
     with path.open("rb") as file:
         data = file.read(_MAX_BYTES + 1)
-    if not (kind := media_type(data)):
+    kind = media_type(data)
+    if not kind:
         raise UmpireError(f"{path} is not a PNG, JPEG, GIF or WebP image. Convert it to one of those.")
     if len(data) > _MAX_BYTES:
         raise UmpireError(f"{path} is larger than {_MAX_BYTES / 2**20:g} MiB. Scale it down.")

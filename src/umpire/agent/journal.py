@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from umpire.agent.text import unified_diff
+from umpire.agent.text import join_nonempty, unified_diff
 from umpire.system.confine import confine
 from umpire.system.errors import UmpireError
 from umpire.system.files import remove, write_atomically
@@ -70,12 +70,15 @@ class Journal:
 
     def record(self, path: Path, old: bytes | None) -> None:
         """Just after a file was written."""
-        if self._turns and (new := self._look(name := path.relative_to(self._root).as_posix())):
+        if not self._turns:
+            return
+        name = path.relative_to(self._root).as_posix()
+        if new := self._look(name):
             self._turns[-1].add(name, None if old is None else Version(old, new.mode), new)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Around a command."""
+        """Records what the command inside the block changes."""
         start = None
         if self._turns:
             with suppress(GitError):
@@ -90,15 +93,16 @@ class Journal:
     def diff(self) -> str:
         """From before the conversation first changed each file, to now."""
         first = {name: turn.before[name] for turn in reversed(self._turns) for name in turn.changed}
-        return "\n".join(filter(None, (_diff(name, first[name], self._look(name)) for name in sorted(first))))
+        return join_nonempty("\n", (_diff(name, first[name], self._look(name)) for name in sorted(first)))
 
     def undo(self) -> list[str]:
         """Takes back the last turn that changed files, wholly or not at all. Returns their names."""
-        if not (turn := next((each for each in reversed(self._turns) if each.changed), None)):
+        turn = next((turn for turn in reversed(self._turns) if turn.changed), None)
+        if not turn:
             raise UmpireError("There is nothing to undo.")
         if moved := [name for name in turn.changed if name in turn.disturbed or self._has_moved(name, turn)]:
             raise UmpireError(f"Nothing was undone: {', '.join(moved)} changed since. Undoing would lose that work.")
-        if lost := [name for name in turn.changed if (old := turn.before[name]) and old.data is None]:
+        if lost := [name for name in turn.changed if _has_no_copy(turn.before[name])]:
             raise UmpireError(f"Nothing was undone: no copy could be kept of {', '.join(lost)}.")
         with deferred():
             for name in sorted(turn.changed, key=lambda name: turn.before[name] is not None):
@@ -118,8 +122,9 @@ class Journal:
             path.chmod(version.mode)
 
     def _look(self, name: str, room: int = _MAX_FILE) -> Version | None:
+        path = self._root / name
         try:
-            status = (path := self._root / name).lstat()
+            status = path.lstat()
             if stat.S_ISDIR(status.st_mode):
                 return None
             if stat.S_ISREG(status.st_mode) and status.st_size <= min(room, _MAX_FILE) and os.access(path, os.R_OK):
@@ -139,16 +144,17 @@ class Journal:
     def _compare(self, start: _Snapshot) -> None:
         """A file that a change to .gitignore brings to light is not a new file."""
         names = start.files.keys() | self._status()[0]
-        if (head := self._head()) != start.commit:
-            names |= set(
-                self._git.run("diff-tree", "-r", "-z", "--name-only", "--relative", start.commit, head).split("\0")
-            )
+        head = self._head()
+        if head != start.commit:
+            committed = self._git.run("diff-tree", "-r", "-z", "--name-only", "--relative", start.commit, head)
+            names |= set(committed.split("\0"))
         folders = tuple(name for name in start.ignored if name.endswith("/"))
         for name in names - start.ignored:
             if name and not name.startswith(folders) and not (self._root / name / ".git").exists():
                 new = self._look(name)
                 old = start.files[name] if name in start.files else self._committed(start.commit, name, new)
-                if old != (self._look(name, room=-1) if old and old.data is None else new):
+                comparable = self._look(name, room=-1) if _has_no_copy(old) else new  # with no copy, compare marks
+                if old != comparable:
                     self._turns[-1].add(name, old, new)
 
     def _head(self) -> str:
@@ -168,19 +174,28 @@ class Journal:
         return {entry[start:] for entry in entries} - ignored, ignored
 
     def _committed(self, base: str, name: str, now: Version | None) -> Version | None:
-        """As a checkout would write it. Git keeps only whether a file is executable."""
-        if not (entry := self._git.run("--literal-pathspecs", "ls-tree", "-l", base, "--", name).split(maxsplit=4)):
+        """The file as a checkout of `base` would write it. Of its mode, git keeps only whether it is executable."""
+        entry = self._git.run("--literal-pathspecs", "ls-tree", "-l", base, "--", name)
+        if not entry.strip():
             return None
-        if not entry[0].startswith("100") or int(entry[3]) > _MAX_FILE:
+        git_mode, _, _, size, *_ = entry.split(maxsplit=4)
+        if not git_mode.startswith("100") or int(size) > _MAX_FILE:
             return Version(None, 0)
-        data, mode = os.fsencode(self._git.run("cat-file", "--filters", f"{base}:./{name}")), int(entry[0][3:], 8)
-        return Version(data, now.mode if now and now.data is not None and now.mode & 0o100 == mode & 0o100 else mode)
+        data = os.fsencode(self._git.run("cat-file", "--filters", f"{base}:./{name}"))
+        mode = int(git_mode[3:], 8)
+        if now and now.data is not None and now.mode & stat.S_IXUSR == mode & stat.S_IXUSR:
+            mode = now.mode
+        return Version(data, mode)
+
+
+def _has_no_copy(version: Version | None) -> bool:
+    return version is not None and version.data is None
 
 
 def _diff(name: str, old: Version | None, new: Version | None) -> str:
     if old == new:
         return ""
-    is_text = all(each.data is not None and b"\0" not in each.data for each in (old, new) if each)
-    before, after = (decode(each.data or b"") if each else None for each in (old, new))
+    is_text = all(version.data is not None and b"\0" not in version.data for version in (old, new) if version)
+    before, after = (decode(version.data or b"") if version else None for version in (old, new))
     shown = unified_diff(name, before, after) if is_text else ""
     return shown or f"--- a/{name}\n+++ b/{name}\n@@ changed, with no text to show @@"

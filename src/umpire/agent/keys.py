@@ -17,7 +17,7 @@ from umpire.system.redact import REDACTED, redact
 from umpire.system.secret_names import names_a_secret
 from umpire.system.text import flatten
 
-_WELL_KNOWN = {"ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY", *(each.key_variable for each in PRESETS.values())}
+_WELL_KNOWN = {"ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY", *(preset.key_variable for preset in PRESETS.values())}
 _LONGEST_KEY = 16 * 1024
 _SHORTEST_SECRET = 8  # local servers take any word for a key, and `none` must not vanish from every text
 NO_KEY = "none"
@@ -40,7 +40,9 @@ class Keys:
     def key_for(self, endpoint: Endpoint) -> str:
         if endpoint.api_key_cmd:
             key = self._from_command(endpoint.api_key_cmd)
-        elif not (key := os.environ.get(endpoint.key_variable, "").strip()):
+        else:
+            key = os.environ.get(endpoint.key_variable, "").strip()
+        if not key:
             if not endpoint.needs_key:
                 return NO_KEY
             raise _refusal(
@@ -54,7 +56,7 @@ class Keys:
         return key
 
     def child_environment(self) -> dict[str, str]:
-        """Without the variables that hold keys, nor any other that holds a copy of one."""
+        """The environment without the variables that hold a key, or a copy of one."""
         return {
             name: value
             for name, value in os.environ.items()
@@ -69,7 +71,7 @@ class Keys:
     def scrub(self, value: Any) -> Any:
         """Text, or JSON, without the keys and without whatever else looks like a secret."""
         if isinstance(value, dict):
-            return {self._redact(name): self._field(name, each) for name, each in value.items()}
+            return {self._redact(name): self._field(name, inner) for name, inner in value.items()}
         if isinstance(value, list | tuple):
             return list(map(self.scrub, value))
         return self._redact(value) if isinstance(value, str) else value
@@ -90,7 +92,8 @@ class Keys:
             raise _refusal(f"`api_key_cmd` could not start: {error.strerror}.") from None
         if ended.cause == "timeout":
             raise _refusal(f"`api_key_cmd` gave no key in {self._timeout_s:g} s. Raise `agent.key_timeout_s`.")
-        self._remember(key := ended.stdout.strip())
+        key = ended.stdout.strip()
+        self._remember(key)
         if ended.exit_code:
             raise _refusal(f"`api_key_cmd` exited {ended.exit_code}. {flatten(self.scrub(ended.stderr), 200)}")
         if not key or len(ended.stdout) > _LONGEST_KEY:

@@ -25,13 +25,13 @@ class Stop(Exception):
 
 
 def ends_conversation(interruption: KeyboardInterrupt) -> bool:
-    """SIGTERM and SIGHUP do. Ctrl-C ends only the turn."""
+    """SIGTERM and SIGHUP end the conversation. Ctrl-C ends only the turn."""
     return isinstance(interruption, Interrupted) and interruption.signal is not signal.SIGINT
 
 
 @dataclass
 class Meter:
-    """A sub-agent draws on its parent's. Turns and time count for each prompt, and cost for the whole run.
+    """Counts spending, a sub-agent's included. Turns and time count for each prompt, and cost for the whole run.
 
     A limit of 0 is no limit.
     """
@@ -80,7 +80,7 @@ class Meter:
 
     @contextmanager
     def timing(self) -> Iterator[None]:
-        """Around the work on one prompt."""
+        """Applies the limits on turns and time to the work on one prompt."""
         self._turns, self._ends_at = 0, time.monotonic() + (self.timeout_s or math.inf)
         try:
             with deadline(self.timeout_s, _reached(f"{self.timeout_s:g} s", "--timeout")):
@@ -97,9 +97,11 @@ def _reached(limit: str, flag: str) -> Stop:
 def deadline(seconds: float, expired: Exception) -> Iterator[None]:
     """Interrupts the block as Ctrl-C would, so that it cleans up in the same way, and then raises `expired`.
 
-    It is for the main thread. Deadlines nest, and 0 is none.
+    Use it only on the main thread. Deadlines nest, and 0 seconds means no deadline.
     """
-    outer, started, rung = signal.getitimer(signal.ITIMER_REAL)[0], time.monotonic(), False
+    outer, _ = signal.getitimer(signal.ITIMER_REAL)
+    started = time.monotonic()
+    rung = False
     if not seconds or 0 < outer <= seconds:
         yield
         return

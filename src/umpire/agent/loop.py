@@ -68,7 +68,7 @@ class Agent:
         return compaction.compact(self.history, self.model, self.reminders, self.emit, focus, keep_recent)
 
     def _hear_user(self) -> bool:
-        """Whether they had anything to say. It joins their prompts, which compaction keeps."""
+        """Adds what the user typed meanwhile to their prompts, which compaction keeps. False if there was nothing."""
         said = self.steering()
         for text in said:
             self.history.ask(text)
@@ -87,7 +87,8 @@ class Agent:
             reply = self.model.ask(request, self.emit)
             if reply.failure:
                 self._recover(reply, reply.failure)
-                answer += reply.message.text if reply.failure.kind is Kind.OUTPUT_LIMIT else ""
+                if reply.failure.kind is Kind.OUTPUT_LIMIT:
+                    answer += reply.message.text
                 continue
             message = self._keep(reply, reply.message)
             if message.calls:
@@ -121,7 +122,7 @@ class Agent:
             may_be_an_image = failure.http_status in _REFUSES_IMAGES and failure.kind in _VAGUE
             if reply.message.calls or not (may_be_an_image and self.history.drop_images(keep=self._attached)):
                 raise Stop(failure, reply.attempts)
-            self.emit(Warned(f"The request failed, so it goes again without images: {failure.message}"))
+            self.emit(Warned(f"The request failed, so Umpire sends it again without images: {failure.message}"))
         elif failure.kind is Kind.CONTEXT_EXCEEDED:
             attempts = self._count(failure)
             if not self.compact(keep_recent=attempts == 1):
@@ -136,7 +137,7 @@ class Agent:
         self.emit(Corrected(failure, advice))
 
     def _count(self, failure: Failure) -> int:
-        """How often in a row this has gone wrong. Stops if it is too often."""
+        """Counts a setback, and returns how often it has come in a row. Raises Stop if that is too often."""
         self._setbacks.append(failure.kind)
         attempts = self._setbacks.count(failure.kind)
         if attempts > RECOVERIES:

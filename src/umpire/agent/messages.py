@@ -27,10 +27,11 @@ class ToolCall:
     written: str  # its arguments, as the model wrote them
 
     def arguments(self) -> Json:
-        """Raises ValueError if they are no JSON object. One that a gateway has encoded twice will do."""
+        """Raises ValueError unless they are a JSON object. Accepts one that a gateway has encoded twice."""
         try:
             value = json.loads(self.written.strip() or "{}", strict=False, parse_constant=str)
-            value = json.loads(value, strict=False, parse_constant=str) if isinstance(value, str) else value
+            if isinstance(value, str):
+                value = json.loads(value, strict=False, parse_constant=str)
         except RecursionError:
             raise ValueError("they are nested too deeply") from None
         if not isinstance(value, dict):

@@ -33,7 +33,8 @@ class Model:
 
     @property
     def chunks_read(self) -> int:
-        return transport.chunks_read if (transport := self._transport) else 0
+        transport = self._transport  # read once, as another thread may close it
+        return transport.chunks_read if transport else 0
 
     def find_key(self) -> str:
         """Raises Stop if there is none."""

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import platform
 import time
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from umpire.agent.permissions.rules import Effect, Rules, Use
+from umpire.agent.text import join_nonempty
 from umpire.system.confine import Outside, confine
 from umpire.system.project import find_project
 from umpire.system.text import decode
@@ -39,10 +38,11 @@ def system_prompt(root: Path, mode: str, instructions: dict[str, str], notes: li
         f"Workspace: {root}",
         f"Platform: {platform.system()}. Date: {time.strftime('%Y-%m-%d')}.",
         MODES[mode],
-        *["Nobody can answer a question or approve a call during this run. Decide, and finish."] * (not is_attended),
     ]
+    if not is_attended:
+        facts.append("Nobody can answer a question or approve a call during this run. Decide, and finish.")
     files = (f"The project's instructions, from {name}:\n\n{text}" for name, text in instructions.items())
-    return "\n\n".join(filter(None, [_ROLE, "\n".join(facts), *files, *notes]))
+    return join_nonempty("\n\n", [_ROLE, "\n".join(facts), *files, *notes])
 
 
 def project_instructions(root: Path, rules: Rules) -> dict[str, str]:
@@ -50,17 +50,27 @@ def project_instructions(root: Path, rules: Rules) -> dict[str, str]:
     project = find_project(str(root))
     top = Path(project.root) if project else root
     folders = [folder for folder in (*reversed(root.parents), root) if folder.is_relative_to(top)]
-    return dict(found for folder in folders if (found := next(_instructions_in(folder, top, rules), None)))
+    instructions = {}
+    for folder in folders:
+        for name in ("AGENTS.md", "CLAUDE.md"):
+            given = (folder / name).relative_to(top).as_posix()
+            if text := _read_instructions(top, given, rules):
+                instructions[given] = text
+                break
+    return instructions
 
 
-def _instructions_in(folder: Path, top: Path, rules: Rules) -> Iterator[tuple[str, str]]:
-    """A link must not send the provider a file that Read could not."""
-    for name in ("AGENTS.md", "CLAUDE.md"):
-        with suppress(Outside, OSError):
-            path = confine(top, given := (folder / name).relative_to(top).as_posix())
-            if path.is_file() and not rules.restricts(Use.of_path("Read", Effect.READ, top, given, path)):
-                with path.open("rb") as file:
-                    data = file.read(_MAX_INSTRUCTIONS + 1)
-                more = "\n[The file goes on. Read it for the rest.]" * (len(data) > _MAX_INSTRUCTIONS)
-                if text := decode(data[:_MAX_INSTRUCTIONS]).strip():
-                    yield given, text + more
+def _read_instructions(top: Path, given: str, rules: Rules) -> str:
+    """Empty if Read could not read the file, so that a link cannot send the provider a forbidden one."""
+    try:
+        path = confine(top, given)
+        if not path.is_file() or rules.restricts(Use.of_path("Read", Effect.READ, top, given, path)):
+            return ""
+        with path.open("rb") as file:
+            data = file.read(_MAX_INSTRUCTIONS + 1)
+    except (Outside, OSError):
+        return ""
+    text = decode(data[:_MAX_INSTRUCTIONS]).strip()
+    if text and len(data) > _MAX_INSTRUCTIONS:
+        text += "\n[The file goes on. Read it for the rest.]"
+    return text

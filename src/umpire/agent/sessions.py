@@ -48,11 +48,12 @@ class Session:
 
 
 def resume(root: Path, id: str = "") -> Session:
-    """The workspace's latest conversation whose id starts so."""
+    """The workspace's latest conversation whose id starts with `id`."""
     found = _saved(root)
-    if not (chosen := next((each for each in found if each.startswith(id)), None)):
-        if not found:
-            raise UmpireError(f"There is no conversation to resume in {root}. Start one without --resume.")
+    if not found:
+        raise UmpireError(f"There is no conversation to resume in {root}. Start one without --resume.")
+    chosen = next((saved_id for saved_id in found if saved_id.startswith(id)), None)
+    if not chosen:
         raise UmpireError(f"There is no conversation `{flatten(id, 40)}` here. The latest are:\n{listing(root)}")
     return _load(root, chosen, found[chosen])
 
@@ -99,7 +100,7 @@ def _fields(message: Message) -> Json:
     if isinstance(message, Assistant):
         calls = [{"id": call.id, "name": call.name, "arguments": call.sendable()} for call in message.calls]
         return {"role": "assistant", "text": message.text, "calls": calls}
-    results = [{"id": each.call_id, "text": _text(each), "is_error": each.is_error} for each in message.results]
+    results = [{"id": result.call_id, "text": _text(result), "is_error": result.is_error} for result in message.results]
     return {"role": "user", "text": _text(message), "results": results}
 
 
@@ -109,7 +110,7 @@ def _text(part: User | ToolResult) -> str:
 
 def _message(fields: Json) -> Message:
     if fields["role"] == "assistant":
-        calls = (ToolCall(each["id"], each["name"], json.dumps(each["arguments"])) for each in fields["calls"])
+        calls = (ToolCall(call["id"], call["name"], json.dumps(call["arguments"])) for call in fields["calls"])
         return Assistant(str(fields["text"]), tuple(calls))
-    results = (ToolResult(each["id"], str(each["text"]), bool(each["is_error"])) for each in fields["results"])
+    results = (ToolResult(result["id"], str(result["text"]), bool(result["is_error"])) for result in fields["results"])
     return User(str(fields["text"]), tuple(results))

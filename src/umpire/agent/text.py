@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import difflib
 import re
+from collections.abc import Iterable
 
 from umpire.changes.diff import common_edges
 from umpire.system.text import printable, split_lines
 
 _CONTEXT = 3
 _MARK = "\n[… {:,} characters left out …]\n"
+
+
+def join_nonempty(separator: str, parts: Iterable[str]) -> str:
+    return separator.join(part for part in parts if part)
 
 
 def clip(text: str, limit: int, *, head: float = 0.5, lost: int = 0) -> str:
@@ -41,8 +46,10 @@ def unified_diff(name: str, old: str | None, new: str | None) -> str:
     names = ("/dev/null" if old is None else f"a/{name}", "/dev/null" if new is None else f"b/{name}")
     before, after = split_lines(old or ""), split_lines(new or "")
     head, tail = (max(0, same - _CONTEXT) for same in common_edges(before, after))  # difflib is slow on long files
-    middles = (lines[head : len(lines) - tail] for lines in (before, after))
-    return "\n".join(
-        re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + head), line) if line.startswith("@@") else line
-        for line in difflib.unified_diff(next(middles), next(middles), *names, n=_CONTEXT, lineterm="")
-    )
+    before, after = before[head : len(before) - tail], after[head : len(after) - tail]
+    lines = difflib.unified_diff(before, after, *names, n=_CONTEXT, lineterm="")
+    return "\n".join(_renumbered(line, head) if line.startswith("@@") else line for line in lines)
+
+
+def _renumbered(hunk_header: str, skipped_lines: int) -> str:
+    return re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + skipped_lines), hunk_header)

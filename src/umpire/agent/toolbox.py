@@ -11,6 +11,7 @@ from umpire.agent.events import Emit, Finished, Started
 from umpire.agent.messages import Json, ToolCall, ToolResult
 from umpire.agent.permissions.gate import Gate
 from umpire.agent.permissions.rules import Use, Verdict
+from umpire.agent.text import join_nonempty
 from umpire.agent.tools.base import Action, Output, Tool, ToolError
 from umpire.failures.envelope import DeniedCall, Denier
 from umpire.system.confine import Outside
@@ -50,7 +51,9 @@ class Toolbox:
             output = self._run(action, arguments, guard_note)
             diff = "" if was_shown or output.is_error else action.diff
         except _FAULTS as error:
-            output, is_malformed, denied = _failed(error), isinstance(error, _Malformed), _denial(error, call)
+            output = _failed(error)
+            is_malformed = isinstance(error, _Malformed)
+            denied = _denial(error, call)
         result = ToolResult(call.id, output.text, output.is_error, output.images)
         finished = Finished(call, title, result, diff, denied, is_malformed)
         emit(finished)
@@ -65,7 +68,8 @@ class Toolbox:
 
     def _plan(self, call: ToolCall) -> tuple[Json, Action]:
         name = call.name.lower()
-        if not (tool := self._tools.get(call.name) or self._tools.get(_OTHER_NAMES.get(name, name))):
+        tool = self._tools.get(call.name) or self._tools.get(_OTHER_NAMES.get(name, name))
+        if not tool:
             known = ", ".join(spec.name for spec in self.specs)
             raise _Malformed(f"There is no tool `{flatten(call.name, 80)}`. The tools are {known}.")
         try:
@@ -75,20 +79,25 @@ class Toolbox:
         try:
             return arguments, tool.plan(arguments, call.id)
         except ValidationError as error:
-            faults = "; ".join(f"`{'.'.join(map(str, each['loc']))}`: {each['msg']}" for each in error.errors()[:5])
+            faults = "; ".join(f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}" for fault in error.errors()[:5])
             raise _Malformed(f"The arguments of {tool.spec.name} are wrong. {faults}.") from None
 
     def _clear(self, action: Action, arguments: Json) -> tuple[str, bool]:
-        """The guard's note, and whether the user was asked. Nobody is asked about what the guard would deny."""
+        """Raises unless the call may run. Returns the guard's note, and whether the user was asked.
+
+        The guard rules first, so that nobody is asked about a call that it would block.
+        """
         verdict = self._gate.verdict(action.use, arguments)
         if verdict.answer == "deny" or (verdict.answer == "ask" and not self._gate.ask):
             raise _without_permission(action.use, verdict)
-        if (ruling := action.vet()).denied:
+        ruling = action.vet()
+        if ruling.denied:
             raise _Denied(ruling.message, action.use, Denier.GUARD, ruling.message)
-        if verdict.answer == "ask" and not (consent := self._gate.consent(action.use, action.diff, verdict)).given:
-            raise ToolError(
-                f"The user declined this call{f', and said: {consent.message}' if consent.message else '.'}"
-            )
+        if verdict.answer == "ask":
+            consent = self._gate.consent(action.use, action.diff, verdict)
+            if not consent.given:
+                ending = f", and said: {consent.message}" if consent.message else "."
+                raise ToolError(f"The user declined this call{ending}")
         return ruling.message, verdict.answer == "ask"
 
 
@@ -117,4 +126,4 @@ def _failed(error: Exception) -> Output:
 
 
 def _with_note(output: Output, note: str) -> Output:
-    return replace(output, text="\n".join(filter(None, (output.text, note))))
+    return replace(output, text=join_nonempty("\n", (output.text, note)))

@@ -31,10 +31,10 @@ class Trajectory:
         self._is_delegating = False
 
     def add(self, event: Event) -> bool:
-        """Whether the event changed it."""
+        """Returns whether the event changed the trajectory."""
         match event:
             case Asked(text, images):
-                self.step("user", text, extra={"images": [each.name for each in images]} if images else None)
+                self.step("user", text, extra={"images": [image.name for image in images]} if images else None)
             case Steered(text):
                 self.step("user", text, extra={"during_turn": True})
             case Replied():
@@ -62,26 +62,31 @@ class Trajectory:
 
     def fields(self) -> Json:
         agent = {"name": "umpire", "version": __version__, "model_name": self._model}
-        delegates = {"subagent_trajectories": [each.fields() for each in self._delegates]} if self._delegates else {}
-        return {"schema_version": SCHEMA, "trajectory_id": self.id, "agent": agent, "steps": self._steps, **delegates}
+        fields: Json = {"schema_version": SCHEMA, "trajectory_id": self.id, "agent": agent, "steps": self._steps}
+        if self._delegates:
+            fields["subagent_trajectories"] = [delegate.fields() for delegate in self._delegates]
+        return fields
 
     def _reply(self, event: Replied) -> None:
         """Each call has a result from the start, so that a checkpoint is whole at any moment."""
-        calls, self._is_delegating = event.message.calls, False
-        results = [{"source_call_id": each.id, "content": UNFINISHED} for each in calls]
+        calls = event.message.calls
+        self._is_delegating = False
+        results = [{"source_call_id": call.id, "content": UNFINISHED} for call in calls]
         self.step(
             "agent",
             event.message.text,
             model_name=event.model,
             reasoning_content=event.thinking,
-            tool_calls=[{"tool_call_id": c.id, "function_name": c.name, "arguments": c.sendable()} for c in calls],
+            tool_calls=[
+                {"tool_call_id": call.id, "function_name": call.name, "arguments": call.sendable()} for call in calls
+            ],
             observation=results and {"results": results},
             metrics=_metrics(event.usage),
         )
 
     def _open_result(self) -> Json:
         results: list[Json] = self._steps[-1]["observation"]["results"]
-        return next(each for each in results if "extra" not in each)
+        return next(result for result in results if "extra" not in result)
 
     def _delegate(self) -> Trajectory:
         if not self._is_delegating:

@@ -20,7 +20,7 @@ _LONGEST_NOTE = 10_000
 
 
 class Moment(Enum):
-    """With its setting, and the name that Claude Code gives the event."""
+    """When a hook runs. Each has a setting, and the name that Claude Code gives the event."""
 
     START = "start_hook", "SessionStart"
     AFTER_TOOL = "post_tool_hook", "PostToolUse"
@@ -42,7 +42,10 @@ class Lifecycle:
         return bool(self.config[moment.setting])
 
     def tell(self, moment: Moment, details: Json) -> str:
-        """What the hook printed for the model. Hooks often log, so they get no secret. One that fails stops nothing."""
+        """Runs the hook and returns its note for the model.
+
+        Hooks often log their input, so it is scrubbed of secrets. A hook that fails only causes a warning.
+        """
         if not self.is_hooked(moment):
             return ""
         run = self.runner.run(self.config[moment.setting], moment.event, self.context() | self.keys.scrub(details))
@@ -52,7 +55,7 @@ class Lifecycle:
 
 
 def _note_in(output: str) -> str:
-    """It may also answer as a hook for Claude Code would."""
+    """The output as it is, or the note inside it if it is JSON in the form of Claude Code's hooks."""
     try:
         answer = json.loads(output)
     except (ValueError, RecursionError):

@@ -18,13 +18,13 @@ class PermissionHook:
     runner: HookRunner
 
     def consult(self, call: Json) -> Verdict | None:
-        """None if it prints nothing. A hook that fails denies, since the user relies on it to."""
+        """None if the hook prints nothing. A hook that fails denies the call, since the user relies on it."""
         run = self.runner.run(self.command, "PreToolUse", call)
         return Verdict("deny", f"the pre-tool hook {run.trouble}") if run.trouble else _verdict(run.output)
 
 
 def _verdict(output: str) -> Verdict | None:
-    """It may also answer as a hook for Claude Code would."""
+    """Reads Umpire's form of answer, or that of Claude Code's hooks."""
     try:
         answer = json.loads(output or "{}")
     except (ValueError, RecursionError):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from umpire.shell import Unknown, parse
+from umpire.shell import Command, Unknown, parse
 from umpire.shell.lexer import Lexer, Piece, ShellSyntaxError, Token
 from umpire.shell.options import git_subcommand
 from umpire.shell.wrappers import inline_script, program_name
@@ -52,14 +52,7 @@ def every_command(line: str) -> Iterator[str]:
     yield line.strip()
     commands = parse(line, "/")
     for command in commands:
-        is_runner = command.program in _RUN_THEIR_ARGUMENTS
-        for at in range(min(len(command.written) - len(command.argv) * (not is_runner) + 1, _MOST_WORDS)):
-            yield from _spellings(command.written[at:])
-            if is_runner and (script := inline_script(command.written[at:])):
-                yield from every_command(script)
-        yield from _spellings(command.argv)
-        if command.program == "git":
-            yield " ".join(["git", *git_subcommand(command).argv])
+        yield from _command_spellings(command)
     yield from plain_commands(line) or ()  # the reader puts a script's commands in place of its `bash -c`
     is_computed = any(isinstance(word, Unknown) for command in commands for word in command.argv[:1])
     if not commands or is_computed or _OPAQUE.search(line) or _DOUBTFUL.search(line):
@@ -67,6 +60,20 @@ def every_command(line: str) -> Iterator[str]:
             words = fragment.split()
             for at in range(min(len(words), _MOST_WORDS)):
                 yield from _spellings(words[at:])
+
+
+def _command_spellings(command: Command) -> Iterator[str]:
+    """A command may start at any wrapper before it. After a runner, such as xargs, one may start at any word."""
+    is_runner = command.program in _RUN_THEIR_ARGUMENTS
+    last_start = len(command.written) if is_runner else len(command.written) - len(command.argv)
+    for at in range(min(last_start + 1, _MOST_WORDS)):
+        yield from _spellings(command.written[at:])
+        script = inline_script(command.written[at:]) if is_runner else None
+        if script:
+            yield from every_command(script)
+    yield from _spellings(command.argv)
+    if command.program == "git":
+        yield " ".join(["git", *git_subcommand(command).argv])
 
 
 def _spellings(words: list[str]) -> Iterator[str]:
@@ -80,6 +87,8 @@ def _is_plain(piece: Piece) -> bool:
 
 
 def _is_harmless(operator: str, target: Token) -> bool:
-    """`2>&1` and `> /dev/null`."""
+    """Whether a redirection touches no file, as in `2>&1` and `> /dev/null`."""
     word = "" if target.operator else "".join(piece.text for piece in target.pieces)
-    return word in ("1", "2") if operator == ">&" else word == "/dev/null" and operator in (">", ">>", "&>", "<")
+    if operator == ">&":
+        return word in ("1", "2")
+    return word == "/dev/null" and operator in (">", ">>", "&>", "<")

@@ -25,35 +25,46 @@ class Consent:
     message: str = ""  # for the model
 
 
+@dataclass(frozen=True)
+class _Scope:
+    """What an answer of "always" covers."""
+
+    description: str
+    key: str = ""  # tells apart approvals that have the same description
+
+
 @dataclass
 class Gate:
     mode: str
     rules: Rules
     hook: PermissionHook | None = None
     ask: Callable[[Question], Consent] | None = None  # None when nobody is there
-    _approved: set[tuple[str, str]] = field(default_factory=set)
+    _approved: set[_Scope] = field(default_factory=set)
 
     def verdict(self, use: Use, arguments: Json) -> Verdict:
-        """It may say to ask even when nobody is there."""
+        """The answer may be `ask` even when nobody is there to ask."""
         verdict = self.rules.decide(use, self.mode)
         if self.hook and verdict.answer != "deny":
             said = self.hook.consult({"tool_name": use.tool, "tool_input": arguments, "permission_mode": self.mode})
-            verdict = said if said and (said.answer == "deny" or not verdict.is_fixed) else verdict
+            if said and (said.answer == "deny" or not verdict.is_fixed):
+                verdict = said
         if verdict.answer == "ask" and not verdict.is_fixed and _scope(use) in self._approved:
             return Verdict("allow")
         return verdict
 
     def consent(self, use: Use, diff: str, verdict: Verdict) -> Consent:
         assert self.ask
-        reason, always = (verdict.reason, "") if verdict.is_fixed else ("", _scope(use)[0])
+        reason = verdict.reason if verdict.is_fixed else ""
+        always = "" if verdict.is_fixed else _scope(use).description
         consent = self.ask(Question(use, diff, reason, always))
         if consent.given and consent.always and always:
             self._approved.add(_scope(use))
         return consent
 
 
-def _scope(use: Use) -> tuple[str, str]:
-    """What "always" covers, in words, and whatever else tells one such approval from another."""
+def _scope(use: Use) -> _Scope:
     if use.effect is Effect.EDIT:
-        return "all edits", ""
-    return ("this command", use.subject) if use.tool == "Bash" else (use.host or use.tool, use.tool)
+        return _Scope("all edits")
+    if use.tool == "Bash":
+        return _Scope("this command", use.subject)
+    return _Scope(use.host or use.tool, use.tool)

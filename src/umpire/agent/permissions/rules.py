@@ -79,26 +79,34 @@ class Rule:
 
     def names(self, tool: str) -> bool:
         """`Edit` and `Write` stand for each other, `Read` for searches too, and `mcp__SERVER` for all its tools."""
-        family = _WRITERS if self.tool in _WRITERS else _READERS if self.tool == "Read" else ()
-        return tool in family or text_matches(self.tool, tool) or tool.startswith(f"{self.tool}__")
+        if self.tool in _WRITERS and tool in _WRITERS:
+            return True
+        if self.tool == "Read" and tool in _READERS:
+            return True
+        return text_matches(self.tool, tool) or tool.startswith(f"{self.tool}__")
 
     def grants(self, use: Use) -> bool:
-        """Only where a link leads counts."""
-        if not self.names(use.tool) or self.pattern in ("", "*"):
-            return self.names(use.tool)
+        """Whether this allow rule covers the call. For a link, only its target counts."""
+        if not self.names(use.tool):
+            return False
+        if self.pattern in ("", "*"):
+            return True
         return self._fits_path(use.paths[:2], str) if use.paths else self._fits(use)
 
     def catches(self, use: Use) -> bool:
-        """It errs towards yes. A file that may not be read may not be edited, which would show what it holds."""
+        """Whether this deny or ask rule covers the call. In doubt, it does.
+
+        A rule against reading a file also covers editing it, since an edit would show what the file holds.
+        """
         if not (self.names(use.tool) or (self.tool == "Read" and self.pattern and use.tool in _WRITERS)):
             return False
         if self.pattern in ("", "*"):
             return True
         if use.paths:
-            folders = [str(each) for path in use.paths for each in PurePosixPath(path).parents if each.name]
+            folders = [str(folder) for path in use.paths for folder in PurePosixPath(path).parents if folder.name]
             return self._fits_path([*use.paths, *folders], str.casefold)
         if use.tool == "Bash":
-            return any(self._fits(use.titled(each)) for each in every_command(use.subject))
+            return any(self._fits(use.titled(command)) for command in every_command(use.subject))
         return self._fits(use)
 
     def _fits(self, use: Use) -> bool:
@@ -110,12 +118,14 @@ class Rule:
     def _fits_path(self, paths: Iterable[str], fold: Callable[[str], str]) -> bool:
         """A pattern that starts with a slash is an absolute path, or else one from the workspace's root."""
         pattern = fold(os.path.expanduser(self.pattern))
-        return any(
-            pattern.startswith("/") and path_matches(pattern, fold(path))
-            if path.startswith("/")
-            else path_matches("." * pattern.startswith("/") + pattern, fold(path))
-            for path in paths
-        )
+        is_rooted = pattern.startswith("/")
+
+        def fits(path: str) -> bool:
+            if path.startswith("/"):
+                return is_rooted and path_matches(pattern, fold(path))
+            return path_matches(f".{pattern}" if is_rooted else pattern, fold(path))
+
+        return any(map(fits, paths))
 
 
 @dataclass(frozen=True)
@@ -132,19 +142,23 @@ class Rules:
     deny: list[Rule] = field(default_factory=list)
 
     def decide(self, use: Use, mode: str) -> Verdict:
-        if rule := next((each for each in self.deny if each.catches(use)), None):
+        if rule := next((rule for rule in self.deny if rule.catches(use)), None):
             return Verdict("deny", f"the rule {rule} denies it", is_fixed=True)
         if mode == "plan" and use.effect in (Effect.EDIT, Effect.RUN):
             return Verdict("deny", "plan mode changes nothing and runs no command", is_fixed=True)
-        if rule := next((each for each in self.ask if each.catches(use)), None):
+        if rule := next((rule for rule in self.ask if rule.catches(use)), None):
             return Verdict("ask", f"the rule {rule} asks for approval", is_fixed=True)
         if use.effect in _UNASKED[mode] or self._allows(use):
             return Verdict("allow")
         return Verdict("ask", f"{mode} mode asks for approval")
 
     def restricts(self, use: Use) -> bool:
-        """For what a call meets on its way, where nobody can be asked: a file in a search, a redirect."""
-        return any(rule.catches(use) for rule in (*self.deny, *(each for each in self.ask if each.pattern)))
+        """Whether a rule bars something that a call meets on its way, such as a file in a search or a redirect.
+
+        Nobody can be asked at that point, so an ask rule with a pattern bars it too.
+        """
+        asking = [rule for rule in self.ask if rule.pattern]
+        return any(rule.catches(use) for rule in (*self.deny, *asking))
 
     def _allows(self, use: Use) -> bool:
         """A command line is allowed if it is plain and each command in it is, or if a rule spells it out whole."""
@@ -154,4 +168,6 @@ class Rules:
         if any(rule.pattern in ("", "*", use.subject.strip()) for rule in rules):
             return True
         commands = plain_commands(use.subject)
-        return commands is not None and all(any(rule.grants(use.titled(each)) for rule in rules) for each in commands)
+        if commands is None:
+            return False
+        return all(any(rule.grants(use.titled(command)) for rule in rules) for command in commands)

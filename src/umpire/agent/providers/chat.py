@@ -47,7 +47,8 @@ def _text(text: str) -> Json:
 
 def _messages(request: Request, model: str) -> Iterator[Json]:
     turns = in_strict_turns(request.messages)
-    if Quirk.NO_SYSTEM_ROLE in request.quirks and isinstance(first := turns[0], User):
+    first = turns[0] if turns else None
+    if Quirk.NO_SYSTEM_ROLE in request.quirks and isinstance(first, User):
         turns[0] = replace(first, text=f"{request.system}\n\n{first.text}")
     else:
         yield {"role": "system", "content": request.system}
@@ -73,9 +74,9 @@ def _assistant(message: Assistant, model: str, quirks: frozenset[Quirk]) -> Json
 
     They are lost when a conversation is stored, or came from another model. A server that insists gets a stand-in.
     """
-    reasoning, *extras = message.native_parts(model) or [{}] * (1 + len(message.calls))
+    reasoning, *extras = message.native_parts(model) or [{}, *({} for _ in message.calls)]
     if Quirk.SIGNATURE_ON_EVERY_CALL in quirks and not any(extras):
-        extras = [_LOST_SIGNATURE] * len(extras)
+        extras = [_LOST_SIGNATURE for _ in extras]
     fields: Json = {"role": "assistant", "content": message.text}
     if message.calls:
         fields |= reasoning
@@ -125,7 +126,9 @@ class Reader(BaseReader):
         usage = table(event.get("usage") or table(event.get("x_groq")).get("usage"))
         self.tokens = inclusive_tokens(usage, "prompt_tokens", "completion_tokens") or self.tokens
         for choice in tables(event.get("choices"))[:1]:
-            delta = table(choice.get("delta") or (not self.text and not self._calls and choice.get("message")))
+            delta = table(choice.get("delta"))
+            if not choice.get("delta") and not self.text and not self._calls:
+                delta = table(choice.get("message"))  # the whole reply at once
             self._reason(delta)
             content = delta.get("content")
             self.say(string(content) or "".join(string(part.get("text")) for part in tables(content)))
@@ -136,43 +139,55 @@ class Reader(BaseReader):
         self.is_over = bool(self.stop and self.tokens and usage and not event.get("choices"))  # [DONE] may never come
 
     def message(self) -> Assistant:
-        calls = tuple(ToolCall(each.id, each.name or "unnamed", each.written) for each in self._calls)
-        return Assistant(self.text, calls, Native(self.model, [self._reasoning, *(c.extra for c in self._calls)]))
+        calls = tuple(ToolCall(call.id, call.name or "unnamed", call.written) for call in self._calls)
+        return Assistant(self.text, calls, Native(self.model, [self._reasoning, *(call.extra for call in self._calls)]))
 
     def _reason(self, delta: Json) -> None:
-        """It goes back under the name that it came with."""
+        """Collects the reasoning under the key that it came with, which is how the server wants it back."""
         key = "reasoning_content" if isinstance(delta.get("reasoning_content"), str) else "reasoning"
-        if isinstance(thought := delta.get(key), str):
+        thought = delta.get(key)
+        if isinstance(thought, str):
             self.thinking += thought
             self._reasoning[key] = self._reasoning.get(key, "") + thought
         for detail in tables(delta.get("reasoning_details")):
-            details = self._reasoning.setdefault("reasoning_details", [])
-            last = details[-1] if details else {}
-            if "data" in detail or not last or any(last.get(each) != detail.get(each) for each in ("type", "index")):
-                details.append(dict(detail))
-                continue
-            for name, value in detail.items():
-                last[name] = (
-                    string(last.get(name)) + string(value) if name in ("text", "summary") else value or last.get(name)
-                )
+            self._add_detail(detail)
+
+    def _add_detail(self, detail: Json) -> None:
+        """Starts a new entry of `reasoning_details`, or continues the last one."""
+        details = self._reasoning.setdefault("reasoning_details", [])
+        last = details[-1] if details else {}
+        if "data" in detail or not last or any(last.get(key) != detail.get(key) for key in ("type", "index")):
+            details.append(dict(detail))
+            return
+        for key, value in detail.items():
+            if key in ("text", "summary"):
+                last[key] = string(last.get(key)) + string(value)
+            else:
+                last[key] = value or last.get(key)
 
     def _extend(self, piece: Json) -> None:
         function = table(piece.get("function"))
-        id, name, written = string(piece.get("id")), string(function.get("name")), as_written(function.get("arguments"))
-        if any(each.is_repeated_by(piece.get("index"), id, name, written) for each in self._calls):
+        index, id = piece.get("index"), string(piece.get("id"))
+        name, written = string(function.get("name")), as_written(function.get("arguments"))
+        if any(call.is_repeated_by(index, id, name, written) for call in self._calls):
             return  # some servers send a finished call once more
-        call = self._continued(piece.get("index"), id, name, written)
+        call = self._continued(index, id, name, written)
         if call is None:
-            self._calls.append(call := _Call(piece.get("index"), id))
+            call = _Call(index, id)
+            self._calls.append(call)
             self.emit(Calling(name))
-        call.id, call.name = call.id or id, name if name.startswith(call.name) else call.name + name
+        call.id = call.id or id
+        call.name = name if name.startswith(call.name) else call.name + name
         call.written += written
         call.extra |= {key: value for key, value in piece.items() if key not in _CALL_KEYS and value}
 
     def _continued(self, index: object, id: str, name: str, written: str) -> _Call | None:
-        """Neither the index nor the id can be trusted: either may be missing, the same for all, or new each time."""
-        same_place = [each for each in self._calls if index is None or each.index == index]
-        call = next((each for each in reversed(same_place) if id and each.id == id), None)
+        """The call that a piece continues, or None if it starts a new one.
+
+        Neither the index nor the id can be trusted: either may be missing, the same for all, or new each time.
+        """
+        same_place = [call for call in self._calls if index is None or call.index == index]
+        call = next((call for call in reversed(same_place) if id and call.id == id), None)
         call = call or next(reversed(same_place), None)
         if call and name and call.name:
             has_new_id = bool(id and call.id and id != call.id)

@@ -113,7 +113,7 @@ def choose(settings: Settings, flags: Mapping[str, Any], profile: str = "") -> E
     provider, name = _split(label, settings)
     if stored.get("model", label) != label:
         is_same_provider = stored["model"].partition(":")[0] == provider
-        stored = _only(stored, _OF_ANY_MODEL + _OF_THE_PROVIDER * is_same_provider)
+        stored = _only(stored, _OF_ANY_MODEL + _OF_THE_PROVIDER if is_same_provider else _OF_ANY_MODEL)
     if flags.get("api_key_env"):
         stored.pop("api_key_cmd", None)
     fields = stored | _only(flags, tuple(ENDPOINT))

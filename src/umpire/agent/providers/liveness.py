@@ -19,11 +19,11 @@ _DEEPEST = 8
 
 
 class HeldOpen(httpx2.ReadError):
-    """The connection lives, and the reply does not."""
+    """The connection is open, but the reply makes no progress."""
 
 
 class Liveness:
-    """Silence is the connection's to time. This times what comes with no content: comments, pings, empty deltas."""
+    """Times how long only comments, pings and empty deltas have come. The connection's own timeout covers silence."""
 
     def __init__(self, stall_s: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._limit_s, self._clock = stall_s * KEEP_ALIVE_FACTOR, clock
@@ -42,7 +42,7 @@ class Liveness:
 
 
 def has_content(event: Json) -> bool:
-    """In any of the protocols. A report on the whole `response` repeats the request, and is no content."""
+    """Works for every protocol. A report on the whole `response` repeats the request, so it does not count."""
     if any(event.get(key) for key in _NEW_PART_KEYS):
         return True
     return any(_holds_text(key, value, 0) for key, value in event.items() if key != "response")

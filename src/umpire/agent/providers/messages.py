@@ -29,13 +29,15 @@ _ALWAYS_THINKS = re.compile(r"claude-(?:fable|mythos|opus-5[-.]5\b)")
 
 def body(request: Request, endpoint: Endpoint) -> Json:
     system: list[Json] = [{"type": "text", "text": request.system}]
-    messages = [_message(each, endpoint.label) for each in request.messages]
+    messages = [_message(message, endpoint.label) for message in request.messages]
     if endpoint.prompt_caching and request.tools:
         # The earlier mark finds the last request's entry, however many blocks have been added since.
-        for blocks in (system, *(each["content"] for each in messages[-1:-4:-2])):
+        for blocks in (system, *(message["content"] for message in messages[-1:-4:-2])):
             blocks[-1] = blocks[-1] | _CACHED
     fields = {"model": endpoint.name, "system": system, "messages": messages, "stream": True}
-    tools = [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in request.tools]
+    tools = [
+        {"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in request.tools
+    ]
     return fields | _output(endpoint, request) | ({"tools": tools} if tools else {})
 
 
@@ -76,19 +78,26 @@ def _message(message: Message, model: str) -> Json:
         return {"role": "user", "content": list(_user_blocks(message))}
     blocks: list[Json] = message.native_parts(model) or [
         {"type": "text", "text": message.text},
-        *[{"type": "tool_use"}] * len(message.calls),
+        *({"type": "tool_use"} for _ in message.calls),
     ]
-    calls = ({"type": "tool_use", "id": _id(c.id), "name": c.name, "input": c.sendable()} for c in message.calls)
+    calls = (
+        {"type": "tool_use", "id": _id(call.id), "name": call.name, "input": call.sendable()} for call in message.calls
+    )
     content: list[Json] = [next(calls) if block["type"] == "tool_use" else block for block in blocks]
-    return {"role": "assistant", "content": [each for each in content if each.get("text", "-").strip()]}
+    return {"role": "assistant", "content": [block for block in content if not _is_blank(block)]}
+
+
+def _is_blank(block: Json) -> bool:
+    return "text" in block and not block["text"].strip()
 
 
 def _user_blocks(message: User) -> Iterator[Json]:
     for result in message.results:
         content = [{"type": "text", "text": result.text}, *map(_image, result.images)] if result.images else result.text
-        yield {"type": "tool_result", "tool_use_id": _id(result.call_id), "content": content} | (
-            {"is_error": True} if result.is_error else {}
-        )
+        block: Json = {"type": "tool_result", "tool_use_id": _id(result.call_id), "content": content}
+        if result.is_error:
+            block["is_error"] = True
+        yield block
     yield from map(_image, message.images)
     if message.text:
         yield {"type": "text", "text": message.text}
@@ -99,7 +108,7 @@ def _image(image: Image) -> Json:
 
 
 def _id(given: str) -> str:
-    """Another provider may have made it, with characters that this one refuses."""
+    """Escapes the characters that Anthropic refuses in a call's id, which another provider may have made."""
     return re.sub(r"[^A-Za-z0-9_-]", lambda found: f"_{ord(found[0]):x}_", given)
 
 
@@ -108,7 +117,7 @@ class Reader(BaseReader):
         super().__init__(model, emit)
         self._blocks: list[Json] = []
         self._open: dict[int, Json] = {}
-        self._counts = [0] * len(_COUNTS)
+        self._counts = dict.fromkeys(_COUNTS, 0)
         self._kept_an_hour = 0
 
     def read(self, event: Json) -> None:
@@ -132,12 +141,12 @@ class Reader(BaseReader):
 
     def message(self) -> Assistant:
         calls = tuple(
-            ToolCall(string(each.get("id")), each["name"], each["partial_json"] or as_written(each.get("input")))
-            for each in self._blocks
-            if each["type"] == "tool_use"
+            ToolCall(string(block.get("id")), block["name"], block["partial_json"] or as_written(block.get("input")))
+            for block in self._blocks
+            if block["type"] == "tool_use"
         )
-        kept = [each for each in self._blocks if each["type"] in ("text", "tool_use", *_THINKING)]
-        has_thought = any(each["type"] in _THINKING for each in kept)
+        kept = [block for block in self._blocks if block["type"] in ("text", "tool_use", *_THINKING)]
+        has_thought = any(block["type"] in _THINKING for block in kept)
         return Assistant(self.text, calls, Native(self.model, kept, needs_same_past=True) if has_thought else None)
 
     def _start(self, given: Json) -> Json:
@@ -170,8 +179,8 @@ class Reader(BaseReader):
     def _count(self, holder: Json) -> None:
         """Counts are totals so far, and a later event may leave some out."""
         usage = table(holder.get("usage"))
-        self._counts = [whole(usage.get(key)) or known for key, known in zip(_COUNTS, self._counts, strict=True)]
+        self._counts = {key: whole(usage.get(key)) or known for key, known in self._counts.items()}
         self._kept_an_hour = whole(table(usage.get("cache_creation")).get(_ONE_HOUR)) or self._kept_an_hour
-        if any(self._counts):
-            fresh, output, read, written = self._counts
+        if any(self._counts.values()):
+            fresh, output, read, written = self._counts.values()
             self.tokens = Tokens(fresh, output, read, written, cache_write_1h=min(self._kept_an_hour, written))

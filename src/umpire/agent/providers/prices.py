@@ -16,7 +16,8 @@ _RESERVED_TOKENS = 128_000
 
 def usage(endpoint: Endpoint, tokens: Tokens) -> Usage:
     counts = tokens.input + tokens.cache_write, tokens.output, tokens.cache_read
-    if (stated := _stated_cost(endpoint, tokens)) is not None:
+    stated = _stated_cost(endpoint, tokens)
+    if stated is not None:
         return Usage(*counts, stated)
     listed = price_of_request(_model(endpoint), tokens)
     return Usage(*counts, listed, cost_is_estimate=listed is not None)
@@ -25,8 +26,9 @@ def usage(endpoint: Endpoint, tokens: Tokens) -> Usage:
 def context_window(endpoint: Endpoint) -> int:
     """The part of the listed window that input may fill. 0 if it is unknown."""
     listed = look_up(_model(endpoint), Tokens())
-    if not listed or not (window := listed.model.context_window):
+    if not listed or not listed.model.context_window:
         return 0
+    window = listed.model.context_window
     reserved = _RESERVED_TOKENS if _RESERVES_OUTPUT.search(listed.model.id) else endpoint.max_output_tokens
     return window - reserved if reserved < window / 2 else window
 

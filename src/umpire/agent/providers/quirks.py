@@ -36,7 +36,7 @@ _UNWANTED = (
 
 
 def _all_of(*patterns: str) -> re.Pattern[str]:
-    """Each of them, in any order."""
+    """Matches a text that holds all of the patterns, in any order."""
     return re.compile("".join(f"(?=.*?(?:{pattern}))" for pattern in patterns), re.DOTALL)
 
 
@@ -81,7 +81,7 @@ def suggested_by(complaint: str) -> Iterator[Quirk]:
 
 
 def suggested_by_overflow(message: str) -> tuple[Quirk, ...]:
-    """The room that is asked for the reply can fill a small window by itself, which no compaction mends."""
+    """The room reserved for the reply can fill a small window by itself, which compaction cannot fix."""
     words = message.lower().replace(",", "")
     counts = [int(digits) for digits in re.findall(r"\b\d{4,9}\b", words)]
     blames_the_reply = re.search(r"max_(?:new_)?tokens|completion|output", words)

@@ -36,22 +36,26 @@ def _user_items(message: User) -> Iterator[Json]:
         yield {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
     images = [*(image for result in message.results for image in result.images), *message.images]
     content = [{"type": "input_image", "image_url": image.url, "detail": "auto"} for image in images]
-    if content := content + [{"type": "input_text", "text": message.text}] * bool(message.text):
+    if message.text:
+        content.append({"type": "input_text", "text": message.text})
+    if content:
         yield {"type": "message", "role": "user", "content": content}
 
 
 def _assistant_items(message: Assistant, model: str) -> Iterator[Json]:
     """Items go back without their ids, which name nothing when nothing is stored."""
     calls = iter(message.calls)
-    for item in message.native_parts(model) or [
+    items: list[Json] = message.native_parts(model) or [
         {"type": "message", "content": [{"text": message.text}]},
-        *[{"type": "function_call"}] * len(message.calls),
-    ]:
+        *({"type": "function_call"} for _ in message.calls),
+    ]
+    for item in items:
+        text = _joined(item, "content")
         if item["type"] == "function_call":
             call = next(calls)
             arguments = json.dumps(call.sendable(), ensure_ascii=False)
             yield {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}
-        elif item["type"] == "message" and (text := _joined(item, "content")):
+        elif item["type"] == "message" and text:
             phase = {"phase": item["phase"]} if item.get("phase") else {}
             yield {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}], **phase}
         elif item["type"] == "reasoning" and (item.get("encrypted_content") or item.get("content")):
@@ -92,10 +96,12 @@ class Reader(BaseReader):
                 self.refusal += delta
             case "response.refusal.done":
                 self.refusal = string(event.get("refusal")) or self.refusal or "No reason was given."
-            case "response.function_call_arguments.delta" if item := self._open_call(event):
-                item["arguments"] = as_written(item.get("arguments")) + delta
-            case "response.function_call_arguments.done" if item := self._open_call(event):
-                item["arguments"] = event.get("arguments") or item.get("arguments")
+            case "response.function_call_arguments.delta":
+                if call := self._open_call(event):
+                    call["arguments"] = as_written(call.get("arguments")) + delta
+            case "response.function_call_arguments.done":
+                if call := self._open_call(event):
+                    call["arguments"] = event.get("arguments") or call.get("arguments")
             case str(kind) if kind in _ENDS:
                 self._end(table(event.get("response")), kind.removeprefix("response."))
             case None if "output" in event:
@@ -104,12 +110,12 @@ class Reader(BaseReader):
     def message(self) -> Assistant:
         calls = tuple(
             ToolCall(
-                string(each.get("call_id")), string(each.get("name")) or "unnamed", as_written(each.get("arguments"))
+                string(item.get("call_id")), string(item.get("name")) or "unnamed", as_written(item.get("arguments"))
             )
-            for each in self._items
-            if each["type"] == "function_call"
+            for item in self._items
+            if item["type"] == "function_call"
         )
-        is_whole = "".join(_joined(each, "content") for each in self._items if each["type"] == "message") == self.text
+        is_whole = "".join(_joined(item, "content") for item in self._items if item["type"] == "message") == self.text
         return Assistant(self.text, calls, Native(self.model, self._items) if is_whole else None)
 
     def _meant_by(self, event: Json, kind: object) -> list[_OpenItem]:
@@ -132,7 +138,8 @@ class Reader(BaseReader):
             self._finish(None, given)
 
     def _add(self, given: Json) -> Json:
-        self._items.append(item := given | {"type": string(given.get("type"))})
+        item = given | {"type": string(given.get("type"))}
+        self._items.append(item)
         if item["type"] == "function_call":
             self.emit(Calling(string(item.get("name"))))
         return item
@@ -141,7 +148,8 @@ class Reader(BaseReader):
         item = item or self._add(given)
         item |= {key: value for key, value in given.items() if value and key != "type"}
         if item["type"] == "message":
-            self.say("" if self._streamed else _joined(item, "content"))
+            if not self._streamed:
+                self.say(_joined(item, "content"))
             self._streamed = ""
             self._note_refusal(item)
         elif item["type"] == "reasoning":
@@ -156,10 +164,10 @@ class Reader(BaseReader):
         unfinished, unmatched = [item.fields for item in self._open], list(self._items)
         for given in tables(response.get("output")):
             self._note_refusal(given)
-            item = next((each for each in unmatched if each["type"] == given.get("type")), None)
-            if item is None or any(item is each for each in unfinished):
+            item = next((streamed for streamed in unmatched if streamed["type"] == given.get("type")), None)
+            if item is None or any(item is open_item for open_item in unfinished):
                 self._finish(item, given)
-            unmatched = [each for each in unmatched if each is not item]
+            unmatched = [streamed for streamed in unmatched if streamed is not item]
         self.tokens = inclusive_tokens(table(response.get("usage")), "input_tokens", "output_tokens")
         status = event if event in ("incomplete", "failed") else string(response.get("status")) or event
         self.stop = string(table(response.get("incomplete_details")).get("reason")) or status

@@ -15,7 +15,7 @@ _FIELD = re.compile(r"(data|event|error|id|retry|): ?")
 
 
 class NotTheProtocol(ValueError):
-    """Its text is what came instead."""
+    """The response is not in the protocol. The message is what came instead."""
 
 
 def documents(chunks: Iterable[bytes]) -> Iterator[Json]:
@@ -29,10 +29,11 @@ def documents(chunks: Iterable[bytes]) -> Iterator[Json]:
         field = _FIELD.match(line)
         is_stream |= bool(field)
         if not field and line.strip():
-            if not other and (document := _parsed(line)) is not None:
-                yield document
-            else:
+            document = None if other else _parsed(line)
+            if document is None:
                 other.append(line)
+            else:
+                yield document
         elif not field:
             if data.strip() and name == "error":
                 yield {"error": data}
@@ -42,16 +43,30 @@ def documents(chunks: Iterable[bytes]) -> Iterator[Json]:
         elif field[1] == "event":
             name = line[field.end() :].strip()
         elif field[1] in ("data", "error"):
-            name, data = "error" if field[1] == "error" else name, data + line[field.end() :] + "\n"
+            if field[1] == "error":
+                name = "error"
+            data += line[field.end() :] + "\n"
             if data.strip() == "[DONE]":
                 return
-            if (document := _parsed(data)) is not None:
-                yield {"error": document} if name == "error" else {"type": name} | document if name else document
+            document = _parsed(data)
+            if document is not None:
+                yield _named(name, document)
                 name = data = ""
     if other and not is_stream:
-        if (document := _parsed(body := "\n".join(other))) is None:
-            raise NotTheProtocol(body)
-        yield document
+        yield _whole_body("\n".join(other))
+
+
+def _named(event_name: str, document: Json) -> Json:
+    if event_name == "error":
+        return {"error": document}
+    return {"type": event_name} | document if event_name else document
+
+
+def _whole_body(body: str) -> Json:
+    document = _parsed(body)
+    if document is None:
+        raise NotTheProtocol(body)
+    return document
 
 
 def _parsed(text: str) -> Json | None:
@@ -59,7 +74,8 @@ def _parsed(text: str) -> Json | None:
         value = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return None
-    value = value[0] if isinstance(value, list) and len(value) == 1 else value  # Google wraps its errors so
+    if isinstance(value, list) and len(value) == 1:  # Google wraps its errors in a list
+        value = value[0]
     return value if isinstance(value, dict) else None
 
 
@@ -67,8 +83,11 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
     """Only CR and LF end a line: U+2028 and its kin may stand unescaped in JSON."""
     decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
     pending, size, after_return = "", 0, False
-    for chunk in filter(None, chunks):
-        if (size := size + len(chunk)) > MAX_BYTES:
+    for chunk in chunks:
+        if not chunk:
+            continue
+        size += len(chunk)
+        if size > MAX_BYTES:
             raise NotTheProtocol(f"more than {MAX_BYTES >> 20} MiB")
         text = decoder.decode(chunk)
         *ends, rest = _LINE_END.split(text.removeprefix("\n") if after_return else text)

@@ -112,7 +112,7 @@ class Transport:
         return well_formed(json.dumps(body, ensure_ascii=False)).encode()
 
     def _remedy(self, request: Request, suggested: tuple[Quirk, ...]) -> Quirk | None:
-        """The first that would change this request."""
+        """The first of the suggested quirks that would change this request."""
         for quirk in suggested:
             if self._content(replace(request, quirks=request.quirks | {quirk})) != self._content(request):
                 return quirk
@@ -194,7 +194,7 @@ def _by_stop_reason(reader: BaseReader, most_tokens: int) -> Failure | None:
     if reader.refusal:
         return Failure(Kind.POLICY_REJECTION, flatten(f"The model refused: {reader.refusal}", 500))
     if not stop:
-        unrun = " Its tool calls were not run." * has_calls
+        unrun = " Its tool calls were not run." if has_calls else ""
         return Failure(Kind.PROTOCOL_ERROR, f"The reply ended without a stop reason.{unrun}")
     if failure := classify(200, {}, {"stop_reason": stop}, now=time.time()):
         return Failure(failure.kind, f"{_MEANINGS.get(failure.kind, 'The reply failed')} (stop reason {stop}).")

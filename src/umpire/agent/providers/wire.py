@@ -46,7 +46,8 @@ class Reply:
 
     @property
     def context_tokens(self) -> int:
-        return sum(filter(None, (self.usage.input_tokens, self.usage.cache_read_tokens, self.usage.output_tokens)))
+        counts = (self.usage.input_tokens, self.usage.cache_read_tokens, self.usage.output_tokens)
+        return sum(count or 0 for count in counts)
 
 
 class BaseReader(ABC):
@@ -64,7 +65,7 @@ class BaseReader(ABC):
 
     @abstractmethod
     def message(self) -> Assistant:
-        """So far. It holds every tool call that has begun."""
+        """The reply so far, with every tool call that has begun."""
 
     def say(self, text: str) -> None:
         if text:
@@ -89,7 +90,7 @@ def table(value: object) -> Json:
 
 
 def tables(value: object) -> list[Json]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def string(value: object) -> str:
@@ -102,7 +103,9 @@ def whole(value: Any) -> int:
 
 def as_written(arguments: object) -> str:
     """Some servers send arguments as an object, where the protocol has text."""
-    return arguments if isinstance(arguments, str) else "" if arguments is None else json.dumps(arguments)
+    if arguments is None:
+        return ""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 def inclusive_tokens(usage: Json, prompt: str, completion: str) -> Tokens | None:
@@ -128,7 +131,10 @@ def inclusive_tokens(usage: Json, prompt: str, completion: str) -> Tokens | None
 
 
 def _first_count(counts: Json, *names: str) -> int:
-    return next(filter(None, (whole(counts.get(name)) for name in names)), 0)
+    for name in names:
+        if count := whole(counts.get(name)):
+            return count
+    return 0
 
 
 def _stated_cost(usage: Json) -> float | None:

@@ -44,27 +44,26 @@ def is_command(line: str) -> bool:
 
 
 class Commands:
-    """Each is the method of its name."""
+    """Each command is the method of the same name."""
 
     def __init__(self, conversation: Conversation, view: View, images: list[Image]) -> None:
-        self._talk, self._view, self.images = conversation, view, images
+        self._conversation, self._view, self.images = conversation, view, images
 
     def run(self, line: str) -> bool:
         """False if the line is a prompt."""
         if not is_command(line):
             return False
         word, _, argument = line.strip().partition(" ")
-        if (word := _OTHER_NAMES.get(word, word)) not in _HELP:
+        word = _OTHER_NAMES.get(word, word)
+        if word not in _HELP:
             close = get_close_matches(word, _HELP, 2)
-            raise UmpireError(
-                f"There is no {word}. "
-                + (f"Did you mean {' or '.join(close)}?" if close else "/help lists the commands.")
-            )
+            fix = f"Did you mean {' or '.join(close)}?" if close else "/help lists the commands."
+            raise UmpireError(f"There is no {word}. {fix}")
         getattr(self, word[1:])(argument.strip())
         return True
 
     def choices(self, command: str) -> Mapping[str, str]:
-        profiles = self._talk.config.settings["profiles"]
+        profiles = self._conversation.config.settings["profiles"]
         return {
             "": {name: about for name, (_, about) in _HELP.items()},
             "/mode": dict.fromkeys(prompt.MODES, ""),
@@ -73,42 +72,48 @@ class Commands:
 
     def model(self, name: str) -> None:
         if name:
-            self._talk.switch_model(self._talk.config.other_endpoint(name, self._talk.model.endpoint))
-        endpoint, profiles = self._talk.model.endpoint, "" if name else ", ".join(self.choices("/model"))
-        place = self._talk.keys.scrub(endpoint.url)
-        self._view.say(f"The model is {endpoint.label}, at {place}." + f" Profiles: {profiles}." * bool(profiles))
+            self._conversation.switch_model(
+                self._conversation.config.other_endpoint(name, self._conversation.model.endpoint)
+            )
+        endpoint, profiles = self._conversation.model.endpoint, self.choices("/model")
+        text = f"The model is {endpoint.label}, at {self._conversation.keys.scrub(endpoint.url)}."
+        if profiles and not name:
+            text += f" Profiles: {', '.join(profiles)}."
+        self._view.say(text)
 
     def mode(self, name: str) -> None:
         if name and name not in prompt.MODES:
             raise UmpireError(f"`{flatten(name, 40)}` is not a mode. Use one of: {', '.join(prompt.MODES)}.")
         if name:
-            self._talk.switch_mode(name)
-        self._view.say(f"The permission mode is {self._talk.gate.mode}.")
+            self._conversation.switch_mode(name)
+        self._view.say(f"The permission mode is {self._conversation.gate.mode}.")
 
     def cost(self, _: str) -> None:
-        meter, window = self._talk.meter, self._talk.model.context_window
+        meter, window = self._conversation.meter, self._conversation.model.context_window
         lines = [f"{model}: {render.spending(usage)}" for model, usage in meter.by_model.items()]
-        lines += [f"In all: {render.spending(meter.usage)}"] * (len(lines) > 1)
-        held = (
-            f"The context holds about {self._talk.agent.history.tokens:,} tokens{f' of {window:,}' if window else ''}."
-        )
-        self._view.say("\n".join([*(lines or ["Nothing is spent yet."]), held]))
+        if not lines:
+            lines.append("Nothing is spent yet.")
+        elif len(lines) > 1:
+            lines.append(f"In all: {render.spending(meter.usage)}")
+        of_window = f" of {window:,}" if window else ""
+        lines.append(f"The context holds about {self._conversation.agent.history.tokens:,} tokens{of_window}.")
+        self._view.say("\n".join(lines))
 
     def compact(self, focus: str) -> None:
         with self._view.working("Compacting"):
-            if not self._talk.agent.compact(focus, keep_recent=False):
+            if not self._conversation.agent.compact(focus, keep_recent=False):
                 raise UmpireError("There is nothing to compact yet.")
-        self._talk.save()
+        self._conversation.save()
 
     def diff(self, _: str) -> None:
-        changes = self._talk.workspace.journal.diff()
+        changes = self._conversation.workspace.journal.diff()
         self._view.block(render.diff(changes, names=True) if changes else Text("The agent has changed no file."))
 
     def undo(self, _: str) -> None:
-        names = ", ".join(self._talk.workspace.journal.undo())
-        self._talk.workspace.disturb_jobs()
-        self._talk.agent.history.note(f"The user undid your latest changes to: {names}.")
-        self._talk.save()
+        names = ", ".join(self._conversation.workspace.journal.undo())
+        self._conversation.workspace.disturb_jobs()
+        self._conversation.agent.history.note(f"The user undid your latest changes to: {names}.")
+        self._conversation.save()
         self._view.say(f"Undid the changes to {names}.")
 
     def image(self, path: str) -> None:
@@ -118,7 +123,7 @@ class Commands:
         self._view.say(f"{count(len(self.images), 'image')} will go with the next prompt.")
 
     def jobs(self, id: str) -> None:
-        jobs = self._talk.workspace.processes.jobs
+        jobs = self._conversation.workspace.processes.jobs
         if id and id not in jobs:
             raise UmpireError(f"There is no job `{flatten(id, 40)}`. /jobs lists them.")
         if id:
@@ -127,13 +132,15 @@ class Commands:
 
     def resume(self, id: str) -> None:
         if not id:
-            self._view.say(sessions.listing(self._talk.session.root) or "This folder has no saved conversation.")
+            self._view.say(
+                sessions.listing(self._conversation.session.root) or "This folder has no saved conversation."
+            )
             return
-        self._talk.switch_session(sessions.resume(self._talk.session.root, id))
+        self._conversation.switch_session(sessions.resume(self._conversation.session.root, id))
         self.recap()
 
     def clear(self, _: str) -> None:
-        self._talk.switch_session(sessions.Session(self._talk.session.root))
+        self._conversation.switch_session(sessions.Session(self._conversation.session.root))
         self._view.say("This is a new conversation.")
 
     def help(self, _: str) -> None:
@@ -144,10 +151,11 @@ class Commands:
         raise EOFError
 
     def recap(self) -> None:
-        """Where a resumed conversation had got to."""
-        session = self._talk.session
+        """Shows the last prompt and reply of a resumed conversation."""
+        session = self._conversation.session
         self._view.say(f"Resumed {session.id}, after {count(len(session.history.prompts), 'prompt')}.", "dim")
-        for last in session.history.prompts[-1:]:
-            self._view.echo(flatten(last, 400))
-        if session.history.messages and isinstance(reply := session.history.messages[-1], Assistant):
-            self._view.block(render.Markdown(reply.text))
+        if session.history.prompts:
+            self._view.echo(flatten(session.history.prompts[-1], 400))
+        match session.history.messages:
+            case [*_, Assistant(text=reply)]:
+                self._view.block(render.Markdown(reply))

@@ -51,7 +51,7 @@ class Entry:
         return text
 
     def consent(self, question: Question) -> Consent:
-        """It takes a whole line, so that a key meant for something else approves nothing."""
+        """Asks for permission. The answer is a whole line, so that a stray key approves nothing."""
         with self._view.paused():
             answers: PromptSession[str] = PromptSession([("class:mark", "Allow? ")], style=_STYLE)
             self._typeahead.read()  # so that nothing typed before the question can answer it
@@ -68,7 +68,7 @@ class Entry:
         return Consent(False, message="" if answer.lower() in ("n", "no") else answer)
 
     def _show(self, question: Question) -> None:
-        """All of it, however long: nothing is approved unseen."""
+        """Shows the whole call, however long, so that nothing is approved unseen."""
         use, show = question.use, self._view.console.print
         if use.effect is Effect.EDIT:
             show(Text.assemble(("? ", "yellow"), (use.tool, "bold"), f" {revealed(use.subject)}"))
@@ -78,7 +78,7 @@ class Entry:
             show(Padding(Text(revealed(use.subject)), (0, 0, 0, 4), expand=False))
         if question.reason:
             show(Text(f"  {question.reason[:1].upper()}{question.reason[1:]}.", "yellow"))
-        always = f"a: always, for {question.always} · " * bool(question.always)
+        always = f"a: always, for {question.always} · " if question.always else ""
         show(Text(f"  y: yes · {always}n: no · or say what to do instead", "dim"))
 
 

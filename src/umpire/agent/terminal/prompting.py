@@ -10,7 +10,10 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def read_line(session: PromptSession[str], default: str = "") -> str:
-    """A signal closes the prompt, and takes effect after it. Raised at once, it may be lost in a task of the prompt."""
+    """A signal closes the prompt first, and takes effect afterwards.
+
+    If it raised at once, the exception might be lost in one of the prompt's asyncio tasks.
+    """
     received: list[int] = []
     app = session.app
 

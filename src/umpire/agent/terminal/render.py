@@ -19,6 +19,7 @@ from umpire.system.text import count
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])  # `Vec<T>` is no tag
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_DIFF_STYLES = {"-": "red", "+": "green"}
 
 
 class _Code(markdown.CodeBlock):
@@ -44,9 +45,8 @@ class Markdown(markdown.Markdown):
             token.type, token.tag, token.nesting, token.content = "text", "", 0, "__"  # as in __init__.py
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        segments = (
-            each for part in super().__rich_console__(console, options) for each in _segments(console, part, options)
-        )
+        parts = super().__rich_console__(console, options)
+        segments = (segment for part in parts for segment in _segments(console, part, options))
         lines = [_trimmed(line) for line in Segment.split_lines(segments)]
         filled = [at for at, line in enumerate(lines) if line] or [0]
         for line in lines[filled[0] : filled[-1] + 1][-self._last_lines :]:
@@ -61,8 +61,9 @@ def _trimmed(line: list[Segment]) -> list[Segment]:
     """An entity such as `&#x202e;` becomes a character only now, so the text is cleaned again."""
     while line and not line[-1].text.strip():
         line.pop()
-    last = len(line) - 1
-    return [Segment(plain(each.text.rstrip() if at == last else each.text), each.style) for at, each in enumerate(line)]
+    if line:
+        line[-1] = Segment(line[-1].text.rstrip(), line[-1].style)
+    return [Segment(plain(segment.text), segment.style) for segment in line]
 
 
 def settled(text: str) -> int:
@@ -80,12 +81,18 @@ def diff(text: str, *, names: bool = False, most: int = 0) -> Text:
     for line in revealed(text).expandtabs(4).split("\n"):
         if left:
             mark = line[:1]
-            number, style = (old, "red") if mark == "-" else (new, "green" if mark == "+" else "")
-            lines.append(Text.assemble((f"{number:>5} ", "dim"), (line, style)))
-            old, new, left = old + (mark != "+"), new + (mark != "-"), left - 1 - (mark == " ")
+            number = old if mark == "-" else new
+            lines.append(Text.assemble((f"{number:>5} ", "dim"), (line, _DIFF_STYLES.get(mark, ""))))
+            if mark != "+":
+                old += 1
+            if mark != "-":
+                new += 1
+            left -= 2 if mark == " " else 1
         elif hunk := _HUNK.match(line):
-            lines += [Text("    ⋮", "dim")] * bool(old or new)
-            old, new, left = int(hunk[1]), int(hunk[3]), int(hunk[2] or 1) + int(hunk[4] or 1)
+            if old or new:
+                lines.append(Text("    ⋮", "dim"))
+            old, new = int(hunk[1]), int(hunk[3])
+            left = int(hunk[2] or 1) + int(hunk[4] or 1)
         elif line.startswith("@@"):
             lines.append(Text(f"      {line.strip('@ ')}", "dim"))
         elif line.startswith("--- "):

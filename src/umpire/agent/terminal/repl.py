@@ -24,7 +24,7 @@ from umpire.agent.terminal.commands import Commands, is_command
 from umpire.agent.terminal.entry import Entry
 from umpire.agent.terminal.typeahead import Typeahead
 from umpire.agent.terminal.view import View
-from umpire.agent.text import plain
+from umpire.agent.text import join_nonempty, plain
 from umpire.failures.envelope import Envelope
 from umpire.failures.kinds import Failure, Kind
 from umpire.system.errors import UmpireError
@@ -37,54 +37,60 @@ class Repl:
     def __init__(self, config: Config, session: Session, images: list[Image], transcript: Path | None) -> None:
         self._typeahead = Typeahead(get_app_session().input)
         self._view = View(self._typeahead)
-        self._talk = Conversation(config, session, self._view, transcript)
-        self._commands = Commands(self._talk, self._view, images)
+        self._conversation = Conversation(config, session, self._view, transcript)
+        self._commands = Commands(self._conversation, self._view, images)
         self._entry = Entry(self._view, self._typeahead, self._commands.choices, self._status)
 
     def run(self, allow_signals: Callable[[], None]) -> Envelope:
-        """A turn that fails does not end it. Raises only UmpireError, for bad configuration."""
+        """A failed turn does not end the conversation. Raises only UmpireError, for bad configuration."""
         try:
             with modes.silenced():
                 allow_signals()
                 self._greet()
                 self._converse()
         except UmpireError as error:
-            self._talk.close(failure=Failure(Kind.HARNESS_ERROR, str(error)))
+            self._conversation.close(failure=Failure(Kind.HARNESS_ERROR, str(error)))
             raise
         except Stop as stop:
-            return self._talk.close(failure=stop.failure, attempts=stop.attempts)
+            return self._conversation.close(failure=stop.failure, attempts=stop.attempts)
         except (KeyboardInterrupt, Exception) as error:
-            return self._talk.close(failure=failure_of(Interrupted(signal.SIGHUP) if modes.is_gone() else error))
-        return self._talk.close()
+            return self._conversation.close(
+                failure=failure_of(Interrupted(signal.SIGHUP) if modes.is_gone() else error)
+            )
+        return self._conversation.close()
 
     def _greet(self) -> None:
-        talk, home = self._talk, os.path.expanduser("~")
-        root = talk.session.root
+        conversation, home = self._conversation, os.path.expanduser("~")
+        root = conversation.session.root
         place = f"~/{root.relative_to(home)}".removesuffix("/.") if root.is_relative_to(home) else str(root)
-        read = f"Read {', '.join(talk.instructions)}. " * bool(talk.instructions)
+        read = f"Read {', '.join(conversation.instructions)}. " if conversation.instructions else ""
         self._view.block(
-            Text.assemble((f"umpire agent {__version__}", "bold"), plain(f" · {talk.model.endpoint.label} · {place}")),
+            Text.assemble(
+                (f"umpire agent {__version__}", "bold"), plain(f" · {conversation.model.endpoint.label} · {place}")
+            ),
             Text(plain(f"{read}/help lists the commands."), "dim"),
         )
         with self._view.working("Starting"):
-            talk.open(self._entry.consent, self._steering)
-        if talk.session.history.prompts:
+            conversation.open(self._entry.consent, self._steering)
+        if conversation.session.history.prompts:
             self._commands.recap()
 
     def _converse(self) -> None:
-        last_refusal = 0.0
+        last_ctrl_c = 0.0
         with suppress(EOFError):
             while True:
                 try:
                     self._handle(self._entry.prompt())
                 except KeyboardInterrupt as error:
-                    _unless_ctrl_c(error)
-                    if time.monotonic() - last_refusal < _TWICE_WITHIN_S:
+                    _reraise_unless_ctrl_c(error)
+                    if time.monotonic() - last_ctrl_c < _TWICE_WITHIN_S:
                         break
-                    last_refusal = time.monotonic()
+                    last_ctrl_c = time.monotonic()
                     self._view.say("Press Ctrl-C again, or Ctrl-D, to leave.", "dim")
-        if self._talk.session.history.prompts:
-            self._view.console.print(Text(f"To go on later: umpire agent --resume {self._talk.session.id}", "dim"))
+        if self._conversation.session.history.prompts:
+            self._view.console.print(
+                Text(f"To go on later: umpire agent --resume {self._conversation.session.id}", "dim")
+            )
 
     def _handle(self, line: str) -> None:
         try:
@@ -93,14 +99,16 @@ class Repl:
             return
         except Stop as stop:
             if stop.failure.kind is Kind.AUTHENTICATION:
-                self._talk.model.close()  # `api_key_cmd` may give a fresh key next time
-            self._view.say(f"Stopped ({stop.failure.kind}): {self._talk.keys.scrub(stop.failure.message)}", "red")
+                self._conversation.model.close()  # `api_key_cmd` may give a fresh key next time
+            self._view.say(
+                f"Stopped ({stop.failure.kind}): {self._conversation.keys.scrub(stop.failure.message)}", "red"
+            )
         except UmpireError as error:
             self._view.say(str(error), "red")
         except OSError as error:
             self._view.say(f"{error.filename}: {error.strerror}." if error.filename else str(error), "red")
         except KeyboardInterrupt as error:
-            _unless_ctrl_c(error)
+            _reraise_unless_ctrl_c(error)
             self._view.say("Cancelled.", "yellow")
         self._typeahead.unsend()
 
@@ -109,28 +117,28 @@ class Repl:
 
     def _take_turn(self, prompt: str) -> None:
         images, self._commands.images = self._commands.images, []
-        self._talk.workspace.journal.begin_turn()
+        self._conversation.workspace.journal.begin_turn()
         try:
-            with self._view.working("Thinking"), self._talk.turn():
-                self._talk.ask(prompt, images)
+            with self._view.working("Thinking"), self._conversation.turn():
+                self._conversation.ask(prompt, images)
         except KeyboardInterrupt:
-            self._talk.agent.history.note("The user interrupted that turn.")
+            self._conversation.agent.history.note("The user interrupted that turn.")
             raise
 
     def _status(self) -> str:
-        talk, usage = self._talk, self._talk.meter.usage
-        window = talk.model.context_window if talk.meter.by_model else 0
-        running = len(talk.workspace.processes.running)
+        conversation, usage = self._conversation, self._conversation.meter.usage
+        window = conversation.model.context_window if conversation.meter.by_model else 0
+        running = len(conversation.workspace.processes.running)
         parts = (
-            talk.model.endpoint.label,
-            f"{talk.gate.mode} mode",
-            f"{talk.agent.history.tokens / window:.0%} of the context" if window else "",
+            conversation.model.endpoint.label,
+            f"{conversation.gate.mode} mode",
+            f"{conversation.agent.history.tokens / window:.0%} of the context" if window else "",
             f"${usage.cost_usd:.2f}" if usage.cost_usd else "",
             f"{running} in the background" if running else "",
         )
-        return " · ".join(filter(None, parts))
+        return join_nonempty(" · ", parts)
 
 
-def _unless_ctrl_c(error: KeyboardInterrupt) -> None:
+def _reraise_unless_ctrl_c(error: KeyboardInterrupt) -> None:
     if ends_conversation(error):
         raise error

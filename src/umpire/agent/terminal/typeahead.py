@@ -12,6 +12,8 @@ from prompt_toolkit.input.typeahead import get_typeahead
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 
+from umpire.agent.text import join_nonempty
+
 _ENTER = (Keys.ControlM, Keys.ControlJ)  # outside a prompt, the terminal turns the first into the second
 _MOST_READS = 1024  # of a KiB each; a terminal that has hung up is always ready
 
@@ -38,7 +40,7 @@ class Typeahead:
                 self._press(press)
 
     def take(self, is_wanted: Callable[[str], bool]) -> list[str]:
-        """Those of the lines that have been sent by now."""
+        """Removes and returns the wanted lines among those sent so far."""
         self.read()
         with self._lock:
             taken = [line for line in self.lines if is_wanted(line)]
@@ -55,9 +57,9 @@ class Typeahead:
         return draft
 
     def unsend(self) -> None:
-        """The lines were meant for a turn that has stopped short, so the user may want to change them."""
+        """Turns the sent lines back into a draft. Their turn stopped short, so the user may want to change them."""
         with self._lock:
-            self.draft = "\n".join(filter(None, [*self.lines, self.draft]))
+            self.draft = join_nonempty("\n", [*self.lines, self.draft])
             self.lines = []
 
     def _press(self, press: KeyPress) -> None:

@@ -130,7 +130,8 @@ class View:
         status = Text(flatten(self._doing, 200))
         status.truncate(max(8, self.console.width - len(suffix) - 3), overflow="ellipsis")
         self._spinner.update(text=Text.assemble(status, (suffix, "dim")), style="cyan")
-        if not (text := self._unsettled).strip():
+        text = self._unsettled  # read once, as the main thread may change it
+        if not text.strip():
             return Group(self._spinner, *typed)
         room = max(1, self.console.height - 4 - len(typed))
         return Group(render.Markdown(text, last_lines=room), Text(), self._spinner, *typed)
@@ -167,19 +168,22 @@ def _line(text: str, style: str = "") -> Text:
 
 
 def _outcome(event: events.Finished) -> Iterator[RenderableType]:
-    result, (tool, _, rest) = event.result, event.title.partition("(")
-    yield Text.assemble(("● ", "red" if result.is_error else "green"), (tool, "bold"), f"({rest}" * bool(rest))
+    result = event.result
+    tool, _, rest = event.title.partition("(")
+    yield Text.assemble(("● ", "red" if result.is_error else "green"), (tool, "bold"), f"({rest}" if rest else "")
     lines = result.text.strip("\n").split("\n")
     if tool in _COUNTED and not result.is_error and len(lines) > 1:
         yield _line(f"  {count(len(lines), _COUNTED[tool])}", "dim")
     elif event.diff:
         yield render.diff(event.diff, most=_DIFF_LINES)
-        yield from [Padding(Text(plain("\n".join(lines[1:])), "yellow"), (0, 0, 0, 2), expand=False)] * (len(lines) > 1)
+        if notes := lines[1:]:
+            yield Padding(Text(plain("\n".join(notes)), "yellow"), (0, 0, 0, 2), expand=False)
     elif tool == "TodoWrite":
         yield from (_line(f"  {line}", {"[x]": "dim", "[>]": "bold"}.get(line[:3], "")) for line in lines)
     elif result.is_error and len(lines) <= _OUTPUT_LINES:
         yield Padding(Text(plain("\n".join(lines))[:1500], "dim"), (0, 0, 0, 2), expand=False)
     else:
         hidden = len(lines) - _OUTPUT_LINES
-        yield from [_line(f"  … {count(hidden, 'earlier line')}", "dim")] * (hidden > 0)
+        if hidden > 0:
+            yield _line(f"  … {count(hidden, 'earlier line')}", "dim")
         yield from (_line(f"  {line}", "dim") for line in lines[-_OUTPUT_LINES:])

@@ -15,6 +15,7 @@ from umpire.agent.journal import Journal
 from umpire.agent.messages import Image, Json
 from umpire.agent.permissions.rules import Effect, Rules, Use
 from umpire.agent.providers.wire import ToolSpec
+from umpire.agent.text import join_nonempty
 from umpire.agent.tools.processes import Processes
 from umpire.guard import Guard, Ruling
 from umpire.system.confine import confine
@@ -66,17 +67,18 @@ class Workspace:
 
     def report_jobs(self) -> str:
         """Tells the guard of the jobs that have ended by themselves. Returns its notes."""
-        notes = []
+        rulings = []
         for job in self.processes.jobs.values():
             if job.call and not job.was_stopped and job.process.exit_code is not None:
-                ended, call, job.call = job.process.wait(), job.call, ""
-                notes.append(
+                ended = job.process.wait()
+                call, job.call = job.call, ""
+                rulings.append(
                     self.guard.after_command(job.command, ended.exit_code, ended.stdout, call=call, cut=ended.cut)
                 )
-        return "\n".join(each.message for each in notes if each.message)
+        return join_nonempty("\n", (ruling.message for ruling in rulings))
 
     def disturb_jobs(self) -> None:
-        """Files are about to change, so nobody will know which version a running check has tested."""
+        """Stops reporting running jobs to the guard: files are about to change under any check that they run."""
         for job in self.processes.running:
             job.call = ""
 
@@ -118,7 +120,7 @@ def _portable(schema: Any, definitions: Json) -> Json:
         return _portable(definitions[reference.rpartition("/")[2]], definitions)
     kept = {key: value for key, value in schema.items() if key in _KEYWORDS}
     if "properties" in kept:
-        kept["properties"] = {name: _portable(each, definitions) for name, each in kept["properties"].items()}
+        kept["properties"] = {name: _portable(inner, definitions) for name, inner in kept["properties"].items()}
     if "items" in kept:
         kept["items"] = _portable(kept["items"], definitions)
     return kept

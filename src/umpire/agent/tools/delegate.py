@@ -23,7 +23,7 @@ class Agent(Arguments):
 
 
 def delegating_to(work: Callable[[str], str]) -> Tool:
-    """Starting one needs no approval, since each call that it makes passes the parent's own gate."""
+    """The tool that starts a sub-agent. It needs no approval, since each of its calls passes the parent's gate."""
 
     def run(prompt: str) -> Output:
         try:
@@ -33,8 +33,8 @@ def delegating_to(work: Callable[[str], str]) -> Tool:
                 raise  # the limits and the provider are the parent's too
             raise ToolError(f"The sub-agent stopped with {stop.failure.kind}: {stop.failure.message}") from None
 
-    return Agent.tool(
-        lambda given, call: Action(
-            Use("Agent", Effect.READ, given.description or given.prompt), lambda: run(given.prompt)
-        )
-    )
+    def plan(arguments: Agent, call: str) -> Action:
+        use = Use("Agent", Effect.READ, arguments.description or arguments.prompt)
+        return Action(use, lambda: run(arguments.prompt))
+
+    return Agent.tool(plan)

@@ -46,18 +46,17 @@ class Read(Arguments):
             raise ToolError(f"{name} is a binary file of {path.stat().st_size:,} bytes. Inspect it with Bash.")
         shown: list[str] = []
         room, number = 2 * MAX_OUTPUT, 0
-        with path.open(
-            encoding="utf-16" if start.startswith(_UTF16) else "utf-8-sig", errors="replace", newline="\n"
-        ) as file:
+        encoding = "utf-16" if start.startswith(_UTF16) else "utf-8-sig"
+        with path.open(encoding=encoding, errors="replace", newline="\n") as file:
             for number, line in enumerate(_bounded_lines(file), 1):
                 if len(shown) >= self.limit or room < 0:
                     return Output("\n".join([*shown, f"[The file goes on. Read from offset {number} for more.]"]))
                 if number >= self.offset:
                     shown.append(f"{number:>6}\t{line}")
                     room -= len(shown[-1])
-        return Output(
-            "\n".join(shown) or (f"{name} has only {count(number, 'line')}." if number else f"{name} is empty.")
-        )
+        if shown:
+            return Output("\n".join(shown))
+        return Output(f"{name} has only {count(number, 'line')}." if number else f"{name} is empty.")
 
 
 class Write(Arguments):
@@ -94,18 +93,20 @@ class Edit(Arguments):
 
     def _plan(self, workspace: Workspace, call: str, path: Path, use: Use) -> Action:
         old, name = _current(path, use.subject), use.subject
-        wanted, given = (well_formed(each).replace("\r\n", "\n") for each in (self.old_string, self.new_string))
+        wanted, given = (well_formed(text).replace("\r\n", "\n") for text in (self.old_string, self.new_string))
         if not wanted and not old:
             return _change(workspace, call, use, path, old, given.encode(), f"Created {name}.")
         if old is None:
             raise ToolError(f"{name} does not exist. Find it with Glob, or create it with Write.")
         if not wanted or wanted == given:
             raise ToolError("`old_string` must hold the text to replace, and differ from `new_string`.")
-        if (found := decode(old).count(wanted)) == 0:
-            raise ToolError(f"`old_string` is not in {name}. {_near_miss(decode(old), wanted)}")
+        text = decode(old)
+        found = text.count(wanted)
+        if not found:
+            raise ToolError(f"`old_string` is not in {name}. {_near_miss(text, wanted)}")
         if found > 1 and not self.replace_all:
             raise ToolError(f"`old_string` occurs {found} times in {name}. Add lines around it, or set `replace_all`.")
-        if not given.isascii() and well_formed(decode(old)) != decode(old):
+        if not given.isascii() and well_formed(text) != text:
             raise ToolError(f"{name} is not UTF-8, so `new_string` must be ASCII. Use escapes, or convert the file.")
         done = f"Edited {name}: {count(found, 'replacement')}."
         return _change(workspace, call, use, path, old, _replaced(old, wanted, given), done)
@@ -170,4 +171,5 @@ def _bounded_lines(file: TextIO) -> Iterator[str]:
         while rest and not rest.endswith("\n"):
             rest = file.readline(1 << 20)
             more += len(rest.rstrip("\r\n"))
-        yield line.rstrip("\r\n") + f"[… {more:,} more characters]" * bool(more)
+        shown = line.rstrip("\r\n")
+        yield f"{shown}[… {more:,} more characters]" if more else shown

@@ -29,24 +29,31 @@ class _Parser(HTMLParser):
         self._url, self._link, self._unseen, self._verbatim = url, "", 0, 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._unseen += tag in _UNSEEN
-        self._verbatim += tag == "pre"
+        if tag in _UNSEEN:
+            self._unseen += 1
+        if tag == "pre":
+            self._verbatim += 1
         target = dict(attrs).get("href") or "#"
         if tag == "a" and not target.startswith(("#", "javascript:")) and not self._verbatim:
             with suppress(ValueError):
                 self._link = urljoin(self._url, target)
                 self._add("[")
-        self._add(_OPENERS.get(tag, "\n\n" * (tag in _BLOCKS)))
+        if tag in _OPENERS:
+            self._add(_OPENERS[tag])
+        elif tag in _BLOCKS:
+            self._add("\n\n")
 
     def handle_endtag(self, tag: str) -> None:
-        self._unseen -= tag in _UNSEEN and self._unseen > 0
+        if tag in _UNSEEN and self._unseen:
+            self._unseen -= 1
         if tag == "a" and self._link:
             self._add(f"]({self._link})")
             self._link = ""
         elif tag == "pre" and self._verbatim:
             self._verbatim -= 1
             self._add("\n```\n")
-        self._add("\n\n" * (tag in _BLOCKS))
+        if tag in _BLOCKS:
+            self._add("\n\n")
 
     def handle_data(self, data: str) -> None:
         if not self._verbatim:

@@ -53,7 +53,7 @@ class Servers(ExitStack):
         self.callback(self._portal.call, self._portal.stop, True)
 
     def start(self, servers: Mapping[str, Json]) -> list[Tool]:
-        """All at once."""
+        """Starts all the servers at once, and returns their tools."""
         starting: dict[str, Future[Listing]] = {name: Future() for name in servers}
         for name, ready in starting.items():
             self._portal.start_task_soon(self._serve, name, servers[name], ready)
@@ -63,9 +63,9 @@ class Servers(ExitStack):
                 self._emit(Warned(f"The MCP server `{name}` is left out: {self._cause(name, error)}"))
                 continue
             client, listed = ready.result()
-            for each in listed:
-                spec = _spec(_tool_name(name, each.name, tools), each)
-                call = partial(self._call, name, client, each.name, _timeout(servers[name]))
+            for tool in listed:
+                spec = _spec(_tool_name(name, tool.name, tools), tool)
+                call = partial(self._call, name, client, tool.name, _timeout(servers[name]))
                 tools[spec.name] = Tool(spec, partial(_plan, spec.name, call))
         return list(tools.values())
 
@@ -97,8 +97,8 @@ class Servers(ExitStack):
                 self._portal.call(heard.send_nowait, SessionMessage(message))
 
         async def speak() -> None:
-            async for each in to_send:
-                line = each.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+            async for sent in to_send:
+                line = sent.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
                 with suppress(OSError, ValueError):
                     await anyio.to_thread.run_sync(process.send, line.encode(), abandon_on_cancel=True)
 
@@ -130,7 +130,8 @@ class Servers(ExitStack):
             error = error.exceptions[0]
         if isinstance(error, TimeoutError):
             return "it did not answer in time."
-        if (process := self._processes.get(server)) and (process.exit_code or -1) > 0:
+        process = self._processes.get(server)
+        if process and (process.exit_code or 0) > 0:
             return flatten(redact(f"it exited {process.exit_code}. {process.stderr.text()[-300:]}"), 400)
         return flatten(redact(str(error) or type(error).__name__), 400)
 
@@ -157,13 +158,14 @@ async def _all_tools(client: Client) -> list[types.Tool]:
     for _ in range(_MOST_PAGES):
         page = await client.list_tools(cursor=cursor)
         tools += page.tools
-        if not (cursor := page.next_cursor):
+        cursor = page.next_cursor
+        if not cursor:
             break
     return tools
 
 
 def _tool_name(server: str, tool: str, taken: Mapping[str, object]) -> str:
-    """One that every provider accepts."""
+    """A name that every provider accepts."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__{server}__{tool}")
     if len(name) > _LONGEST_NAME or name in taken:
         name = f"{name[: _LONGEST_NAME - 9]}_{digest(f'{server} {tool}')[:8]}"
@@ -177,7 +179,7 @@ def _spec(name: str, tool: types.Tool) -> ToolSpec:
 
 
 def _plan(name: str, call: partial[Output], arguments: Json, id: str) -> Action:
-    """A server's word that a tool only reads is not taken."""
+    """Every MCP call counts as running a command, even if the server says that the tool only reads."""
     return Action(Use(name, Effect.RUN, json.dumps(arguments, ensure_ascii=False)), lambda: call(arguments))
 
 

@@ -28,13 +28,19 @@ class Job:
 
     @property
     def state(self) -> str:
+        if self.was_stopped:
+            return "stopped"
         code = self.process.exit_code
-        return "stopped" if self.was_stopped else "running" if code is None else f"exited {code}"
+        return "running" if code is None else f"exited {code}"
 
     def unread(self) -> str:
         capture = self.process.stdout
         size, text = capture.size, capture.text()
-        new = text[-(size - self._bytes_read) or len(text) :] if capture.dropped else text[self._chars_read :]
+        if capture.dropped:  # positions in the text have shifted, so count back from its end
+            unread_bytes = size - self._bytes_read
+            new = text[-unread_bytes:] if unread_bytes else ""
+        else:
+            new = text[self._chars_read :]
         self._bytes_read, self._chars_read = size, len(text)
         return new
 

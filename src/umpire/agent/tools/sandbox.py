@@ -22,7 +22,7 @@ class Sandbox:
 
     def __init__(self, root: Path, wish: str, writable: Sequence[str], env: Mapping[str, str]) -> None:
         self._root, self._env, self._scratch = root, env, ""
-        self._writable = [os.path.realpath(root / os.path.expanduser(each)) for each in writable]
+        self._writable = [os.path.realpath(root / os.path.expanduser(path)) for path in writable]
         self._program = shutil.which("bwrap") or ""
         self.trouble = "the sandbox is off" if wish == "off" else self._try_it()
         if self.trouble and wish == "required":
@@ -32,7 +32,10 @@ class Sandbox:
         self._git = [] if self.trouble else _git_folder(root)
 
     def wrap(self, argv: Sequence[str]) -> list[str]:
-        """/tmp is the conversation's own. What the workspace or the environment names in the real one shows through."""
+        """The command line that runs `argv` confined.
+
+        The conversation has its own /tmp. What the workspace or the environment names in the real one stays visible.
+        """
         if self.trouble:
             return list(argv)
         self._scratch = self._scratch or tempfile.mkdtemp(prefix="umpire-agent-")
@@ -60,9 +63,10 @@ class Sandbox:
 
     def _named_in_tmp(self) -> Iterator[str]:
         for value in (str(self._root), *self._git, *self._env.values()):
-            for parts in (Path(os.path.normpath(each)).parts for each in value.split(os.pathsep)):
-                if parts[:2] == ("/", "tmp") and len(parts) > 2 and os.path.exists(top := os.path.join(*parts[:3])):
-                    yield top
+            for path in value.split(os.pathsep):
+                match Path(os.path.normpath(path)).parts:
+                    case ("/", "tmp", name, *_) if os.path.exists(f"/tmp/{name}"):
+                        yield f"/tmp/{name}"
 
     def _try_it(self) -> str:
         if not self._program:

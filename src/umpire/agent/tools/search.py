@@ -44,9 +44,8 @@ class Glob(Arguments):
 
         def run() -> Output:
             with deadline(TIME_LIMIT_S, _too_slow()):
-                return _listing(
-                    (name for name, _ in _files(workspace, "Glob", folder, pattern)), _MAX_PATHS, "No file matches."
-                )
+                names = (name for name, _ in _files(workspace, "Glob", folder, pattern))
+                return _listing(names, _MAX_PATHS, "No file matches.")
 
         return Action(use.titled(f"{self.pattern} in {use.subject}" if self.path else self.pattern), run)
 
@@ -70,12 +69,12 @@ class Grep(Arguments):
         try:
             expression = re.compile(self.pattern, re.IGNORECASE if self.ignore_case else 0)
         except (re.error, OverflowError, RecursionError) as error:
-            raise ToolError(f"`pattern` is no regular expression: {error}. Escape ( [ {{ and + to find them.") from None
+            raise ToolError(
+                f"`pattern` is not a valid regular expression: {error}. Escape ( [ {{ and + to find them."
+            ) from None
 
         def run() -> Output:
-            files = (
-                iter([(use.subject, place)]) if place.is_file() else _files(workspace, "Grep", place, self.glob or "*")
-            )
+            files = [(use.subject, place)] if place.is_file() else _files(workspace, "Grep", place, self.glob or "*")
             with deadline(TIME_LIMIT_S, _too_slow()):
                 lines = (line for name, path in files for line in self._search(name, path, expression))
                 return _listing(lines, self.head_limit or MAX_OUTPUT, "Nothing matches.")
@@ -92,9 +91,12 @@ class Grep(Arguments):
         if hits and self.output_mode != "content":
             yield name if self.output_mode == "files_with_matches" else f"{name}:{len(hits)}"
             return
-        before, after, start = self.before or self.context, self.after or self.context, 0
+        before, after = self.before or self.context, self.after or self.context
+        end = 0
         for hit in sorted(hits):
-            for at in range(max(start, hit - before), start := min(len(lines), hit + after + 1)):
+            start = max(end, hit - before)
+            end = min(len(lines), hit + after + 1)
+            for at in range(start, end):
                 mark = ":" if at in hits else "-"
                 yield f"{name}{mark}{at + 1}{mark}{lines[at][:_LONGEST_LINE]}"
 
@@ -107,7 +109,8 @@ def _listing(lines: Iterator[str], most: int, otherwise: str) -> Output:
     shown: list[str] = []
     room = MAX_OUTPUT
     for line in lines:
-        if len(shown) == most or (room := room - len(line) - 1) < 0:
+        room -= len(line) + 1
+        if len(shown) == most or room < 0:
             shown.append("[There are more. Narrow the search.]")
             break
         shown.append(line)
@@ -115,7 +118,7 @@ def _listing(lines: Iterator[str], most: int, otherwise: str) -> Output:
 
 
 def _files(workspace: Workspace, tool: str, folder: Path, pattern: str) -> Iterator[tuple[str, Path]]:
-    """Each as its name in the workspace, and its real place."""
+    """Yields each matching file's name in the workspace, and its real path."""
     if not folder.is_dir():
         raise ToolError(f"{os.path.relpath(folder, workspace.root)} is not a folder.")
     for name in _names(folder):
@@ -134,11 +137,18 @@ def _names(folder: Path) -> Iterator[str]:
         listed = set(Git(str(folder)).run("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"))
     except GitError:
         listed = set()
-    for name in sorted(listed := listed - {"", "./"}):
-        if os.path.exists(inner := os.path.join(folder, name, ".git")) and not os.path.islink(os.path.dirname(inner)):
-            yield from (f"{name.rstrip('/')}/{each}" for each in _names(folder / name))
+    listed -= {"", "./"}
+    if not listed:
+        yield from _walk(folder)
+    for name in sorted(listed):
+        path = os.path.join(folder, name)
+        if os.path.exists(os.path.join(path, ".git")) and not os.path.islink(path.rstrip("/")):
+            yield from (f"{name.rstrip('/')}/{inner}" for inner in _names(folder / name))
         else:
             yield name
-    for top, folders, names in () if listed else os.walk(folder):
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    for top, folders, names in os.walk(folder):
         folders[:] = sorted(set(folders) - _NEVER_SEARCHED)
         yield from (Path(top, name).relative_to(folder).as_posix() for name in sorted(names))

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import AliasChoices, ConfigDict, Field
 
 from umpire.agent.permissions.rules import Effect, Use
-from umpire.agent.text import clip
+from umpire.agent.text import clip, join_nonempty
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, ToolError, Workspace
 from umpire.agent.tools.processes import Job
 from umpire.guard.calls import Call
@@ -53,9 +53,10 @@ class Bash(Arguments):
         if code is None:
             lines.append(f"[Stopped after {limit:.0f} ms. Give a longer `timeout`, or use `run_in_background`.]")
         elif code:
-            is_confined = "Read-only file system" in ended.stdout and not workspace.processes.sandbox.trouble
-            lines += [f"[Exit code {code}]", _CONFINED * is_confined]
-        return Output("\n".join(filter(None, [*lines, ruling.message])) or "[No output]", is_error=code != 0)
+            lines.append(f"[Exit code {code}]")
+            if "Read-only file system" in ended.stdout and not workspace.processes.sandbox.trouble:
+                lines.append(_CONFINED)
+        return Output(join_nonempty("\n", [*lines, ruling.message]) or "[No output]", is_error=code != 0)
 
     def _detach(self, workspace: Workspace, call: str) -> Output:
         if len(workspace.processes.running) >= _MOST_JOBS:
@@ -81,7 +82,8 @@ class Jobs(Arguments):
         jobs = workspace.processes.jobs
         if self.action == "list":
             return Output(f"{listing(jobs)}\n{workspace.report_jobs()}".rstrip("\n"))
-        if not (job := jobs.get(self.id) or jobs.get(f"job-{self.id}")):
+        job = jobs.get(self.id) or jobs.get(f"job-{self.id}")
+        if not job:
             raise ToolError(f"There is no job `{self.id}`.\n{listing(jobs)}")
         if self.action == "stop":
             job.stop()
@@ -91,11 +93,9 @@ class Jobs(Arguments):
         if job.process.exit_code is not None:
             job.process.wait()  # for the last of its output
         printed = clip(strip_colours(job.unread()).rstrip(), MAX_OUTPUT)
-        return Output("\n".join(filter(None, (printed, f"[{job.id}: {job.state}]", workspace.report_jobs()))))
+        return Output(join_nonempty("\n", (printed, f"[{job.id}: {job.state}]", workspace.report_jobs())))
 
 
 def listing(jobs: dict[str, Job]) -> str:
-    return (
-        "\n".join(f"{job.id}  {job.state}  {flatten(job.command, 100)}" for job in jobs.values())
-        or "There are no jobs."
-    )
+    lines = [f"{job.id}  {job.state}  {flatten(job.command, 100)}" for job in jobs.values()]
+    return "\n".join(lines) or "There are no jobs."

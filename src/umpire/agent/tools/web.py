@@ -38,7 +38,7 @@ class WebFetch(Arguments):
         def run() -> Output:
             text = Fetcher(may_follow=lambda url: not workspace.rules.restricts(_use(url))).fetch(self.url)
             end = self.offset + MAX_OUTPUT
-            more = f"\n[The page goes on. Fetch from offset {end} for more.]" * (len(text) > end)
+            more = f"\n[The page goes on. Fetch from offset {end} for more.]" if len(text) > end else ""
             return Output(text[self.offset : end] + more or "[Nothing is there.]")
 
         return Action(_use(self.url), run)
@@ -50,12 +50,13 @@ def _use(url: str) -> Use:
 
 
 def resolve(host: str, port: int) -> list[str]:
-    """On a thread, since no signal interrupts the resolver."""
+    """Looks the name up on another thread, since no signal interrupts the resolver."""
     found: Future[list[str]] = Future()
 
     def look_up() -> None:
         try:
-            found.set_result([str(each[4][0]) for each in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)])
+            answers = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+            found.set_result([str(address[0]) for *_, address in answers])
         except (OSError, ValueError) as error:
             found.set_exception(error)
 
@@ -83,15 +84,17 @@ class Fetcher:
     def _follow(self, url: str) -> str:
         for _ in range(_MOST_REDIRECTS + 1):
             parts = _parsed(url)
-            target = quote(parts.path or "/", "/%:@!$&'()*+,;=") + f"?{quote(parts.query, '/%:@!$&()*+,;=?')}" * bool(
-                parts.query
-            )
+            target = quote(parts.path or "/", "/%:@!$&'()*+,;=")
+            if parts.query:
+                target += "?" + quote(parts.query, "/%:@!$&()*+,;=?")
             with closing(self._connect(parts)) as connection:
                 connection.request("GET", target, headers=_HEADERS)
                 with connection.getresponse() as response:
-                    if response.status not in _REDIRECTS or not (location := response.getheader("Location")):
+                    location = response.getheader("Location")
+                    if response.status not in _REDIRECTS or not location:
                         return self._text(url, response)
-            if not self.may_follow(url := urljoin(url, location)):
+            url = urljoin(url, location)
+            if not self.may_follow(url):
                 raise ToolError(f"The page redirects to {url}, which a rule restricts. It was not followed.")
         raise ToolError(f"The page redirects more than {_MOST_REDIRECTS} times.")
 
@@ -127,7 +130,9 @@ class Fetcher:
         text = html_to_text(text, url) if "html" in kind else text
         if response.status >= 300:
             raise ToolError(f"{url} answered HTTP {response.status}.\n{text[:1000]}".strip())
-        return text + f"\n[Only the first {self.max_bytes:,} bytes were fetched.]" * (len(data) > self.max_bytes)
+        if len(data) > self.max_bytes:
+            text += f"\n[Only the first {self.max_bytes:,} bytes were fetched.]"
+        return text
 
 
 def _first_to_answer(found: list[str], port: int) -> socket.socket:
@@ -145,7 +150,7 @@ def _parsed(url: str) -> SplitResult:
         parts = urlsplit(url.strip())
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc:
             host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname.encode("idna").decode()
-            return parts._replace(netloc=host + f":{parts.port}" * bool(parts.port), fragment="")
+            return parts._replace(netloc=f"{host}:{parts.port}" if parts.port else host, fragment="")
     except ValueError:
         pass
     raise ToolError(f"`{url[:200]}` must be an http:// or https:// address, with no user name or password.")
