@@ -71,8 +71,8 @@ def test_text_without_a_json_object_stores_nothing(bare, text):
     [
         ({"facts": "many"}, "`facts` is not a list"),
         ({"facts": ["text"]}, "facts[0] is not an object"),
-        ({"facts": [FACT | {"confidence": "high"}]}, "facts[0] has a `confidence` that is no number from 0 to 1"),
-        ({"facts": [FACT | {"confidence": "nan"}]}, "facts[0] has a `confidence` that is no number from 0 to 1"),
+        ({"facts": [FACT | {"confidence": "high"}]}, "facts[0] has a `confidence` that is not a number from 0 to 1"),
+        ({"facts": [FACT | {"confidence": "nan"}]}, "facts[0] has a `confidence` that is not a number from 0 to 1"),
         ({"relationships": [{"from": "a", "to": " ", "type": "b"}]}, "relationships[0] has no `to`"),
         ({"entities": [entity() | {"properties": [1]}]}, "entities[0] has `properties` that are not an object"),
     ],

@@ -66,8 +66,8 @@ def test_an_object_is_found_whole_or_not_at_all(value, indent, cut):
 @pytest.mark.parametrize(
     ("schema", "said"),
     [
-        ({"type": "object", "$ref": "#/type"}, "no valid JSON Schema: `\\$ref`"),
-        ({"pattern": "("}, "no valid JSON Schema: `pattern`"),
+        ({"type": "object", "$ref": "#/type"}, "not a valid JSON Schema: `\\$ref`"),
+        ({"pattern": "("}, "not a valid JSON Schema: `pattern`"),
         ({"$schema": "http://["}, "an address in it cannot be read"),
         ({"const": float("nan")}, "JSON does not have"),
     ],
@@ -81,10 +81,10 @@ def test_a_schema_never_fetches():
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"http://127.0.0.1:{server.getsockname()[1]}/schema"
         for schema in ({"$ref": address}, {"$id": address, "items": {"$ref": "other"}}, {"$ref": "file:///schema"}):
-            with pytest.raises(UmpireError, match="fetches none"):
+            with pytest.raises(UmpireError, match="fetches no other"):
                 Schema(schema)
         hidden = Schema({"$schema": address, "$ref": "#/aside", "aside": {"$ref": address}})
-        with pytest.raises(UmpireError, match="fetches none"):
+        with pytest.raises(UmpireError, match="fetches no other"):
             hidden.extract("{}")
         server.setblocking(False)
         with pytest.raises(BlockingIOError):

@@ -46,7 +46,7 @@ run = "true"
         (
             '"true"',
             '"true"\n[steps.output_schema]\ntype = "objekt"',
-            ":12: steps[two].output_schema: it is no valid JSON Schema: `type`",
+            ":12: steps[two].output_schema: it is not a valid JSON Schema: `type`",
         ),
         ('"shell"\nrun = "true"', '"store"', ":8: steps[two]: a step of type `store` needs `prompt`"),
         ('"true"', '"true"\n[teams.a]\ndetekt = []', "`teams.a.detekt` is not a setting. Did you mean `detect`?"),

@@ -35,7 +35,7 @@ class Flow:
     """After a step fails, no other starts; those that are running go on to their end."""
 
     def __init__(self, plan: Plan, args: dict[str, str], stage: Stage, watcher: Watcher) -> None:
-        """Raises UmpireError for what would be sure to stop it halfway."""
+        """Raises UmpireError for any problem that would be sure to stop the workflow halfway."""
         self._plan, self._args, self._stage, self._watcher = plan, args, stage, watcher
         self._casts = casts(plan, stage)
         self._applied = {step.source for step in plan.steps.values() if step.type == "apply"}
@@ -139,7 +139,7 @@ class Flow:
         return Source(result, self._task_of(name), ask_again)
 
     def _task_of(self, name: str) -> str:
-        """Its prompt without what it quotes of other steps: a test's output cannot ask for a test to be skipped."""
+        """The step's prompt without its quotes of other steps, so that a test's output cannot ask to skip a test."""
         blank = dict.fromkeys(self._plan.steps, Result())
         scope = scope_of(self._plan, self._stage, self._args, blank, is_concealed=True)
         prompt = self._plan.steps[name].prompt

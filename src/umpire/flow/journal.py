@@ -29,8 +29,9 @@ _VERSION = 1
 
 
 def recover(project: Project, tell: Callable[[str], None]) -> None:
-    """Undoes an apply whose process died. One that holds the lock is still at work."""
-    if (journal := Journal(project)).path.exists():
+    """Undoes an apply whose process died. If the lock is held, the apply is still running and is left alone."""
+    journal = Journal(project)
+    if journal.path.exists():
         with suppress(Occupied), exclusive(project):
             journal.recover(tell)
 
@@ -45,11 +46,11 @@ class Journal:
     def apply(self, files: Mapping[Path, bytes | None], executable: Mapping[Path, bool]) -> None:
         """None deletes a file. Call `keep` or `roll_back` afterwards. If it raises OSError, it has rolled back."""
         order = sorted(files, key=lambda path: files[path] is not None)  # a file may give way to a folder
-        folders = {each for path in order for each in path.parents if not each.is_dir()}
+        folders = {folder for path in order for folder in path.parents if not folder.is_dir()}
         record = {
             "version": _VERSION,
             "files": [self._entry(path, files[path]) for path in order],
-            "folders": sorted((self._name(each) for each in folders), reverse=True),
+            "folders": sorted((self._name(folder) for folder in folders), reverse=True),
         }
         self._project.make_state_folder()
         write_atomically(os.fspath(self.path), json.dumps(record).encode(), durable=True)
@@ -92,7 +93,9 @@ class Journal:
                 restored.append(entry["path"])
         self._remove_folders(record)
         self.path.unlink()
-        return [f"Restored after an apply that did not finish: {', '.join(restored)}"] * bool(restored) + notes
+        if restored:
+            notes.insert(0, f"Restored after an apply that did not finish: {', '.join(restored)}")
+        return notes
 
     def _entry(self, path: Path, new: bytes | None) -> dict[str, Any]:
         old = base64.b64encode(path.read_bytes()).decode() if path.is_file() else None
@@ -102,7 +105,7 @@ class Journal:
     def _read(self) -> dict[str, Any]:
         with suppress(ValueError, LookupError, TypeError):
             record: dict[str, Any] = json.loads(self.path.read_bytes())
-            if record["version"] == _VERSION and all(each["path"] for each in record["files"]):
+            if record["version"] == _VERSION and all(entry["path"] for entry in record["files"]):
                 return record
         raise UmpireError(
             f"{self.path} holds an apply that did not finish, and is damaged or from a later Umpire. "

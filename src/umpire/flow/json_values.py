@@ -26,10 +26,13 @@ class Found:
 
 
 def find_json(answer: str) -> list[Found]:
-    """The outermost values, and never a part of one that is broken or cut short. Those in the middle of a line count
-    only if none starts one, since `[1]` may be a footnote."""
+    """The outermost values, and never a part of one that is broken or cut short.
+
+    Values in the middle of a line count only if none starts a line, since `[1]` may be a footnote.
+    """
     text = without_thought(answer).strip().removeprefix("\ufeff")
-    bare = fence[1].strip() if (fence := _ONE_FENCE.fullmatch(text)) else text
+    fence = _ONE_FENCE.fullmatch(text)
+    bare = fence[1].strip() if fence else text
     whole = _read(bare, 0)
     if not whole.error and whole.text == bare:
         return [whole]
@@ -40,7 +43,8 @@ def find_json(answer: str) -> list[Found]:
 def _scan(text: str) -> Iterator[Found]:
     at = 0
     for _ in range(_MAX_STARTS):
-        if not (start := _START.search(text, at)):
+        start = _START.search(text, at)
+        if not start:
             return
         found = _read(text, start.start())
         if found.error and not _MEANT_AS_JSON.match(text, start.start()):

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from umpire.flow.references import ANY, References
-from umpire.flow.setup.catalog import is_llm_mux_s
+from umpire.flow.setup.catalog import belongs_to_llm_mux
 from umpire.flow.workflow import Step, Workflow
 from umpire.system.documents.manifests import Manifest, Problem, suggestion
 from umpire.system.errors import UmpireError
@@ -23,7 +23,8 @@ class Plan:
         self.workflow = self.manifest.parse(Workflow)
         self.name = self.workflow.name or path.stem
         self.steps = {step.name: step for step in self.workflow.steps}
-        self.is_sequential = is_llm_mux_s(path) if self.workflow.sequential is None else self.workflow.sequential
+        sequential = self.workflow.sequential
+        self.is_sequential = belongs_to_llm_mux(path) if sequential is None else sequential
         self.needs: dict[str, set[str]] = {name: set() for name in self.steps}
         self.renamed: dict[str, str] = {}  # the present name for each that is out of date
         self.warnings: list[str] = []
@@ -93,7 +94,7 @@ class Plan:
         return {*self.workflow.args, *used, *(step.name for step in self.steps.values() if step.type == "input")}
 
     def _in_order(self) -> list[str]:
-        """One at a time, they go as the file has them, each after what it needs."""
+        """In a sequential workflow, the steps keep the file's order, but each comes after those that it needs."""
         sorter = TopologicalSorter(self.needs)
         sorter.prepare()
         order: list[str] = []
@@ -127,10 +128,13 @@ class Plan:
 
     def _link(self, at: int, step: Step) -> Iterator[Problem]:
         for key, name in self._named_by(step):
-            if name not in self.steps and name not in self.renamed and (present := self._renamed_to(name, step)):
+            is_unknown = name not in self.steps and name not in self.renamed
+            present = self._renamed_to(name, step) if is_unknown else None
+            if present:
                 self.renamed[name] = present
                 self._warn(at, key, f"there is no step `{name}`, so `{present}` is used. Write that name.")
-            if (needed := self.renamed.get(name, name)) in self.steps:
+            needed = self.renamed.get(name, name)
+            if needed in self.steps:
                 self.needs[step.name].add(needed)
                 continue
             hyphenated = next((other for other in self.steps if other.startswith(f"{name}-")), None)
@@ -147,8 +151,11 @@ class Plan:
         return named
 
     def _renamed_to(self, name: str, query: Step) -> str | None:
-        """A step was renamed if a query both waits for it and quotes it by one name, and just one step has a name
-        that differs in a whole word and that nothing uses. A misspelling is no such case, and stays an error."""
+        """The present name of a step that seems to have been renamed.
+
+        The query must both wait for the old name and quote it, and exactly one unused step must have a name that
+        differs from it in a whole word. A misspelling does not count, and stays an error.
+        """
         if query.type != "query" or name not in query.depends_on or name not in self.members(query.name, "steps"):
             return None
         used = {other for step in self.steps.values() for _, other in self._named_by(step)}
@@ -160,9 +167,13 @@ class Plan:
         self.warnings.append(str(self.manifest.error([(("steps", at, key), message)])))
 
 
-def _differ_in_one_word(one: str, other: str) -> bool:
-    words, others = one.replace("-", "_").split("_"), other.replace("-", "_").split("_")
+def _differ_in_one_word(name: str, other: str) -> bool:
+    words, others = name.replace("-", "_").split("_"), other.replace("-", "_").split("_")
     if len(words) < 2 or len(words) != len(others):
         return False
-    differing = [pair for pair in zip(words, others, strict=True) if pair[0] != pair[1]]
-    return len(differing) == 1 and not get_close_matches(differing[0][0], differing[0][1:])
+    differing = [(word, other_word) for word, other_word in zip(words, others, strict=True) if word != other_word]
+    if len(differing) != 1:
+        return False
+    word, other_word = differing[0]
+    is_misspelling = bool(get_close_matches(word, [other_word]))
+    return not is_misspelling

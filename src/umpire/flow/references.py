@@ -30,12 +30,13 @@ class References:
     def members(self, root: str) -> list[str]:
         """The names looked up in `args`, `steps` or `env`."""
         lookups = self._tree.find_all((nodes.Getattr, nodes.Getitem))
-        members = [member for lookup in lookups if (member := _member(lookup, root))]
+        looked_up = (_member(lookup, root) for lookup in lookups)
+        members = [member for member in looked_up if member]
         mentions = sum(name.name == root for name in self._tree.find_all(nodes.Name))
         return [*members, ANY] if mentions > len(members) else members
 
     def printed_arguments(self) -> list[str]:
-        """Those that it prints whatever happens, and that have no default there."""
+        """The arguments that the template always prints, and gives no default."""
         names = []
         for node in (node for part in self._tree.body if isinstance(part, nodes.Output) for node in part.nodes):
             while isinstance(node, nodes.Filter) and node.name not in ("default", "d") and node.node:

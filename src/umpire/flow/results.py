@@ -65,7 +65,7 @@ class Result:
 
     @staticmethod
     def of_failure(failure: Failure, who: str = "", usage: Usage | None = None) -> Result:
-        error = ": ".join(filter(None, [who, failure.kind, failure.message]))
+        error = ": ".join(part for part in (who, failure.kind, failure.message) if part)
         return Result(Status.FAILED, error=error, failure=failure, usage=usage or Usage())
 
     @property
@@ -79,7 +79,7 @@ class Result:
         return UNVERIFIED_EXIT if self.failed else 0
 
     def with_texts(self, change: Callable[[str], str]) -> Result:
-        """With each text that may hold a secret changed."""
+        """A copy in which `change` is applied to each text that may hold a secret."""
         return replace(
             self,
             output=change(self.output),

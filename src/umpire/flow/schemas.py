@@ -25,7 +25,7 @@ class Mismatch(UmpireError):
 
 class Schema:
     def __init__(self, document: Mapping[str, Any]) -> None:
-        """Raises UmpireError if it is no valid schema."""
+        """Raises UmpireError if the schema is invalid."""
         try:
             self._text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
         except (TypeError, ValueError):
@@ -40,7 +40,7 @@ class Schema:
                 dialect.check_schema(target)
         except SchemaError as error:
             place = ".".join(map(str, error.absolute_path)) or "$ref"
-            raise UmpireError(f"it is no valid JSON Schema: `{place}`: {error.message}. Correct it.") from None
+            raise UmpireError(f"it is not a valid JSON Schema: `{place}`: {error.message}. Correct it.") from None
         except ValueError as error:
             raise UmpireError(f"an address in it cannot be read: {error}. Correct it.") from None
         self._validator = dialect(document, registry=Registry())
@@ -86,7 +86,7 @@ def _targets(resource: Resource[Any], resolver: Any) -> Iterator[Any]:
 
 def _leads_outside(reference: object) -> UmpireError:
     return UmpireError(
-        f"`{flatten(str(reference), 100)}` is no part of this schema, and Umpire fetches none. "
+        f"`{flatten(str(reference), 100)}` is not part of this schema, and Umpire fetches no other. "
         'Copy it under "$defs", and refer to it as "#/$defs/NAME".'
     )
 

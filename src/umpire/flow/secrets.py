@@ -42,7 +42,7 @@ class Secrets:
         return Secrets(self.variables, [*self._values, *values])
 
     def conceal(self, text: str) -> str:
-        """For a model. Code that only looks like a secret stays, since a patch must match it."""
+        """Removes secrets from a text for a model. Code that only looks like one stays, since a patch must match it."""
         text = redact(self.without_values(text), guess=False)
         return _SETTING_LINE.sub(lambda line: redact(line[0]), text)
 

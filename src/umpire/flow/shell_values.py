@@ -54,6 +54,11 @@ def _word(value: str, secrets: Secrets) -> str:
     return "".join(f'"${{{name}}}"' if name else shlex.quote(piece) for piece, name in secrets.split(value)) or "''"
 
 
+def _end_of_line(text: str, start: int) -> int:
+    end = text.find("\n", start)
+    return len(text) if end < 0 else end
+
+
 class _Filler:
     def __init__(self, values: Sequence[str]) -> None:
         self._values = deque(enumerate(values))
@@ -82,7 +87,7 @@ class _Filler:
                 documents.append(token)
                 word = f"<<{token['tabs']} {token['end']}"
             elif is_code and word == "#" and text[token.start() - 1 : token.start()] in ("", *" \t\n;&|("):
-                at = len(text) if (end := text.find("\n", at)) < 0 else end
+                at = _end_of_line(text, at)
                 word = re.sub(HOLE, lambda _: self._reference('"'), text[token.start() : at])
             elif is_code and word == "\n":
                 while documents:
@@ -102,7 +107,8 @@ class _Filler:
 
     def _document(self, opener: re.Match[str], text: str, start: int) -> tuple[str, int]:
         """A quoted here-document expands nothing. So that it can hold a value, its quotes give way to escapes."""
-        end = re.compile(rf"(?m)^{chr(9) + '*' if opener['tabs'] else ''}{re.escape(opener['end'])}$")
-        stop = found.start() if (found := end.search(text, start)) else len(text)
+        indent = "\t*" if opener["tabs"] else ""
+        closer = re.compile(rf"(?m)^{indent}{re.escape(opener['end'])}$").search(text, start)
+        stop = closer.start() if closer else len(text)
         body = re.sub(r"[\\$`]", r"\\\g<0>", text[start:stop]) if opener["quote"] else text[start:stop]
         return re.sub(HOLE, lambda _: self._reference('"'), body), stop

@@ -83,12 +83,13 @@ def render(template: str, scope: Scope) -> str:
 def render_command(template: str, scope: Scope, secrets: Secrets | None = None) -> tuple[str, str]:
     """The script to run, and the command as a person would read it. `shell_escape` has nothing left to do."""
     values: list[str] = []
-    mark = re.compile(rf"({os.urandom(8).hex()})([0-9]+);")
+    nonce = os.urandom(8).hex()
+    mark = re.compile(rf"({nonce})([0-9]+);")
 
     def hold(value: Any) -> str:
         text = mark.sub(lambda inner: values[int(inner[2])], as_text(value))  # a macro's result is a value too
         values.append(value if isinstance(value, shell_values.Command) else text)
-        return f"{mark.pattern[1:17]}{len(values) - 1};"
+        return f"{nonce}{len(values) - 1};"
 
     with _explained():
         text = _Environment(hold, str).from_string(template).render(scope)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
@@ -15,15 +15,25 @@ from umpire.system.errors import UmpireError
 from umpire.system.text import parse_duration
 
 _ANY_STEP = {"name", "type", "description", "depends_on", "condition", "for_each", "continue_on_error", "timeout"}
-# For each type: the keys that it needs, and the others that it may have.
+
+
+class _Keys(NamedTuple):
+    """The keys of one type of step, besides those that any step may have."""
+
+    needed: str
+    optional: tuple[str, ...] = ()
+
+
 _KEYS = {
-    "shell": ("run", "retries retry_delay output_schema"),
-    "query": ("prompt", "role parallel min_success retries retry_delay output_schema"),
-    "apply": ("source", "verify verify_retries verify_retry_prompt rollback_on_failure allow_failing"),
-    "input": ("prompt", "options"),
-    "store": ("prompt", "output_schema"),
-    "run": ("prompt", "role verify worktree max_attempts max_cost allow_failing"),
-    "cite": ("source", ""),
+    "shell": _Keys("run", ("retries", "retry_delay", "output_schema")),
+    "query": _Keys("prompt", ("role", "parallel", "min_success", "retries", "retry_delay", "output_schema")),
+    "apply": _Keys(
+        "source", ("verify", "verify_retries", "verify_retry_prompt", "rollback_on_failure", "allow_failing")
+    ),
+    "input": _Keys("prompt", ("options",)),
+    "store": _Keys("prompt", ("output_schema",)),
+    "run": _Keys("prompt", ("role", "verify", "worktree", "max_attempts", "max_cost", "allow_failing")),
+    "cite": _Keys("source"),
 }
 # llm-mux lets any step have any key. These are ignored where they mean nothing; any other would be missed.
 _HARMLESS = {"role", "parallel", "min_success", "retries", "retry_delay", "options"}
@@ -34,7 +44,8 @@ def _seconds(value: object) -> float:
     """A bare number is in milliseconds, as in llm-mux."""
     if type(value) is int and 0 <= value < 1e12:
         return value / 1000
-    if isinstance(value, str) and not value.isdigit() and (seconds := parse_duration(value)):
+    seconds = parse_duration(value) if isinstance(value, str) and not value.isdigit() else None
+    if seconds:
         return seconds
     raise refusal('it should be a whole number of milliseconds, or a time such as "90s" or "15m".')
 
@@ -42,9 +53,14 @@ def _seconds(value: object) -> float:
 Seconds = Annotated[float, BeforeValidator(_seconds)]
 
 
+def _whole_number_as_text(value: object) -> object:
+    """Booleans too, which become `true` and `false`."""
+    return str(value).lower() if isinstance(value, int) else value
+
+
 class Argument(Table):
     required: bool = False
-    default: Annotated[str | None, BeforeValidator(lambda v: str(v).lower() if isinstance(v, int) else v)] = None
+    default: Annotated[str | None, BeforeValidator(_whole_number_as_text)] = None
     description: str = ""
 
 
@@ -97,9 +113,9 @@ class Step(Table):
 
     @property
     def meaningless_keys(self) -> list[str]:
-        """Those that are set to something, and that its type has no use for."""
-        needed, allowed = _KEYS[self.type]
-        keys = self.model_fields_set - _ANY_STEP - {needed, *allowed.split()}
+        """The keys that are set, but that this type of step has no use for."""
+        own = _KEYS[self.type]
+        keys = self.model_fields_set - _ANY_STEP - {own.needed, *own.optional}
         if self.source and self.for_each:
             keys.add("for_each")
         return sorted(key for key in keys if getattr(self, key))
@@ -129,7 +145,7 @@ class Step(Table):
 
     @model_validator(mode="after")
     def _has_its_own_keys(self) -> Self:
-        needed = _KEYS[self.type][0]
+        needed = _KEYS[self.type].needed
         if not getattr(self, needed).strip():
             raise refusal(f"a step of type `{self.type}` needs `{needed}`. Add it.")
         for key in self.meaningless_keys:

@@ -67,7 +67,7 @@ class _Entry:
 
     def optional(self, *keys: str) -> str | None:
         texts = (self._text(self._fields[key]).strip() for key in keys if self._fields.get(key) is not None)
-        return next(filter(None, texts), None)
+        return next((text for text in texts if text), None)
 
     def required(self, *keys: str) -> str:
         if text := self.optional(*keys):
@@ -80,7 +80,7 @@ class _Entry:
         except ValueError:
             confidence = -1
         if not 0 <= confidence <= 1:
-            raise _Unusable("has a `confidence` that is no number from 0 to 1")
+            raise _Unusable("has a `confidence` that is not a number from 0 to 1")
         return Origin(self.optional("source") or "", self.optional("source_type"), confidence)
 
     def properties(self) -> dict[str, str]:

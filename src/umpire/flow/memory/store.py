@@ -46,7 +46,7 @@ class Memory:
         self.path, self._ecosystem = path, ecosystem
 
     def add(self, records: Records) -> None:
-        """All of them or none. What is there already is brought up to date, and a property keeps its old values."""
+        """Adds all of them or none. Existing records are updated, and a property's old values are kept."""
         self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with locked(self.path.parent), closing(self._open()) as database:
             database.write(self._statements(records))
@@ -115,9 +115,9 @@ class Memory:
 
 
 def _adopt(path: Path) -> None:
-    """A file that llm-mux made has no version, nor has the empty one that `sqlite3` leaves. Both are format 1.
+    """Marks a file with no version as format 1. llm-mux makes such files, and `sqlite3` leaves empty ones.
 
-    It only adds. Damage is left for `Database` to find, which would also take a file with no version for damaged.
+    Without this, `Database` would take the file for damaged. Real damage is left for `Database` to find.
     """
     try:
         with closing(sqlite3.connect(path, timeout=_PATIENCE)) as connection:

@@ -35,7 +35,7 @@ def encode(entry: Entry) -> bytes:
 
 
 def read_entry(path: Path) -> Entry | None:
-    """One that cannot be read is as good as none: its step runs again."""
+    """None if the file cannot be read, so that its step runs again."""
     try:
         fields = json.loads(path.read_bytes())
         result = _result(_Result.model_validate(fields["result"]))
@@ -53,7 +53,7 @@ def _fields(result: Result) -> dict[str, Any]:
 
 
 def _result(stored: _Result) -> Result:
-    """It costs nothing this time, so it has no usage."""
+    """A reused result costs nothing, so it has no usage."""
     fields: dict[str, Any] = dict(stored)
     fields["answers"] = [Answer(*answer) for answer in stored.answers]
     if stored.items is not None:

@@ -26,7 +26,7 @@ class Invocation(BaseModel):
         return Invocation(args=args, team=team, ecosystem=ecosystem)
 
     def after(self, earlier: Invocation, plan: Plan) -> Invocation:
-        """With what the earlier one gave, and this one does not."""
+        """Fills in, from the earlier invocation, whatever this one does not give."""
         if missing := [f"{name}=..." for name in earlier.withheld if name not in self.args and plan.takes(name)]:
             raise UmpireError(f"An argument that may be secret is not recorded. Give it again: {' '.join(missing)}")
         args = {name: value for name, value in earlier.args.items() if plan.takes(name)} | self.args

@@ -27,7 +27,7 @@ _DEFINING = {"type", "run", "prompt", "condition", "for_each", "source", "verify
 
 
 class Record:
-    """With the `folder` of an earlier run, it goes on with that one. Nothing is written outside `keeping`."""
+    """Given the `folder` of an earlier run, it resumes that run. It writes only inside the block of `keeping`."""
 
     def __init__(self, plan: Plan, stage: Stage, args: Mapping[str, str], folder: Path | None) -> None:
         self._plan, self._stage, self._args, self._folder = plan, stage, args, folder
@@ -42,11 +42,15 @@ class Record:
         """Finds the steps that need not run."""
         if not self._folder:
             return
-        entries = {name: entry for name in self._plan.order if (entry := read_entry(self._file(name)))}
+        entries = {}
+        for name in self._plan.order:
+            if entry := read_entry(self._file(name)):
+                entries[name] = entry
         fingerprints = {name: entry.fingerprint for name, entry in entries.items()}
         with_items = set()
         for name in self._plan.order:
-            if item := next(filter(None, map(read_entry, self._item_files(name))), None):
+            item_entries = map(read_entry, self._item_files(name))
+            if item := next((entry for entry in item_entries if entry), None):
                 fingerprints.setdefault(name, item.fingerprint.partition("/")[0])
                 with_items.add(name)
         unchanged = [name for name, fingerprint in fingerprints.items() if fingerprint == self._fingerprint(name)]
@@ -104,7 +108,9 @@ class Record:
         secrets = self._secrets
         safe = result.with_texts(secrets.conceal if step.type == "query" else secrets.redact)
         is_redacted = (safe.output, safe.stderr) != (result.output, result.stderr)
-        answers = [replace(one, arm=secrets.redact(one.arm), name=secrets.redact(one.name)) for one in safe.answers]
+        answers = [
+            replace(answer, arm=secrets.redact(answer.arm), name=secrets.redact(answer.name)) for answer in safe.answers
+        ]
         items = safe.items and [Item(secrets.redact_within(item.value), item.result) for item in safe.items]
         entry = Entry(fingerprint, replace(safe, answers=answers, items=items), is_redacted)
         with self._writing():
@@ -123,7 +129,7 @@ class Record:
                 )
 
     def _drop_what_is_stale(self) -> None:
-        """Or it could pass for finished once the steps before it have run again."""
+        """A stale entry could pass for finished once the steps before it have run again."""
         assert self._folder
         kept = {self._file(name) for name in (*self._reuse.steps, *self._reuse.repeated)}
         kept |= {file for name in self._reuse.partly for file in self._item_files(name)}
@@ -138,7 +144,7 @@ class Record:
         return self._file(name).parent.glob(f"{self._file(name).stem}-*.json")
 
     def _fingerprint(self, name: str) -> str:
-        """What a step's result depends on, beside other steps. Who answered, and the limits, are no part of it."""
+        """A digest of what a step's result depends on, besides other steps. It leaves out the arm and the limits."""
         plan, stage, step = self._plan, self._stage, self._plan.steps[name]
         used = plan.members(name, "args") | ({name} if step.type == "input" else set())
         variables = Variables(stage.secrets)

@@ -23,7 +23,7 @@ class Entry:
 class Reuse:
     steps: list[str]  # in the plan's order
     repeated: set[str]  # finished, but run again for a secret that the record lacks
-    partly: set[str]  # unfinished, and as they were, so their finished items count
+    partly: set[str]  # unfinished but unchanged, so their finished items count
 
 
 def decide(plan: Plan, entries: Mapping[str, Entry], unchanged: Collection[str], with_items: Collection[str]) -> Reuse:
@@ -57,7 +57,10 @@ def is_needed_exactly(plan: Plan, name: str, readers: Collection[str]) -> bool:
 
 
 def _needs_exactly(plan: Plan, reader: str, name: str) -> bool:
-    """A prompt would lose the secret anyway, and a model's answer is worth paying for again only if it is a patch."""
+    """Whether `reader` needs the result of `name` with its secrets still in it.
+
+    A prompt would lose them anyway, and a model's answer is worth paying for again only if it is a patch.
+    """
     if plan.steps[reader].type == "apply" and plan.steps[reader].source == name:
         return True
     in_commands = plan.members(reader, "steps", _OF_COMMANDS)

@@ -39,7 +39,7 @@ class Shelf:
         self._prefix = digest(workflow.resolve(), cwd.resolve())
 
     def to_resume(self, args: Mapping[str, str]) -> Earlier:
-        """The latest that had these arguments, or else the latest."""
+        """The latest run that had these arguments, or else the latest of all."""
         runs = list(self._runs())
         if not runs:
             raise UmpireError("This workflow has no unfinished run in this folder. Run it without --resume.")
@@ -87,6 +87,6 @@ def held(folder: Path) -> AbstractContextManager[None]:
 
 
 def remove(folder: Path) -> None:
-    """`run.json` goes first, so that what a kill leaves is no run."""
+    """`run.json` goes first, so that a half-removed folder is not taken for a run."""
     (folder / "run.json").unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)

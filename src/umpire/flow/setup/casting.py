@@ -53,7 +53,8 @@ def _role(name: str, workflow: Workflow, stage: Stage) -> dict[str, Any]:
     """A role that nothing defines is routed among the usual arms."""
     settings = stage.settings
     defined: dict[str, Any] | None = settings["roles"].get(name)
-    if stage.team and (override := stage.team.override(name)) is not None:
+    override = stage.team.override(name) if stage.team else None
+    if override is not None:
         names_its_own = override.keys() & {"arms", "backends"}
         cleared: dict[str, Any] = {"arms": [], "backends": []} if names_its_own else {}
         if "execution" in override:

@@ -23,7 +23,8 @@ def known() -> dict[str, Path]:
 def locate(name: str) -> Path:
     if os.sep in name or name.lower().endswith(".toml"):
         return Path(name)
-    if name in (workflows := known()):
+    workflows = known()
+    if name in workflows:
         return workflows[name]
     nearby = f"{llm_mux.PROJECT_FOLDER}/workflows/{name}.toml", f"{name}.toml", f"./{name}"
     near = next(filter(os.path.isfile, nearby), None)
@@ -31,8 +32,8 @@ def locate(name: str) -> Path:
     raise UmpireError(f"`{flatten(name, 80)}` is not a workflow. {hint}")
 
 
-def is_llm_mux_s(path: Path) -> bool:
+def belongs_to_llm_mux(path: Path) -> bool:
     """Whether it lies where llm-mux looks for workflows."""
     folder = Path(os.path.abspath(path)).parent
-    is_a_project_s = folder.parts[-2:] == (llm_mux.PROJECT_FOLDER, "workflows")
-    return is_a_project_s or folder == llm_mux.user_folder() / "workflows"
+    is_in_a_project = folder.parts[-2:] == (llm_mux.PROJECT_FOLDER, "workflows")
+    return is_in_a_project or folder == llm_mux.user_folder() / "workflows"

@@ -29,7 +29,7 @@ class Ecosystem(dict[str, Any]):
 
 
 class LoneProject(Ecosystem):
-    """A project that belongs to none is an ecosystem by itself, but false in a test."""
+    """A project that belongs to no ecosystem is one by itself. In a template's condition it is false."""
 
     def __init__(self, cwd: Path, project: Project) -> None:
         name = os.path.basename(project.main)

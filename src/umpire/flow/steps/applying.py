@@ -169,6 +169,6 @@ def _refusal(ruling: Ruling) -> Result:
     if check.exit_code is None:
         return Result.of_failure(Failure(Kind.TIMEOUT, f"the check {check.describe()}"))
     if check.passed:
-        return Result(Status.FAILED, error=f"It is refused because {reason}. Mend the code, not the check.")
+        return Result(Status.FAILED, error=f"It is refused because {reason}. Fix the code, not the check.")
     said = f"T{reason[1:]}" if reason.startswith("the check") else f"It is refused because {reason}"
     return Result(Status.FAILED, error=f"{said}\n{fenced(check.output)}" if check.output else said)

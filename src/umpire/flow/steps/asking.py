@@ -41,7 +41,7 @@ def query(step: Step, cast: Cast, prompt: str, context: Context, *, is_applied: 
     """An answer that will be applied is asked for with the ledger's briefing."""
     briefing = Guard(context.cwd, harness="umpire flow").briefing() if is_applied else ""
     request = step.answer_schema.request if step.answer_schema else ""
-    asking = _Asking(step, "\n\n".join(filter(None, [prompt, briefing, request])), context)
+    asking = _Asking(step, "\n\n".join(part for part in (prompt, briefing, request) if part), context)
     replies = asking.replies(cast)
     usage = sum((reply.envelope.usage for reply in replies), Usage())
     answered = [reply for reply in replies if reply.is_answer]
@@ -72,7 +72,7 @@ class _Asking:
         players = list(cast.players.values())
         if cast.execution == "parallel":
             with ThreadPoolExecutor(self._context.settings["defaults"].get("max_concurrent", len(players))) as pool:
-                return list(pool.map(self._one, players))
+                return list(pool.map(self._ask, players))
         if cast.execution == "routed":
             return self._routed(cast.players)
         return self._in_turn(players[:1] if cast.execution == "first" else players)
@@ -92,26 +92,28 @@ class _Asking:
     def _in_turn(self, players: list[Player]) -> list[_Reply]:
         replies = []
         for player in players:
-            replies.append(self._one(player))
+            replies.append(self._ask(player))
             if replies[-1].is_answer or self._context.time_left() <= 0:
                 break
         return replies
 
     def _routed(self, players: dict[str, Player]) -> list[_Reply]:
-        context, role, replies = self._context, self._step.role, list[_Reply]()
+        context, role = self._context, self._step.role
+        replies: list[_Reply] = []
         with open_router(list(players), context.settings, context.tell) as router:
             for _ in players:
                 tried = [reply.player.arm.name for reply in replies]
                 left = [standing for standing in router.standings(category=role) if standing.arm not in tried]
-                if not (choice := decisions.next_arm(left, context.time_left(), Random())):
+                choice = decisions.next_arm(left, context.time_left(), Random())
+                if not choice:
                     soonest = min(left, key=lambda standing: standing.wait_s)
                     cooling = Envelope(soonest.arm, failure=decisions.cause_of_cooling(soonest))
                     context.tell(decisions.how_to_end_cooling(soonest))
                     return replies or [_Reply(players[soonest.arm], cooling)]
                 if choice.wait_s:
-                    context.tell(f"waiting {duration(choice.wait_s)} for {choice.arm}, which is cooling")
+                    context.tell(f"waiting {duration(choice.wait_s)} for {choice.arm}, which is cooling down")
                     pause(choice.wait_s, context.stop)
-                reply = self._one(players[choice.arm])
+                reply = self._ask(players[choice.arm])
                 replies.append(reply)
                 if reply.envelope.status == "unavailable":
                     router.record(choice.arm, 0, reply.envelope.failure, category=role)
@@ -119,7 +121,7 @@ class _Asking:
                     break
         return replies
 
-    def _one(self, player: Player) -> _Reply:
+    def _ask(self, player: Player) -> _Reply:
         """With a schema, the answer is its JSON alone."""
         step, context, schema = self._step, self._context, self._step.answer_schema
         retries = _SCHEMA_RETRIES if step.retries is None else step.retries

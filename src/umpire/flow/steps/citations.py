@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from umpire.changes.roles import holds_secrets
 from umpire.flow.results import Answer, Result
@@ -27,14 +28,21 @@ class _Unfounded(Exception):
     pass
 
 
+class _Place(NamedTuple):
+    path: str
+    line: int
+    code: str
+
+
 def cite(source: Result, context: Context) -> Result:
-    places: dict[tuple[str, int, str], list[str]] = {}
+    places: dict[_Place, list[str]] = {}
     dropped = 0
     for answer in source.answers or [Answer(source.output)]:
         for finding in _findings(answer.text):
             try:
                 place, claim = _checked(finding, context)
-                places.setdefault(place, []).append(f"- {claim}{f' ({answer.arm})' * bool(answer.arm)}")
+                author = f" ({answer.arm})" if answer.arm else ""
+                places.setdefault(place, []).append(f"- {claim}{author}")
             except _Unfounded as reason:
                 dropped += 1
                 context.tell(f"left out: {reason}")
@@ -42,8 +50,11 @@ def cite(source: Result, context: Context) -> Result:
         "\n".join([f"{path}:{line}", f"    {flatten(code, 200)}", *dict.fromkeys(claims)])
         for (path, line, code), claims in sorted(places.items())
     ]
-    left_out = [f"Left out, as the source does not bear them out: {count(dropped, 'finding')}."] * bool(dropped)
-    return Result(output="\n\n".join((sections or ["No findings."]) + left_out))
+    if not sections:
+        sections.append("No findings.")
+    if dropped:
+        sections.append(f"Left out, as the source does not bear them out: {count(dropped, 'finding')}.")
+    return Result(output="\n\n".join(sections))
 
 
 def _findings(text: str) -> Iterator[str]:
@@ -54,43 +65,47 @@ def _findings(text: str) -> Iterator[str]:
             yield " ".join(line.strip() for line in found.split("\n"))
 
 
-def _checked(finding: str, context: Context) -> tuple[tuple[str, int, str], str]:
-    """Every place that it cites must be there. The first is where it goes in the report."""
+def _checked(finding: str, context: Context) -> tuple[_Place, str]:
+    """The first place that a finding cites, and its claim. Raises _Unfounded unless every cited place exists."""
     leading = _LEADING.match(finding)
     if leading and " " in leading["path"] and not _file(leading["path"], context):
         leading = None
-    cited = [*filter(None, [leading]), *_ANYWHERE.finditer(finding, leading.end() if leading else 0)]
+    cited = [leading, *_ANYWHERE.finditer(finding, leading.end())] if leading else list(_ANYWHERE.finditer(finding))
     if not cited:
         raise _Unfounded(f"{flatten(finding, 60)} cites no file")
     quote = leading and _QUOTE.match(finding, leading.end())
     first = _line(cited[0], quote[2] if quote else "", context)
     for other in cited[1:]:
         _line(other, "", context)
-    return first, finding[(quote or leading).end() if leading else 0 :].strip(" :-—–*")
+    claim_start = (quote or leading).end() if leading else 0
+    return first, finding[claim_start:].strip(" :-—–*")
 
 
-def _line(cited: re.Match[str], quote: str, context: Context) -> tuple[str, int, str]:
+def _line(cited: re.Match[str], quote: str, context: Context) -> _Place:
     name, first, last = flatten(cited["path"], 200), int(cited["line"]), int(cited["last"] or cited["line"])
+    path = _file(cited["path"], context)
     try:
-        data = read_bytes(os.fspath(path), _MAX_BYTES) if (path := _file(cited["path"], context)) else None
+        data = read_bytes(os.fspath(path), _MAX_BYTES) if path else None
     except OSError:
         data = None
     if not path or data is None:
-        raise _Unfounded(f"{name} is no source file of this project")
+        raise _Unfounded(f"{name} is not a source file of this project")
     lines, wanted = split_lines(decode(data)), "".join(quote.split())
     if not 1 <= first <= last <= len(lines):
         raise _Unfounded(f"{name} has no line {last}")
     near = sorted(range(max(1, first - _NEAR), min(len(lines), last + _NEAR) + 1), key=lambda at: abs(at - first))
-    if not (number := next((at for at in near if wanted in "".join(lines[at - 1].split())), None)):
+    number = next((at for at in near if wanted in "".join(lines[at - 1].split())), None)
+    if not number:
         raise _Unfounded(f"{name}:{first} does not hold the code that is quoted")
-    return os.path.relpath(path, context.project.root), number, lines[number - 1]
+    return _Place(os.path.relpath(path, context.project.root), number, lines[number - 1])
 
 
 def _file(name: str, context: Context) -> Path | None:
     root = context.project.root
     for candidate in (name, os.path.join(context.cwd, name), re.sub(r"^[ab]/", "", name)):
         try:
-            if (path := confine(root, candidate, writing=True)).is_file() and not holds_secrets(path.name):
+            path = confine(root, candidate, writing=True)
+            if path.is_file() and not holds_secrets(path.name):
                 return path
         except (Outside, OSError):
             continue

@@ -26,17 +26,20 @@ class Unusable(Exception):
 
 def planned(answer: Answer, context: Context) -> tuple[dict[Path, bytes | None], dict[Path, bool]]:
     """Each file's new bytes, or None to delete it; and which files become executable, or cease to be."""
-    root, cwd, originals = context.project.root, context.cwd, dict[Path, bytes | None]()
+    root, cwd = context.project.root, context.cwd
+    originals: dict[Path, bytes | None] = {}
 
     def place(name: str) -> Path:
-        """From the working folder; or from the root, as `git diff` has it, if only there is there such a file."""
+        """Relative to the working folder, unless the file exists only relative to the root, as `git diff` names it."""
         is_from_root = not os.path.lexists(cwd / name) and os.path.lexists(os.path.join(root, name))
         return confine(root, os.path.join(root if is_from_root else cwd, name), writing=True)
 
     def read(name: str) -> str | None:
-        if (path := place(name)) not in originals:
+        path = place(name)
+        if path not in originals:
             originals[path] = read_bytes(os.fspath(path), MAX_FILE_BYTES) if path.is_file() else None
-        return None if (data := originals[path]) is None else decode(data)
+        data = originals[path]
+        return None if data is None else decode(data)
 
     try:
         edits = edits_in(answer.text, read)

@@ -25,7 +25,7 @@ from umpire.system.processes.interrupts import pause
 
 
 def ask(player: Player, prompt: str, step: Step, context: Context) -> Envelope:
-    """Every prompt of a query leaves through here, and leaves its secrets behind."""
+    """Every prompt of a query goes out through here, with its secrets removed."""
     prompt, policy = context.stage.secrets.conceal(prompt), _policy(player, step, context)
     if player.is_backend and prompt.startswith("-"):
         prompt = f"\n{prompt}"  # it is an argument, and must not pass for an option
@@ -33,8 +33,8 @@ def ask(player: Player, prompt: str, step: Step, context: Context) -> Envelope:
     def tell(line: str) -> None:
         context.tell(f"{player.arm.name}: {line}")
 
-    def is_worth_a_retry(tries: Envelope, wait: float) -> bool:
-        is_limited = tries.failure is not None and tries.failure.kind is Kind.RATE_LIMITED
+    def is_worth_a_retry(so_far: Envelope, wait: float) -> bool:
+        is_limited = so_far.failure is not None and so_far.failure.kind is Kind.RATE_LIMITED
         return wait < context.time_left() and (player.retries_rate_limits or not is_limited)
 
     tell("asking")

@@ -46,7 +46,7 @@ def ask_the_user(step: Step, context: Context) -> Result:
 
 
 def choose(answer: str, options: Sequence[str]) -> str:
-    """The option that it is, in any case of letters; or the only one that it begins, or that is its first letter."""
+    """The option that the answer means: the same word in any case, a unique prefix, or `y` and `n` for yes and no."""
     if not options:
         return answer.strip()
     typed = answer.strip().casefold()
@@ -56,7 +56,7 @@ def choose(answer: str, options: Sequence[str]) -> str:
         [option for option in options if typed.isalpha() and option.casefold().startswith(typed)],
         [option for option in options if typed in ("yes", "no") and option.casefold() == typed[0]],
     )
-    matches = next(filter(None, tiers), [])
+    matches = next((tier for tier in tiers if tier), [])
     if len(set(matches)) != 1:
         raise UmpireError(f"`{flatten(answer, 60)}` is not an option. Answer with one of: {', '.join(options)}.")
     return matches[0]
@@ -76,7 +76,8 @@ def _read_line(context: Context) -> str | None:
             pause(0, context.stop)
             if context.time_left() <= 0:
                 raise TimeoutError
-        if not (byte := os.read(descriptor, 1)):
+        byte = os.read(descriptor, 1)
+        if not byte:
             break
         line += byte
         if len(line) > _MAX_LINE:

@@ -60,7 +60,8 @@ class Runner:
             plain = _plain(value)
             shown = flatten(context.stage.secrets.redact(as_text(plain)), 40)
             own = replace(context.with_values(item=value), label=f"{step.name}[{index + 1}/{len(values)} {shown}]")
-            if not (result := self.record.finished_item(step.name, index, plain)):
+            result = self.record.finished_item(step.name, index, plain)
+            if not result:
                 if context.stop.is_set() or (has_failed.is_set() and not self.may_fail):
                     return Item(plain, Result(Status.NOT_RUN))
                 result = outcome_of(lambda: self._once(own))
@@ -96,7 +97,7 @@ class Runner:
 
 
 def outcome_of(work: Callable[[], Result]) -> Result:
-    """Timed, and with whatever stopped it as its failure."""
+    """Runs and times the work. Whatever stops it becomes the result's failure."""
     started = time.monotonic()
     try:
         result = work()
@@ -110,7 +111,7 @@ def outcome_of(work: Callable[[], Result]) -> Result:
 
 
 def _summed(items: list[Item]) -> Result:
-    """The first failure speaks for the step. Items that never ran, with no failure, were stopped."""
+    """The step fails with its first failed item. If items never ran although none failed, the step was stopped."""
     results = [item.result for item in items]
     ending = next((result for result in results if result.failed), Result())
     if not ending.failed and any(result.status is Status.NOT_RUN for result in results):
@@ -127,14 +128,14 @@ def _plain(item: Any) -> Any:
 
 
 def _items(value: Any) -> list[Any]:
-    """Text gives the JSON in it, or else its lines, or else what its commas part."""
+    """The items of a `for_each`. A text gives the JSON in it, or else its lines, or else its comma-separated parts."""
     if isinstance(value, Undefined):
         raise UmpireError("`for_each` names something that has no value.")
     if isinstance(value, Mapping) and type(value) is not dict:  # a step
         value = str(value)
     if isinstance(value, str):
         parts = (part.strip() for part in value.split("\n" if "\n" in value.strip() else ","))
-        value = next(json_in(value), list(filter(None, parts)))
+        value = next(json_in(value), [part for part in parts if part])
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, Mapping) else [value]
     if len(items) > MAX_ITEMS:
         raise UmpireError(f"`for_each` gives {len(items):,} items, and may give {MAX_ITEMS:,}.")

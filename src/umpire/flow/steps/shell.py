@@ -41,7 +41,7 @@ def _with_retries(step: Step, script: str, context: Context) -> Result:
 
 
 def _command(script: str, context: Context) -> Result:
-    """From a file, as values may be too long for an argument. If it runs a check, the ledger hears of it."""
+    """Runs the script from a file, as it may be too long for an argument. If it runs a check, the guard is told."""
     allowed = context.time_left()
     with tempfile.NamedTemporaryFile(prefix="umpire-step-") as file:
         file.write(script.encode(errors="surrogateescape"))

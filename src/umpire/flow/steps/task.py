@@ -13,7 +13,9 @@ from umpire.run.supervisor import supervise
 
 
 def task(step: Step, cast: Cast, context: Context) -> Result:
-    players = list(cast.players.values())[: 1 if cast.execution == "first" else None]
+    players = list(cast.players.values())
+    if cast.execution == "first":
+        players = players[:1]
     arms = {player.arm.name: player.arm for player in players}
     work = Task(
         prompt=context.prose(step.prompt),
