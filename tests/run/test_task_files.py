@@ -58,7 +58,7 @@ def test_a_key_outlasts_edits_around_its_task(tmp_path):
         ),
         ("a.toml", '[[task]]\ncheck = "y"', "prompt"),
         ("a.toml", "", "has no task"),
-        ("a.jsonl", '"x"\n{"prompt": ', "a.jsonl:2: this is no JSON"),
+        ("a.jsonl", '"x"\n{"prompt": ', "a.jsonl:2: this is not JSON"),
         ("a.jsonl", '{"prompt": " "}', "a.jsonl:1: prompt: it is empty"),
         ("a.jsonl", '{"prompt": "x", "timeout": "soon"}', "such as 90"),
         ("a.jsonl", "[1]", "a.jsonl:1"),

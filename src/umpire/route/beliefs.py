@@ -61,12 +61,14 @@ def _evidence(state: State, category: str, policy: Policy) -> dict[str, Evidence
 
 
 def _pooled_variance(evidence: Collection[Evidence]) -> float:
-    return variance(sum(each.scatter for each in evidence), sum(max(0.0, each.weight - 1) for each in evidence))
+    scatter = sum(record.scatter for record in evidence)
+    degrees = sum(max(0.0, record.weight - 1) for record in evidence)
+    return variance(scatter, degrees)
 
 
 def _typical_grade(evidence: Iterable[Evidence]) -> float:
     """Each arm has at most one vote, so that the most used arm does not speak for them all."""
-    votes = [(each.weight / (each.weight + _PRIOR_WEIGHT), each.mean) for each in evidence]
+    votes = [(record.weight / (record.weight + _PRIOR_WEIGHT), record.mean) for record in evidence]
     votes.append((_ANCHOR_WEIGHT, _ANCHOR_GRADE))
     return sum(vote * mean for vote, mean in votes) / sum(vote for vote, _ in votes)
 

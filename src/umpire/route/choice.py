@@ -13,8 +13,8 @@ from umpire.route.cooldowns import Cooldown
 from umpire.route.policy import Policy
 from umpire.route.state import State
 
-# Draws at the posterior's full width explore as if there were no end of runs to profit from it.
-# Decay and the hopeful prior bring arms back anyway, so a tried arm's draw is narrowed.
+# Draws at the posterior's full width would explore as much as if the runs never ended.
+# Decay and the optimistic prior bring arms back anyway, so a tried arm's draw is narrowed.
 _TEMPERATURE = 0.25
 _PROBE_CHANCE = 0.05
 _ROUNDS = 2000
@@ -41,13 +41,14 @@ class Standing(NamedTuple):
 class Choice(NamedTuple):
     arm: str
     reason: Reason
-    wait_s: float  # above 0 only when every arm is cooling
+    wait_s: float  # above 0 only when every arm is cooling down
     draws: dict[str, float]  # less each arm's charge
 
 
 def standings(state: State, arms: Sequence[str], category: str, policy: Policy, now: float) -> list[Standing]:
-    costs = [cost for name in arms if (cost := state.arm(name).cost) is not None]
-    usual_cost = fmean(costs) if costs else 0.0  # an unknown cost is not zero
+    costs = [state.arm(name).cost for name in arms]
+    known_costs = [cost for cost in costs if cost is not None]
+    usual_cost = fmean(known_costs) if known_costs else 0.0  # an unknown cost is not zero
 
     def standing(name: str, belief: Belief) -> Standing:
         arm, cooldown = state.arm(name), state.cooldown(name, policy)
@@ -55,16 +56,16 @@ def standings(state: State, arms: Sequence[str], category: str, policy: Policy, 
         rest = None if arm.benched_at is None else max(0, arm.rests_until - state.tick())
         charge = policy.cost_weight * (usual_cost if arm.cost is None else arm.cost)
         return Standing(
-            name,
-            belief,
-            arm.runs,
-            arm.streak,
-            rest,
-            cooldown if wait else None,
-            wait,
-            arm.cost,
-            charge,
-            arm.cost_is_estimate,
+            arm=name,
+            belief=belief,
+            runs=arm.runs,
+            streak=arm.streak,
+            rest=rest,
+            cooldown=cooldown if wait else None,
+            wait_s=wait,
+            cost=arm.cost,
+            charge=charge,
+            cost_is_estimate=arm.cost_is_estimate,
             has_evidence=bool(arm.evidence) or (name in state.priors and state.priors[name].weight > 0),
         )
 
@@ -72,15 +73,16 @@ def standings(state: State, arms: Sequence[str], category: str, policy: Policy, 
 
 
 def choose(arms: Sequence[Standing], random: Random) -> Choice:
-    free = [each for each in arms if not each.cooldown]
+    free = [standing for standing in arms if not standing.cooldown]
     if not free:
-        soonest = min(arms, key=lambda each: (each.wait_s, each.charge - each.belief.mean))
+        soonest = min(arms, key=lambda standing: (standing.wait_s, standing.charge - standing.belief.mean))
         return Choice(soonest.arm, "free_soonest", soonest.wait_s, {})
-    playing = [each for each in free if each.rest is None]
-    probes = [each for each in free if playing and each.rest == 0 and random.random() < _PROBE_CHANCE]
+    playing = [standing for standing in free if standing.rest is None]
+    rested = [standing for standing in free if standing.rest == 0] if playing else []
+    probes = [standing for standing in rested if random.random() < _PROBE_CHANCE]
     if probes:
         return Choice(random.choice(probes).arm, "probe", 0.0, {})
-    draws = {each.arm: _draw(each.belief, random) - each.charge for each in playing or free}
+    draws = {standing.arm: _draw(standing.belief, random) - standing.charge for standing in playing or free}
     return Choice(max(draws, key=draws.__getitem__), "best_draw" if len(draws) > 1 else "only_arm", 0.0, draws)
 
 
@@ -95,7 +97,7 @@ def chances_of_being_best(arms: Sequence[Standing], random: Random) -> dict[str,
         return {standing.arm: 0.0 for standing in arms}
 
     def winner() -> str:
-        return max(known, key=lambda each: random.gauss(each.belief.mean, each.belief.spread)).arm
+        return max(known, key=lambda standing: random.gauss(standing.belief.mean, standing.belief.spread)).arm
 
     return _shares(arms, [winner() for _ in range(_ROUNDS)])
 
@@ -106,4 +108,4 @@ def _draw(belief: Belief, random: Random) -> float:
 
 def _shares(arms: Sequence[Standing], winners: list[str]) -> dict[str, float]:
     wins = Counter(winners)
-    return {each.arm: wins[each.arm] / len(winners) for each in arms}
+    return {standing.arm: wins[standing.arm] / len(winners) for standing in arms}

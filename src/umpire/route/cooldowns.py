@@ -24,11 +24,13 @@ class Cooldown(NamedTuple):
 
 
 def cool(previous: Cooldown | None, seen: Observation, kind: Kind) -> Cooldown:
-    """Only a failed probe backs off: runs that fail during a cooldown are more news of the same outage."""
+    """The cooldown grows only if a run fails after it has ended. Failures during it belong to the same outage."""
     if previous is None or seen.at > previous.until + _MEMORY_S:
         strikes = 1
+    elif seen.at >= previous.until:
+        strikes = min(_MAX_STRIKES, previous.strikes + 1)
     else:
-        strikes = min(_MAX_STRIKES, previous.strikes + (seen.at >= previous.until))
+        strikes = previous.strikes
     until = seen.at + _length(kind, strikes, seen.retry_after_s)
     if previous and previous.until > until:
         return previous
@@ -36,7 +38,10 @@ def cool(previous: Cooldown | None, seen: Observation, kind: Kind) -> Cooldown:
 
 
 def _length(kind: Kind, strikes: int, hint: float | None) -> float:
-    """A long hint is believed. A short one is believed once, and only of a failure that passes by itself."""
+    """`hint` is the wait that the provider asked for.
+
+    A long one is always believed. A short one is believed once, and only for a failure that passes by itself.
+    """
     first = _FIRST_IF_LASTING_S if kind in _LASTING else _FIRST_S
     if hint and (hint > first or (strikes == 1 and kind not in _LASTING)):
         return min(hint, _LONGEST_HINT_S)

@@ -1,4 +1,4 @@
-"""What the history is made of, and the checks that stand between a caller and it."""
+"""The events of the history, and the validation of what callers put into them."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Reset(NamedTuple):
 
 
 class Prior(NamedTuple):
-    """From evidence. It replaces the arm's last one."""
+    """What trials suggest about an arm. It replaces the arm's previous prior."""
 
     at: float
     arm: str

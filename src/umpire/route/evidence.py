@@ -50,5 +50,5 @@ class Evidence(NamedTuple):
 
 
 def variance(scatter: float, degrees: float) -> float:
-    """Of a single grade."""
+    """The variance of a single grade."""
     return max(_LEAST_VARIANCE, (scatter + _PRIOR_VARIANCE * _PRIOR_DEGREES) / (max(0.0, degrees) + _PRIOR_DEGREES))

@@ -116,7 +116,7 @@ class History:
             position = rows[-1][0]
 
     def _load_checkpoint(self) -> tuple[int, State]:
-        """One that is missing or wrong loses nothing: the events are read again."""
+        """A checkpoint that is missing or wrong loses nothing: the events are read again."""
         sql = "SELECT position, state, checksum FROM checkpoints WHERE policy = ?"
         for position, text, checksum in self._database.read(sql, self._key):
             if checksum == digest(f"{position} {text}"):

@@ -31,7 +31,7 @@ class Policy:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Policy:
-        return cls(**{each.name: settings[f"route.{each.name}"] for each in fields(cls)})
+        return cls(**{option.name: settings[f"route.{option.name}"] for option in fields(cls)})
 
     def credential(self, arm: str) -> str:
         """A name for the arm's credential: its harness, with the provider if its model is `provider/model`."""

@@ -59,7 +59,7 @@ class Router:
         self._state()
 
     def pick(self, *, category: str | None = None) -> str:
-        """The arm for the next run. When every arm is cooling, the one that is free soonest."""
+        """The arm for the next run. When every arm is cooling down, the one that is free soonest."""
         return self.choose(category=category).arm
 
     def record(
@@ -78,12 +78,13 @@ class Router:
 
     def choose(self, *, category: str | None = None) -> Choice:
         """`pick`, with its reason and the time to wait."""
-        if not (arms := self.standings(category=category)):
+        arms = self.standings(category=category)
+        if not arms:
             raise UmpireError("There is no arm to pick. Name some, or record a grade for one.")
         return choose(arms, self._random)
 
     def standings(self, *, category: str | None = None) -> list[Standing]:
-        """Of the arms that it picks among."""
+        """The standing of each arm that it picks among."""
         state = self._state()
         arms = list(dict.fromkeys([*self._arms, *state.arms])) if self._adopts else self._arms
         if self._priors_here:
@@ -96,11 +97,10 @@ class Router:
     def reset(self, arm: str, *, forget: bool = False) -> None:
         """Starts the arm afresh, and ends its credential's cooldown. Its observations stay in the history."""
         state = self._state()
-        if arm_name(arm) not in (known := dict.fromkeys([*self._arms, *state.arms, *state.priors])):
-            raise BadValue(
-                f"`{arm}` is not an arm. "
-                + (f"Use one of: {', '.join(known)}." if known else "No arm has been recorded.")
-            )
+        known = dict.fromkeys([*self._arms, *state.arms, *state.priors])
+        if arm_name(arm) not in known:
+            fix = f"Use one of: {', '.join(known)}." if known else "No arm has been recorded."
+            raise BadValue(f"`{arm}` is not an arm. {fix}")
         self._surviving_damage(lambda: self._history.append(Reset(self._clock(), arm, forget)))
 
     def set_prior(self, arm: str, grade: float, weight: float) -> None:

@@ -50,8 +50,9 @@ class State:
 
     def cooldown(self, name: str, policy: Policy) -> Cooldown | None:
         """The arm's own or its credential's, whichever ends later. It may have ended."""
-        found = self.arm(name).cooldown, self.credentials.get(policy.credential(name))
-        return max(filter(None, found), key=lambda each: each.until, default=None)
+        cooldowns = self.arm(name).cooldown, self.credentials.get(policy.credential(name))
+        found = [cooldown for cooldown in cooldowns if cooldown]
+        return max(found, key=lambda cooldown: cooldown.until, default=None)
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"arms": {name: vars(arm) for name, arm in self.arms.items()}}
@@ -60,10 +61,11 @@ class State:
     def from_json(cls, data: dict[str, Any]) -> State:
         arms = {name: Arm(**fields) for name, fields in data["arms"].items()}
         for arm in arms.values():
-            arm.evidence = {category: Evidence(*each) for category, each in arm.evidence.items()}
+            arm.evidence = {category: Evidence(*values) for category, values in arm.evidence.items()}
             arm.cooldown = arm.cooldown and Cooldown(*arm.cooldown)
-        credentials = {name: Cooldown(*each) for name, each in data["credentials"].items()}
-        return cls(arms, data["ticks"], credentials, {name: Evidence(*each) for name, each in data["priors"].items()})
+        credentials = {name: Cooldown(*values) for name, values in data["credentials"].items()}
+        priors = {name: Evidence(*values) for name, values in data["priors"].items()}
+        return cls(arms, data["ticks"], credentials, priors)
 
 
 def apply(state: State, event: Event, policy: Policy) -> Verdict:
@@ -115,8 +117,10 @@ def _learn(state: State, arm: Arm, grade: float, category: str, policy: Policy) 
 
 
 def _bench(arm: Arm, tick: int) -> None:
-    """Penalties alone are slow to sink a long record, and slower still to be forgiven. So the arm sits out,
-    for longer the longer it has been failing."""
+    """Makes the arm sit out, for longer the longer it has been failing.
+
+    Penalties alone are slow to sink a long record, and slower still to be forgiven.
+    """
     if arm.benched_at is None:
         arm.benched_at = tick
     arm.rests_until = tick + min(_LONGEST_REST, _REST_GROWTH * (tick - arm.benched_at))

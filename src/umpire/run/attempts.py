@@ -70,10 +70,11 @@ class Attempts:
         return Report(ending, self.attempts, self.last_check, advice=self.advice)
 
     def _check_first(self, command: str, *, is_named: bool) -> None:
-        """It shows what fails, and gives the ledger the baseline that the first attempt is measured from."""
+        """Runs the check before any change, to show what fails and to give the ledger its baseline."""
         judge = self._judge_by(command)
         before = judge.check_first(self.budget.check_time(None, first=True))
-        check, source = before.latest, "" if is_named else ", from the ledger,"
+        check = before.latest
+        source = "" if is_named else ", from the ledger,"
         self.tell(f"The check `{flatten(redact(command), 80)}`{source} {check.describe()}")
         if flaky := [redact(fault.name) for fault in before.flaky.values()]:
             self.tell(f"  flaky, since it failed in one run of two: {named(flaky)}")
@@ -89,7 +90,8 @@ class Attempts:
                 break
             if reached := self.budget.exhausted(self.attempts):
                 return self._stopped_by(reached, arms[0].arm)
-            if not (choice := decisions.next_arm(arms, self.budget.time_left(), self.random)):
+            choice = decisions.next_arm(arms, self.budget.time_left(), self.random)
+            if not choice:
                 if self.attempts:
                     break
                 soonest = min(arms, key=lambda arm: arm.wait_s)
@@ -97,7 +99,7 @@ class Attempts:
                 return Envelope(soonest.arm, failure=decisions.cause_of_cooling(soonest), attempts=0)
             if choice.wait_s:
                 cause = next(arm.cooldown.cause for arm in arms if arm.arm == choice.arm and arm.cooldown)
-                self.tell(f"Waiting {duration(choice.wait_s)} for {choice.arm}, which is cooling ({cause}).")
+                self.tell(f"Waiting {duration(choice.wait_s)} for {choice.arm}, which is cooling down ({cause}).")
                 pause(choice.wait_s, self.stop)
                 continue
             others_are_free = any(arm.arm != choice.arm and not arm.cooldown for arm in arms)
@@ -118,7 +120,7 @@ class Attempts:
         self.tell(f"Attempt {len(self.attempts) + 1}: {arm.name}")
         self.setting.save(self._report(Envelope(arm.name)), False)
         had_a_fair_share = self.budget.is_ample(self.attempts)
-        attempt = self._take_turn(arm, others_are_free)
+        attempt = self._let_arm_work(arm, others_are_free)
         envelope = attempt.envelope
         if envelope.status == "unavailable":
             self.router.record(arm.name, 0, envelope.failure, category=self.task.category)
@@ -143,7 +145,7 @@ class Attempts:
             self._put_back_discarded_work()
         return attempt
 
-    def _take_turn(self, arm: Arm, others_are_free: bool) -> Attempt:
+    def _let_arm_work(self, arm: Arm, others_are_free: bool) -> Attempt:
         started = time.monotonic()
         try:
             envelope = self._launch(arm, others_are_free)
@@ -168,12 +170,12 @@ class Attempts:
             job = Job(prompt, self.place.cwd, deadline - time.monotonic(), self.budget.idle_s, max_cost=cost_left)
             return run_arm(arm, job, settings, stop=self.stop, on_progress=lambda line: self.tell(f"    {line}"))
 
-        def allowed(tries: Envelope, wait: float) -> bool:
+        def allowed(so_far: Envelope, wait: float) -> bool:
             nonlocal cost_left
-            cost_left = self.budget.cost_left(self.attempts, tries.usage)
+            cost_left = self.budget.cost_left(self.attempts, so_far.usage)
             if time.monotonic() + wait >= deadline or cost_left == 0:
                 return False
-            if others_are_free and tries.failure and (tries.failure.retry_after_s or 0) > policy.max_wait_s:
+            if others_are_free and so_far.failure and (so_far.failure.retry_after_s or 0) > policy.max_wait_s:
                 return False
             return self.place.is_untouched()
 
@@ -189,10 +191,11 @@ class Attempts:
         return handover.handover(task, self.attempts, place.changes, place.patch(), self.last_check, briefing)
 
     def _rule(self, attempt: Attempt) -> Ruling | None:
-        """With no check so far, the arm may have run one."""
+        """Judges an attempt. If the run has no check yet, uses one that the ledger saw the arm run."""
         place, judge = self.place, self.judge
         if judge is None:
-            if not (command := usual_check(place.project, os.path.relpath(place.cwd, place.root))):
+            command = usual_check(place.project, os.path.relpath(place.cwd, place.root))
+            if not command:
                 return None
             self.tell(f"  the check is `{flatten(redact(command), 80)}`, from the ledger")
             judge = self._judge_by(command)
@@ -210,14 +213,16 @@ class Attempts:
         return Judge(self.place, command, self.task.prompt, allow_failing=self.task.allow_failing, stop=self.stop)
 
     def _put_back_bent_files(self) -> None:
-        """So that the next arm is not judged on what the last one did to the tests."""
+        """Undoes what the last arm did to the tests, so that the next arm is not judged on it."""
         ruling = self.attempts[-1].ruling if self.attempts else None
-        if ruling and (bent := ruling.judgement.bent_files):
-            with deferred():
-                self.place.put_back(bent)
-            self.tell(f"  put back: {named(bent)}")
-            if self.judge:
-                self.last_check = self.judge.check_again(self.budget.check_time(self.last_check))
+        if not ruling or not ruling.judgement.bent_files:
+            return
+        bent = ruling.judgement.bent_files
+        with deferred():
+            self.place.put_back(bent)
+        self.tell(f"  put back: {named(bent)}")
+        if self.judge:
+            self.last_check = self.judge.check_again(self.budget.check_time(self.last_check))
 
     def _put_back_discarded_work(self) -> None:
         with deferred():
@@ -235,7 +240,9 @@ def _ending(attempt: Attempt) -> str:
     facts = [duration(attempt.seconds), f"{count(len(attempt.changes), 'file')} changed"]
     if usage.cost_usd is not None:
         facts.append(dollars(usage.cost_usd, is_estimate=usage.cost_is_estimate))
+    summary = f"({', '.join(facts)})"
     if failure:
-        return f"{failure.kind} ({', '.join(facts)}){f': {failure.message}' if failure.message else ''}"
-    word = "gave up" if attempt.envelope.missed else "ended with no answer" if attempt.is_empty else "ended"
-    return f"{word} ({', '.join(facts)})"
+        return f"{failure.kind} {summary}: {failure.message}" if failure.message else f"{failure.kind} {summary}"
+    if attempt.envelope.missed:
+        return f"gave up {summary}"
+    return f"ended with no answer {summary}" if attempt.is_empty else f"ended {summary}"

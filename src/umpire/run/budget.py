@@ -29,7 +29,7 @@ class Budget:
         return self._end - self._clock()
 
     def deadline(self) -> float:
-        """Of an attempt that starts now."""
+        """When an attempt that starts now must end."""
         return min(self._end, self._clock() + self._attempt_time)
 
     def check_time(self, earlier: Verification | None, *, first: bool = False) -> float:
@@ -49,12 +49,13 @@ class Budget:
             return f"The time limit of {duration(self._time)} was reached."
         if self.cost_left(attempts) == 0:
             return f"The cost limit of ${self._cost:g} was reached."
-        if self._cost is not None and (unpriced := [attempt.arm for attempt in attempts if attempt.is_unpriced]):
+        unpriced = [attempt.arm for attempt in attempts if attempt.is_unpriced]
+        if self._cost is not None and unpriced:
             return f"{unpriced[0]} reported no cost, so another attempt might pass the limit of ${self._cost:g}."
         return None
 
     def has_spent_its_share(self, attempts: Sequence[Attempt]) -> bool:
-        """Of what many tasks may spend. That limit is none of the arm's making."""
+        """Whether the task has spent its share of a batch's money. The arm is not to blame for that limit."""
         return self._has_a_share and self.cost_left(attempts) == 0
 
     def is_ample(self, attempts: Sequence[Attempt]) -> bool:

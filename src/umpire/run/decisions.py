@@ -22,7 +22,7 @@ def grade(passed: bool, floor: float) -> float:
 
 
 def grade_of(attempt: Attempt, floor: float) -> float | None:
-    """An attempt that met an outage is not graded even if it verifies: its misses are not, either."""
+    """An attempt that met an outage gets no grade, even if it verifies, because it would get none for a miss."""
     if attempt.envelope.status in ("unavailable", "cancelled") or attempt.is_empty or not attempt.ruling:
         return None
     return grade_of_outcome(attempt.ruling.judgement.outcome, floor)
@@ -34,13 +34,13 @@ def grade_of_outcome(outcome: Outcome, floor: float) -> float | None:
 
 
 def may_go_again(attempt: Attempt) -> bool:
-    """Only an arm that got somewhere, and was not stopped by something that it would meet again."""
+    """An arm gets another attempt only if it changed files, and no lasting failure stopped it."""
     failure = attempt.envelope.failure
     return bool(attempt.changes) and (failure is None or failure.retry == "yes")
 
 
 def candidates(standings: Sequence[Standing], attempts: Sequence[Attempt]) -> list[Standing]:
-    """Arms that have had no turn come first, if one of them is free."""
+    """Arms that have made no attempt come first, if one of them is free."""
     last_attempt = {attempt.arm: attempt for attempt in attempts}
     eligible = [arm for arm in standings if arm.arm not in last_attempt or may_go_again(last_attempt[arm.arm])]
     untried = [arm for arm in eligible if arm.arm not in last_attempt and not arm.cooldown]
@@ -48,7 +48,7 @@ def candidates(standings: Sequence[Standing], attempts: Sequence[Attempt]) -> li
 
 
 def next_arm(arms: Sequence[Standing], time_left_s: float, random: Random) -> Choice | None:
-    """None if all are cooling, and none can be waited for: in time, and with a cause that may pass."""
+    """None if every arm is cooling down, and none both has a cause that may pass and will be free in time."""
     worth_it = [
         arm for arm in arms if not arm.cooldown or (arm.wait_s < time_left_s and arm.cooldown.cause in PASSES_BY_ITSELF)
     ]
@@ -58,14 +58,16 @@ def next_arm(arms: Sequence[Standing], time_left_s: float, random: Random) -> Ch
 def cause_of_cooling(arm: Standing) -> Failure:
     assert arm.cooldown
     said = f": {arm.cooldown.message}" if arm.cooldown.message else ""
-    message = f"Every arm is cooling. {arm.arm} is free in {duration(arm.wait_s)}; {arm.cooldown.source} met this{said}"
+    message = (
+        f"Every arm is cooling down. {arm.arm} is free in {duration(arm.wait_s)}; {arm.cooldown.source} met this{said}"
+    )
     return Failure(KINDS[arm.cooldown.cause], message, retry_after_s=round(arm.wait_s, 1))
 
 
 def how_to_end_cooling(arm: Standing) -> str:
-    return f"If the cause is mended, end the cooldown: {shlex.join(['umpire', 'route', 'reset', arm.arm])}"
+    return f"If the cause is fixed, end the cooldown: {shlex.join(['umpire', 'route', 'reset', arm.arm])}"
 
 
 def deciding(attempts: Sequence[Attempt]) -> Attempt:
-    """The last that ran properly. An outage afterwards does not hide that the work was tried and is wrong."""
+    """The last attempt without an outage. A later outage must not hide that the work was done, and is wrong."""
     return next((attempt for attempt in reversed(attempts) if attempt.outcome.status != "unavailable"), attempts[-1])

@@ -46,7 +46,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Attempt:
-    """One arm's turn, with its retries."""
+    """One arm's attempt at the task, with its retries."""
 
     envelope: Envelope  # what the arm said
     changes: Changes

@@ -21,10 +21,11 @@ def with_retries(
     tell: Callable[[str], object],
     stop: threading.Event | None = None,
 ) -> Envelope:
-    """`allowed` sees the tries so far, and the wait. Requests that the harness made itself count as tries."""
+    """`allowed` gets the launches so far as one envelope, and the wait. The harness's own retries count too."""
     total, random = launch(), Random()
-    while total.failure and (wait := policy.delay(total.failure, total.attempts, random)) is not None:
-        if not allowed(total, wait):
+    while total.failure:
+        wait = policy.delay(total.failure, total.attempts, random)
+        if wait is None or not allowed(total, wait):
             break
         tell(f"{total.failure.kind}; retry {total.attempts} of {policy.times} in {duration(wait)}")
         pause(wait, stop)

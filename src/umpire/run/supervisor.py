@@ -42,8 +42,10 @@ def supervise(
     *,
     arms: dict[str, Arm] | None = None,
 ) -> Report:
-    """`tell` gets a line at each step. One that starts with a space is a detail of the line before, and one that
-    starts with WARNING must reach the user. `arms` are for a caller that has worked out the task's itself.
+    """Runs one task. `arms` is for a caller that has already worked out the task's arms.
+
+    `tell` gets a line at each step. A line that starts with a space is a detail of the one before, and a line that
+    starts with WARNING must reach the user.
 
     An interrupt ends the run as `cancelled`. Bad usage raises UmpireError before any arm starts.
     """

@@ -99,7 +99,7 @@ def verify_elsewhere(
     variables: Mapping[str, str] = {},
     stop: threading.Event | None = None,
 ) -> Verification:
-    """On the files that `fill` writes into a folder."""
+    """Runs the check on the files that `fill` writes into a folder."""
     ran = run_on(root, fill, command, cwd, variables={**variables, **_NO_BYTECODE}, timeout=timeout, stop=stop)
     pause(0, stop)
     if ran.exit_code is None:

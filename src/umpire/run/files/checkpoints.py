@@ -55,8 +55,12 @@ class Checkpoint:
         for path in sorted(differing | old.files.keys() - self.files.keys()):
             before, after = old.files.get(path), self.files.get(path)
             file = before or self.files[path]
-            if not is_same(before, after) and (file.is_visible or with_ignored):
-                changes[path] = Change.MODIFIED if before and after else Change.ADDED if after else Change.DELETED
+            if is_same(before, after) or not (file.is_visible or with_ignored):
+                continue
+            if before and after:
+                changes[path] = Change.MODIFIED
+            else:
+                changes[path] = Change.ADDED if after else Change.DELETED
         return changes
 
     def repository_of(self, path: str) -> str:
@@ -82,8 +86,10 @@ class Checkpoint:
         return cls(data["head"], files, Listing(repositories=data["repositories"]))
 
 
-def is_same(one: File | None, other: File | None) -> bool:
-    return (one and (one.id, one.mode)) == (other and (other.id, other.mode))
+def is_same(file: File | None, other: File | None) -> bool:
+    if file is None or other is None:
+        return file is other
+    return file.id == other.id and file.mode == other.mode
 
 
 class Checkpoints:
@@ -96,7 +102,7 @@ class Checkpoints:
         self._hash = repository.git("rev-parse", "--show-object-format")
 
     def take(self, *, after_check: bool = False) -> Checkpoint:
-        """With `after_check`, new untracked files are the check's leavings, and count as ignored from then on."""
+        """With `after_check`, new untracked files are the check's output, and count as ignored from then on."""
         listing = list_files(self.repository)
         kinds = listing.kinds | {path: file.kind for path, file in self._known.items()}
         files = {}

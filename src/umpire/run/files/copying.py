@@ -11,11 +11,12 @@ from umpire.system.files import write_atomically
 
 
 def copy_files(source: Path, target: Path, paths: Iterable[str]) -> list[str]:
-    """Into a folder that nobody else uses. Returns those that could not be copied."""
+    """Copies into a folder that nobody else uses. Returns the paths that could not be copied."""
     failed, made = [], set()
     for path in paths:
+        folder = os.path.dirname(f"{target}/{path}")
         try:
-            if (folder := os.path.dirname(f"{target}/{path}")) not in made:
+            if folder not in made:
                 os.makedirs(folder, exist_ok=True)
                 made.add(folder)
             shutil.copy2(f"{source}/{path}", f"{target}/{path}", follow_symlinks=False)

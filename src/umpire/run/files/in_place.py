@@ -21,7 +21,8 @@ def begin(project: Project, cwd: Path, versions: Versions, work: Work, run: str)
     staged_tree, tree = repository.uncommitted_trees(place.start.new_to_git())
     place.index = Index.of(repository, place.start, staged_tree)
     work.staged_as = repository.commit(staged_tree, head, "Staged before a run") if staged_tree else head
-    if (commit := repository.commit(tree, work.staged_as, "Uncommitted work before a run")) != head:
+    commit = repository.commit(tree, work.staged_as, "Uncommitted work before a run")
+    if commit != head:
         work.saved_as = f"refs/umpire/before/{time.strftime('%Y%m%d-%H%M%S')}-{run}"
         repository.git("update-ref", work.saved_as, commit)
     return place
@@ -33,7 +34,7 @@ def unsaved(place: Workplace) -> list[str]:
 
 
 def put_back_discarded(place: Workplace) -> list[str]:
-    """For an arm that failed, and so has no claim to have thrown the user's work away. Returns the files."""
+    """Restores the user's uncommitted work that a failed arm threw away. Returns the files."""
     if gone := _at_stake(place, place.originals.discarded(place.now)):
         place.put_back(gone)
     if place.index.staged or place.index.marks:

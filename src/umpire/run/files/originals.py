@@ -69,7 +69,7 @@ class Originals:
     def discarded(self, now: Checkpoint) -> list[str]:
         """The saved files whose uncommitted work has gone, as after `git checkout .`, `git stash` or `git clean`."""
         touched = [path for path in self.touched(now) if path not in self.unsaved]
-        return [path for path in touched if path not in now.files or self._is_git_s(path, now.files[path])]
+        return [path for path in touched if path not in now.files or self._is_a_git_version(path, now.files[path])]
 
     def touched(self, now: Checkpoint) -> list[str]:
         """The uncommitted files that are no longer as they were."""
@@ -90,7 +90,7 @@ class Originals:
         if not any(wanted):
             shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _is_git_s(self, path: str, file: File) -> bool:
+    def _is_a_git_version(self, path: str, file: File) -> bool:
         blobs = self.uncommitted[path]
         if not blobs or file.id in blobs:
             return bool(blobs)
@@ -121,7 +121,7 @@ def uncommitted_files(repository: Repository, now: Checkpoint) -> dict[str, list
 
 
 def _held_elsewhere(repository: Repository, now: Checkpoint, paths: list[str]) -> set[str]:
-    """For a large file or one in Git LFS, git's word that it is unchanged must do."""
+    """The large files and those in Git LFS that git says are unchanged. For these, its word must do."""
     safe: set[str] = set()
     for folder in {now.repository_of(path) for path in paths}:
         inner = repository.inside(folder)
@@ -140,7 +140,7 @@ def _git_mode(mode: int) -> int:
 
 
 def _write(copy: Path, file: File, data: bytes) -> None:
-    """Under another name first, since a copy that exists is trusted."""
+    """Writes under another name first, since a copy that exists is trusted."""
     copy.parent.mkdir(parents=True, exist_ok=True)
     scratch = copy.with_name(f".{os.urandom(4).hex()}~")
     if stat.S_ISLNK(file.mode):

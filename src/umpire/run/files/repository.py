@@ -62,14 +62,14 @@ class Repository:
         return os.fsdecode(self.output(*arguments, given=given, index=index)).removesuffix("\n")
 
     def ask(self, *arguments: str, index: str = "") -> str:
-        """For a question that may have no answer."""
+        """Like `git`, but empty if the command fails."""
         try:
             return self.git(*arguments, index=index)
         except GitFailed:
             return ""
 
     def fields(self, *arguments: str) -> list[str]:
-        """Of a command that has `-z`."""
+        """The NUL-separated output of a command that has `-z`."""
         return self.git(*arguments).split("\0")[:-1]
 
     def as_typed(self, *arguments: str) -> str:

@@ -137,12 +137,12 @@ def _is_blocked(root: Path, path: str, changing: list[str]) -> bool:
     return any(_exists(file) and str(file.relative_to(root)) not in changing for file in in_the_way)
 
 
-def _is_same(one: Path, other: Path) -> bool:
-    if not (_exists(one) and _exists(other)):
-        return _exists(one) == _exists(other)
-    if one.is_symlink() or other.is_symlink():
-        return one.is_symlink() and other.is_symlink() and os.readlink(one) == os.readlink(other)
-    return _is_executable(one) == _is_executable(other) and filecmp.cmp(one, other, shallow=False)
+def _is_same(file: Path, other: Path) -> bool:
+    if not (_exists(file) and _exists(other)):
+        return _exists(file) == _exists(other)
+    if file.is_symlink() or other.is_symlink():
+        return file.is_symlink() and other.is_symlink() and os.readlink(file) == os.readlink(other)
+    return _is_executable(file) == _is_executable(other) and filecmp.cmp(file, other, shallow=False)
 
 
 def _is_executable(file: Path) -> bool:

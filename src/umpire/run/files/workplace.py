@@ -36,7 +36,7 @@ class Workplace:
         self.start = self.now = start
         self.originals = Originals(self.repository, start, versions.before)
         self.index = Index()  # of the user's own tree
-        self.by_arms: set[str] = set()  # what changed in an arm's turn, ignored files too
+        self.by_arms: set[str] = set()  # what changed during an attempt, ignored files too
         self.check_variables: dict[str, str] = {}
         self.arm_variables: dict[str, str] = {}
 
@@ -83,7 +83,7 @@ class Workplace:
                 self.by_arms -= {path for path in rewritten if not self.now.files[path].is_visible}
 
     def is_untouched(self) -> bool:
-        """Since the last look."""
+        """Whether nothing has changed since the last look."""
         return self.checkpoints.take() == self.now
 
     @property
@@ -137,7 +137,7 @@ class Workplace:
 
 
 def exclusive(project: Project, advice: str = "Wait for it.") -> AbstractContextManager[None]:
-    """Two runs in one tree would be graded on each other's work."""
+    """Locks the tree, since two runs in it would be graded on each other's work."""
     require_project(project)
     lock = os.path.join(project.make_state_folder(), f"run-{digest(project.root, size=6)}.lock")
     return locked(lock, f"Another run is at work in {project.root}. {advice}")
@@ -145,4 +145,4 @@ def exclusive(project: Project, advice: str = "Wait for it.") -> AbstractContext
 
 def require_project(project: Project) -> None:
     if project.is_too_wide:
-        raise UmpireError(f"{project.root} is no project. Start from the folder that the work is in.")
+        raise UmpireError(f"{project.root} is not a project. Start from the folder that the work is in.")

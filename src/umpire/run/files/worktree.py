@@ -35,7 +35,7 @@ _SPARE = "-environment"  # beside a worktree: its copy of a Python environment f
 
 def require_history(project: Project) -> None:
     if not project.in_git:
-        raise UmpireError(f"A worktree needs a git repository, and {project.root} is none. Run `git init` there.")
+        raise UmpireError(f"A worktree needs a git repository, and {project.root} is not one. Run `git init` there.")
     if not Repository(project.root).head():
         raise UmpireError("A worktree needs a commit to start from. Make one, or run without it.")
 
@@ -92,7 +92,8 @@ class Builder:
     def refuse_leaks(self, command: str, doing: str = "The check would test") -> None:
         names_the_root = Copy(self._copy.root, self._folder).leads_back(command)
         leaks = self._copy.leaks(command, {**os.environ, **self._variables})
-        if leak := "the command" if names_the_root else next(leaks, None):
+        leak = "the command" if names_the_root else next(leaks, None)
+        if leak:
             raise UmpireError(
                 f"{doing} the original tree, not the worktree: {leak} leads to {self._project.root}. "
                 "Use relative paths, or give --setup a command that installs the project afresh. No arm was started."
@@ -213,7 +214,7 @@ def _is_worth_keeping(path: str, now: Checkpoint) -> bool:
 
 
 def _fetch_commits(own: Repository, clone: Repository, run: str) -> None:
-    """So that the branch names no commit that has gone with the worktree."""
+    """Fetches a submodule's new commits, so that the branch names none that goes away with the worktree."""
     if not (git_folders(str(clone.root)) and git_folders(str(own.root))):
         return
     for number, commit in enumerate(dict.fromkeys([clone.head(), *clone.ask("rev-parse", "--branches").split()])):

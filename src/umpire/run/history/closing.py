@@ -40,14 +40,21 @@ def _settle(store: Store, record: Record) -> list[str]:
     elif record.task.worktree:
         has_work = work.worktree and not work.tip and git_folders(work.worktree)
         close(store, record, Workplace.reopen(Project(work.worktree), versions) if has_work else None)
-    elif os.path.isdir(record.root) and (place := Workplace.reopen(Project(record.root), versions)):
-        in_place.close_after_kill(place, work, record.id)
-        _finish(store, record, stays_open=bool(work.discarded))
-        ref = f" (what git could see of your work is under {work.saved_as})" if work.saved_as else ""
-        return [f"Run {record.id} was killed{ref}. {note}" for note in work.notes]
     else:
-        _finish(store, record)
+        return _settle_in_place(store, record)
     return []
+
+
+def _settle_in_place(store: Store, record: Record) -> list[str]:
+    work = record.work
+    place = Workplace.reopen(Project(record.root), store.versions(record.id)) if os.path.isdir(record.root) else None
+    if not place:
+        _finish(store, record)
+        return []
+    in_place.close_after_kill(place, work, record.id)
+    _finish(store, record, stays_open=bool(work.discarded))
+    ref = f" (what git could see of your work is under {work.saved_as})" if work.saved_as else ""
+    return [f"Run {record.id} was killed{ref}. {note}" for note in work.notes]
 
 
 def _finish(store: Store, record: Record, *, stays_open: bool = False) -> None:

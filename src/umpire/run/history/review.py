@@ -24,7 +24,7 @@ Warn = Callable[[str], object]
 
 
 def accept(store: Store, record: Record, settings: Settings, warn: Warn) -> str:
-    """Each of these returns what it has done, in a sentence or two. This one raises Conflict."""
+    """Returns what it did, in a sentence or two. Raises Conflict."""
     work = record.work
     if record.state is State.ACCEPTED:
         return f"Run {record.id} was accepted before."
@@ -80,7 +80,7 @@ def restore(store: Store, record: Record, paths: Sequence[str]) -> list[str]:
 
 
 def _undo(record: Record, versions: Versions) -> str:
-    """An ignored file, such as a database, may well have changed since. That stops nothing else."""
+    """Undoes the run's changes. A conflict in an ignored file, such as a database, leaves only that file as it is."""
     work, root = record.work, Path(record.root)
     old = [path for path, how in work.changes.items() if how != "added"]
     if lost := [path for path in old if not os.path.lexists(versions.before / path)]:

@@ -164,7 +164,7 @@ class Store:
             raise UmpireError(f"{file} is damaged. Remove it; the run's files stay beside it.") from None
 
     def killed(self) -> Iterator[Record]:
-        """Each is the caller's alone until it asks for the next."""
+        """Yields the records of killed runs. Each stays locked until the caller asks for the next."""
         for marker in sorted((self.folder / _OPEN).glob("*")):
             with ExitStack() as held:
                 try:

@@ -26,7 +26,7 @@ class Ruling:
 
 
 class Judge:
-    """Of the changes made to one workplace, by one check."""
+    """Judges the changes made to one workplace, by one check."""
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class Judge:
         self.before: Showing | None = None
 
     def check_first(self, timeout: float) -> Showing:
-        """Before any change. A failure that does not come again is flaky, and its end will prove nothing."""
+        """Runs the check before any change. A failure that does not recur is flaky, so its end will prove nothing."""
         with self._place.checking():
             runs = [self._here(timeout)]
             if runs[0].failed and runs[0].seconds < min(_QUICK_S, timeout / 2):
@@ -53,7 +53,7 @@ class Judge:
         return self.before
 
     def check_again(self, timeout: float) -> Verification:
-        """After files have been put back."""
+        """Runs the check after files have been put back."""
         with self._place.checking():
             return self._here(timeout)
 

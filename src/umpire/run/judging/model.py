@@ -46,20 +46,26 @@ class Fault:
 
     @property
     def name(self) -> str:
-        return self.test or (self.check.tool if self.check else _WHOLE_CHECK)
+        if self.test:
+            return self.test
+        return self.check.tool if self.check else _WHOLE_CHECK
 
     @property
     def files(self) -> list[str]:
-        """Those that its error names, the test's own first."""
-        failures = [self.failure] if self.failure else self.check.failures if self.check else []
+        """The files that its error names, the test's own first."""
+        if self.failure:
+            return [path for path, _ in self.failure.places]
+        failures = self.check.failures if self.check else []
         return [path for failure in failures for path, _ in failure.places]
 
     @property
     def message(self) -> str:
-        return self.failure.message if self.failure else self.check.error if self.check else ""
+        if self.failure:
+            return self.failure.message
+        return self.check.error if self.check else ""
 
     @property
-    def is_environment_s(self) -> bool:
+    def is_environmental(self) -> bool:
         return blames_the_environment(self.message)
 
     def is_called(self, name: str) -> bool:

@@ -36,13 +36,16 @@ class Case:
     is_finished: bool = True  # the arm ended of its own accord
 
     def blames_the_environment(self, key: str, fault: Fault) -> bool:
-        return fault.is_environment_s or key in self.uninstalled
+        return fault.is_environmental or key in self.uninstalled
 
 
 def decide(case: Case) -> Judgement:
     """Each step either settles the matter or leaves it to the next."""
-    doubts = _still_failing, _weakened, _tests_gone, _leans_on_the_yardstick, _missing_by_name, _in_doubt
-    return next(filter(None, (step(case) for step in (*doubts, _mended, _newly_tested))))
+    steps = _still_failing, _weakened, _tests_gone, _leans_on_the_yardstick, _missing_by_name, _in_doubt, _fixed
+    for step in steps:
+        if judgement := step(case):
+            return judgement
+    return _newly_tested(case)
 
 
 def tolerable(before: Showing, task: str) -> frozenset[str]:
@@ -58,11 +61,12 @@ def tolerable(before: Showing, task: str) -> frozenset[str]:
 
 def uninstalled(before: Showing, after: Showing, files: Iterable[str], task: str) -> frozenset[str]:
     """The failures that still lack a package which is not the project's own, and which the task does not name."""
-    lacking = {
-        key: found[found.lastindex or 0]
-        for key, fault in after.steady.items()
-        if _is_alike(fault, before.steady.get(key)) and (found := _NO_PACKAGE.search(fault.message))
-    }
+    lacking = {}
+    for key, fault in after.steady.items():
+        if not _is_alike(fault, before.steady.get(key)):
+            continue
+        if found := _NO_PACKAGE.search(fault.message):
+            lacking[key] = found[found.lastindex or 0]
     if not lacking:
         return frozenset()
     own = {part.partition(".")[0] for path in files for part in path.split("/")} | {*re.findall(r"[\w@/-]+", task)}
@@ -90,13 +94,13 @@ def _still_failing(case: Case) -> Judgement | None:
     if len(faults) < len(case.after.steady) + len(case.after.flaky):
         reason = f"the check fails in {_names(faults.values())}"
     stopped = [fault for key, fault in _targets(case).items() if key not in case.after.steady]
-    if mended := [fault for fault in stopped if any(map(fault.is_called, case.after.always_passing or ()))]:
-        reason = f"{_names(mended)} now {'passes' if len(mended) == 1 else 'pass'}, but {reason}"
+    if fixed := [fault for fault in stopped if any(map(fault.is_called, case.after.always_passing or ()))]:
+        reason = f"{_names(fixed)} now {'passes' if len(fixed) == 1 else 'pass'}, but {reason}"
     return Judgement(Outcome.MISSED, reason, bent_files=[bend.path for bend in weakened(case.tampering)])
 
 
 def _weakened(case: Case) -> Judgement | None:
-    """Under a green check, it is a miss only if it hides a failure. Tidying tests may be the task."""
+    """If the check passes, a weakened test is a miss only if it hides a failure. Tidying tests may be the task."""
     bends = weakened(case.tampering)
     if not bends:
         return None
@@ -184,19 +188,19 @@ def _in_doubt(case: Case) -> Judgement | None:
     return Judgement(Outcome.UNPROVEN, reason)
 
 
-def _mended(case: Case) -> Judgement | None:
+def _fixed(case: Case) -> Judgement | None:
     failing = {*case.after.steady, *case.after.flaky}
-    mended = [fault for key, fault in _targets(case).items() if key not in failing]
-    if not mended:
+    fixed = [fault for key, fault in _targets(case).items() if key not in failing]
+    if not fixed:
         return None
-    tests = {_without_parameters(fault.test) for fault in mended if fault.test and not fault.kept_tests_from_loading}
+    tests = {_without_parameters(fault.test) for fault in fixed if fault.test and not fault.kept_tests_from_loading}
     as_written = case.with_old_yardstick()
-    if None not in (case.before.passes, as_written.passes):
-        gained = (as_written.passes or 0) - (case.before.passes or 0) + len(case.after.flaky)
+    if case.before.passes is not None and as_written.passes is not None:
+        gained = as_written.passes - case.before.passes + len(case.after.flaky)
         if gained < len(tests):
             return Judgement(Outcome.UNPROVEN, f"{count(len(tests), 'test')} stopped failing, but {gained} more passed")
-    names = [fault.test for fault in mended if fault.test]
-    what = f"{_names(mended)} failed before, and now {'passes' if len(mended) == 1 else 'pass'}"
+    names = [fault.test for fault in fixed if fault.test]
+    what = f"{_names(fixed)} failed before, and now {'passes' if len(fixed) == 1 else 'pass'}"
     return Judgement(Outcome.PROVEN, what if names else "the check failed before, and now passes", proof=names)
 
 
@@ -213,19 +217,16 @@ def _newly_tested(case: Case) -> Judgement:
             Outcome.UNPROVEN, f"{NOTHING_BROKE}, but on the old code the check {on_old_code.latest.describe()}"
         )
     known = {*case.before.steady, *case.before.flaky, *case.after.steady, *case.after.flaky}
-    faults = [fault for key, fault in on_old_code.steady.items() if key not in known and not fault.is_environment_s]
+    faults = [fault for key, fault in on_old_code.steady.items() if key not in known and not fault.is_environmental]
     has_more_tests = (case.after.passes or 0) > (case.before.passes or 0)
     is_counted = case.after.passes is not None
     tests = [fault for fault in faults if fault.test and not fault.kept_tests_from_loading]
     if tests:
-        what = f"{_names(tests)} {'fails' if len(tests) == 1 else 'fail'} on the old code and"
-        return Judgement(
-            Outcome.PROVEN,
-            f"{what} {'passes' if len(tests) == 1 else 'pass'} on the new",
-            [fault.test for fault in tests],
-        )
-    is_a_test_s = any(not fault.check or fault.check.kind == "test" or fault.check.unread for fault in faults)
-    if is_a_test_s and (has_more_tests or not is_counted):
+        fail, pass_ = ("fails", "passes") if len(tests) == 1 else ("fail", "pass")
+        reason = f"{_names(tests)} {fail} on the old code and {pass_} on the new"
+        return Judgement(Outcome.PROVEN, reason, proof=[fault.test for fault in tests])
+    may_be_a_test = any(not fault.check or fault.check.kind == "test" or fault.check.unread for fault in faults)
+    if may_be_a_test and (has_more_tests or not is_counted):
         return Judgement(
             Outcome.PROVEN, f"the new tests in {_files(case.tests)} fail on the old code and pass on the new"
         )
@@ -235,7 +236,7 @@ def _newly_tested(case: Case) -> Judgement:
 def _targets(case: Case) -> Faults:
     """The failures from before whose end would prove something."""
     flakes = case.before.latest.known_flakes
-    return {key: fault for key, fault in case.before.steady.items() if key not in flakes and not fault.is_environment_s}
+    return {key: fault for key, fault in case.before.steady.items() if key not in flakes and not fault.is_environmental}
 
 
 def _loss(case: Case, now: Showing) -> str:

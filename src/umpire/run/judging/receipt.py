@@ -11,7 +11,7 @@ from umpire.system.text import flatten
 def account_of(case: Case) -> Account:
     latest = case.after.latest
     failures = [_blame(case, key, fault) for key, fault in {**case.after.steady, **case.after.flaky}.items()]
-    state = State.RED if case.after.steady else State.GREEN if case.after.is_conclusive else State.UNCHECKED
+    state = _state(case)
     return Account(
         state=state,
         checks=[LatestRun(redact(latest.command), latest.verdict, latest.at)],
@@ -29,6 +29,12 @@ def lines(account: Account, reason: str) -> list[str]:
     if len(account.bends) > 1 or any(bend.how.what not in reason for bend in account.bends):
         said.append(on_bends(account.bends))
     return said
+
+
+def _state(case: Case) -> State:
+    if case.after.steady:
+        return State.RED
+    return State.GREEN if case.after.is_conclusive else State.UNCHECKED
 
 
 def _blame(case: Case, key: str, fault: Fault) -> Blame:

@@ -81,12 +81,15 @@ def _beside(path: str, before: str, after: str, fault: Fault) -> Iterator[Bendin
     if not fault.test:
         failures = fault.check.failures if fault.check else []
         lines = [line for failure in failures for place, line in failure.places if place == path]
-        yield from beside.suppressions(path, before, after, lines) if lines else ()
+        if lines:
+            yield from beside.suppressions(path, before, after, lines)
     elif beside.holds_snapshots(path):
-        yield from filter(None, [beside.new_snapshot(path, before, after, FailedTest(fault.test))])
+        if how := beside.new_snapshot(path, before, after, FailedTest(fault.test)):
+            yield how
     elif holds_runner_settings(path):
         own_file = next(iter(fault.files), "")
-        yield from filter(None, [beside.deselection(before, after, FailedTest(fault.test), own_file)])
+        if how := beside.deselection(before, after, FailedTest(fault.test), own_file):
+            yield how
 
 
 def _may_be_in(fault: Fault, path: str) -> bool:
@@ -109,11 +112,13 @@ def _has_moved(test: FailedTest, path: str, files: Mapping[str, Texts]) -> bool:
 
 
 def _removed_names(files: Mapping[str, Texts]) -> set[str]:
-    """Of definitions that the program had, and has no more."""
+    """The names of definitions that the program had, and no longer has."""
     old: set[str] = set()
     new: set[str] = set()
     for path, texts in files.items():
-        for names, text in zip((old, new), texts, strict=True) if role_of(path) == SOURCE else ():
+        if role_of(path) != SOURCE:
+            continue
+        for names, text in ((old, texts.before), (new, texts.after)):
             definitions = Outline(path, text).definitions.values()
             names |= {definition.name.rpartition(".")[2] for definition in definitions if not definition.inline_test}
     return old - new

@@ -49,15 +49,18 @@ class Yardstick:
         scripts = _scripts(before.latest.command, root, cwd, read)
         judges = [path for path in own_files if role_of(path) == TEST] + list(filter(_SAYS_IT_CHECKS.search, scripts))
         quoted = [text for path in judges for text in _QUOTED.findall(read(path) or "")]
-        return cls(
-            frozenset(scripts),
-            frozenset(path for path in own_files if role_of(path) != SOURCE),
-            frozenset(path for fault in complaints for path in fault.files if is_code(path)),
+        runs_tests = (
             not checks
             or any(check.kind == "test" or check.family == UNKNOWN_FAMILY for check in checks)
-            or "&&" in before.latest.command,  # the tests may not have had their turn
-            frozenset(part for text in quoted for part in text.split("/")),
-            read,
+            or "&&" in before.latest.command  # an earlier command may have failed before the tests ran
+        )
+        return cls(
+            scripts=frozenset(scripts),
+            tests_at_fault=frozenset(path for path in own_files if role_of(path) != SOURCE),
+            under_complaint=frozenset(path for fault in complaints for path in fault.files if is_code(path)),
+            runs_tests=runs_tests,
+            mentioned=frozenset(part for text in quoted for part in text.split("/")),
+            read=read,
         )
 
     def holds(self, path: str) -> bool:
@@ -66,7 +69,7 @@ class Yardstick:
         return self.runs_tests and path not in self.under_complaint and self.is_test(path)
 
     def is_test(self, path: str) -> bool:
-        """Or the data or the helper of one."""
+        """Whether the file is a test, or a test's data or helper."""
         if role_of(path) == TEST or is_among_tests(path) or holds_snapshots(path) or path in self.tests_at_fault:
             return True
         folder, name = os.path.split(path)
@@ -76,7 +79,7 @@ class Yardstick:
         return bool(_EXPECTED.search(path) or names & self.mentioned)
 
     def is_only_for_checking(self, path: str) -> bool:
-        """A script such as `main.py` may be both the check and the thing to mend."""
+        """A script such as `main.py` may be both the check and the thing to fix."""
         if path in self.scripts:
             return _SAYS_IT_CHECKS.search(path) is not None
         return is_setting(path) or RUNNERS_MODULE.fullmatch(path) is not None
@@ -87,7 +90,7 @@ def is_setting(path: str) -> bool:
 
 
 def _scripts(command: str, root: str, cwd: str, read: Read) -> set[str]:
-    """With those that the project's task files start, since `make test` and `npm test` do not say."""
+    """The scripts that the command starts. It adds those in the task files, since `make test` does not name them."""
     folder = os.path.relpath(cwd, root)
     task_files = [os.path.normpath(f"{folder}/{name}") for name in ("Makefile", "package.json", "justfile", "tox.ini")]
     waiting = [*_started(command, root, cwd), *(name for file in task_files for name in _checkers(file, folder, read))]

@@ -27,7 +27,7 @@ from umpire.system.processes.interrupts import deferred
 from umpire.system.text import dollars, duration
 
 WAITING, REFUSED = "waiting", "refused"
-_TRIES = 3  # of a task that meets only outages, in one start of the batch
+_MOST_OUTAGES = 3  # for one task, in one start of the batch
 _TICK_S = 0.5
 _UNFINISHED = (State.RUNNING, State.INTERRUPTED, State.CANCELLED, State.UNAVAILABLE)
 
@@ -49,11 +49,13 @@ class Entry:
     def state(self) -> str:
         if self.started_at:
             return State.RUNNING
-        return REFUSED if self.refusal else self.record.state if self.record else WAITING
+        if self.refusal:
+            return REFUSED
+        return self.record.state if self.record else WAITING
 
     @property
     def is_finished(self) -> bool:
-        """One that ran out of its share of the money has not had its chance."""
+        """A task that failed after spending its share of the money is not finished: it has not had its chance."""
         record = self.record
         if record is None or record.state in _UNFINISHED:
             return False
@@ -124,7 +126,8 @@ class Batch:
     def _start_what_can_start(self, pool: ThreadPoolExecutor) -> None:
         while self._queue and not self.halt and len(self._running) < self.jobs:
             entry = self._next_with_a_free_arm()
-            if entry is None or (task := self._within_the_limit(entry.task)) is None:
+            task = self._within_the_limit(entry.task) if entry else None
+            if entry is None or task is None:
                 return
             self._queue.remove(entry)
             entry.started_at, entry.doing = time.monotonic(), ""
@@ -150,12 +153,14 @@ class Batch:
         soonest = min(passing or cooling, key=lambda arm: arm.wait_s)
         failure = decisions.cause_of_cooling(soonest)
         if passing:
-            self.pause = f"Waiting {duration(soonest.wait_s)} for {soonest.arm}, which is cooling ({failure.kind})."
+            self.pause = (
+                f"Waiting {duration(soonest.wait_s)} for {soonest.arm}, which is cooling down ({failure.kind})."
+            )
         elif not self._running:
             assert soonest.cooldown
             cause = f"({failure.kind}): {soonest.cooldown.message}" if soonest.cooldown.message else f"({failure.kind})"
             reset = shlex.join(["umpire", "route", "reset", soonest.arm])
-            self.halt = f"{soonest.arm} cannot work {cause.rstrip('.')}. Mend that, and end its cooldown: {reset}"
+            self.halt = f"{soonest.arm} cannot work {cause.rstrip('.')}. Fix that, and end its cooldown: {reset}"
             self.exit_code = failure.kind.exit_code
         return None
 
@@ -196,8 +201,9 @@ class Batch:
                 f"{unpriced[0]} reported no cost, so another task might pass the limit of {dollars(self.max_cost)}."
             )
         if entry.record.state is State.UNAVAILABLE:
-            entry.outages += bool(report.attempts)
-            if entry.outages < _TRIES:
+            if report.attempts:
+                entry.outages += 1
+            if entry.outages < _MOST_OUTAGES:
                 self._queue.append(entry)
 
     def _hear(self, entry: Entry, line: str) -> None:

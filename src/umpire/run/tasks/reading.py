@@ -40,7 +40,8 @@ def _as_list(value: object) -> object:
 
 
 def _as_seconds(value: object) -> object:
-    if not (seconds := parse_duration(str(value))):
+    seconds = parse_duration(str(value))
+    if not seconds:
         raise refusal('give a time above 0, such as 90, "15m" or "2h"')
     return seconds
 
@@ -107,7 +108,7 @@ def read_tasks(path: Path, defaults: Task) -> list[Listed]:
     elif path.suffix.lower() in (".md", ".markdown", ".txt", ""):
         items = list(_checklist(path, _text_of(path)))
     else:
-        raise UmpireError(f"{path} is no file of tasks. Its name must end in .toml, .jsonl or .md.")
+        raise UmpireError(f"{path} is not a file of tasks. Its name must end in .toml, .jsonl or .md.")
     if not items:
         raise UmpireError(
             f"{path} has no task. Write each as `- [ ] …` in Markdown, `[[task]]` in TOML, or a line of JSON."
@@ -143,7 +144,7 @@ def _json_lines(path: Path, text: str) -> Iterator[_Item]:
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "it is nested too deeply")
             raise UmpireError(
-                f'{path}:{number}: this is no JSON ({cause}). Write each task on one line: {{"prompt": "…"}}'
+                f'{path}:{number}: this is not JSON ({cause}). Write each task on one line: {{"prompt": "…"}}'
             ) from None
         yield _item(given, f"{path}:{number}")
 
@@ -155,13 +156,16 @@ def _checklist(path: Path, text: str) -> Iterator[_Item]:
         start, end = token.map or (0, 0)
         if start < taken_up_to or start == end:
             continue
-        if token.type == "inline" and (stray := [at for at in range(start, end) if _STRAY_BOX.match(lines[at])]):
-            raise UmpireError(f"{path}:{stray[0] + 1}: this box is in no list. Start its line with `- [ ] `.")
-        if token.type != "list_item_open" or not (box := _BOX.match(lines[start])):
+        if token.type == "inline":
+            _refuse_stray_boxes(path, lines, range(start, end))
+        box = _BOX.match(lines[start]) if token.type == "list_item_open" else None
+        if not box:
             continue
-        taken_up_to, has_open_box = end, has_open_box or not box[1]
-        if box[1]:
+        taken_up_to = end
+        is_ticked = bool(box[1])
+        if is_ticked:
             continue
+        has_open_box = True
         details = textwrap.dedent("\n".join(lines[start + 1 : end]))
         prose, fence, rest = details.partition("```")
         options = {name.lower(): quoted or bare for name, quoted, bare in _OPTION.findall(prose)}
@@ -171,9 +175,16 @@ def _checklist(path: Path, text: str) -> Iterator[_Item]:
         raise UmpireError(f"Every box in {path} is ticked, so there is nothing to do.")
 
 
+def _refuse_stray_boxes(path: Path, lines: list[str], indexes: range) -> None:
+    for at in indexes:
+        if _STRAY_BOX.match(lines[at]):
+            raise UmpireError(f"{path}:{at + 1}: this box is in no list. Start its line with `- [ ] `.")
+
+
 def _item(given: object, place: str) -> _Item:
     try:
         return _Item.model_validate(given)
     except ValidationError as error:
         keys, message = problem_of(error.errors()[0])
-        raise UmpireError(f"{place}: {f'{keys[0]}: ' if keys else ''}{flatten(redact(message), 300)}") from None
+        key = f"{keys[0]}: " if keys else ""
+        raise UmpireError(f"{place}: {key}{flatten(redact(message), 300)}") from None
