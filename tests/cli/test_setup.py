@@ -214,13 +214,13 @@ def test_doctor_rehearses_each_harness_and_knows_which_lack_trust(root):
     umpire("init", *ALL)
     assert [each.partition(": it skips")[0] for each in problems()] == ["Codex", "Copilot CLI", "Gemini CLI"]
     umpire("init", "--trust")
-    assert umpire("doctor").count("its repeat was denied") == len(REGISTRY)
+    assert umpire("doctor").count("its repeat was blocked") == len(REGISTRY)
 
 
 @pytest.mark.parametrize(
     ("harness", "name", "old", "new", "said"),
     [
-        ("codex", ".codex/hooks.json", "30", "31", "not this version's"),
+        ("codex", ".codex/hooks.json", "30", "31", "that Umpire installs"),
         ("claude-code", ".claude/settings.json", "|Monitor|PowerShell", "", "PreToolUse for Monitor and PowerShell"),
         ("copilot", ".github/hooks/umpire.json", "|str_replace_editor", "", "lack preToolUse for str_replace_editor"),
         ("gemini", ".gemini/settings.json", "PreCompress", "Notification", "they lack PreCompress"),
@@ -232,7 +232,7 @@ def test_doctor_rehearses_each_harness_and_knows_which_lack_trust(root):
         ("copilot", ".github/hooks/umpire.json", "|create", "", "no hook is installed"),
         ("gemini", ".gemini/settings.json", "{", '{"hooksConfig": {"enabled": false},', "hooksConfig.enabled"),
         ("gptme", "gptme.toml", "paths", 'enabled = ["a"]\npaths', "`plugins.enabled`"),
-        ("opencode", ".opencode/plugins/umpire.js", "throw", "return", "not this version's"),
+        ("opencode", ".opencode/plugins/umpire.js", "throw", "return", "that Umpire installs"),
     ],
 )
 def test_doctor_catches_a_hook_that_would_not_run(root, harness, name, old, new, said):

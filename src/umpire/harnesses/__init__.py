@@ -1,4 +1,4 @@
-"""One package for each coding agent, which holds all that Umpire knows of it.
+"""One package for each harness, which holds all that Umpire knows about it.
 
 `files` says where its settings are, `hooks` translates its events, `transcript` reads its records, `install` adds the
 hooks, `launch` starts it headless, `result` reads what it printed, and `wiring` fits it into a sandbox.
@@ -12,7 +12,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # they load the guard, which the hook's first steps and a command's help do without
+if TYPE_CHECKING:  # these load the guard, which neither the hook's first steps nor `--help` need
     from umpire.guard.conduct.protect import HookFile
     from umpire.harnesses.hook_entries import HarnessFiles
 

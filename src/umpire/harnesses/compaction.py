@@ -1,4 +1,4 @@
-"""Briefs the model again in a harness that compacts a conversation without starting a session.
+"""Briefs the model again in a harness that compacts a conversation without firing a start event.
 
 Such a harness takes no context from its compaction hook, so the briefing goes with the next prompt or tool result.
 """
@@ -6,7 +6,7 @@ Such a harness takes no context from its compaction hook, so the briefing goes w
 import os
 
 from umpire.guard import Ruling
-from umpire.harnesses.hooked import HookedGuard, as_text
+from umpire.harnesses.hooked import HookedGuard, as_text, join_lines
 from umpire.harnesses.transcripts.rows import Row
 from umpire.system.project import find_project
 
@@ -15,7 +15,7 @@ _LAST_SEEN = "compaction seen"
 
 
 class Compactions:
-    """Those of the agent whose hook event is `payload`."""
+    """Tracks the compactions of the agent that sent the hook event `payload`."""
 
     def __init__(self, harness: str, payload: Row, *, root: str | None = None) -> None:
         start = {key: payload[key] for key in ("session_id", "agent_id", "cwd", "timestamp") if key in payload}
@@ -31,16 +31,19 @@ class Compactions:
         if not latest:
             return was_announced
         last_seen = self._guard.take(_LAST_SEEN + self._agent)
-        return (self._keep(_LAST_SEEN, latest) and latest != last_seen) or was_announced
+        is_watched = self._keep(_LAST_SEEN, latest)
+        return was_announced or (is_watched and latest != last_seen)
 
     def brief(self, ruling: Ruling, latest: str = "") -> Ruling:
         """Adds the briefing to a note, if there has been a compaction since the last one."""
         if ruling.denied or not self.take(latest):
             return ruling
-        return Ruling(message="\n".join(filter(None, (ruling.message, self._guard.briefing()))))
+        return Ruling(message=join_lines(ruling.message, self._guard.briefing()))
 
     def _keep(self, name: str, text: str) -> bool:
-        """A folder that Umpire does not watch yet has nothing to be briefed on, and is left alone."""
+        """Returns whether the text was kept. A folder that Umpire does not watch yet needs no briefing, and is left
+        alone.
+        """
         project = find_project(self._cwd)
         if not project or not os.path.isdir(project.state):
             return False

@@ -23,7 +23,10 @@ class Delivery:
         self.is_second = self._follows_itself(self._lines_before(self._line(self._kind, at), is_resumed))
 
     def close(self, *, repeatable: bool) -> None:
-        """If `repeatable`, the next delivery works the event out again. A denial is never left to another one."""
+        """Logs the end of the delivery.
+
+        If `repeatable`, the next delivery judges the event again. A block needs that, since each hook must make it.
+        """
         self._append(self._line(b"again" if repeatable else self._kind, time.time()), longest=_MAX_BYTES)
 
     def _line(self, kind: bytes, at: float) -> bytes:
@@ -37,7 +40,10 @@ class Delivery:
         return self._append(line).splitlines()[:-1]
 
     def _follows_itself(self, earlier: list[bytes]) -> bool:
-        """Parallel calls may come between two deliveries of one event. An event of another kind does not."""
+        """Whether the log holds a recent delivery of this event.
+
+        Parallel calls may come between two deliveries of one event, but an event of another kind ends the search.
+        """
         for line in reversed(earlier):
             kind, _, rest = line.partition(b" ")
             key, _, at = rest.partition(b" ")
@@ -48,7 +54,7 @@ class Delivery:
         return False
 
     def _append(self, line: bytes, longest: int = 0) -> bytes:
-        """Returns the end of the log, up to and with the new line; nothing if it cannot be written."""
+        """Returns the end of the log, including the new line. Empty if the log cannot be written."""
         try:
             if longest and os.path.getsize(self._path) > longest:
                 remove(self._path)

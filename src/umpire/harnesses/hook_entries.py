@@ -19,7 +19,7 @@ _COMMAND_KEYS = ("command", "bash", "powershell")
 @dataclass(frozen=True, kw_only=True)
 class HarnessFiles:
     user_folder: str
-    home_variable: str = ""  # it moves the user folder
+    home_variable: str = ""  # an environment variable that moves the user folder
     folder_under_home: str = ""
     # The files that keep its hooks running, which the agent must leave alone.
     project_files: tuple[str, ...]
@@ -32,7 +32,7 @@ class HarnessFiles:
         return os.path.expanduser(self.user_folder.replace("~", env.get("HOME") or "~", 1))
 
     def hook_files(self, root: str) -> list[HookFile]:
-        """The usual user folder counts beside a moved one, since `umpire run` may move it."""
+        """Includes the default user folder even when a variable has moved it, since `umpire run` may have set that."""
         user_folders = dict.fromkeys((self.user_folder_in(os.environ), self.user_folder_in({})))
         paths = [f"{root}/{file}" for file in self.project_files]
         paths += [f"{folder}/{file}" for folder in user_folders for file in self.user_files]
@@ -60,7 +60,7 @@ def command_hooks(settings: Table, *, ordered: bool = False) -> set[str]:
 
 
 def trusted(folders: Iterable[str], file: str) -> set[str]:
-    """Those of the trusted folders whose `file` has Umpire's hooks."""
+    """An entry for each of the trusted folders whose `file` has Umpire's hooks."""
     return {f"trust in {folder}" for folder in folders if has_our_hooks(f"{folder}/{file}")}
 
 
@@ -82,11 +82,13 @@ def value_at(value: Any, name: str) -> Any:
 
 
 def table_at(settings: Table, name: str) -> Table:
-    return value if isinstance(value := value_at(settings, name), dict) else {}
+    value = value_at(settings, name)
+    return value if isinstance(value, dict) else {}
 
 
 def list_at(settings: Table, name: str) -> list[Any]:
-    return value if isinstance(value := value_at(settings, name), list) else []
+    value = value_at(settings, name)
+    return value if isinstance(value, list) else []
 
 
 def _hooks(value: object, place: tuple[object, ...], *, ordered: bool) -> Iterator[str]:

@@ -3,11 +3,11 @@
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from umpire.guard import Guard, Ruling, events
 from umpire.guard.conduct.protect import HookFile
@@ -29,6 +29,17 @@ from umpire.system.project import Project
 Payload = dict[str, Any]
 
 _OUTPUT_END = 2 * 1024 * 1024  # bytes read from each end of a saved output
+
+
+class SavedOutput(NamedTuple):
+    """A command's output that the harness kept in a file."""
+
+    text: str
+    cut: bool  # some or all of it is missing
+
+
+NO_OUTPUT = SavedOutput("", cut=True)
+ReadSaved = Callable[[str], SavedOutput]  # given the file's path
 
 
 class HookedGuard(Guard):
@@ -71,14 +82,14 @@ class HookedGuard(Guard):
         return text
 
     def hold_note(self, ruling: Ruling) -> Ruling:
-        """For a harness that drops context before a call: a note waits for `with_held_note`, after it."""
+        """Keeps a note until after the call, for a harness that drops context before one. See `with_held_note`."""
         if ruling.denied or not ruling.message:
             return ruling
         self.keep(self._note_name(), ruling.message)
         return Ruling()
 
     def with_held_note(self, ruling: Ruling) -> Ruling:
-        return replace(ruling, message="\n".join(filter(None, (self.take(self._note_name()), ruling.message))))
+        return replace(ruling, message=join_lines(self.take(self._note_name()), ruling.message))
 
     def settings_problems(self) -> list[str]:
         if self._hook.delivery and self._hook.delivery.is_second:
@@ -97,8 +108,9 @@ class HookedGuard(Guard):
         hearing = self._hook.resume() or super()._tell(kind, **details)
         if delivery := self._hook.delivery:
             ruling = hearing.ruling
-            silent_start = kind is events.ConversationStarted and not ruling.message and not delivery.is_second
-            delivery.close(repeatable=silent_start or (ruling.denied and kind is not events.TurnEnded))
+            is_silent_start = kind is events.ConversationStarted and not ruling.message and not delivery.is_second
+            blocks_a_call = ruling.denied and kind is not events.TurnEnded
+            delivery.close(repeatable=is_silent_start or blocks_a_call)
         return hearing
 
 
@@ -115,7 +127,7 @@ class _HookObserver(LiveObserver):
         self._step = ""  # the journal's name for the event that is being heard
 
     def resume(self) -> Hearing | None:
-        """Begins the next event. If a worker had ruled on it before it died, this is what came of it."""
+        """Begins the next event. Returns the ruling that a worker made on it before dying, if there is one."""
         self._step = self._journal.next_step("event")
         commit = self._journal.get(self._step)
         if commit is None:
@@ -163,17 +175,17 @@ class _HookObserver(LiveObserver):
 
 
 def reply(event: str, ruling: Ruling) -> Payload | None:
-    """In Claude Code's form. Never `allow`: that would skip the user's own permission check."""
+    """A reply in Claude Code's form. It never says `allow`, which would skip the user's own permission check."""
     answer: Payload = {"systemMessage": ruling.notice} if ruling.notice else {}
     if ruling.message:
         answer["hookSpecificOutput"] = {"hookEventName": event} | decision(ruling)
     return answer or None
 
 
-def stop_reply(ruling: Ruling, refusal: str = "block") -> Payload | None:
-    """To the end of a turn, in Claude Code's form."""
+def stop_reply(ruling: Ruling, bounce_word: str = "block") -> Payload | None:
+    """A reply to the end of a turn, in Claude Code's form."""
     if ruling.denied:
-        return {"decision": refusal, "reason": ruling.message}
+        return {"decision": bounce_word, "reason": ruling.message}
     return {"systemMessage": ruling.notice} if ruling.notice else None
 
 
@@ -187,19 +199,31 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def saved_output(path: str) -> tuple[str, bool]:
-    """A command's output that the harness kept in a file, and whether any of it is missing."""
+def join_lines(*texts: str) -> str:
+    """Joins the texts that are not empty."""
+    return "\n".join(text for text in texts if text)
+
+
+def saved_output(path: str) -> SavedOutput:
+    """Of a very long file, only the start and the end are read."""
+    if not os.path.isfile(path):
+        return NO_OUTPUT
     try:
-        if not os.path.isfile(path):
-            return "", True
         with open(path, "rb") as file:
-            data, size = file.read(2 * _OUTPUT_END), os.fstat(file.fileno()).st_size
-            if size > len(data):
+            data = file.read(2 * _OUTPUT_END)
+            size = os.fstat(file.fileno()).st_size
+            is_cut = size > len(data)
+            if is_cut:
                 file.seek(size - _OUTPUT_END)
-                return (data[:_OUTPUT_END] + b"\n" + file.read(_OUTPUT_END)).decode(errors="replace"), True
-            return data.decode(errors="replace"), False
+                data = data[:_OUTPUT_END] + b"\n" + file.read(_OUTPUT_END)
     except OSError:
-        return "", True
+        return NO_OUTPUT
+    return SavedOutput(data.decode(errors="replace"), is_cut)
+
+
+def never_read(_path: str) -> SavedOutput:
+    """Stands in for `saved_output` where the file is out of reach, or is not needed."""
+    return NO_OUTPUT
 
 
 def between(text: str, opening: str, closing: str) -> str:

@@ -11,7 +11,9 @@ _OURS = rf"{_CALL}(?: \|\| {_CALL})?(?: \|\| true)?"
 
 
 def hook_command(harness: str) -> str:
-    """It succeeds in silence without Umpire, since some harnesses block every call when a hook fails."""
+    """The command succeeds silently if Umpire is not installed, since some harnesses block every call when a hook
+    fails.
+    """
     return f"{LAUNCHER} {harness} 2>/dev/null || umpire hook {harness} 2>/dev/null || true"
 
 
@@ -21,5 +23,5 @@ def command_of(handler: object) -> str:
 
 
 def is_ours(handler: object) -> bool:
-    """Someone's own command that mentions or wraps Umpire's stays theirs."""
+    """Whether Umpire wrote this handler. A user's own command that mentions or wraps Umpire's does not count."""
     return bool(re.fullmatch(_OURS, command_of(handler)))

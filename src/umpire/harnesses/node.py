@@ -1,4 +1,4 @@
-"""Other programs' JSON and TOML, read with no trust in its shape."""
+"""Reads other programs' JSON and TOML without trusting its shape."""
 
 from __future__ import annotations
 
@@ -49,7 +49,9 @@ class Node:
     @property
     def amount(self) -> float | None:
         value = self.value
-        return value if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e15 else None
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return None
+        return value if 0 <= value < 1e15 else None
 
     @property
     def count(self) -> int | None:

@@ -18,7 +18,7 @@ from umpire.system.project import Project
 
 
 class JournaledScratch(ScratchFiles):
-    """A note reads as the worker found it, though the worker may have gone on to change it."""
+    """Gives whoever takes over each note as the worker first read it, even if the worker then changed it."""
 
     def __init__(self, project: Project, journal: Journal) -> None:
         super().__init__(project)

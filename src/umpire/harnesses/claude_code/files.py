@@ -10,8 +10,9 @@ from umpire.harnesses.hook_entries import (
 
 
 def enabled_plugins(settings: Table) -> set[str]:
-    """Umpire's."""
-    return {name for name, on in table_at(settings, "enabledPlugins").items() if on and name.split("@")[0] == "umpire"}
+    """The names of Umpire's plugins that these settings enable."""
+    plugins = table_at(settings, "enabledPlugins")
+    return {name for name, is_enabled in plugins.items() if is_enabled and name.split("@")[0] == "umpire"}
 
 
 def _read(settings: Table) -> HookSettings:

@@ -6,13 +6,13 @@ from umpire.guard import Ruling
 from umpire.guard.events import UNFINISHED
 from umpire.harnesses.claude_code import tools
 from umpire.harnesses.copilot import hooks as copilot
-from umpire.harnesses.hooked import HookedGuard, as_text, reply, saved_output, stop_reply
+from umpire.harnesses.hooked import NO_OUTPUT, HookedGuard, as_text, join_lines, reply, saved_output, stop_reply
 from umpire.harnesses.transcripts.rows import Row
 
 
 def respond(payload: Row) -> Row | None:
-    is_copilot_s = "timestamp" in payload and ("transcript_path" not in payload or "stop_reason" in payload)
-    if is_copilot_s:  # it runs Claude Code's hooks too
+    is_from_copilot = "timestamp" in payload and ("transcript_path" not in payload or "stop_reason" in payload)
+    if is_from_copilot:  # Copilot CLI runs Claude Code's hooks too
         return copilot.respond(payload)
     event = payload["hook_event_name"]
     guard = HookedGuard("claude-code", payload, root=os.environ.get("CLAUDE_PROJECT_DIR"))
@@ -51,7 +51,8 @@ def _after(guard: HookedGuard, payload: Row) -> Ruling:
     failed = payload["hook_event_name"] == "PostToolUseFailure"
     command = tools.command_of(tool, given)
     if command is None:
-        if not failed and (edit := tools.edit_of(tool, given)):
+        edit = None if failed else tools.edit_of(tool, given)
+        if edit:
             guard.after_edit(edit)
         return Ruling()
     if failed and payload.get("is_interrupt"):
@@ -73,6 +74,6 @@ def _prompted(guard: HookedGuard, prompt: str) -> Ruling:
     told = []
     for notice in tools.notifications(prompt):
         if notice.call:
-            output, cut = saved_output(notice.output_file) if notice.finished else ("", True)
+            output, cut = saved_output(notice.output_file) if notice.finished else NO_OUTPUT
             told.append(guard.detached_command_ended(notice.exit_code, output, call=notice.call, cut=cut).message)
-    return Ruling(message="\n".join(filter(None, told)))
+    return Ruling(message=join_lines(*told))

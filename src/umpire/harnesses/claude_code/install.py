@@ -55,7 +55,7 @@ class ClaudeCode(JsonSetup):
         return [self.file, self.file.with_name("settings.local.json")]
 
     def _active_hooks(self) -> Hooks:
-        """The plugin's hooks are the same as these."""
+        """If only the plugin is enabled, its hooks are the same as `hooks()`."""
         return super()._active_hooks() or (self.hooks() if self.is_active() else {})
 
 

@@ -42,7 +42,9 @@ _VAGUE = {
 
 
 class ClaudeCodeReader(Reader):
-    _last = _error = _limit = Node()  # the last result, the message that reported an error, the limit that was hit
+    _last = Node()  # the last result
+    _error = Node()  # the message that reported an error
+    _limit = Node()  # the rate limit that was hit
     _changing: frozenset[str] = frozenset()  # the calls that may change something
     _tasks: frozenset[str] = frozenset()  # those that run in the background
 
@@ -56,25 +58,27 @@ class ClaudeCodeReader(Reader):
                 self._reply(event["message"])
             case "user", _:
                 self.is_done = False
-                done = (each["tool_use_id"].text for each in event["message"]["content"] if not each["is_error"])
+                done = (block["tool_use_id"].text for block in event["message"]["content"] if not block["is_error"])
                 self._worked |= not self._changing.isdisjoint(done)
             case "rate_limit_event", _:
                 self._limit = event["rate_limit_info"]
-            case "system", "init":  # also of each turn that background work starts
+            case "system", "init":  # also sent for each turn that background work starts
                 self.is_done = False
-                self._model = Model.from_path(event["model"].text) if event["model"].text else self._model
+                if model := event["model"].text:
+                    self._model = Model.from_path(model)
             case "system", "background_tasks_changed" | "task_started" | "task_notification":
                 self._follow_tasks(event)
             case "system", "api_retry":
                 self._retry(event)
             case "system", "permission_denied":
                 if event["tool_name"].text in _EDITS and event["decision_reason_type"].text != "hook":
-                    self._refusal = event["message"].text or "an edit was refused"
+                    self._refusal = event["message"].text or "an edit was denied"
 
     def _reply(self, message: Node) -> None:
         self._recover()
         self._error, self.is_done = Node(), False
-        for call in (each for each in message["content"] if each["type"].text == "tool_use"):
+        calls = [block for block in message["content"] if block["type"].text == "tool_use"]
+        for call in calls:
             self._tool(call["name"].text, call["input"])
             if call["name"].text in (*_EDITS, "Bash"):
                 self._changing |= {call["id"].text}
@@ -95,11 +99,14 @@ class ClaudeCodeReader(Reader):
         self._stumble(Failure(kind, f"it kept retrying after `{name}`", status))
 
     def _result(self, result: Node) -> None:
-        self._last, self.result, self.usage, self.is_done = result, result["result"].text, _usage(result), True
+        self._last = result
+        self.result = result["result"].text
+        self.usage = _usage(result)
+        self.is_done = True
         self.is_busy = bool(self._tasks or result["queued_turn_count"].count)
         self._spent = [_spent_by(name, Node(counts)) for name, counts in result["modelUsage"].table.items()]
         if self.usage.output_tokens != 0:
-            self._used_tools |= (result["num_turns"].count or 0) > 2  # it asks once more after an empty reply
+            self._used_tools |= (result["num_turns"].count or 0) > 2  # an empty reply alone takes two
         if result["is_error"] or result["subtype"].text != "success":
             self._stumble(self._failure(result))
         else:
@@ -107,13 +114,13 @@ class ClaudeCodeReader(Reader):
 
     def _failure(self, result: Node) -> Failure:
         error = self._error["error"].text
-        message = self.result or " ".join(each.text for each in result["errors"]) or result["subtype"].text
+        message = self.result or " ".join(reported.text for reported in result["errors"]) or result["subtype"].text
         details = {"status": result["api_error_status"].count, "type": result["api_error_type"].text}
         if self._limit["status"].text == "rejected":
             details["resets_at"] = self._limit["resetsAt"].count
         names = [result[key].text for key in ("terminal_reason", "subtype", "stop_reason")]
         names += [self._error["api_error_params"]["cut"].text, result["api_error"].text, error]
-        if kind := next(filter(None, map(_SETTLED.get, names)), None):
+        if kind := next((_SETTLED[name] for name in names if name in _SETTLED), None):
             return typed_as(kind, "it was interrupted" if kind is Kind.CANCELLED else message, **details)
         return typed_or(_VAGUE.get(error, Kind.HARNESS_ERROR), message, **details)
 
@@ -133,11 +140,15 @@ def _spent_by(name: str, counts: Node) -> tuple[Model, Tokens]:
 def _usage(result: Node) -> Usage:
     """`modelUsage` covers subagents too, and says when a price is a guess."""
     models = list(result["modelUsage"])
-    is_guess = any(each["costBasis"].text == "unknown" for each in models)
+    is_guess = any(model["costBasis"].text == "unknown" for model in models)
     cost = None if is_guess else result["total_cost_usd"].amount
-    keys = [("inputTokens", "cacheCreationInputTokens"), ("outputTokens",), ("cacheReadInputTokens",)]
     if not models:
-        models = [result["usage"]]
-        keys = [("input_tokens", "cache_creation_input_tokens"), ("output_tokens",), ("cache_read_input_tokens",)]
-    fresh, output, cached = (total(*(model[key] for model in models for key in group)) for group in keys)
-    return Usage(fresh, output, cached, cost)
+        counts = result["usage"]
+        fresh = total(counts["input_tokens"], counts["cache_creation_input_tokens"])
+        return Usage(fresh, counts["output_tokens"].count, counts["cache_read_input_tokens"].count, cost)
+
+    def summed(*keys: str) -> int | None:
+        return total(*(model[key] for model in models for key in keys))
+
+    fresh = summed("inputTokens", "cacheCreationInputTokens")
+    return Usage(fresh, summed("outputTokens"), summed("cacheReadInputTokens"), cost)

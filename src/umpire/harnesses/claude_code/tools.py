@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from umpire.changes.notebook import edit_cell
 from umpire.guard import Edit
 from umpire.guard.events import UNFINISHED, Result
-from umpire.harnesses.hooked import as_text, between, leading_number
+from umpire.harnesses.hooked import ReadSaved, as_text, between, join_lines, leading_number
 from umpire.harnesses.transcripts.rows import Row, required_text
 
 COMMAND_TOOLS = ("Bash", "Monitor", "PowerShell")
@@ -52,16 +52,16 @@ def edit_of(tool: str, given: Row) -> Edit | None:
 
 
 def background_task(tool: str, response: Row) -> str:
-    """The id of the task in which a command goes on, if it does."""
+    """The id of the background task that runs the command. Empty if it ran in the foreground."""
     return as_text(response.get("taskId" if tool == "Monitor" else "backgroundTaskId"))
 
 
-def success(response: Row, read_saved: Callable[[str], tuple[str, bool]]) -> Result:
+def success(response: Row, read_saved: ReadSaved) -> Result:
     """The result of a call that Claude Code counts as a success, which includes some exits of 1, such as grep's."""
     if response.get("interrupted"):
         return UNFINISHED
     errors = _FOLDER_RESET.sub("", as_text(response.get("stderr")))
-    output = "\n".join(filter(None, (as_text(response.get("stdout")), errors)))
+    output = join_lines(as_text(response.get("stdout")), errors)
     code = 1 if response.get("exitMeaning") or response.get("returnCodeInterpretation") else 0
     if path := as_text(response.get("persistedOutputPath")):
         whole, cut = read_saved(path)
@@ -99,7 +99,7 @@ def notifications(prompt: str) -> list[Notification]:
 
 
 def _exit_code_in(summary: str) -> int | None:
-    """It follows the task's description, which is in quotes. A Monitor's stream "ends" when its command exits 0."""
+    """The code follows the task's quoted description. A Monitor says "stream ended" when its command exits 0."""
     ending = summary.rpartition('"')[2]
     if match := re.search(r"\bexit(?: code)? (-?\d+)", ending):
         return leading_number(match[1])

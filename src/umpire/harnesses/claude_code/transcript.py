@@ -39,7 +39,8 @@ def identify(path: Path) -> list[Transcript]:
         name = f"agent-{first['agentId']}"
     else:  # a resumed conversation may begin with copies that bear an older id
         sessions = (as_text(row.get("sessionId")) for row in rows.last_rows(path) if "uuid" in row)
-        name = next(filter(None, sessions), as_text(first.get("sessionId")) or path.stem)
+        latest = next((session for session in sessions if session), "")
+        name = latest or as_text(first.get("sessionId")) or path.stem
     return [Transcript(NAME, path, name, as_text(first.get("cwd")), rows.modified(path))]
 
 
@@ -68,9 +69,10 @@ def entries(transcript: Transcript, skipped: Counter[Skip]) -> Iterator[Entry]:
 def _first_row(path: Path) -> Row:
     for row in rows.first_rows(path):
         is_message = row.get("type") in ("user", "assistant") and "message" in row
-        if row.keys() >= {"type", "uuid", "parentUuid"} or (is_message and row.keys() & {"uuid", "sessionId", "cwd"}):
+        is_linked = row.keys() >= {"type", "uuid", "parentUuid"}
+        if is_linked or (is_message and row.keys() & {"uuid", "sessionId", "cwd"}):
             return row
-        if "payload" in row:  # Codex's
+        if "payload" in row:  # the file is Codex's
             break
     return {}
 
@@ -201,15 +203,15 @@ class _File:
         if subtype == "compact_boundary":
             yield from self._restart(line, row)
         elif subtype in ("stop_hook_summary", "turn_duration"):
-            turn = self._turns.get(self._agent_of(row))
-            yield from turn.end() if turn else ()
+            yield from self._turns.get(self._agent_of(row), Turn()).end()
 
     def _attachment(self, line: int, row: Row) -> Iterator[Entry]:
         attachment = row["attachment"]
         if attachment.get("hookName") == "SessionStart:resume":
             yield from self._restart(line, row)
         elif attachment.get("type") == "queued_command" and not self._is_repeated(row):
-            now, text = self._moment(line, row, self._agent_of(row)), text_of(attachment.get("prompt"))
+            now = self._moment(line, row, self._agent_of(row))
+            text = text_of(attachment.get("prompt"))
             if text.startswith("<task-notification>"):
                 self._calls.tasks.notified(text, now)
             elif _typed(text) and not now.actor.agent:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from umpire.guard.events import UNFINISHED, Result, ToolProposed
 from umpire.harnesses.claude_code import tools
-from umpire.harnesses.hooked import as_text, between, leading_number
+from umpire.harnesses.hooked import as_text, between, join_lines, leading_number
 from umpire.harnesses.transcripts import Entry
 from umpire.harnesses.transcripts.rows import Row, as_code, as_row, required_text, stored_output, text_of
 from umpire.harnesses.transcripts.story import Background, Call, Moment
@@ -77,7 +77,8 @@ class Calls:
             return
         result = tools.success(response if "stdout" in response else _response_from(shown), self._read_saved)
         yield from call.ran(command, now, result)
-        if ".output" in command and len(named := set(_TASK_FILE.findall(command))) == 1:
+        named = set(_TASK_FILE.findall(command)) if ".output" in command else set()
+        if len(named) == 1:
             whole = bool(re.fullmatch(r"cat \S+(?: 2>\S+)?", command)) and not result.cut
             yield from self.tasks.read(named.pop(), result.output, call, now, whole=whole)
 
@@ -127,11 +128,13 @@ class Tasks:
         if task is None:
             return
         state = as_row(response.get("task")) or response or _state_from(shown)
-        output = "\n".join(filter(None, (as_text(state.get(key)) for key in ("output", "stdout", "stderr"))))
+        output = join_lines(*(as_text(state.get(key)) for key in ("output", "stdout", "stderr")))
         if call.tool == "TaskOutput":
             task.command.output, task.command.cut = "", False
         cut = output.startswith("[Truncated") or tools.is_cut(output) or bool(call.given.get("filter"))
-        task.command.add(output + "\n" if output and call.tool == "BashOutput" else output, cut=cut)
+        if output and call.tool == "BashOutput":
+            output += "\n"
+        task.command.add(output, cut=cut)
         if state.get("status") in ("completed", "failed", "killed"):
             del self._tasks[name]
             code = None if state["status"] == "killed" else as_code(state.get("exitCode"))
@@ -149,7 +152,7 @@ class Tasks:
 
 
 def _failure(shown: str, version: str) -> Result | None:
-    """None if the command was denied. The first versions gave a failed command's output without its exit code."""
+    """None if the command was blocked. The first versions gave a failed command's output without its exit code."""
     if result := tools.failure(shown):
         return result
     if shown.startswith("Command timed out"):
@@ -195,7 +198,7 @@ def _text_read(response: Row) -> tuple[str, bool]:
 
 
 def _text_shown(given: Row, shown: str) -> tuple[str, bool]:
-    """The same from the numbered lines that the model saw."""
+    """Like `_text_read`, but from the numbered lines that the model saw."""
     matches = [_NUMBERED_LINE.fullmatch(line) for line in shown.split("\n")]
     lines = [match[2] for match in matches if match]
     asked_for_all = not given.get("offset") and not given.get("limit")

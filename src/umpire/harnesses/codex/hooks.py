@@ -1,14 +1,15 @@
-"""Codex's hook events. It voids a denial that has a key it does not know, so replies hold nothing else."""
+"""Codex's hook events. Codex ignores a block that has a key it does not know, so replies hold no extra keys."""
 
 import json
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from umpire.guard import Ruling
 from umpire.guard.events import UNFINISHED, Result
 from umpire.harnesses.codex import tools
 from umpire.harnesses.hooked import HookedGuard, as_text, reply, stop_reply
-from umpire.harnesses.transcripts.rows import Row, as_row, parse
+from umpire.harnesses.transcripts.rows import Row, as_row, glance, parse
 
 _TRANSCRIPT_END = 512 * 1024  # bytes; a command's row holds at most 64 KiB of its output
 
@@ -31,7 +32,7 @@ def respond(payload: Row) -> Row | None:
 
 
 def _before_patch(payload: Row) -> Ruling:
-    """A lone `apply_patch` shell command comes again as a patch. All but a denial has been said by then."""
+    """A shell command that only runs `apply_patch` arrives again as a patch. Its notes have been given by then."""
     guard = HookedGuard("codex", payload)
     command = as_text(payload.get("parent_tool_use_id"))
     ruling = guard.before_edit(tools.edit_of(payload["tool_input"]["command"]), call=command or guard.call)
@@ -51,14 +52,14 @@ def _after_command(payload: Row) -> Ruling:
     item = as_row(ran.get("item"))
     result: Result = tools.result_of(item, as_text(payload.get("tool_response")))
     if ran.get("started_at_ms", float("inf")) < patched.get("started_at_ms", 0):
-        result = UNFINISHED  # it speaks of files that have changed since
+        result = UNFINISHED  # a patch has changed the files since it started
     guard = HookedGuard("codex", payload, workdir=tools.folder_of(item))
     command = payload["tool_input"]["command"]
     return guard.after_command(command, result.exit_code, result.output, call=guard.call, cut=result.cut)
 
 
 def _asked_folder(payload: Row) -> str:
-    """The call's `workdir`. Some versions give that as the payload's `cwd`, and others the session's folder."""
+    """The call's `workdir`. Some versions give that as the payload's `cwd`, and others the starting folder."""
     call = as_text(payload.get("tool_use_id"))
     for record in _records_with(_transcript_end(payload), call):
         if record.get("type") == "function_call" and record.get("call_id") == call:
@@ -69,15 +70,7 @@ def _asked_folder(payload: Row) -> str:
 
 
 def _transcript_end(payload: Row) -> bytes:
-    path = as_text(payload.get("transcript_path"))
-    if not os.path.isfile(path):
-        return b""
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TRANSCRIPT_END))
-            return file.read(_TRANSCRIPT_END)
-    except OSError:
-        return b""
+    return glance(Path(as_text(payload.get("transcript_path"))), end=True, size=_TRANSCRIPT_END)
 
 
 def _last_item(rows: bytes, kind: str, call: str | None = None) -> Row:
@@ -91,9 +84,11 @@ def _last_item(rows: bytes, kind: str, call: str | None = None) -> Row:
 
 def _records_with(rows: bytes, text: str) -> Iterator[Row]:
     """Latest first. Only the rows that hold `text` as a string of its own are parsed."""
-    end, cue = len(rows), json.dumps(text).encode()
-    while (found := rows.rfind(cue, 0, end)) >= 0:
-        end = rows.rfind(b"\n", 0, found) + 1
-        stop = rows.find(b"\n", found)
-        row = parse(rows[end : stop if stop > 0 else None])
+    cue = json.dumps(text).encode()
+    found = rows.rfind(cue)
+    while found >= 0:
+        start = rows.rfind(b"\n", 0, found) + 1
+        end = rows.find(b"\n", found)
+        row = parse(rows[start:end] if end > 0 else rows[start:])
         yield as_row(as_row(row).get("payload"))
+        found = rows.rfind(cue, 0, start)

@@ -35,9 +35,11 @@ class Codex(JsonSetup):
         return [self.folder / "config.toml", self.trust_file]
 
     def problems(self) -> list[str]:
-        handlers = (each for _, _, group in SettingsFile(self.file).entries() for each in handlers_of(group))
-        http = any(isinstance(each, dict) and each.get("type") == "http" for each in handlers)
-        return super().problems() + [f'it ignores all of {self.file}, which has an "http" hook. Remove it.'] * http
+        handlers = [handler for _, _, group in SettingsFile(self.file).entries() for handler in handlers_of(group)]
+        problems = super().problems()
+        if any(isinstance(handler, dict) and handler.get("type") == "http" for handler in handlers):
+            problems.append(f'it ignores all of {self.file}, which has an "http" hook. Remove that hook.')
+        return problems
 
     def missing_trust(self) -> list[Record]:
         config, project = self._trust_document(), self._project_trust
@@ -54,7 +56,8 @@ class Codex(JsonSetup):
         """With no transcript, as under `--ephemeral`."""
         if result is None:
             return self._event("PreToolUse", "Bash", {"command": command})
-        return self._event("PostToolUse", "Bash", {"command": command}, tool_response=result[1])
+        _, output = result
+        return self._event("PostToolUse", "Bash", {"command": command}, tool_response=output)
 
     @property
     def _project_trust(self) -> Record:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
@@ -35,7 +36,7 @@ _VAGUE = {
 
 
 class CodexReader(Reader):
-    most_failures = 12  # five over WebSocket come before its fall-back to HTTP, which may well work
+    most_failures = 12  # Codex fails five times over WebSocket before it tries HTTP, which may well work
     _thread = _error = ""
     _started = _failed = False
     _code = Node()
@@ -73,7 +74,7 @@ class CodexReader(Reader):
             self._used_tools = True
             self._worked |= kind == "file_change" and item["status"].text == "completed"
         elif kind == "file_change":
-            self._tool("apply_patch", Node(" ".join(each["path"].text for each in item["changes"])))
+            self._tool("apply_patch", Node(" ".join(change["path"].text for change in item["changes"])))
         elif kind != "reasoning":
             self._tool("shell" if kind == "command_execution" else item["tool"].text or kind, item)
 
@@ -94,12 +95,12 @@ class CodexReader(Reader):
             return
         for file in self.scene.user_folder.glob(f"sessions/*/*/*/rollout-*-{self._thread}.jsonl"):
             rows = [row["payload"] for row in last_rows(file, "")]
-            self._code = next(filter(None, (row["error"]["codex_error_info"] for row in rows)), Node())
+            self._code = _first(row["error"]["codex_error_info"] for row in rows)
             self._used_tools |= any(row["type"].text in ("function_call", "custom_tool_call") for row in rows)
-            if name := next(filter(None, (row["model"].text for row in rows)), ""):
+            if name := next((row["model"].text for row in rows if row["model"].text), ""):
                 self._model = replace(self._model, name=name)
             if not self.is_done:
-                self._count(next(filter(None, (row["info"]["total_token_usage"] for row in rows)), Node()))
+                self._count(_first(row["info"]["total_token_usage"] for row in rows))
 
     def _verdict(self, exit_code: int) -> Failure | None:
         if self._failed:
@@ -107,7 +108,7 @@ class CodexReader(Reader):
         if self.is_done and not exit_code:
             return self._idle_success()
         if exit_code == 1 and self._started and not self.is_done and not self.trouble:
-            return Failure(Kind.CANCELLED, "it was interrupted")  # a crash exits otherwise
+            return Failure(Kind.CANCELLED, "it was interrupted")  # a crash has another exit code
         return self._unfinished(exit_code)
 
     def _failure(self) -> Failure:
@@ -119,9 +120,15 @@ class CodexReader(Reader):
         return typed_or(_VAGUE.get(name, Kind.HARNESS_ERROR), self._error, status=status, code=name)
 
 
+def _first(nodes: Iterable[Node]) -> Node:
+    """The first that is not empty."""
+    return next((node for node in nodes if node), Node())
+
+
 def _reset_time(message: str) -> float | None:
-    """It words a limit's end in local time, with no date if that is today."""
-    if not (found := _RESET.search(message)):
+    """When a usage limit ends. Codex gives that in local time, with no date if it is today."""
+    found = _RESET.search(message)
+    if not found:
         return None
     day = f"{found['day']} {found['year']}" if found["day"] else datetime.now().strftime("%b %d %Y")
     try:

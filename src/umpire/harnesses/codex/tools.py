@@ -81,14 +81,17 @@ def result_of(record: Row, shown: str = "") -> Result:
 
 def reply_of(shown: str) -> Reply | None:
     """None if the command never ran."""
-    if shown.startswith("{") and (wrapped := parse(shown)) and "output" in wrapped:
+    wrapped = parse(shown) if shown.startswith("{") else None
+    if wrapped and "output" in wrapped:
         output = required_text(wrapped, "output")
-        return Reply(Result(as_code(as_row(wrapped.get("metadata")).get("exit_code")), output, is_cut(output)))
+        exit_code = as_code(as_row(wrapped.get("metadata")).get("exit_code"))
+        return Reply(Result(exit_code, output, is_cut(output)))
     if not shown.startswith(_HEADED):
         return None
     heading, _, output = shown.partition("\nOutput:\n")
     code, process = _EXIT_CODE.search(heading), _PROCESS.search(heading)
-    return Reply(Result(int(code[1]) if code else None, output, is_cut(output)), process[1] if process else "")
+    result = Result(int(code[1]) if code else None, output, is_cut(output))
+    return Reply(result, process[1] if process else "")
 
 
 def is_cut(output: str) -> bool:
@@ -101,8 +104,9 @@ def _section(path: str, change: Row) -> str:
     if change["type"] == "add":
         added = "".join(f"+{line}\n" for line in split_lines(required_text(change, "content")))
         return f"*** Add File: {path}\n{added}"
-    moved = as_text(change.get("move_path"))
-    heading = f"*** Update File: {path}\n" + (f"*** Move to: {moved}\n" if moved else "")
+    heading = f"*** Update File: {path}\n"
+    if moved := as_text(change.get("move_path")):
+        heading += f"*** Move to: {moved}\n"
     diff = split_lines(required_text(change, "unified_diff").partition("\n\nMoved to: ")[0])
     hunks = ("@@" if line.startswith("@@") else line for line in diff if not line.startswith("\\"))
     return heading + "".join(f"{line}\n" for line in hunks)

@@ -85,7 +85,10 @@ def _descendants(main: _Thread) -> list[_Thread]:
 
 
 def _threads_near(path: Path, *, onwards: bool = False) -> Iterator[_Thread]:
-    """Those in the same folder. In a tree of YEAR/MONTH/DAY folders, those of the days before, or `onwards`."""
+    """The threads in the same folder.
+
+    In a tree of YEAR/MONTH/DAY folders it adds those of earlier days or, with `onwards`, of later ones.
+    """
     day = path.absolute().parent
     folders = [day]
     if re.fullmatch(r"\d{4}/\d\d/\d\d", "/".join(day.parts[-3:])):
@@ -101,7 +104,8 @@ def _threads_near(path: Path, *, onwards: bool = False) -> Iterator[_Thread]:
 
 @functools.lru_cache(maxsize=128)
 def _threads_in(folder: Path, _modified: float) -> list[_Thread]:
-    return list(filter(None, map(_thread_in, rows.files(folder, "rollout-*.jsonl"))))
+    threads = map(_thread_in, rows.files(folder, "rollout-*.jsonl"))
+    return [thread for thread in threads if thread]
 
 
 class _Rollout:
@@ -115,8 +119,8 @@ class _Rollout:
     def steps(self, skipped: Counter[Skip]) -> Iterator[Step]:
         steps = rows.steps(rows.numbered_rows(self._thread.path, skipped, _BULKY), self._read, skipped)
         for step in steps:
-            is_parents = self._now.actor.agent and step[-1].inherited  # the parent's own file has told of it
-            if not is_parents:
+            is_copied = self._now.actor.agent and step[-1].inherited  # the parent's own file has this step too
+            if not is_copied:
                 yield step
         yield self._calls.unpolled() + self._turn.end()
 
@@ -159,7 +163,7 @@ class _Rollout:
         self._now = replace(self._now, actor=actor, cwd=as_text(context.get("cwd")) or self._now.cwd)
 
     def _note_turn(self, record: Row) -> None:
-        """Ids sort by time, so a turn that is younger than the thread is its own."""
+        """Ids sort by time, so a turn with a later id than the thread's was not copied from the parent."""
         if self._now.inherited and as_text(record.get("turn_id")) > self._thread.id:
             self._now = replace(self._now, inherited=False)
             self._turn.forget()

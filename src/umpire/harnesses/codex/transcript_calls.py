@@ -25,7 +25,7 @@ _SCRIPT_CALL = re.compile(r"""tools\.(apply_patch|exec_command)\((?:\{\s*"?cmd"?
 @dataclass
 class _Process:
     command: Background
-    record: Row | None = None  # of its end, until a poll tells the model
+    record: Row | None = None  # the record of its end, held until a poll tells the model
     ended: Moment | None = None
 
 
@@ -91,7 +91,8 @@ class Calls:
 
     def _patch(self, call: Call, patch: str, shown: str, now: Moment) -> Iterator[Entry]:
         yield from self.unpolled()
-        yield from call.edited(tools.edit_of(patch), now, made=_APPLIED in shown[:200] and _BLOCKED not in shown[:99])
+        made = _APPLIED in shown[:200] and _BLOCKED not in shown[:99]
+        yield from call.edited(tools.edit_of(patch), now, made=made)
 
     def _command(self, call: Call, shown: str, record: Row | None, now: Moment) -> Iterator[Entry]:
         command = tools.command_of(call.given.get("cmd", call.given.get("command")))
@@ -139,18 +140,20 @@ class Calls:
         result: Result | None = tools.result_of(record)
         if record.get("status") == "declined":
             result = None
-        elif call.began.at < self._last_patch:  # it speaks of files that have changed since
+        elif call.began.at < self._last_patch:  # a patch has changed the files since it started
             result = UNFINISHED
         call = call.in_folder(tools.folder_of(record))
         yield from call.ran(tools.command_of(record["command"]), now, result)
 
 
 def _blocked_in_script(script: Call, shown: str, now: Moment) -> Iterator[Entry]:
-    """A blocked call leaves no record. It can be told only if it is the script's one call, with literal text."""
+    """A blocked call leaves no record. It can be recovered only if it is the script's one call, with literal text."""
     calls = _SCRIPT_CALL.findall(as_text(script.given.get("input"))) if _BLOCKED in shown[:200] else []
-    if len(calls) != 1 or not calls[0][1]:
+    if len(calls) != 1:
         return
     tool, literal = calls[0]
+    if not literal:
+        return
     if tool == "apply_patch":
         yield from script.edited(tools.edit_of(json.loads(literal)), now, made=False)
     else:

@@ -40,23 +40,25 @@ def handlers_in(file: str, entries: Iterable[tuple[str, int, Any]]) -> list[Hand
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
         matcher = {"matcher": group["matcher"]} if "matcher" in group else {}
         for at, handler in enumerate(handlers_of(group)):
-            filled = {"async": False, "timeout": 600} | handler if isinstance(handler, dict) else handler
-            identity = json.dumps(
-                {"event_name": name, "hooks": [filled]} | matcher, sort_keys=True, separators=(",", ":")
-            )
-            digest = hashlib.sha256(identity.encode()).hexdigest()
+            with_defaults = {"async": False, "timeout": 600} | handler if isinstance(handler, dict) else handler
+            identity = {"event_name": name, "hooks": [with_defaults]} | matcher
+            text = json.dumps(identity, sort_keys=True, separators=(",", ":"))
+            digest = hashlib.sha256(text.encode()).hexdigest()
             found.append(Handler(f"{file}:{name}:{position}:{at}", f"sha256:{digest}", is_ours(handler)))
     return found
 
 
 def refile(config: Document, before: list[Handler], after: list[Handler]) -> None:
-    """Umpire's handlers have been taken out or moved, so other people's records must follow theirs."""
-    theirs = zip((each for each in before if not each.ours), (each for each in after if not each.ours), strict=True)
-    moves = {old.key: new.key for old, new in theirs if old.key != new.key}
+    """Moves each trust record to its handler's new position, after Umpire's handlers were removed or moved."""
+    theirs_before = [handler for handler in before if not handler.ours]
+    theirs_after = [handler for handler in after if not handler.ours]
+    moves = {old.key: new.key for old, new in zip(theirs_before, theirs_after, strict=True) if old.key != new.key}
     moves |= {old.key: new.key for old in before for new in after if old.ours and old.hash == new.hash}
     state = config.get(*STATE) or {}
-    leaving = [each.key for each in before if (each.ours or each.key in moves) and moves.get(each.key) != each.key]
-    for key in (key for key in leaving if key in state):
+    affected = [handler.key for handler in before if handler.ours or handler.key in moves]
+    leaving = [key for key in affected if moves.get(key) != key and key in state]
+    for key in leaving:
         config.remove(*STATE, key)
-    for key in (key for key in leaving if key in state and key in moves):
-        config.add(Record((*STATE, moves[key]), state[key]))
+    for key in leaving:
+        if key in moves:
+            config.add(Record((*STATE, moves[key]), state[key]))

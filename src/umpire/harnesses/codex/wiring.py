@@ -7,11 +7,12 @@ from umpire.harnesses.running.wiring import TOKEN_VARIABLE, Sandboxing, Trial, W
 
 def _wire(trial: Trial) -> Wiring:
     provider = {"name": "proxy", "base_url": trial.base_url, "env_key": TOKEN_VARIABLE, "wire_api": "responses"}
-    counts = {f"{each}_max_retries": trial.retries for each in ("request", "stream")}
+    counts = {"request_max_retries": trial.retries, "stream_max_retries": trial.retries}
     chosen = {f"model_providers.proxy.{key}": value for key, value in (provider | counts).items()}
     chosen |= {"model_provider": "proxy", "sandbox_mode": "danger-full-access", "web_search": "disabled"}
     chosen |= {"check_for_update_on_startup": False, "analytics.enabled": False, "feedback.enabled": False}
-    chosen |= {"model_reasoning_effort": trial.reasoning} if trial.reasoning else {}
+    if trial.reasoning:
+        chosen["model_reasoning_effort"] = trial.reasoning
     args = [word for key, value in chosen.items() for word in ("-c", f"{key}={json.dumps(value)}")]
     args += [*(f"--image={image}" for image in trial.images), "--skip-git-repo-check"]
     return Wiring(trial.model, {TOKEN_VARIABLE: trial.token}, args)

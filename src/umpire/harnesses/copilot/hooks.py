@@ -13,7 +13,7 @@ from umpire.system.digest import digest
 
 _CLAUDE_NAMES = {"bash": "Bash", "Write": "Edit", **dict.fromkeys(tools.EDIT_TOOLS, "Edit")}
 _TRANSCRIPT_PATIENCE = 0.5  # seconds
-# Its own payloads have no event name. The first of these keys that one holds tells which event it is.
+# Copilot's own payloads have no event name. The first of these keys that a payload holds tells which event it is.
 _CUES = {
     "error": "",
     "toolResult": "PostToolUse",
@@ -26,25 +26,29 @@ _CUES = {
 
 
 def respond(payload: Row) -> Row | None:
-    """The reply is flat: nested in `hookSpecificOutput`, most context is dropped."""
+    """The reply is flat, since Copilot drops most context that is nested in `hookSpecificOutput`."""
     event = _in_one_form(payload)
     root = os.environ.get("COPILOT_PROJECT_DIR")
     guard = HookedGuard("copilot", event, root=root)
     compactions = Compactions("copilot", event, root=root)
     name = event["hook_event_name"]
     if name == "SessionStart":
-        compactions.take()  # this briefing will do for it
+        compactions.take()  # this briefing also covers any earlier compaction
         return decision(Ruling(message=guard.briefing()))
     if name == "PreCompact":
         compactions.announce()
         return None
-    if name in ("Stop", "SubagentStop"):  # it does not let a subagent be sent back
-        return _end_turn(guard, _closing_message(payload)) if name == "Stop" and "agent_id" not in event else None
+    if name == "SubagentStop" or (name == "Stop" and "agent_id" in event):
+        return None  # Copilot does not let a subagent be sent back
+    if name == "Stop":
+        return _end_turn(guard, _closing_message(payload))
     if name == "UserPromptSubmit":
         guard.prompt(as_text(payload.get("prompt")))
     ruling = _rule(guard, event)
     is_about_to_run = name == "PreToolUse" and event.get("tool_name") == "Bash"
-    return decision(ruling if is_about_to_run or not name else compactions.brief(ruling))
+    if name and not is_about_to_run:
+        ruling = compactions.brief(ruling)
+    return decision(ruling)
 
 
 def _rule(guard: HookedGuard, event: Row) -> Ruling:
@@ -70,7 +74,7 @@ def _end_turn(guard: HookedGuard, message: str) -> Row | None:
 
 
 def _closing_message(payload: Row) -> str:
-    """It is only in the transcript, which Copilot writes up to a tenth of a second after it has called the hook."""
+    """The message is only in the transcript, which Copilot writes up to 0.1 s after it calls the hook."""
     transcript = Path(as_text(payload.get("transcriptPath", payload.get("transcript_path"))))
     deadline = time.monotonic() + _TRANSCRIPT_PATIENCE
     while True:
@@ -85,7 +89,10 @@ def _closing_message(payload: Row) -> str:
 
 
 def _in_one_form(payload: Row) -> Row:
-    """Both spellings of one event come out equal. A subagent's has its own id in place of the session's."""
+    """Gives Copilot's and Claude Code's spellings of one event the same form.
+
+    A subagent's event comes with the subagent's id in place of the conversation's.
+    """
     if name := payload.get("hook_event_name"):
         session, tool, given = payload.get("session_id"), payload.get("tool_name"), payload.get("tool_input")
         result = payload.get("tool_result", {}).get("text_result_for_llm")

@@ -15,7 +15,7 @@ from umpire.harnesses.launcher import hook_command
 
 class Copilot(JsonSetup):
     name, title, program, signs = "copilot", "Copilot CLI", "copilot", (".github/hooks", ".github/copilot")
-    trust_store, trust_step = "config.json", "start `copilot` here and have it remember the folder"
+    trust_store, trust_step = "config.json", "start `copilot` here and tell it to trust this folder from now on"
     preamble = (Record(("version",), 1),)
 
     @property
@@ -53,7 +53,8 @@ class Copilot(JsonSetup):
     def shell_event(self, command: str, result: tuple[int, str] | None) -> Event:
         if result is None:
             return _event("preToolUse", "bash", {"command": command})
-        text = f"{result[1]}\n<shellId: 0 completed with exit code {result[0]}>"
+        code, output = result
+        text = f"{output}\n<shellId: 0 completed with exit code {code}>"
         return _event("postToolUse", "bash", {"command": command}, toolResult={"textResultForLlm": text})
 
 

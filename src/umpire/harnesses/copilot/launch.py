@@ -25,13 +25,13 @@ class CopilotLaunch(Launch):
             plugin / "plugin.json": json.dumps({"name": "umpire-guard", "hooks": "hooks.json"}),
             plugin / "hooks.json": json.dumps({"version": 1, "hooks": Copilot(None).hooks()}),
         }
-        read_only = ("--plan", "--deny-tool=write", "--deny-tool=shell")  # a denial wins over any grant
-        argv = [
-            *(*self._program(), "--output-format", "json", "--no-ask-user", *self._model()),
-            *("--plugin-dir", str(plugin), "--usage-output-file", str(self.scratch / USAGE_FILE)),
-            *(read_only if self.job.read_only else ["--allow-all-tools"] * ("--allow-all-tools" not in self.arm.args)),
-            *self.arm.args,
-        ]
+        argv = [*self._program(), "--output-format", "json", "--no-ask-user", *self._model()]
+        argv += ["--plugin-dir", str(plugin), "--usage-output-file", str(self.scratch / USAGE_FILE)]
+        if self.job.read_only:
+            argv += ["--plan", "--deny-tool=write", "--deny-tool=shell"]  # these win over any tool that the arm allows
+        elif "--allow-all-tools" not in self.arm.args:
+            argv.append("--allow-all-tools")
+        argv += self.arm.args
         return Plan(argv, self._environment(), encode(self._prompt()), files)
 
 

@@ -1,4 +1,4 @@
-"""Reads Copilot CLI's JSONL. Tokens are only in its usage file, and why the model stopped in its session's events."""
+"""Reads Copilot CLI's JSONL. Token counts are only in its usage file, and the stop reason only in its transcript."""
 
 from __future__ import annotations
 
@@ -76,19 +76,18 @@ class CopilotReader(Reader):
             events = self.scene.user_folder / "session-state" / self._session / "events.jsonl"
             records = (row for row in last_rows(events, "usage_record") if row["type"].text == "session.usage_record")
             calls = (row["data"]["usage"] for row in records)
-            last = next((each for each in calls if each["interactionType"].text in ("conversation-agent", "")), Node())
+            own_calls = (call for call in calls if call["interactionType"].text in ("conversation-agent", ""))
+            last = next(own_calls, Node())
             self._stop_reason = "content_filter" if last["contentFilterTriggered"] else last["finishReason"].text
 
     def _verdict(self, exit_code: int) -> Failure | None:
         if self._error:
-            name, message, status = (
-                self._error["errorType"].text,
-                self._error["message"].text,
-                self._error["statusCode"],
-            )
+            name = self._error["errorType"].text
+            message = self._error["message"].text
+            status = self._error["statusCode"].count
             if name == "quota":
-                return typed_as(Kind.QUOTA_EXHAUSTED, message, status=status.count)
-            return self.trouble or typed_or(_ERROR_TYPES.get(name, Kind.HARNESS_ERROR), message, status=status.count)
+                return typed_as(Kind.QUOTA_EXHAUSTED, message, status=status)
+            return self.trouble or typed_or(_ERROR_TYPES.get(name, Kind.HARNESS_ERROR), message, status=status)
         if self._aborted:
             return Failure(Kind.CANCELLED, "it was interrupted")
         if exit_code or not self.is_done:

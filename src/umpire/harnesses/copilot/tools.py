@@ -1,12 +1,11 @@
 """What Copilot CLI's tool calls and their results mean, for its hooks and its transcripts alike."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from umpire.guard import Edit
 from umpire.guard.events import Result
-from umpire.harnesses.hooked import as_text, between, leading_number
+from umpire.harnesses.hooked import ReadSaved, as_text, between, leading_number
 from umpire.harnesses.transcripts.rows import Row, as_row, parse, required_text
 
 EDIT_TOOLS = ("create", "edit", "str_replace", "str_replace_editor", "apply_patch")
@@ -26,9 +25,10 @@ class ShellReply:
 
 def arguments(given: object) -> Row | str:
     """A patch is plain text. Other arguments are an object, which some versions give as JSON text."""
-    if isinstance(given, str):
-        return (parse(given) or given) if given.startswith("{") else given
-    return as_row(given)
+    if not isinstance(given, str):
+        return as_row(given)
+    parsed = parse(given) if given.startswith("{") else None
+    return parsed or given
 
 
 def edit_of(given: Row | str) -> Edit | None:
@@ -48,16 +48,17 @@ def edit_of(given: Row | str) -> Edit | None:
     return Edit.replace(path, as_text(given.get("old_str")), new)
 
 
-def shell_reply(shown: str, read_saved: Callable[[str], tuple[str, bool]]) -> ShellReply:
+def shell_reply(shown: str, read_saved: ReadSaved) -> ShellReply:
     """The shell's id and the exit code are in the last line."""
     output, _, status = shown.rstrip().rpartition("\n")
-    if old := _OLD_ENDING.fullmatch(status):
-        shell, code = "", leading_number(old[1] or "")
+    old_shell = _OLD_SHELL.search(status) if status.startswith("<") else None
+    if old_ending := _OLD_ENDING.fullmatch(status):
+        shell, code = "", leading_number(old_ending[1] or "")
     elif status.startswith("<") and "shellId: " in status:
         shell = between(status, "shellId: ", " ").rstrip(">.,")
         code = leading_number(status.partition(" completed with exit code ")[2])
-    elif status.startswith("<") and (old := _OLD_SHELL.search(status)):
-        shell, code = old[1], None
+    elif old_shell:
+        shell, code = old_shell[1], None
     else:
         return ShellReply("", Result(None, shown, cut=True))
     if not output.startswith("Output too large to read at once"):

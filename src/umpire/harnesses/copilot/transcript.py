@@ -9,7 +9,7 @@ from pathlib import Path
 from umpire.guard.events import UNFINISHED, Actor, ConversationStarted
 from umpire.harnesses import user_folder
 from umpire.harnesses.copilot import tools
-from umpire.harnesses.hooked import as_text
+from umpire.harnesses.hooked import as_text, never_read
 from umpire.harnesses.transcripts import Entry, Skip, Transcript, rows
 from umpire.harnesses.transcripts.rows import Row, Step, UnknownRecord, as_code, as_row, required_text
 from umpire.harnesses.transcripts.story import Background, Call, Moment, Turn, in_order
@@ -43,7 +43,7 @@ def identify(path: Path) -> list[Transcript]:
 
 
 def is_companion(path: Path) -> bool:
-    """All but the events in a session's folder."""
+    """Whether the file is in a conversation's folder, and is not its list of events."""
     inside = rows.parts_below(path, "session-state")
     return len(inside) > 1 and inside[1:] != ("events.jsonl",) and not identify(path)
 
@@ -117,9 +117,10 @@ class _Session:
             return
         succeeded = data.get("success") is True
         shown = _ADDED_CONTEXT.sub("", as_text(as_row(data.get("result")).get("content")))
+        edit = tools.edit_of(call.given) if call.tool in tools.EDIT_TOOLS else None
         if call.tool in ("bash", "powershell"):
             yield from self._command(call, data, shown, now)
-        elif call.tool in tools.EDIT_TOOLS and (edit := tools.edit_of(call.given)):
+        elif edit:
             if succeeded and shown.startswith("Created file"):
                 yield call.saw(required_text(call.given, "path"), None)
             yield from call.edited(edit, now, made=succeeded)
@@ -136,7 +137,7 @@ class _Session:
             was_denied = as_row(data.get("error")).get("code") in ("denied", "rejected")
             yield from call.ran(command, now, None if was_denied else UNFINISHED)
             return
-        reply = tools.shell_reply(shown, _not_read)
+        reply = tools.shell_reply(shown, never_read)  # long output is saved in the temporary folder, outside the store
         code = as_code(as_row(data.get("shellExecution")).get("exitCode"))
         if reply.is_running and code is None:
             self._shells[reply.shell] = Background(call, reply.result.output, reply.result.cut)
@@ -148,9 +149,11 @@ class _Session:
         """Some versions repeat the earlier output at each poll."""
         shell = str(call.given.get("shellId", call.given.get("sessionId")))
         if command := self._shells.get(shell):
-            result = tools.shell_reply(shown, _not_read).result
-            new = result.output[len(command.output) :] if result.output.startswith(command.output) else None
-            command.add(f"\n{result.output}" if new is None else new, cut=result.cut)
+            result = tools.shell_reply(shown, never_read).result
+            if result.output.startswith(command.output):
+                command.add(result.output.removeprefix(command.output), cut=result.cut)
+            else:
+                command.add(f"\n{result.output}", cut=result.cut)
             if result.exit_code is not None:
                 yield self._shells.pop(shell).ended(now, result.exit_code, call=call.id)
 
@@ -162,8 +165,3 @@ def _is_whole_file(given: Row, data: Row) -> bool:
     is_listing = as_row(as_row(data.get("toolTelemetry")).get("properties")).get("viewType") == "directory"
     is_partial = given.get("view_range") or _NOT_A_WHOLE_FILE.search(as_text(result.get("content")))
     return is_file and not is_listing and not is_partial
-
-
-def _not_read(_path: str) -> tuple[str, bool]:
-    """Copilot saves long output in the temporary folder, which is no part of its store."""
-    return "", True

@@ -19,7 +19,7 @@ def respond(payload: Row) -> Row | None:
     guard = HookedGuard("gemini", payload, workdir=tools.folder_of(tool, given))
     compactions = Compactions("gemini", payload)
     if event == "SessionStart":
-        compactions.take(_last_compaction(payload))  # this briefing will do for it
+        compactions.take(_last_compaction(payload))  # this briefing also covers any earlier compaction
         return reply(event, Ruling(message=guard.briefing()))
     if event == "PreCompress" and payload.get("trigger") == "manual":
         compactions.announce()
@@ -27,7 +27,7 @@ def respond(payload: Row) -> Row | None:
         guard.prompt(as_text(payload.get("prompt")))
         return reply(event, compactions.brief(Ruling(), _last_compaction(payload)))
     if event == "AfterAgent":
-        return stop_reply(guard.end_of_turn(_closing_message(payload)), refusal="deny")
+        return stop_reply(guard.end_of_turn(_closing_message(payload)), bounce_word="deny")
     if event == "BeforeTool":
         ruling = guard.hold_note(_before(guard, tool, given))
         return {"decision": "deny", "reason": ruling.message} if ruling.denied else None
@@ -57,7 +57,10 @@ def _closing_message(payload: Row) -> str:
 
 
 def _last_compaction(payload: Row) -> str:
-    """Its place in the transcript. `PreCompress` cannot tell of an automatic one, as it fires before every request."""
+    """Where the last compaction is in the transcript.
+
+    `PreCompress` cannot report an automatic compaction, since it fires before every request.
+    """
     path = as_text(payload.get("transcript_path"))
     if not os.path.isfile(path):
         return ""

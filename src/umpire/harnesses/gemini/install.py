@@ -44,7 +44,8 @@ class Gemini(JsonSetup):
             return []
         rules = sorted(self._trust_document().get().items(), key=lambda rule: -len(rule[0]))
         for path, level in rules:
-            if self.root.is_relative_to((Path(path).parent if level == "TRUST_PARENT" else Path(path)).resolve()):
+            covered = Path(path).parent if level == "TRUST_PARENT" else Path(path)
+            if self.root.is_relative_to(covered.resolve()):
                 if level != "DO_NOT_TRUST":
                     return []
                 break
@@ -61,11 +62,12 @@ class Gemini(JsonSetup):
     def shell_event(self, command: str, result: tuple[int, str] | None) -> Event:
         if result is None:
             return self._event("BeforeTool", SHELL, {"command": command})
-        text = f"Output: {result[1]}" + f"\nExit Code: {result[0]}" * bool(result[0])
+        code, output = result
+        text = f"Output: {output}\nExit Code: {code}" if code else f"Output: {output}"
         return self._event("AfterTool", SHELL, {"command": command}, tool_response={"llmContent": text})
 
     def _event(self, name: str, tool: str, given: object, **fields: object) -> Event:
-        """Its calls have a time, and no id."""
+        """Gemini CLI's calls have a time, and no id."""
         return super()._event(name, tool, given, tool_use_id="", timestamp=datetime.now(UTC).isoformat(), **fields)
 
 

@@ -32,8 +32,8 @@ class GeminiReader(Reader):
     _last = Node()  # the result
     _complaint = _dumped = _stop_reason = ""
     _fields: tuple[tuple[str, str], ...] = ()  # of the last error on standard error
-    _asked_at: str | None = None  # when a tool gave the result that the model has said nothing to
-    _answered_at = ""  # when its last reply came, empty or not
+    _asked_at: str | None = None  # the time of the last tool result, if the model has not replied to it
+    _answered_at = ""  # the time of the model's last reply, empty or not
     _changing: frozenset[str] = frozenset()  # the calls that may change something
 
     def line(self, text: str) -> None:
@@ -75,11 +75,12 @@ class GeminiReader(Reader):
         self._asked_at, self._complaint = None, ""
 
     def _notice(self, text: str) -> None:
+        field = _FIELD.fullmatch(text) if self._dumped else None
         if retry := _RETRY.match(text):
             self._dumped, self._fields, self.failures = text, (), int(retry["number"])
         elif error := _ERROR.match(text):
             self._dumped, self._fields = text[error.end() :], ()
-        elif self._dumped and (field := _FIELD.fullmatch(text)):
+        elif field:
             self._fields = (*self._fields[:20], (field[1], field[2]))
         else:
             return
@@ -93,10 +94,11 @@ class GeminiReader(Reader):
 
     def _read_side_files(self) -> None:
         """The file is a run of indented JSON documents."""
-        calls = (each for each in reversed(tail(self.scene.scratch / CALLS_FILE).split("\n}\n")) if "finish_" in each)
-        for call in (Node.parse(each + "}")["attributes"] for each in calls):
+        documents = tail(self.scene.scratch / CALLS_FILE).split("\n}\n")
+        calls = (Node.parse(text + "}")["attributes"] for text in reversed(documents) if "finish_" in text)
+        for call in calls:
             if call["event.name"].text == "gemini_cli.api_response" and call["role"].text in ("main", ""):
-                self._stop_reason = next((each.text for each in call["finish_reasons"]), "")
+                self._stop_reason = next((reason.text for reason in call["finish_reasons"]), "")
                 self._answered_at = call["event.timestamp"].text
                 break
 
@@ -109,17 +111,21 @@ class GeminiReader(Reader):
         if not self.is_done or exit_code == 130:
             return self._unfinished(exit_code)
         if self._last["error"] and exit_code:
-            return self._typed(message, Kind.HARNESS_ERROR, exit_code + 256 if 144 <= exit_code <= 255 else None)
+            status = exit_code + 256 if 144 <= exit_code <= 255 else None  # 400 to 511, modulo 256
+            return self._typed(message, Kind.HARNESS_ERROR, status)
         if exit_code:
             return self._unfinished(exit_code)
         if message or self._last["status"].text != "success":
             return typed_or(Kind.PROTOCOL_ERROR, message or "it reported an error")
         if self._left_unasked():
-            return Failure(Kind.CONTEXT_EXCEEDED, "it stopped without a last reply, as it does when its window is full")
+            return Failure(Kind.CONTEXT_EXCEEDED, "it stopped with no final reply, as it does when its context is full")
         return stopped_for(self._stop_reason) or self._idle_success()
 
     def _left_unasked(self) -> bool:
-        """An empty last reply prints the same. Only the record of calls tells the two apart for certain."""
+        """Whether it stopped without sending the last tool result to the model.
+
+        An empty last reply prints the same output. Only the record of calls tells the two apart for certain.
+        """
         if self._asked_at is None:
             return False
         if self._answered_at:
@@ -128,12 +134,13 @@ class GeminiReader(Reader):
 
     def _read_summary(self) -> None:
         """With `-o json` among the arm's arguments, all that it prints is one indented object."""
-        if "session_id" in (summary := Node.parse("\n".join(self._plain))).table:
+        summary = Node.parse("\n".join(self._plain))
+        if "session_id" in summary.table:
             self._last, self.is_done = Node(summary.table | {"status": "success"}), True
             self.result = summary["response"].text
 
 
 def _billed(counts: Node) -> Tokens:
-    """Its thoughts are charged as output, and show only in the total."""
+    """The model's thinking is charged as output, but shows only in the total."""
     tokens = tokens_of(usage_with_cache(counts["input_tokens"], counts["output_tokens"], counts["cached"]))
     return replace(tokens, output=max(tokens.output, (counts["total_tokens"].count or 0) - tokens.all_input))

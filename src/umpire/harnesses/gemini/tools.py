@@ -14,7 +14,7 @@ _OLD_RESULT = re.compile(r"Command: .*?\nDirectory: [^\n]*\n(?:Output|Stdout): "
 
 
 def folder_of(tool: object, given: Row) -> str:
-    """Where a command asks to run. Empty for the session's folder."""
+    """Where a command asks to run. Empty for the conversation's starting folder."""
     return as_text(given.get("dir_path") or given.get("directory")) if tool == SHELL else ""
 
 

@@ -67,7 +67,8 @@ def entries(transcript: Transcript, skipped: Counter[Skip]) -> Iterator[Entry]:
 
 def _folder(path: Path, start: bytes) -> str:
     for folder in path.absolute().parents[:2]:
-        if folder.name == "chats" and (root := rows.glance(folder.with_name(".project_root"))):
+        root = rows.glance(folder.with_name(".project_root")) if folder.name == "chats" else b""
+        if root:
             return os.fsdecode(root).strip()
     match = _FOLDER.search(start)
     return match[1].decode(errors="replace").replace("\\\\", "\\") if match else ""
@@ -144,7 +145,7 @@ class _Chat:
 
     def _call(self, call: Call, record: Row, now: Moment) -> Iterator[Entry]:
         replies = (as_row(part.get("functionResponse")).get("response") for part in as_rows(record.get("result")))
-        reply = as_row(next(filter(None, replies), None))
+        reply = as_row(next((response for response in replies if response), None))
         shown, error = _HOOK_CONTEXT.sub("", as_text(reply.get("output"))), as_text(reply.get("error"))
         succeeded = record["status"] == "success" and not error
         if error.startswith("params"):  # its arguments were turned down before any hook saw them

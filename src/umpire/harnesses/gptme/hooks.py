@@ -30,7 +30,7 @@ def _before(guard: HookedGuard, tool: object, given: Row) -> Ruling:
 
 def _after_command(guard: HookedGuard, given: Row, messages: list[str]) -> Ruling:
     results = (tools.result_of(message, saved_output) for message in messages)
-    result = next(filter(None, results), None)
+    result = next((found for found in results if found), None)
     if result is None:  # it was declined
         return Ruling()
     command = tools.command_of(given)

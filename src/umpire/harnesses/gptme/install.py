@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 from umpire.harnesses.gptme.files import PLUGIN
-from umpire.harnesses.installing.documents import Document, Record, open_document
+from umpire.harnesses.installing.documents import Document, Record, dotted, open_document
 from umpire.harnesses.installing.managed_file import ManagedFile
 from umpire.harnesses.installing.plugin_setup import PluginSetup
 from umpire.harnesses.installing.setup import Event
@@ -42,23 +42,20 @@ class Gptme(PluginSetup):
 
     def uninstall(self) -> bool:
         revoked = self._revoke_trust()
-        if named := PLUGIN in ManagedFile(self._config_file).text:
-            config = open_document(self._config_file)
-            config.discard(self._path_record)
-            if len(config.get(*_ENABLED.place) or ()) > 1:  # an empty list would enable every plugin
-                config.discard(_ENABLED)
-            named = config.changed
-            config.restore()
-        return super().uninstall() or named or revoked
+        edited = self._remove_from_config()
+        return super().uninstall() or edited or revoked
 
     def problems(self) -> list[str]:
         return super().problems() + [
-            f"`{'.'.join(map(str, record.place))}` in {self._config_file} lacks the plugin. Run `{self.init_command}`."
+            f"`{dotted(record.place)}` in {self._config_file} lacks the plugin. Run `{self.init_command}`."
             for record in self._missing(open_document(self._config_file))
         ]
 
     def missing_trust(self) -> list[Record]:
-        """The user's list of plugins binds projects too. One in the project's file would bind the whole team."""
+        """The user's list of enabled plugins applies to projects too.
+
+        Umpire adds to that list, since a list in the project's file would apply to the whole team.
+        """
         if not self.root or open_document(self._config_file).holds(_ENABLED):
             return []
         return [_ENABLED] if _shuts_out(self._trust_document()) else []
@@ -71,12 +68,14 @@ class Gptme(PluginSetup):
         if result is None:
             return self._event("PreToolUse", "shell", given)
         code, output = result
-        text = f"Ran command: `{command}`\n\n```stdout\n{output}\n```\n\n" + f"Return code: {code}\n" * bool(code)
+        text = f"Ran command: `{command}`\n\n```stdout\n{output}\n```\n\n"
+        if code:
+            text += f"Return code: {code}\n"
         return self._event("PostToolUse", "shell", given, tool_response=[text])
 
     @property
     def _config_file(self) -> Path:
-        """gptme reads only the first of a project's two."""
+        """A project may have two settings files, and gptme reads only the first."""
         if not self.root:
             return self.trust_file
         files = [self.root / "gptme.toml", self.root / ".github" / "gptme.toml"]
@@ -88,7 +87,24 @@ class Gptme(PluginSetup):
         return Record(("plugins", "paths"), f"{base}/plugins/{PLUGIN}", listed=True)
 
     def _missing(self, config: Document) -> list[Record]:
-        return [self._path_record] * (not config.holds(self._path_record)) + [_ENABLED] * _shuts_out(config)
+        missing = []
+        if not config.holds(self._path_record):
+            missing.append(self._path_record)
+        if _shuts_out(config):
+            missing.append(_ENABLED)
+        return missing
+
+    def _remove_from_config(self) -> bool:
+        """Returns whether anything changed."""
+        if PLUGIN not in ManagedFile(self._config_file).text:
+            return False
+        config = open_document(self._config_file)
+        config.discard(self._path_record)
+        if len(config.get(*_ENABLED.place) or ()) > 1:  # an empty list would enable every plugin
+            config.discard(_ENABLED)
+        changed = config.changed
+        config.restore()
+        return changed
 
 
 def _shuts_out(config: Document) -> bool:

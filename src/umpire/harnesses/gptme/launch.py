@@ -22,15 +22,16 @@ class GptmeLaunch(Launch):
     @classmethod
     def claimed(cls, environ: Mapping[str, str], settings: Settings) -> set[str]:
         configs = _configs(Path(user_folder("gptme", environ)))
-        return {each["api_key_env"].text for config in configs for each in config["providers"]} - {""}
+        return {provider["api_key_env"].text for config in configs for provider in config["providers"]} - {""}
 
     def credentials(self) -> set[str]:
         configs = _configs(self.user_folder)
         defaults = [self._variable("MODEL"), *(config["models"]["default"].text for config in configs)]
-        models = [self.arm.model] if self.arm.model else list(filter(None, defaults))
+        models = [self.arm.model] if self.arm.model else [model for model in defaults if model]
         providers = [model.partition("/")[0] for model in models] or COMMON_PROVIDERS
-        custom = (each for config in configs for each in config["providers"] if each["name"].text in providers)
-        keys = keys_of(*providers) | {each["api_key_env"].text for each in custom}
+        custom = [provider for config in configs for provider in config["providers"]]
+        keys = keys_of(*providers)
+        keys |= {provider["api_key_env"].text for provider in custom if provider["name"].text in providers}
         return keys | {f"GPTME_{key}" for key in keys}
 
     def plan(self) -> Plan:
@@ -44,7 +45,9 @@ class GptmeLaunch(Launch):
         return Plan(argv, self._environment({"GPTME_LLM_MAX_RETRIES": "1"}), files=laid)
 
     def reader(self, on_progress: Callable[[str], None] = lambda line: None) -> Reader:
-        """A command of the user's that verifies the work runs silently after `complete`, and may send it back."""
+        """The user may have a check that gptme runs silently after `complete`, and that can send the agent back to
+        work.
+        """
         reader = super().reader(on_progress)
         script = self.cwd / ".gptme/verify-completion.sh"
         reader.is_busy = bool(self.env.get("GPTME_VERIFY_COMPLETION")) or script.is_file()
@@ -52,12 +55,12 @@ class GptmeLaunch(Launch):
 
     def _variable(self, name: str) -> str:
         configs = [Node.load(self.cwd / "gptme.toml"), *_configs(self.user_folder)]
-        values = [self.env.get(f"GPTME_{name}"), self.env.get(name), *(each["env"][name].text for each in configs)]
-        return next(filter(None, values), "")
+        values = [self.env.get(f"GPTME_{name}"), self.env.get(name), *(config["env"][name].text for config in configs)]
+        return next((value for value in values if value), "")
 
 
 def _tool() -> str:
-    """Its hooks have the names of an installed plugin's, and so replace them."""
+    """The file for `--tools`. Its hooks have the same names as an installed plugin's, and so replace them."""
     setup = Gptme(None)
     ending = files(__package__).joinpath("tool.py").read_text(encoding="utf-8")
     return f"{setup.plugin_files()[setup.file]}\n\n{ending}"

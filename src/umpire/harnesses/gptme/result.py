@@ -29,7 +29,7 @@ class GptmeReader(Reader):
     _fatal = ""
     _unanswered = ""  # why the last call found no tool; that ends its run
     _expects_fatal = _in_fatal = _is_guess = False
-    _is_nudged = False  # after an answer in prose it asks whether the model is done, and the reply is no result
+    _is_nudged = False  # gptme has asked whether the model is done, so the next reply is not the result
     _stop_reason: str | None = None
 
     def _event(self, event: Node) -> None:
@@ -42,11 +42,14 @@ class GptmeReader(Reader):
             for name, given in _CALL.findall(content) or in_markdown:
                 self._use(name, Node.parse(given))
             said = _ASIDE.sub("", _CALL.sub("", content)).strip()
-            self.result = self.result if self._is_nudged and self.result else said or self.result
+            if said and not (self._is_nudged and self.result):
+                self.result = said
         elif event["role"].text == "user":
             self.is_done, self._is_nudged = False, bool(self.result)
-        elif (name := details["tool"].text) or event["call_id"]:
-            self.is_done, self._unanswered = name == "complete", "" if name else content
+        elif tool := details["tool"].text:
+            self.is_done, self._unanswered = tool == "complete", ""
+        elif event["call_id"]:
+            self.is_done, self._unanswered = False, content
 
     def _use(self, name: str, given: Node) -> None:
         if name != "complete":
@@ -68,7 +71,8 @@ class GptmeReader(Reader):
             self._fatal = f"{self._fatal} {text.strip()}"[:8000]
             return
         self._in_fatal = False
-        if not (entry := _LOG.fullmatch(text.rstrip())):
+        entry = _LOG.fullmatch(text.rstrip())
+        if not entry:
             return
         if self._expects_fatal:
             self._fatal, self._in_fatal = entry[2], True
@@ -82,7 +86,7 @@ class GptmeReader(Reader):
         self._stop_reason = tail(self.scene.scratch / "stop-reason") or None  # from `tool.py`
 
     def _verdict(self, exit_code: int) -> Failure | None:
-        """Its own classes and exit codes are not used: it finds a 401 in any number that holds those digits."""
+        """Ignores gptme's error classes and exit codes, since it sees a 401 in any number with those digits."""
         if exit_code and self._fatal:
             self.failures += 1
             return typed_or(Kind.HARNESS_ERROR, self._fatal)

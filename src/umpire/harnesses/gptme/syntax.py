@@ -63,5 +63,7 @@ def _fenced(message: str) -> Iterator[Written]:
             depth += 1 if fence[2] else -1
         if depth:
             body.append(line)
-        elif (tool := heading.partition(" ")[0]) in _TOOLS:
+            continue
+        tool = heading.partition(" ")[0]
+        if tool in _TOOLS:
             yield Written(tool, {"args": [heading], "content": "\n".join(body)})

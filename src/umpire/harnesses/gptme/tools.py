@@ -12,7 +12,7 @@ from umpire.changes.patches import apply_blocks
 from umpire.changes.patches.common import Draft
 from umpire.guard import Edit
 from umpire.guard.events import UNFINISHED, Result
-from umpire.harnesses.hooked import as_text, between, leading_number
+from umpire.harnesses.hooked import ReadSaved, SavedOutput, as_text, between, leading_number
 from umpire.harnesses.transcripts.rows import Row, as_row, required_text
 
 SHELL = "shell"
@@ -37,7 +37,7 @@ def edit_of(tool: object, given: Row) -> Edit:
     return Edit.write(path, content) if tool == "save" else Edit.transform(path, lambda text: _ended(text) + content)
 
 
-def result_of(message: str, read_saved: Callable[[str], tuple[str, bool]]) -> Result | None:
+def result_of(message: str, read_saved: ReadSaved) -> Result | None:
     """None if the message does not tell of a command that ran."""
     if not message.startswith(_RAN):
         return UNFINISHED if message.startswith(_UNFINISHED) else None
@@ -46,7 +46,7 @@ def result_of(message: str, read_saved: Callable[[str], tuple[str, bool]]) -> Re
     failed = last_line.startswith("Return code: ")
     code = leading_number(last_line.removeprefix("Return code: ")) if failed else 0
     streams = [_whole(stream, read_saved) for stream in _streams(rest if failed else body)]
-    return Result(code, "\n".join(text for text, _ in streams), any(cut for _, cut in streams))
+    return Result(code, "\n".join(stream.text for stream in streams), any(stream.cut for stream in streams))
 
 
 def _text(given: Row, name: str) -> str:
@@ -85,7 +85,7 @@ def _patches(patches: list[tuple[str, str]]) -> Edit:
 
 
 def _streams(body: str) -> list[str]:
-    """Each is fenced, or between backticks if it is one line."""
+    """The command's output streams. Each is fenced, or between backticks if it is one line."""
     streams = []
     for part in body.strip().removeprefix("No output").split("`\n\n`"):
         heading, _, rest = part.lstrip("`").partition("\n")
@@ -93,8 +93,8 @@ def _streams(body: str) -> list[str]:
     return streams
 
 
-def _whole(stream: str, read_saved: Callable[[str], tuple[str, bool]]) -> tuple[str, bool]:
+def _whole(stream: str, read_saved: ReadSaved) -> SavedOutput:
     if _CUT not in stream:
-        return stream, False
+        return SavedOutput(stream, cut=False)
     whole, cut = read_saved(between(stream, f"{_CUT}, full output saved to ", ") ..."))
-    return whole or stream, cut
+    return SavedOutput(whole or stream, cut)

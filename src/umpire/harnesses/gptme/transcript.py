@@ -12,7 +12,7 @@ from pathlib import Path
 
 from umpire.guard.events import Actor, ConversationStarted
 from umpire.harnesses.gptme import syntax, tools
-from umpire.harnesses.hooked import as_text
+from umpire.harnesses.hooked import as_text, never_read
 from umpire.harnesses.transcripts import Entry, Skip, Transcript, rows
 from umpire.harnesses.transcripts.rows import Row, Step, UnknownRecord, as_row, required_text
 from umpire.harnesses.transcripts.story import Call, Moment, Turn, in_order
@@ -137,5 +137,5 @@ def _answers(call: Call, name: str, text: str) -> bool:
     if _NOT_DONE.match(text):
         return True
     if call.tool == tools.SHELL:
-        return tools.result_of(text, lambda path: ("", True)) is not None
+        return tools.result_of(text, never_read) is not None
     return text.startswith(_APPLIED) if call.tool in tools.EDIT_TOOLS else bool(name)

@@ -57,7 +57,7 @@ def _settings(project: Project | None) -> Iterator[Finding]:
 
 
 def _hooks(project: Project | None) -> Iterator[Finding]:
-    """A resident that the tests start does not outlast them."""
+    """Stops the resident afterwards, if these tests were what started it."""
     folder = Folder()
     was_running = folder.resident() is not None
     try:
@@ -74,7 +74,7 @@ def _harnesses(project: Project | None) -> Iterator[Finding]:
     for name in REGISTRY:
         for root in [Path(project.root), None] if project else [None]:
             setup = setup_for(name, root)
-            subject = setup.title + " (user)" * (root is None)
+            subject = setup.title if root else f"{setup.title} (user)"
             try:
                 if not setup.is_active():
                     continue
@@ -85,7 +85,7 @@ def _harnesses(project: Project | None) -> Iterator[Finding]:
             found = True
             yield from (Finding(subject, PROBLEM, problem) for problem in problems)
             if not problems:
-                yield Finding(subject, OK, "a first edit passed, and its repeat was denied")
+                yield Finding(subject, OK, "a first edit passed, and its repeat was blocked")
     path = Path(home.launcher_file())
     if not found:
         yield Finding("hooks", PROBLEM, "no harness has Umpire's hooks here. Run `umpire init`.")
@@ -97,12 +97,12 @@ def _harnesses(project: Project | None) -> Iterator[Finding]:
 def _rehearse(setup: Setup) -> list[str]:
     with tempfile.TemporaryDirectory(prefix="umpire-doctor-") as folder:
         root = Path(folder).resolve()
-        play = Rehearsal(setup, root, {"calc.py": _CODE.format("-"), "test_calc.py": _TEST})
-        if play.write("calc.py", _CODE.format("*")).denied:
-            return ["the hook denied a first edit. Please report this."]
-        play.run(f"{shlex.quote(sys.executable)} -m unittest")
-        play.write("calc.py", _CODE.format("-"))
-        repeat = play.write("calc.py", _CODE.format("*"))
+        rehearsal = Rehearsal(setup, root, {"calc.py": _CODE.format("-"), "test_calc.py": _TEST})
+        if rehearsal.write("calc.py", _CODE.format("*")).denied:
+            return ["the hook blocked an edit that had never failed. Please report this."]
+        rehearsal.run(f"{shlex.quote(sys.executable)} -m unittest")
+        rehearsal.write("calc.py", _CODE.format("-"))
+        repeat = rehearsal.write("calc.py", _CODE.format("*"))
         if repeat.denied and "6 != 5" in repeat.message:
             return []
         errors = read_incidents(str(root / ".umpire"), 0)
@@ -122,7 +122,9 @@ def _git(project: Project) -> Iterator[Finding]:
             timeout=_GIT_SECONDS,
         )
     except OSError as error:
-        yield Finding("git", PROBLEM, f"git cannot be run ({error.strerror}), so the guard is blind. Install it.")
+        yield Finding(
+            "git", PROBLEM, f"git cannot be run ({error.strerror}), so the guard cannot tell what changed. Install git."
+        )
         return
     if ended.cause != "exited":
         yield Finding("git", WARNING, f"`git status` took over {_GIT_SECONDS} s here, which is too slow for a hook.")
@@ -161,10 +163,10 @@ def _incidents(project: Project | None) -> Iterator[Finding]:
     now, found = time.time(), False
     for folder in [project.state, home.state_folder()] if project else [home.state_folder()]:
         if errors := read_incidents(folder, now - _RECENT):
-            found, latest = True, {message: at for at, message in errors}
-            lines = [
-                f"{ago(now - at)}: {message}" for message, at in sorted(latest.items(), key=lambda pair: -pair[1])[:3]
-            ]
+            found = True
+            last_seen = {message: at for at, message in errors}
+            latest = sorted(last_seen, key=lambda message: -last_seen[message])[:3]
+            lines = [f"{ago(now - last_seen[message])}: {message}" for message in latest]
             summary = f"{count(len(errors), 'error')} in the last week, logged in {Path(folder, FILE)}"
             yield Finding("hook errors", WARNING, "\n".join([summary, *lines]))
     if not found:

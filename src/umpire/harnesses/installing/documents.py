@@ -58,7 +58,9 @@ class Document(ManagedFile, ABC):
 
     def holds(self, record: Record) -> bool:
         value = self.get(*record.place)
-        return isinstance(value, list) and record.value in value if record.listed else bool(value == record.value)
+        if record.listed:
+            return isinstance(value, list) and record.value in value
+        return bool(value == record.value)
 
     def add(self, record: Record) -> None:
         """Missing tables and lists are made on the way."""
@@ -67,16 +69,22 @@ class Document(ManagedFile, ABC):
         if depth == len(place) and not record.listed:
             self._replace(place, record.value)
             return
-        holder, kind = self.get(*place[:depth]), list if depth == len(place) else dict
-        if not isinstance(holder, kind) or (kind is dict and place[depth] in holder):
-            wrong = ".".join(map(str, place[: depth + isinstance(holder, kind)]))
-            raise self.refusal(f'has a value of the wrong type at "{wrong}"')
-        if depth and not holder:
-            self.receipt.setdefault("empty", []).append(list(place[:depth]))
-        value = [record.value] if record.listed and kind is dict else record.value
-        for step in place[:depth:-1]:
+        existing = place[:depth]
+        holder = self.get(*existing)
+        is_list = depth == len(place)  # the record's list is there already
+        if not isinstance(holder, list if is_list else dict):
+            raise self._wrong_type_at(existing)
+        if not is_list and place[depth] in holder:  # its value is null
+            raise self._wrong_type_at(place[: depth + 1])
+        if existing and not holder:
+            self.receipt.setdefault("empty", []).append(list(existing))
+        if is_list:
+            self._append(existing, record.value, None)
+            return
+        value = [record.value] if record.listed else record.value
+        for step in reversed(place[depth + 1 :]):
             value = {step: value}
-        self._append(place[:depth], value, str(place[depth]) if kind is dict else None)
+        self._append(existing, value, str(place[depth]))
 
     def remove(self, *place: str | int) -> None:
         """The tables and lists that this leaves empty go too, unless they were empty to begin with."""
@@ -85,11 +93,15 @@ class Document(ManagedFile, ABC):
         self._delete(place)
 
     def discard(self, record: Record) -> None:
-        if self.holds(record):
-            self.remove(*record.place, *([self.get(*record.place).index(record.value)] if record.listed else []))
+        if not self.holds(record):
+            return
+        if record.listed:
+            self.remove(*record.place, self.get(*record.place).index(record.value))
+        else:
+            self.remove(*record.place)
 
     def lend(self, records: Iterable[Record]) -> None:
-        """Adds records that the user might have made too, so only the receipt can tell `take_back` whose they are."""
+        """Adds records, and lists them in the receipt. The user may make equal ones, so `take_back` needs that list."""
         for record in records:
             before = None if record.listed else self.get(*record.place)
             self.receipt.setdefault("lent", []).append([record.place, record.value, record.listed, before])
@@ -118,23 +130,31 @@ class Document(ManagedFile, ABC):
         """The receipt keeps the lines that were rewritten, as an editor may not lay them out the same way again."""
         old, new = self._first_text().splitlines(keepends=True), self.text.splitlines(keepends=True)
         changes = SequenceMatcher(None, new, old).get_opcodes()
-        self.receipt["undo"] = [[start, end, old[a:b]] for tag, start, end, a, b in changes if tag != "equal"]
+        self.receipt["undo"] = [
+            [start, end, old[old_start:old_end]] for tag, start, end, old_start, old_end in changes if tag != "equal"
+        ]
         self.receipt["saved"] = digest(self.text)
         super().save()
 
     def restore(self) -> None:
-        if (first := self._first_text()).strip() and self._parse(first) == self.get():
+        first = self._first_text()
+        if first.strip() and self._parse(first) == self.get():
             self.text = first
         bare = self.text.strip() == self.empty.strip()
-        self.text = self.receipt.get("blank", "") if bare else self.text
+        if bare:
+            self.text = self.receipt.get("blank", "")
         self.release(keep=not bare or "blank" in self.receipt)
 
     def _first_text(self) -> str:
         """The text before `init` first saved it, if nobody has changed it since; else the text as it was loaded."""
         lines = self._loaded.splitlines(keepends=True)
-        for start, end, old in self.receipt["undo"][::-1] if self.is_as_saved else ():
-            lines[start:end] = old
+        if self.is_as_saved:
+            for start, end, old in reversed(self.receipt["undo"]):
+                lines[start:end] = old
         return "".join(lines)
+
+    def _wrong_type_at(self, place: Place) -> UmpireError:
+        return self.refusal(f'has a value of the wrong type at "{dotted(place)}"')
 
     @property
     def _were_empty(self) -> list[list[str | int]]:
@@ -201,12 +221,16 @@ class TomlDocument(Document):
         except (ValueError, TOMLKitError):
             faithful = False
         if not faithful:
-            raise self.refusal(f"has a layout at `{'.'.join(map(str, place))}` that cannot be edited safely")
+            raise self.refusal(f"has a layout at `{dotted(place)}` that cannot be edited safely")
         self.text = text
 
 
 def open_document(path: Path, owner: str = "") -> Document:
     return TomlDocument(path, owner) if path.suffix == ".toml" else JsonDocument(path, owner)
+
+
+def dotted(place: Place) -> str:
+    return ".".join(map(str, place))
 
 
 def _descend(value: Any, place: Place) -> Any:

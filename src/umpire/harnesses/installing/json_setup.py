@@ -35,7 +35,8 @@ class JsonSetup(Setup):
         return {self.file: json.dumps(preamble | {"hooks": self.hooks()}, indent=2) + "\n"}
 
     def install(self) -> bool:
-        if self._is_current(settings := SettingsFile(self.file)):
+        settings = SettingsFile(self.file)
+        if self._is_current(settings):
             return False
         settings.lend(record for record in self.preamble if not settings.holds(record))
         settings.set_ours(self.hooks())
@@ -47,7 +48,8 @@ class JsonSetup(Setup):
         revoked = self._revoke_trust()
         if not self.is_installed():
             return revoked
-        (settings := SettingsFile(self.file)).set_ours({})
+        settings = SettingsFile(self.file)
+        settings.set_ours({})
         settings.take_back()
         if not settings.receipt and len(settings.get()) == len(self.preamble):
             for record in self.preamble:
@@ -67,10 +69,13 @@ class JsonSetup(Setup):
         problems = self.switched_off()
         if not self.is_installed():
             return problems
-        if not self._is_current(settings := SettingsFile(self.file)):
+        settings = SettingsFile(self.file)
+        if not self._is_current(settings):
             lacking = ", ".join(self._lacking(settings.ours()))
             detail = f": they lack {lacking}" if lacking else ""
-            problems.append(f"its entries in {self.file} are not this version's{detail}. Run `{self.init_command}`.")
+            problems.append(
+                f"its hooks in {self.file} differ from those that Umpire installs{detail}. Run `{self.init_command}`."
+            )
         if fault := self._unreadable(settings.text):
             problems.append(f"it cannot read {self.file}, which has {fault}. Save the file as plain JSON in UTF-8.")
         return problems
@@ -94,11 +99,12 @@ class JsonSetup(Setup):
                 yield event
                 continue
             matched = _tools(installed[event])
-            if matched and (missing := [tool for tool in _tools(entries) if tool not in matched]):
+            missing = [tool for tool in _tools(entries) if tool not in matched]
+            if matched and missing:
                 yield f"{event} for {' and '.join(missing)}"
 
     def _unreadable(self, text: str) -> str:
-        """Umpire reads more forms of JSON than the harness does."""
+        """What in the file keeps the harness from reading it, if anything. Umpire reads more forms of JSON."""
         marks = (BOM_UTF16_LE, BOM_UTF16_BE) if self.reads_bom else (BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF8)
         if self.file.read_bytes().startswith(marks):
             return "a byte order mark"
@@ -113,7 +119,9 @@ class JsonSetup(Setup):
 
     def _group(self, matcher: str = "", timeout: int = TIMEOUT) -> list[dict[str, Any]]:
         handler = {"type": "command", "command": hook_command(self.name), "timeout": timeout}
-        return [({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}]
+        if matcher:
+            return [{"matcher": matcher, "hooks": [handler]}]
+        return [{"hooks": [handler]}]
 
 
 def _tools(entries: list[Any]) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,8 @@ class ManagedFile:
     """`owner` tells apart the installations that share one of the user's files. Such a file is created private."""
 
     def __init__(self, path: Path, owner: str = "") -> None:
-        self.path, self._mode = path, 0o600 if owner else 0o644
+        self.path = path
+        self._mode = 0o600 if owner else 0o644
         try:
             self._original = read_bytes(str(path), MAX_BYTES)
         except OSError as error:
@@ -29,7 +31,8 @@ class ManagedFile:
         self._style = self._original or b""
         self.text = decode(self._style)
         if encode_like(self._style, self.text) != self._style:  # mixed line ends, which are kept as they are
-            self._style, self.text = b"\xef\xbb\xbf" * self._style.startswith(b"\xef\xbb\xbf"), _verbatim(self._style)
+            self.text = _verbatim(self._style)
+            self._style = BOM_UTF8 if self._style.startswith(BOM_UTF8) else b""
         self._receipt_file = Path(home.state_folder(), "installs", digest(path.resolve(), owner) + ".json")
         self.receipt = self._read_receipt()
 
@@ -38,7 +41,7 @@ class ManagedFile:
         return self._original is not None
 
     def save(self) -> None:
-        folder = next(each for each in self.path.parents if each.exists())
+        folder = next(parent for parent in self.path.parents if parent.exists())
         if not self.exists and folder.is_dir() and not any(folder.iterdir()):
             self.receipt["empty_folder"] = str(folder)
         write_atomically(str(self._receipt_file), json.dumps(self.receipt | {"version": _RECEIPT_VERSION}).encode())
@@ -51,7 +54,7 @@ class ManagedFile:
         else:
             self.path.unlink(missing_ok=True)
             kept = {Path(self.receipt.get("empty_folder", "/")), Path.home(), Path.cwd()}
-            with suppress(OSError):  # the first folder that holds other things ends it
+            with suppress(OSError):  # stops at the first folder that is not empty
                 for folder in self.path.parents:
                     if folder in kept:
                         break
@@ -62,7 +65,8 @@ class ManagedFile:
         return UmpireError(f"{self.path} {fault}, so it was left alone. Correct it and run this again.")
 
     def _write(self) -> None:
-        if (data := encode_like(self._style, self.text)) != self._original:
+        data = encode_like(self._style, self.text)
+        if data != self._original:
             try:
                 write_atomically(str(self.path), data, self._mode)
             except OSError as error:

@@ -1,4 +1,4 @@
-"""The setup of a harness that loads plugins into its own process. Umpire's only hands events to the hook command."""
+"""The setup of a harness that loads plugins into its own process. Umpire's plugin only calls the hook command."""
 
 from __future__ import annotations
 
@@ -29,8 +29,9 @@ class PluginSetup(Setup):
         return self.plugin_files()
 
     def install(self) -> bool:
-        if (plugin := ManagedFile(self.file)).text.strip() and not self.is_installed():
-            raise plugin.refusal("is in the way, and is not Umpire's")
+        plugin = ManagedFile(self.file)
+        if plugin.text.strip() and not self.is_installed():
+            raise plugin.refusal("exists already and is not Umpire's")
         stale = self._stale()
         for path, text in stale.items():
             file = ManagedFile(path)
@@ -48,7 +49,9 @@ class PluginSetup(Setup):
         return True
 
     def problems(self) -> list[str]:
-        return [f"{path} is not this version's. Run `{self.init_command}`." for path in self._stale()]
+        return [
+            f"{path} differs from the plugin that Umpire installs. Run `{self.init_command}`." for path in self._stale()
+        ]
 
     def command_for(self, event: Event) -> str | None:
         command = hook_command(self.name)

@@ -31,8 +31,8 @@ class Rehearsal:
         for name, text in {**files, "umpire.toml": _SETTINGS}.items():
             (root / name).write_text(text, encoding="utf-8")
         if shutil.which("git"):
-            self._shell(f"export GIT_CONFIG_GLOBAL={os.devnull}; git init -q && git add {' '.join(files)} && "
-                        "git -c user.name=umpire -c user.email=umpire@example.com commit -qm start")  # fmt: skip
+            commit = "git -c user.name=umpire -c user.email=umpire@example.com commit -qm start"
+            self._shell(f"export GIT_CONFIG_GLOBAL={os.devnull}; git init -q && git add {' '.join(files)} && {commit}")
 
     def fire(self, event: Event) -> Ruling:
         command = self.setup.command_for(event)
@@ -45,7 +45,7 @@ class Rehearsal:
         except ValueError:
             pass
         raise UmpireError(
-            f"the hook exited {done.returncode} with {done.stdout[:200]!r}. Run `{self.setup.init_command}`."
+            f"the hook exited {done.returncode} and printed {done.stdout[:200]!r}. Run `{self.setup.init_command}`."
         )
 
     def write(self, name: str, text: str) -> Ruling:
@@ -56,10 +56,12 @@ class Rehearsal:
 
     def run(self, command: str) -> tuple[Ruling, int | None, str]:
         """The ruling before a command or, if it ran, after it; with its exit code and output."""
-        if (ruling := self.fire(self.setup.shell_event(command, None))).denied:
+        ruling = self.fire(self.setup.shell_event(command, None))
+        if ruling.denied:
             return ruling, None, ""
         done = self._shell(command)
-        return self.fire(self.setup.shell_event(command, (done.returncode, done.stdout))), done.returncode, done.stdout
+        ruling = self.fire(self.setup.shell_event(command, (done.returncode, done.stdout)))
+        return ruling, done.returncode, done.stdout
 
     def _shell(self, command: str, given: str = "") -> subprocess.CompletedProcess[str]:
         try:

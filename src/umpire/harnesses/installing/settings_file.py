@@ -18,8 +18,10 @@ class SettingsFile(JsonDocument):
         """Umpire's entries, with other people's handlers left out."""
         found: Hooks = {}
         for event, _, entry, own in self._entries():
-            handlers = {"hooks": [entry["hooks"][at] for at in own]} if own else {}
-            found.setdefault(event, []).append(entry | handlers)
+            ours = dict(entry)
+            if own:
+                ours["hooks"] = [entry["hooks"][at] for at in own]
+            found.setdefault(event, []).append(ours)
         return found
 
     def set_ours(self, hooks: Hooks) -> None:
@@ -34,15 +36,19 @@ class SettingsFile(JsonDocument):
                 self.add(Record(("hooks", event), entry, listed=True))
 
     def entries(self) -> Iterator[tuple[str, int, dict[str, Any]]]:
-        """Everyone's, each with its event and position."""
+        """Every entry, Umpire's or not, with its event and position."""
         hooks = self.get("hooks")
-        for event, entries in hooks.items() if isinstance(hooks, dict) else ():
-            for position, entry in enumerate(entries if isinstance(entries, list) else ()):
+        if not isinstance(hooks, dict):
+            return
+        for event, entries in hooks.items():
+            if not isinstance(entries, list):
+                continue
+            for position, entry in enumerate(entries):
                 if isinstance(entry, dict):
                     yield event, position, entry
 
     def _entries(self) -> Iterator[tuple[str, int, dict[str, Any], list[int]]]:
-        """Those that are or hold a handler of ours; for a group, with the positions of those handlers."""
+        """The entries that are or hold one of Umpire's handlers. A group comes with the positions of those handlers."""
         for event, position, entry in self.entries():
             own = [at for at, handler in enumerate(handlers_of(entry)) if is_ours(handler)]
             if own or is_ours(entry):

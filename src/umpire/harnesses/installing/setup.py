@@ -33,7 +33,7 @@ class Setup(ABC):
     name: str
     title: str
     program: str  # its executable
-    signs: tuple[str, ...]  # what a project that uses it may hold; the first is its folder there
+    signs: tuple[str, ...]  # paths that show that a project uses it; the first is its folder in a project
     trust_store = ""  # the file in its user folder that says what may run
     trust_step = ""  # how to give that trust without Umpire
 
@@ -49,7 +49,8 @@ class Setup(ABC):
 
     @property
     def init_command(self) -> str:
-        return f"umpire init --harness {self.name}" + " --user" * (self.root is None)
+        command = f"umpire init --harness {self.name}"
+        return command if self.root else f"{command} --user"
 
     def is_in_use(self) -> bool:
         in_project = self.root and any((self.root / sign).exists() for sign in self.signs)
@@ -102,7 +103,8 @@ class Setup(ABC):
     def trust(self) -> bool:
         """Returns whether anything changed."""
         if records := self.missing_trust():
-            (store := self._trust_document()).lend(records)
+            store = self._trust_document()
+            store.lend(records)
             store.save()
         return bool(records)
 
@@ -115,14 +117,15 @@ class Setup(ABC):
     def _revoke_trust(self) -> bool:
         if not self.trust_store or not ManagedFile(self.trust_file, owner=str(self.file)).receipt:
             return False
-        self._take_back_trust(store := self._trust_document())
+        store = self._trust_document()
+        self._take_back_trust(store)
         store.restore()
         return True
 
     def _take_back_trust(self, store: Document) -> None:
         store.take_back()
 
-    # How it talks, so that `doctor` can speak for it.
+    # The harness's events and replies, so that `doctor` can play its part.
 
     @abstractmethod
     def write_event(self, path: Path, text: str) -> Event:
@@ -133,7 +136,7 @@ class Setup(ABC):
         """Before a command runs or, with its exit code and output, after."""
 
     def ruling(self, reply: dict[str, Any]) -> Ruling:
-        """What it makes of the hook's reply."""
+        """How the harness would read the hook's reply."""
         if "decision" in reply:
             return Ruling(True, reply["reason"])
         output = reply.get("hookSpecificOutput", reply)
@@ -142,7 +145,8 @@ class Setup(ABC):
 
     def _event(self, name: str, tool: str, given: object, **fields: object) -> Event:
         """With Claude Code's keys. An event with no result starts a new call."""
-        self._call = self._call if fields else uuid4().hex
+        if not fields:
+            self._call = uuid4().hex
         call = {"tool_name": tool, "tool_input": given, "tool_use_id": self._call}
         return Event(name, tool, {"hook_event_name": name} | call | fields)
 

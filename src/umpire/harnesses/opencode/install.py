@@ -22,7 +22,8 @@ class OpenCode(PluginSetup):
     def shell_event(self, command: str, result: tuple[int, str] | None) -> Event:
         if result is None:
             return self._event("PreToolUse", "bash", {"command": command})
-        response = {"output": result[1], "metadata": {"exit": result[0]}}
+        code, output = result
+        response = {"output": output, "metadata": {"exit": code}}
         return self._event("PostToolUse", "bash", {"command": command}, tool_response=response)
 
 

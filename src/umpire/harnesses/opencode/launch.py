@@ -35,10 +35,12 @@ class OpenCodeLaunch(Launch):
     def credentials(self) -> set[str]:
         """A project's settings may choose the model, but only the user's own may name a variable."""
         configs = _configs(self.env)
-        chosen = (each["model"].text for each in (*configs, *(Node.load(self.cwd / name) for name in _FILES)))
-        models = [self.arm.model] if self.arm.model else list(filter(None, chosen))
+        project_configs = [Node.load(self.cwd / name) for name in _FILES]
+        chosen = [config["model"].text for config in (*configs, *project_configs) if config["model"].text]
+        models = [self.arm.model] if self.arm.model else chosen
         providers = [model.partition("/")[0] for model in models]
-        providers = providers or [*COMMON_PROVIDERS, *(name for each in configs for name in each["provider"].table)]
+        if not providers:
+            providers = [*COMMON_PROVIDERS, *(name for config in configs for name in config["provider"].table)]
         named = (_named_by(config["provider"][name]) for config in configs for name in providers)
         return keys_of("opencode", *providers).union(*named, ["OPENCODE_AUTH_CONTENT"])
 
@@ -50,18 +52,19 @@ class OpenCodeLaunch(Launch):
         }
         if not theirs and self.env.get(_INLINE, "").strip("{} \n"):
             raise UmpireError(f"{_INLINE} cannot be read as JSON. Correct it.")
-        config = theirs.table | {"plugin": [*(each.value for each in theirs["plugin"]), *map(Path.as_uri, plugins)]}
-        config["experimental"] = {"continue_loop_on_deny": True} | theirs[
-            "experimental"
-        ].table  # else a refusal ends it
+        their_plugins = [plugin.value for plugin in theirs["plugin"]]
+        config = theirs.table | {"plugin": [*their_plugins, *map(Path.as_uri, plugins)]}
+        # Without this, OpenCode stops at the first call that its permissions deny.
+        config["experimental"] = {"continue_loop_on_deny": True} | theirs["experimental"].table
         needed = {_INLINE: json.dumps(config)}
         if self.job.read_only:
-            args = [*take_option(args, "--agent")[1], "--agent", "plan"]
-            needed["OPENCODE_PERMISSION"] = json.dumps(
-                Node.parse(self.env.get("OPENCODE_PERMISSION", "")).table | _READ_ONLY
-            )
-        argv = [*self._program(), "run", "--format", "json", "--print-logs", "--log-level", "ERROR"]
-        argv += [*self._model(), *["--title", "umpire run"] * ("--title" not in args), *args]
+            args = [*take_option(args, "--agent").rest, "--agent", "plan"]
+            permissions = Node.parse(self.env.get("OPENCODE_PERMISSION", "")).table
+            needed["OPENCODE_PERMISSION"] = json.dumps(permissions | _READ_ONLY)
+        argv = [*self._program(), "run", "--format", "json", "--print-logs", "--log-level", "ERROR", *self._model()]
+        if "--title" not in args:
+            argv += ["--title", "umpire run"]
+        argv += args
         return Plan(argv, self._environment(needed=needed), encode(self.job.prompt), plugins)
 
 
@@ -70,13 +73,15 @@ def _inline(env: Mapping[str, str]) -> Node:
 
 
 def _configs(env: Mapping[str, str]) -> list[Node]:
-    folders = filter(None, (env.get("OPENCODE_CONFIG_DIR"), user_folder("opencode", env)))
+    folders = [user_folder("opencode", env)]
+    if extra_folder := env.get("OPENCODE_CONFIG_DIR"):
+        folders.insert(0, extra_folder)
     paths = [Path(env.get("OPENCODE_CONFIG", "")), *(Path(folder, name) for folder in folders for name in _FILES)]
     return [_inline(env), *map(Node.load, paths)]
 
 
 def _named_by(provider: Node) -> set[str]:
-    return {*re.findall(r"\{env:(\w+)\}", str(provider.value)), *(each.text for each in provider["env"])}
+    return {*re.findall(r"\{env:(\w+)\}", str(provider.value)), *(name.text for name in provider["env"])}
 
 
 LAUNCH = OpenCodeLaunch

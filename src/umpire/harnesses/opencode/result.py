@@ -25,9 +25,9 @@ class OpenCodeReader(Reader):
     patience_s = 60.0
     _reason = ""  # why the last step ended
     _logged = ""  # the last other error in its log
-    _reply = Node()  # from `watch.js`, to the request that the next line of the log is about
+    _reply = Node()  # the provider's reply to a failed request, which `watch.js` prints before the log's line on it
     _in_step = False
-    _error: Failure | None = None  # unless a step has ended since
+    _error: Failure | None = None  # the last error, unless a step has ended since
     _cache_write = 0
 
     def error_line(self, text: str) -> None:
@@ -41,10 +41,11 @@ class OpenCodeReader(Reader):
             self.is_busy = bool(news["busy"])
 
     def due_exit_code(self) -> int | None:
-        """It goes on from an overflow, by compacting, for as long as it is busy."""
+        """An error is not final while OpenCode is busy, since it recovers from a full context by compacting."""
         if self._error:
             return None if self.is_busy or self._in_step else 1
-        return 0 if self.is_done or (stopped_for(self._reason) and not self._in_step) else None
+        was_cut_off = stopped_for(self._reason) and not self._in_step
+        return 0 if self.is_done or was_cut_off else None
 
     def _event(self, event: Node) -> None:
         part = event["part"]
@@ -52,7 +53,9 @@ class OpenCodeReader(Reader):
             case "step_start":
                 if self._in_step and not self.is_waiting:
                     self._stumble(Failure(Kind.NETWORK, "the model's reply was cut off"))
-                self._in_step, self.is_waiting, self.is_done, self.result = True, False, False, ""
+                self._in_step = True
+                self.is_waiting = self.is_done = False
+                self.result = ""
             case "text" if part["metadata"]["compaction_continue"]:  # the step that stopped wrote a summary
                 self.is_done = False
             case "text" if not part["synthetic"]:
@@ -75,7 +78,7 @@ class OpenCodeReader(Reader):
         self._reply = Node()
         self._in_step, self._reason = False, step["reason"].text
         self.is_done = self._reason == "stop"
-        if self._reason == "unknown":  # it asks again at once, without end
+        if self._reason == "unknown":  # OpenCode retries this at once, and never gives up
             self._stumble(Failure(Kind.PROTOCOL_ERROR, "the stream ended without a stop reason"))
         else:
             self._recover()

@@ -116,7 +116,8 @@ class Tree:
         self._storage = self._path.parent.parent.parent
 
     def conversations(self) -> list[Session]:
-        return list(filter(None, [_session(rows.document(self._path))]))
+        session = _session(rows.document(self._path))
+        return [session] if session else []
 
     def session(self, name: str) -> Session | None:
         return next(iter(self.conversations()), None)
@@ -124,8 +125,8 @@ class Tree:
     def children(self, name: str) -> list[Session]:
         cue = f'"{name}"'.encode(errors="replace")
         files = (path for path in rows.files(self._path.parent, "ses_*.json") if cue in rows.glance(path))
-        sessions = filter(None, (_session(rows.document(path)) for path in files))
-        return [session for session in sessions if session.parent == name]
+        sessions = (_session(rows.document(path)) for path in files)
+        return [session for session in sessions if session and session.parent == name]
 
     def records(self, name: str, skipped: Counter[Skip]) -> Iterator[Row]:
         if not re.fullmatch(r"\w+", name):
@@ -147,7 +148,8 @@ class Export:
 
     def conversations(self) -> list[Session]:
         info = self._document.get("info") if "messages" in self._document else None
-        return list(filter(None, [_session(as_row(info))]))
+        session = _session(as_row(info))
+        return [session] if session else []
 
     def session(self, name: str) -> Session | None:
         return next(iter(self.conversations()), None)

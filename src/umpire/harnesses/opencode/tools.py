@@ -1,17 +1,15 @@
 """What OpenCode's tool calls and their results mean, for its hooks and its transcripts alike."""
 
-from collections.abc import Callable
-
 from umpire.guard import Edit
 from umpire.guard.events import UNFINISHED, Result
-from umpire.harnesses.hooked import as_text
+from umpire.harnesses.hooked import ReadSaved, as_text
 from umpire.harnesses.transcripts.rows import Row, as_code, required_text
 
 SHELL = "bash"
 
 
 def folder_of(tool: object, given: Row) -> str:
-    """Where a command asks to run. Empty for the session's folder."""
+    """Where a command asks to run. Empty for the conversation's starting folder."""
     return as_text(given.get("workdir")) if tool == SHELL else ""
 
 
@@ -26,11 +24,11 @@ def edit_of(tool: object, given: Row) -> Edit | None:
     return None
 
 
-def result_of(output: str, details: Row, read_saved: Callable[[str], tuple[str, bool]]) -> Result:
+def result_of(output: str, details: Row, read_saved: ReadSaved) -> Result:
     """Long output counts as cut even where it was saved, since OpenCode can stop reading before the end."""
     code = as_code(details.get("exit"))
     if code is None:  # it timed out, or was stopped
         return UNFINISHED
     if path := as_text(details.get("outputPath")):
-        output = read_saved(path)[0] or output
+        output = read_saved(path).text or output
     return Result(code, "" if output == "(no output)" else output, bool(details.get("truncated")))

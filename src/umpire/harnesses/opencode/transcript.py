@@ -37,10 +37,11 @@ def identify(path: Path) -> list[Transcript]:
 
 
 def is_companion(path: Path) -> bool:
-    """SQLite's side files, and the parts of the older tree. So is a session that the database has taken over."""
+    """True for SQLite's side files, the parts of the older tree, and a session that has moved into the database."""
     if path.name.endswith((".db-wal", ".db-shm")):
         return os.path.isfile(path.with_suffix(".db"))
-    if path.match("session/*/ses_*.json") and (session := Tree(path).session(path.stem)):
+    session = Tree(path).session(path.stem) if path.match("session/*/ses_*.json") else None
+    if session:
         has_parent = os.path.isfile(path.parent / f"{Path(session.parent).name}.json")
         database = Tree(path).data_folder() / "opencode.db"
         return has_parent or (os.path.isfile(database) and Database(database).session(session.id) is not None)
@@ -115,6 +116,8 @@ class _Session:
         began, ended = (replace(self._now, at=rows.seconds(times.get(key), self._now.at)) for key in ("start", "end"))
         call = Call(required_text(part, "callID"), required_text(part, "tool"), as_row(state.get("input")), began)
         succeeded, output = state["status"] == "completed", as_text(state.get("output"))
+        edit = tools.edit_of(call.tool, call.given) if call.given else None
+        file_text = _whole_file(output) if call.tool == "read" else None
         if call.tool == tools.SHELL:
             call = call.in_folder(tools.folder_of(call.tool, call.given))
             if succeeded:
@@ -123,11 +126,11 @@ class _Session:
             elif "command" in call.given:
                 was_stopped = "aborted" in as_text(state.get("error"))[:40]
                 yield from call.ran(required_text(call.given, "command"), ended, UNFINISHED if was_stopped else None)
-        elif call.given and (edit := tools.edit_of(call.tool, call.given)):
+        elif edit:
             yield from _before_edit(call, details)
             yield from call.edited(edit, ended, made=succeeded)
-        elif call.tool == "read" and (text := _whole_file(output)) is not None:
-            yield call.saw(required_text(call.given, "filePath"), text)
+        elif file_text is not None:
+            yield call.saw(required_text(call.given, "filePath"), file_text)
         else:
             yield call.used()
 

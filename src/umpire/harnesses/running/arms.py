@@ -37,21 +37,24 @@ def arm_named(name: str, settings: Settings) -> Arm:
     if harness == COMMAND and not model.strip():
         raise _refusal(name, "it names no program. Use `command:NAME`, or a line such as `command:./agent.sh --fast`")
     model = model if colon else DEFAULT
-    if not model or not model.isprintable() or (harness != COMMAND and (model[0] == "-" or model != model.strip())):
-        raise _refusal(name, f"no model's name follows the colon. Give one, or use `{harness}:{DEFAULT}`")
+    is_malformed = harness != COMMAND and (model.startswith("-") or model != model.strip())
+    if not model or not model.isprintable() or is_malformed:
+        raise _refusal(name, f"the colon must be followed by a model's name. Give one, or use `{harness}:{DEFAULT}`")
     if harness == BUILT_IN:
         _check_built_in(name, model, settings)
     name = f"{harness}:{model}"
     table = _table(settings["arms"], harness, model)
-    command = table.get("command") or (_words(name, model) if harness == COMMAND else ())
+    command = table.get("command") or ()
+    if harness == COMMAND and not command:
+        command = _words(name, model)
     return Arm(
-        name,
-        harness,
-        None if harness == COMMAND or model == DEFAULT else model,
-        tuple(command),
-        tuple(table.get("args", ())),
-        table["env"],
-        tuple(table.get("pass_env", ())),
+        name=name,
+        harness=harness,
+        model=None if harness == COMMAND or model == DEFAULT else model,
+        command=tuple(command),
+        args=tuple(table.get("args", ())),
+        env=table["env"],
+        pass_env=tuple(table.get("pass_env", ())),
     )
 
 
@@ -65,7 +68,7 @@ def arms_on_path() -> list[str]:
 
 
 def _table(tables: Mapping[str, dict[str, Any]], harness: str, model: str) -> dict[str, Any]:
-    """The arm's keys win over its harness's, and so does each of its variables."""
+    """The arm's settings over its harness's. Their `env` tables are merged variable by variable."""
     general, own = tables.get(harness, {}), tables.get(f"{harness}:{model}", {})
     if harness == COMMAND and not own and model not in HARNESSES:
         own = tables.get(model, {})

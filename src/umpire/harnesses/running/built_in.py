@@ -33,8 +33,8 @@ class BuiltIn(Launch):
 
     @classmethod
     def claimed(cls, environ: Mapping[str, str], settings: Settings) -> set[str]:
-        named = [settings["agent.api_key_env"], *(each.get("api_key_env") for each in settings["profiles"].values())]
-        return set(filter(None, named))
+        names = [profile.get("api_key_env") for profile in settings["profiles"].values()]
+        return {name for name in (settings["agent.api_key_env"], *names) if name}
 
     def credentials(self) -> set[str]:
         """`[agent]` names the key only for a model of its own provider."""
@@ -44,18 +44,18 @@ class BuiltIn(Launch):
         else:
             usual = (settings["agent.model"] or "").partition(":")[0]
             provider = (self.arm.model or usual).partition(":")[0]
-            named = usual in ("", provider) and settings["agent.api_key_env"]
-        return {named} if named else keys_of(*[provider] if provider else ("anthropic", "openai", "openrouter"))
+            named = settings["agent.api_key_env"] if usual in ("", provider) else None
+        if named:
+            return {named}
+        return keys_of(provider) if provider else keys_of("anthropic", "openai", "openrouter")
 
     def plan(self) -> Plan:
-        argv = [
-            *(self.arm.command or (sys.executable, "-P", "-m", "umpire", "agent")),
-            *self.arm.args,
-            *("-p", "-", "--output-format", "json", "--progress"),
-            *self._model("--profile" if self.arm.model in self.settings["profiles"] else "--model"),
-            *("--permission-mode", "plan" if self.job.read_only else "bypass"),
-            *(() if self.job.max_cost is None else ("--max-cost", str(self.job.max_cost))),
-        ]
+        argv = list(self.arm.command or (sys.executable, "-P", "-m", "umpire", "agent"))
+        argv += [*self.arm.args, "-p", "-", "--output-format", "json", "--progress"]
+        argv += self._model("--profile" if self.arm.model in self.settings["profiles"] else "--model")
+        argv += ["--permission-mode", "plan" if self.job.read_only else "bypass"]
+        if self.job.max_cost is not None:
+            argv += ["--max-cost", str(self.job.max_cost)]
         return Plan(argv, self._environment(), encode(self.job.prompt))
 
 

@@ -17,12 +17,12 @@ from umpire.harnesses.running.result import Reader, Scene, typed
 _RETRYING = re.compile(r"(?i)\bretrying\b|\bwill retry\b|\bretry (?:in |#?\d)|\breconnecting\b")
 _KEPT_CHARACTERS = 4 * 1024 * 1024
 _LINES_READ = 40  # from the end of each block, for signs of trouble
-_TRANSPORT_FAILED = 255  # as SSH has it
+_TRANSPORT_FAILED = 255  # SSH's exit code for a failed connection
 
 
 class CommandReader(Reader):
     takes_blocks = True
-    most_failures = 1 << 30  # its words alone are too weak a sign to end it by
+    most_failures = 1 << 30  # a program is never stopped only for printing that it is retrying
 
     def __init__(self, scene: Scene, on_progress: Callable[[str], None]) -> None:
         super().__init__(scene, on_progress)
@@ -67,7 +67,8 @@ class CommandReader(Reader):
 
     def _printed(self) -> Envelope | None:
         self.result = "\n".join(self._output).strip()
-        if not (printed := Envelope.read(self.result) or Envelope.read("\n".join(self._errors))):
+        printed = Envelope.read(self.result) or Envelope.read("\n".join(self._errors))
+        if not printed:
             return None
         self.usage = printed.usage
         failure = self._envelope(printed.failure, 1).failure if printed.failure else None
@@ -77,7 +78,9 @@ class CommandReader(Reader):
         return replace(printed, arm=self.scene.arm, result=result, failure=failure, denied_calls=())
 
     def _after_denials(self, denied: Sequence[DeniedCall], answer: str) -> Envelope:
-        """An arm that was denied every call has not given up. It is judged as any harness whose permissions refuse."""
+        """An arm whose permissions denied every call has not given up. It is judged like any other harness in that
+        state.
+        """
         self.result = answer
         self._refusal = next((f"{call.tool}: {call.reason}" for call in denied if call.by is Denier.PERMISSIONS), "")
         return self._envelope(self._idle_success(), 1)
@@ -85,7 +88,7 @@ class CommandReader(Reader):
     def _verdict(self, exit_code: int) -> Failure | None:
         if exit_code == _TRANSPORT_FAILED:
             said = f": {self._errors[-1]}" if self._errors else ""
-            return Failure(Kind.NETWORK, f"it exited {exit_code}, as a transport does that fails{said}")
+            return Failure(Kind.NETWORK, f"it exited {exit_code}, which SSH uses for a failed connection{said}")
         return self._last_words(exit_code) if exit_code else None
 
 
@@ -96,10 +99,11 @@ class Command(Launch):
         return set()
 
     def plan(self) -> Plan:
-        file, (program, *given) = self.scratch / "prompt.txt", (*self.arm.command, *self.arm.args)
+        file = self.scratch / "prompt.txt"
+        program, *given = [*self.arm.command, *self.arm.args]
         values = {"{prompt}": encode(self.job.prompt).decode(), "{prompt_file}": str(file)}
         places = re.compile("|".join(map(re.escape, values)))
-        arguments = [places.sub(lambda place: values[place[0]], each) for each in given]
+        arguments = [places.sub(lambda place: values[place[0]], word) for word in given]
         needed = {"UMPIRE_PROMPT_FILE": str(file)}
         if self.job.read_only:
             needed["UMPIRE_READ_ONLY"] = "1"

@@ -38,13 +38,17 @@ def run_arm(
     stop: threading.Event | None = None,
     on_progress: Callable[[str], None] = lambda line: None,
 ) -> Envelope:
-    """One try. Whatever goes wrong with the harness is in the envelope. `on_progress` is called on other threads."""
+    """Makes one attempt. Whatever goes wrong with the harness is in the envelope.
+
+    `on_progress` is called on other threads.
+    """
     if stop and stop.is_set():
         return Envelope(arm.name, failure=_CANCELLED)
     try:
         with tempfile.TemporaryDirectory(prefix="umpire-arm-", ignore_cleanup_errors=True) as scratch:
             launch = launch_for(arm, job, settings, Path(scratch))
-            (plan := launch.plan()).lay_out()
+            plan = launch.plan()
+            plan.lay_out()
             if arm.harness in REGISTRY:
                 ensure_launcher(plan.env)
                 for problem in _switched_off(arm, job):
@@ -83,9 +87,11 @@ def follow(plan: Plan, reader: Reader, job: Job, stop: threading.Event | None = 
 
 
 class _Watch(threading.Event):
-    """Feeds the reader, and counts as set once the run should end. It keeps the trouble as it stood at that moment,
-    since a harness that is being ended reports its own request as failed. For the same reason, the reader hears no
-    more from one that is ended after its result."""
+    """Feeds the reader, and counts as set once the run should end.
+
+    A harness that is being stopped reports its own request as failed. So this keeps the trouble as it stood before the
+    stop, and feeds the reader nothing more from a harness that is stopped after giving its result.
+    """
 
     def __init__(self, reader: Reader, job: Job, stop: threading.Event | None) -> None:
         super().__init__()
@@ -117,7 +123,10 @@ class _Watch(threading.Event):
                 self._finished_at = self._heard_at
 
     def _has_outstayed(self, now: float) -> bool:
-        """One that is busy in the background has until the job's own limits, and its result stands then too."""
+        """Whether a harness has stayed alive too long after its result.
+
+        One with background work has until the job's own limits, and its result still stands then.
+        """
         clocks = (self._finished_at, GRACE_S), (self._started, self._job.timeout_s), (self._heard_at, self._job.idle_s)
         return any(since is not None and limit is not None and now - since >= limit for since, limit in clocks)
 
@@ -134,7 +143,8 @@ class _Watch(threading.Event):
                 return True
             elif limit is not None and not reader.is_done and (reader.usage.cost_usd or 0) > limit:
                 self.reason = Failure(Kind.TIMEOUT, f"it spent more than its limit of ${limit:g}")
-            silence = max(now - self._failed_at, (self.trouble and self.trouble.retry_after_s) or 0)
+            announced_wait = (self.trouble and self.trouble.retry_after_s) or 0
+            silence = max(now - self._failed_at, announced_wait)
             is_asleep = reader.is_waiting and reader.patience_s and silence >= reader.patience_s
             return bool(self.reason or is_asleep or self.failures >= reader.most_failures)
 
@@ -143,7 +153,7 @@ def _switched_off(arm: Arm, job: Job) -> list[str]:
     project = find_project(str(job.cwd))
     try:
         return setup_for(arm.harness, Path(project.root if project else job.cwd)).switched_off()
-    except UmpireError:  # a file that cannot be read is the harness's to report
+    except UmpireError:  # the harness itself will report a file that cannot be read
         return []
 
 

@@ -1,4 +1,4 @@
-"""What to start for one try of an arm. Nothing here starts a program, and only `Plan.lay_out` writes a file."""
+"""What to start for one attempt by an arm. Nothing here starts a program, and only `Plan.lay_out` writes a file."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from umpire.failures.prices import Model
 from umpire.harnesses import REGISTRY, load, user_folder
@@ -49,7 +50,7 @@ class Plan:
 
 
 class Launch(ABC):
-    """`scratch` is a private folder that lasts as long as the try, and `environ` is the user's environment."""
+    """`scratch` is a private folder that lasts as long as the attempt, and `environ` is the user's environment."""
 
     reads_with: type[Reader]
 
@@ -90,14 +91,15 @@ class Launch(ABC):
     def _environment(self, defaults: Mapping[str, str] = {}, needed: Mapping[str, str] = {}) -> dict[str, str]:
         """The arm's `env` wins over `defaults`, and `needed` over that."""
         others = {name for table in self.settings["arms"].values() for name in table.get("pass_env", ())}
-        others = others.union(*(_launch_class(each).claimed(self._environ, self.settings) for each in HARNESSES))
+        for harness in HARNESSES:
+            others |= _launch_class(harness).claimed(self._environ, self.settings)
         env = visible(self._environ, {*self.credentials(), *self.arm.pass_env}, others)
         if env.get("UMPIRE_HOME"):
             env["UMPIRE_HOME"] = os.path.abspath(env["UMPIRE_HOME"])
         return {**env, "PWD": str(self.cwd), **defaults, **self.arm.env, **needed}
 
     def _prompt(self) -> str:
-        """For a harness that would take a first word such as `/clear` for a command."""
+        """The prompt, with a heading if a harness would take its first word, such as `/clear`, for a command."""
         return f"Task:\n{self.job.prompt}" if self.job.prompt.lstrip().startswith(("/", "!")) else self.job.prompt
 
 
@@ -111,8 +113,13 @@ def encode(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-def take_option(args: Sequence[str], *names: str, flags: Sequence[str] = ()) -> tuple[list[str], list[str]]:
-    """The values given to an option that has these names, and the arguments without it and without `flags`."""
+class Taken(NamedTuple):
+    values: list[str]  # given to the option
+    rest: list[str]  # the other arguments
+
+
+def take_option(args: Sequence[str], *names: str, flags: Sequence[str] = ()) -> Taken:
+    """Takes the option that has these names out of the arguments, and drops `flags` too."""
     values, rest, words = [], [], iter(args)
     for word in words:
         name, equals, value = word.partition("=")
@@ -120,7 +127,7 @@ def take_option(args: Sequence[str], *names: str, flags: Sequence[str] = ()) -> 
             values.append(value if equals else next(words, ""))
         elif name not in flags:
             rest.append(word)
-    return values, rest
+    return Taken(values, rest)
 
 
 def _launch_class(harness: str) -> type[Launch]:

@@ -9,7 +9,8 @@ from functools import cache
 from umpire.failures.kinds import Kind
 from umpire.harnesses import REGISTRY, load
 
-# Those of several harnesses, or of a library. A harness's own are `PHRASES` in its `result`. The first kind wins.
+# Phrases that several harnesses or libraries share. Each harness has its own in `result.PHRASES`.
+# The first kind that matches wins, so the empty lists are here to fix the order.
 _SHARED: dict[Kind, list[str]] = {
     Kind.CONTEXT_EXCEEDED: [],
     Kind.OUTPUT_LIMIT: [],

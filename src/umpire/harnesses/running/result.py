@@ -31,7 +31,7 @@ class Scene:
     """What a reader is told of the run."""
 
     arm: str
-    user_folder: Path  # where the harness keeps its sessions
+    user_folder: Path  # where the harness keeps its transcripts
     scratch: Path
     read_only: bool = False
     secrets: Sequence[str] = field(default=(), repr=False)
@@ -43,7 +43,7 @@ class Reader(ABC):
 
     most_failures = 4  # failed requests in a row, after which the harness is not waited for
     takes_blocks = False  # whether several lines may be fed to it at once
-    patience_s: float | None = None  # how long it may be silent after one
+    patience_s: float | None = None  # how long it may be silent after a failed request
 
     def __init__(self, scene: Scene, on_progress: Callable[[str], None]) -> None:
         self.scene, self._on_progress = scene, on_progress
@@ -51,7 +51,7 @@ class Reader(ABC):
         self.trouble: Failure | None = None  # what the last request met, until one succeeds
         self.failures = 0
         self.is_waiting = False  # to send a failed request again
-        self.is_done = False  # whether it has given its result, so that to end it would save nothing
+        self.is_done = False  # it has given its result, so stopping it would save nothing
         self.is_busy = False  # with work in the background, which may start another turn after its result
         self.exit_code: int | None = None  # once it has ended by itself
         self._model = scene.model  # until it says which it used
@@ -62,7 +62,8 @@ class Reader(ABC):
         self._refusal = ""
 
     def line(self, text: str) -> None:
-        if text.startswith("{") and (event := Node.parse(text)):
+        event = Node.parse(text) if text.startswith("{") else None
+        if event:
             self._event(event)
         elif text.strip():
             self._plain.append(strip_colours(text[:_KEPT_LENGTH]))
@@ -73,7 +74,7 @@ class Reader(ABC):
             self._notice(self._errors[-1])
 
     def due_exit_code(self) -> int | None:
-        """The code that it would exit with now. None unless the last that it has said is a result or a fatal error."""
+        """The code that the harness would exit with now. None unless it has just given a result or a fatal error."""
         return 0 if self.is_done else None
 
     def ended(self, exit_code: int) -> Envelope:
@@ -82,7 +83,7 @@ class Reader(ABC):
         return self._envelope(self._verdict(exit_code), self.failures)
 
     def cut_short(self, why: Failure, attempts: int = 1) -> Envelope:
-        """For a program that was ended. What it said as it went changes nothing but the usage."""
+        """For a program that Umpire stopped. What it printed while stopping changes only the usage."""
         self._read_side_files()
         return self._envelope(why, attempts)
 
@@ -97,7 +98,7 @@ class Reader(ABC):
         """A line on standard error."""
 
     def _read_side_files(self) -> None:  # noqa: B027
-        """For what is not printed."""
+        """Reads what the harness writes to files instead of printing."""
 
     def _stumble(self, failure: Failure) -> None:
         self.trouble, self.failures, self.is_waiting = failure, self.failures + 1, True
@@ -114,7 +115,7 @@ class Reader(ABC):
         self._on_progress(flatten(self._redact(text[:_KEPT_LENGTH]), 120))
 
     def _idle_success(self) -> Failure | None:
-        """What is wrong with a run that the harness calls a success. `_refusal` is never the guard's."""
+        """What is wrong with a run that the harness calls a success. `_refusal` never holds a block by the guard."""
         if self._refusal and not self._worked and not self.scene.read_only:
             return Failure(Kind.HARNESS_ERROR, f"its own permissions kept it from working: {self._refusal}")
         if not self._used_tools and not self.result.strip():
@@ -129,17 +130,15 @@ class Reader(ABC):
 
     def _last_words(self, exit_code: int) -> Failure:
         streams = [list(lines) for lines in (self._errors, self._plain) if lines]
-        for lines in streams if exit_code > 0 else ():
-            texts = [*reversed(lines[-_LAST_WORDS:])]
-            if lines[-1] in ("}", "]"):  # the end of a document
-                texts.insert(0, "\n".join(lines[-5 * _LAST_WORDS :]))
-            if found := next(filter(None, map(typed, texts)), None):
-                return found
-        how = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited {exit_code} with no result"
-        said = "".join(
-            f": {lines[-1]}" if len(lines[-1]) > 60 else f": {' '.join(lines[-3:])}" for lines in streams[:1]
-        )
-        return Failure(Kind.HARNESS_ERROR, f"it {how}{said}")
+        if exit_code > 0:
+            for lines in streams:
+                if failure := _named_in(lines):
+                    return failure
+        message = f"it was killed by signal {-exit_code}" if exit_code < 0 else f"it exited {exit_code} with no result"
+        if streams:
+            lines = streams[0]
+            message += ": " + (lines[-1] if len(lines[-1]) > 60 else " ".join(lines[-3:]))
+        return Failure(Kind.HARNESS_ERROR, message)
 
     def _envelope(self, failure: Failure | None, attempts: int) -> Envelope:
         usage = self._priced_usage()
@@ -156,12 +155,20 @@ class Reader(ABC):
         prices = [price_of_requests(model, tokens) for model, tokens in parts if tokens != Tokens()]
         if not prices or None in prices:
             return self.usage
-        return replace(self.usage, cost_usd=round(sum(filter(None, prices)), 8), cost_is_estimate=True)
+        return replace(self.usage, cost_usd=round(sum(price or 0 for price in prices), 8), cost_is_estimate=True)
 
     def _redact(self, text: str, *, guess: bool = True) -> str:
         for secret in self.scene.secrets:
             text = text.replace(secret, REDACTED)
         return redact(text.encode(errors="replace").decode(), guess=guess)
+
+
+def _named_in(lines: list[str]) -> Failure | None:
+    """The failure that the last lines of a stream name, if any."""
+    texts = list(reversed(lines[-_LAST_WORDS:]))
+    if lines[-1] in ("}", "]"):  # the end of a JSON document
+        texts.insert(0, "\n".join(lines[-5 * _LAST_WORDS :]))
+    return next((failure for failure in map(typed, texts) if failure), None)
 
 
 def typed(message: str) -> Failure | None:
@@ -170,9 +177,8 @@ def typed(message: str) -> Failure | None:
 
 def typed_or(kind: Kind, message: str, **details: object) -> Failure:
     """`kind` is for an error that names none."""
-    return classify_message(message, now=time.time(), phrases=phrases(), details=details, otherwise=kind) or Failure(
-        kind
-    )
+    failure = classify_message(message, now=time.time(), phrases=phrases(), details=details, otherwise=kind)
+    return failure or Failure(kind)
 
 
 def typed_as(kind: Kind, message: str, **details: object) -> Failure:
@@ -186,7 +192,7 @@ def stopped_for(reason: str) -> Failure | None:
 
 
 def total(*counts: Node) -> int | None:
-    known = [each.count for each in counts if each.count is not None]
+    known = [node.count for node in counts if node.count is not None]
     return sum(known) if known else None
 
 

@@ -12,7 +12,7 @@ from umpire.harnesses.claude_code import tools as claude_code
 from umpire.harnesses.codex import tools as codex
 from umpire.harnesses.copilot import tools as copilot
 from umpire.harnesses.gemini import tools as gemini
-from umpire.harnesses.hooked import as_text
+from umpire.harnesses.hooked import as_text, never_read
 from umpire.harnesses.opencode import tools as opencode
 from umpire.harnesses.transcripts import Entry, Skip, Transcript, own_agent, rows
 from umpire.harnesses.transcripts.rows import Row, Step, UnknownRecord, as_row, as_rows, required_text, text_of
@@ -36,12 +36,12 @@ def stored(env: Mapping[str, str]) -> Iterator[Path]:
 
 def identify(path: Path) -> list[Transcript]:
     start = rows.glance(path)
-    if not start.lstrip().startswith(b"{") or not (
-        _SCHEMA.search(start) or _SCHEMA.search(rows.glance(path, end=True))
-    ):
+    if not start.lstrip().startswith(b"{"):
+        return []
+    if not (_SCHEMA.search(start) or _SCHEMA.search(rows.glance(path, end=True))):
         return []
     trajectory = rows.document(path)
-    if trajectory is None:  # it is cut short, which reading it will count
+    if trajectory is None:  # the file is cut short; `entries` will count it as damaged
         return [Transcript(NAME, path, path.stem, "", rows.modified(path))] if _SCHEMA.search(start, 0, 200) else []
     if "steps" not in trajectory:
         return []
@@ -171,7 +171,7 @@ def _result_of(tool: str, shown: str, flagged: object) -> Result:
         return failure
     if match := _EXIT_CODE.search(shown):
         return Result(int(match[1] or match[2]), shown)
-    ended = copilot.shell_reply(shown, lambda path: ("", True)).result
+    ended = copilot.shell_reply(shown, never_read).result
     if ended.exit_code is not None:
         return ended
     return Result(0 if flagged is False and tool == "Bash" else None, shown, claude_code.is_cut(shown))

@@ -54,7 +54,7 @@ def _state_folder(env: Mapping[str, str]) -> Path:
 
 
 def _folder(root: str) -> str:
-    """The file's name holds a hash of the folder. That tells whether it is this one, or one above."""
+    """The current folder, or the one above it, whose hash is `root`. The file's name holds only that hash."""
     try:
         here = Path(os.getcwd())
     except OSError:
@@ -72,11 +72,12 @@ class Tools:
         if failed and shown.startswith(_MALFORMED):
             return
         tool, text = call.tool.capitalize(), _NOTE.sub("", shown)
+        whole = _whole_file(shown) if tool == "Read" and not failed else None
         if tool == "Bash":
             yield from self._command(call, text, failed, now)
         elif tool == "Jobs" and not failed:
             yield from self._poll(call, text, now)
-        elif tool == "Read" and not failed and (whole := _whole_file(shown)) is not None:
+        elif whole is not None:
             yield call.saw(required_text(call.given, "file_path"), whole)
         elif edit := edit_of(tool, call.given):
             if not failed and shown.startswith("Created "):
@@ -88,7 +89,8 @@ class Tools:
     def _command(self, call: Call, text: str, failed: bool, now: Moment) -> Iterator[Entry]:
         command = required_text(call.given, "command")
         cut = bool(_CLIPPED.search(text))
-        if call.given.get("run_in_background") and (job := re.match(r"Started (job-\d+)", text)):
+        job = re.match(r"Started (job-\d+)", text)
+        if job and call.given.get("run_in_background"):
             self._jobs[job[1]] = Background(call)
             yield from call.detached(command, now)
         elif not failed:

@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from umpire.harnesses.hooked import saved_output
+from umpire.harnesses.hooked import NO_OUTPUT, SavedOutput, saved_output
 from umpire.harnesses.transcripts import Entry, Skip
 
 Row = dict[str, Any]
@@ -81,28 +81,30 @@ def last_rows(path: Path) -> Iterator[Row]:
             yield row
 
 
-def glance(path: Path, *, end: bool = False) -> bytes:
+def glance(path: Path, *, end: bool = False, size: int = _GLANCE_BYTES) -> bytes:
     """The start or the end of a regular file. Empty for anything else, since opening a pipe would block."""
     if not os.path.isfile(path):
         return b""
     try:
         with open(path, "rb") as file:
             if end:
-                file.seek(max(0, os.fstat(file.fileno()).st_size - _GLANCE_BYTES))
-            return file.read(_GLANCE_BYTES).removeprefix(_BOM)
+                file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+            return file.read(size).removeprefix(_BOM)
     except OSError:
         return b""
 
 
 def document(path: Path, *, after: bytes = b"") -> Row | None:
-    """A file that is one JSON object. It may come `after` a line that starts so."""
+    """A file that is one JSON object. If the file starts with `after`, the text before the object is skipped."""
     try:
         if not path.is_file() or path.stat().st_size > MAX_DOCUMENT_BYTES:
             return None
         data = path.read_bytes()
     except OSError:
         return None
-    return parse(data[data.find(b"{") :] if after and data.startswith(after) else data)
+    if after and data.startswith(after):
+        data = data[data.find(b"{") :]
+    return parse(data)
 
 
 def parse(data: bytes | str) -> Row | None:
@@ -181,8 +183,8 @@ def parts_below(path: Path, folder: str) -> tuple[str, ...]:
     return parts[places[-1] + 1 :] if places else ()
 
 
-def stored_output(store: Path, named: str) -> tuple[str, bool]:
-    """A saved output, and whether any of it is missing.
+def stored_output(store: Path, named: str) -> SavedOutput:
+    """A command's output that the harness saved in `store`.
 
     Only the last part of the path that the transcript names is used, and neither it nor `store` may be a link,
     so a transcript cannot have another file read.
@@ -191,10 +193,10 @@ def stored_output(store: Path, named: str) -> tuple[str, bool]:
     try:
         path = store.parent.resolve() / store.name / name
         if path.resolve() != path:
-            return "", True
+            return NO_OUTPUT
         return saved_output(str(path))
     except (OSError, ValueError, RuntimeError):
-        return "", True
+        return NO_OUTPUT
 
 
 def _lines(path: Path) -> Iterator[bytes]:

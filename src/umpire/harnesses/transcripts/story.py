@@ -84,7 +84,7 @@ class Call:
         )
 
     def ran(self, command: str, now: Moment, result: Result | None) -> Iterator[Entry]:
-        """`result` is None if the command was denied."""
+        """`result` is None if the command was blocked."""
         yield self.began.entry(CommandProposed, call=self.id, command=command)
         if result is not None:
             yield now.entry(CommandEnded, call=self.id, cwd=self.began.cwd, command=command, result=result)
@@ -155,7 +155,7 @@ def merged(agents: Iterable[tuple[float, Iterator[Step]]]) -> Iterator[Entry]:
         _, rank, step, steps = heapq.heappop(waiting)
         for entry in step:
             yield from _unless_started_twice(entry, just_started)
-        if following := next(filter(None, steps), None):
+        if following := next((later for later in steps if later), None):
             heapq.heappush(waiting, (following[-1].event.at, rank, following, steps))
 
 
