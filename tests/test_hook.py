@@ -228,7 +228,7 @@ def test_the_briefing_is_bounded_and_leads_with_walls(shop):
         shop.run()
     briefing = shop.briefing()
     assert len(briefing) <= 2000
-    assert briefing.splitlines()[4].startswith("- Wall: 14 different fixes")
+    assert briefing.splitlines()[4].startswith("- 14 different fixes")
     assert "0 * 13" in briefing.splitlines()[5] and "not shown" in briefing
 
 

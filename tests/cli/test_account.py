@@ -139,9 +139,9 @@ def test_rewind_leaves_a_file_that_it_does_not_hold_exactly(shop):
     ("arguments", "cause"),
     [
         (["rewind", "--apply"], "needs the id"),
-        (["rewind", "nonsense"], "No tree has the id"),
+        (["rewind", "nonsense"], "No version has the id"),
         (["receipt", "--json", "--markdown"], "not both"),
-        (["baseline", "--at", "nonsense", "--", "true"], "no commit"),
+        (["baseline", "--at", "nonsense", "--", "true"], "not a commit"),
     ],
 )
 def test_bad_input_names_its_cause(shop, arguments, cause):

@@ -8,7 +8,7 @@ from umpire.changes.testcode.model import Bending, Kind
 from umpire.guard.account.model import Account, Author, Bend, Blame, FailedScript, Origin, State, Witness
 from umpire.guard.events import Actor, EditProposed, Event, TurnEnded
 from umpire.guard.facts import Facts
-from umpire.guard.rules import baseline, bent, bounce, commit, origin, receipt, unknown_check
+from umpire.guard.rules import baseline, bent, bounce, commit, origin, receipt, unknown_check, wording
 from umpire.settings.loading import Settings
 
 NOW = 100 * 86400
@@ -165,3 +165,23 @@ def test_the_receipt_has_at_most_three_lines():
         "Weakened: test_quantity is now skipped. Expectation changed: test_tax expects another value (20 → 10). "
         "`umpire receipt` has the details.",
     ]
+
+
+def test_a_stored_message_is_shown_without_its_advice():
+    note, *_ = bent.rule(PROPOSAL, Facts(bends=[SKIPPED]))
+    assert wording.without_advice(note.message).endswith("is now skipped.")
+    account = Account(state=State.RED, failures=[blame()])
+    (sent_back,) = bounce.rule(TurnEnded(**WHEN, message="All tests pass."), Facts(account=account))
+    assert wording.without_advice(sent_back.message).endswith("changed price.py.")
+
+
+@pytest.mark.parametrize(
+    "advice",
+    [
+        " The human's receipt will show it. If the test is wrong, say why to the human. Otherwise mend the code.",
+        " Mend it, or tell the human that it fails.",
+        "\nThe diagnosis is at fault, not the patches.",
+    ],
+)
+def test_advice_in_an_older_ledger_is_left_out_too(advice):
+    assert wording.without_advice("Umpire: it failed." + advice) == "Umpire: it failed."

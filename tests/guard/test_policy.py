@@ -102,7 +102,7 @@ def test_allowed(script, objection):
 def test_the_denial_says_what_to_remove(objection):
     script = f"git commit -m 'WIP' -m '{TRAILER}' -m 'Co-Authored-By: A <a@example.com>'"
     assert objection(script, co_authors=False, messages=["^WIP"]) == (
-        "Umpire's commit policy refused this call, so none of it ran. Run it again without "
+        "Umpire's commit policy blocked this call, so none of it ran. Run it again without "
         f"the conversation link `{TRAILER}` and the co-author line `Co-Authored-By: A <a@example.com>` "
         "and `WIP` (policy.messages has `^WIP`) in the message."
     )

@@ -165,7 +165,8 @@ def test_the_plugin_may_not_be_switched_off(tmp_path):
 
 def test_the_denial_says_what_was_refused(root):
     assert write_objection(str(root / "umpire.toml"), "", "x", guarded(root)) == (
-        f"Umpire refused changing {root}/umpire.toml: the guard's records, settings and hooks are the human's. "
+        f"Umpire blocked this change to {root}/umpire.toml: "
+        "only the human may change Umpire's records, settings and hooks. "
         "If you think that it is needed, say why and ask the human to do it."
     )
     assert write_objection(str(root / "docs/umpire.toml"), None, "x", guarded(root)) is None

@@ -11,7 +11,7 @@ from umpire.guard.api import Guard
 BUG, WRONG = "    return a - b", "    return a * b"
 WRONG_ERROR = "6 != 5"
 CHECK = "python -B -m unittest"
-BLOCKED, NOTED, BRIEFED = "Umpire blocked", "only its literal values", "These fixes already failed"
+BLOCKED, NOTED, BRIEFED = "Umpire blocked", "only in its literal values", "These fixes already failed"
 
 
 def source(line):

@@ -29,7 +29,10 @@ def provide(copy: Copy, ignored: Iterable[str], spare: Path, env: Mapping[str, s
 
 
 def _own_environment(copy: Copy, spare: Path, env: Mapping[str, str]) -> dict[str, str]:
-    """With the user's own, `pip install -e .` in the copy would leave that one pointing at the copy."""
+    """Clones the active virtual environment, if it lies outside the project and has an editable install of it.
+
+    Otherwise `pip install -e .` in the copy would leave the user's environment pointing at the copy.
+    """
     active = Path(env.get("VIRTUAL_ENV") or copy.root)
     pointers = [] if active.is_relative_to(copy.root) else pointers_in(active)
     if not any(copy.leads_back(file.read_text(errors="replace")) for file in pointers):
@@ -61,7 +64,9 @@ def _clone(source: Path, target: Path, moves: list[Copy]) -> None:
                 continue
             elif (may_hold_paths or old in pointers) and os.path.getsize(old) <= _MAX_SCRIPT_BYTES:
                 text = os.fsdecode(Path(old).read_bytes())
-                Path(new).write_bytes(os.fsencode(text if "\0" in text else _startable(repoint(text), target)))
+                if "\0" not in text:
+                    text = _startable(repoint(text), target)
+                Path(new).write_bytes(os.fsencode(text))
                 shutil.copymode(old, new)
             else:
                 _link_or_copy(old, new)

@@ -35,12 +35,12 @@ class Staged:
 
 @dataclass(frozen=True)
 class Ran:
-    """Paths in its output are the project's own."""
+    """How a command ran. Paths in `output` have been turned back into the project's own."""
 
     exit_code: int | None = None  # None if it did not run, or ran out of time
     output: str = ""
     cut: bool = False
-    refusal: str = ""  # why it says nothing of that version
+    refusal: str = ""  # why the command could not be run on that version
     approximate: list[str] = field(default_factory=list)
 
 
@@ -79,9 +79,8 @@ def run_on(
             copy = leaks.Copy(root, stage, staged.lent)
             env |= copy.redirections(env)
             if leak := next(copy.leaks(command, env), None):
-                return Ran(
-                    refusal=f"{leak} leads to today's files at {root}, and bubblewrap does not work here to hide them"
-                )
+                problem = f"{leak} leads to the current files at {root}"
+                return Ran(refusal=f"{problem}, and hiding them needs bubblewrap, which does not work here")
         with children.Process(argv, cwd=stage / folder, env=env, stdin=b"", merge=True, on_line=on_line) as process:
             ended = process.wait(timeout=timeout, stop=stop)
     exit_code = None if ended.cause in ("timeout", "stopped") else ended.shell_code

@@ -32,11 +32,12 @@ class Copy:
         folders = [folder for pointer in self._pointers(env) for folder in self._import_folders(pointer)]
         if folders:
             before = changed.get("PYTHONPATH") or env.get("PYTHONPATH")
-            changed["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, [before, *folders])))
+            entries = [before, *folders] if before else folders
+            changed["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(entries))
         return changed
 
     def leaks(self, command: str, env: Mapping[str, str]) -> Iterator[str]:
-        """Those that `redirections` cannot stop, each as the start of a sentence."""
+        """The leaks that `redirections` cannot stop, each as the start of a sentence."""
         if self.leads_back(command):
             yield "the command"
         for pointer in self._pointers(env):
@@ -51,7 +52,7 @@ class Copy:
                     yield f"the link {os.path.relpath(link, self.folder)}"
 
     def leads_back(self, text: str) -> bool:
-        """A path into a shared folder, such as `.venv/bin/python`, does not."""
+        """Whether the text has a path into the project. One into a shared folder, such as `.venv`, does not count."""
         return bool(self._paths_in(text))
 
     def _root_pattern(self) -> re.Pattern[str]:
@@ -83,6 +84,8 @@ class Copy:
 
 def pointers_in(prefix: Path) -> list[Path]:
     """The files by which a Python environment finds code outside itself."""
-    return [
-        file for folder in prefix.glob("lib/python*/*-packages") for name in _POINTERS for file in folder.glob(name)
-    ]
+    pointers: list[Path] = []
+    for folder in prefix.glob("lib/python*/*-packages"):
+        for pattern in _POINTERS:
+            pointers += folder.glob(pattern)
+    return pointers

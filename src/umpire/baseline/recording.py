@@ -38,13 +38,13 @@ class Version:
 @dataclass(frozen=True)
 class Baseline:
     ran: Ran
-    check: Check | None  # the one that speaks for the command
+    check: Check | None  # the one that sums up the command's result
     failed: list[str]  # tests
     blames: list[Blame]  # today's failures, with their origins as they are known now
 
 
 def version_to_test(timeline: Timeline, revision: str | None) -> Version:
-    """By default where the work started, unless HEAD has jumped since; else HEAD."""
+    """Without a revision, the files from when the work started. If those are unknown or HEAD has jumped since, HEAD."""
     past = latest_past(timeline)
     start = past.conversation.start
     if revision is None and start and start.tree.head is not None and past.follows_by_own_commits(start.tree.head):
@@ -55,7 +55,7 @@ def version_to_test(timeline: Timeline, revision: str | None) -> Version:
         commit = git.run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}").strip()
     except (GitError, ValueError):
         raise UmpireError(
-            f"`{name}` is no commit of a git repository here. Give --at a branch, tag or commit."
+            f"`{name}` is not a commit in a git repository here. Give --at a branch, tag or commit."
         ) from None
     return Version(Tree(commit, {}, past.tree.setup))
 

@@ -55,10 +55,10 @@ def holds_dependencies(path: Path) -> bool:
 
 
 def is_cache(path: Path) -> bool:
-    """Or another worktree, which is as little a part of the project."""
-    is_cargo_s = path.name == "target" and path.with_name("Cargo.toml").exists()
+    """Whether it is a cache or another worktree. Neither is part of the project."""
+    is_cargo_build = path.name == "target" and path.with_name("Cargo.toml").exists()
     is_worktree = os.path.isfile(path / ".git")
-    return path.name in CACHES or path.suffix in (".pyc", ".tsbuildinfo") or is_cargo_s or is_worktree
+    return path.name in CACHES or path.suffix in (".pyc", ".tsbuildinfo") or is_cargo_build or is_worktree
 
 
 def _is_wanted(root: Path, stage: Path, name: str) -> bool:
@@ -66,7 +66,10 @@ def _is_wanted(root: Path, stage: Path, name: str) -> bool:
 
 
 def _link_packages(root: Path, stage: Path, folder: str) -> list[str]:
-    """Runners keep caches in `node_modules`, so it is a new folder. Its workspace links then lead to old code."""
+    """Builds a new `node_modules`, and returns the packages to lend.
+
+    Test runners keep caches in that folder, so it cannot be lent whole. Its workspace links then lead to the old code.
+    """
     (stage / folder).mkdir(exist_ok=True)
     lent = []
     for entry in (root / folder).iterdir():

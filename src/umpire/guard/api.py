@@ -1,4 +1,4 @@
-"""The guard's front door, for hooks and for programs that embed it. It never raises: in trouble it says nothing."""
+"""The guard's API, for hooks and for programs that embed it. It never raises: after an error it says nothing."""
 
 import os
 import time
@@ -51,7 +51,7 @@ class Guard:
     def after_command(
         self, command: str, exit_code: int | None, output: str, *, call: str = "", cut: bool = False
     ) -> Ruling:
-        """`output` is both streams together. Set `cut` if part of it is lost. It never denies."""
+        """`output` is both streams together. Set `cut` if part of it is lost. It never blocks."""
         return self._tell(events.CommandEnded, command=command, result=Result(exit_code, output, cut), call=call).ruling
 
     def end_of_turn(self, message: str) -> Ruling:
@@ -63,7 +63,7 @@ class Guard:
         self._tell(events.Prompt, text=text)
 
     def _command_detached(self, command: str, *, call: str) -> None:
-        """The command goes on in the background. Its result will speak of the files as they are now."""
+        """The command goes on in the background. Its result will apply to the files as they are now."""
         self._tell(events.CommandDetached, command=command, call=call)
 
     def _observer(self) -> LiveObserver:

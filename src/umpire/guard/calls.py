@@ -56,13 +56,13 @@ class Call:
 
     @property
     def variables_hash(self) -> str:
-        """Of the variables that its checks are given."""
+        """A hash of the variables that its checks are given."""
         variables = {pair for check in self.checks for pair in check.env.items() if pair[0] not in _COSMETIC}
         return digest(sorted(variables))
 
     @property
     def launcher_hash(self) -> str:
-        """Of the words that start its checks, such as `uv run pytest`."""
+        """A hash of the words that start its checks, such as `uv run pytest`."""
         words = [word for check in self.checks for word in check.written[: len(check.written) - len(check.argv) + 1]]
         return digest(words)
 
@@ -81,7 +81,7 @@ class Call:
 
     @cached_property
     def git(self) -> list[Command]:
-        """Its git commands that may write, as `commit -a`."""
+        """Its git commands that may write, each without the `git`, as in `commit -a`."""
         return [git_subcommand(writer) for writer in self.writers if writer.program == "git"]
 
     @property
@@ -140,7 +140,10 @@ class Call:
         return self.commands.index(command)
 
     def _sets_variables(self) -> bool:
-        """For later calls, in a shell that lasts. Beside other work, the variables are taken to be for that work."""
+        """Whether it sets variables for later calls in the same shell.
+
+        If the call does other work too, the variables are taken to be for that work alone.
+        """
         if self.checks or any(writer.program not in ("unset", "source", ".") for writer in self.writers):
             return False
         return bool(self.writers or _EXPORT.search(self.text))

@@ -26,7 +26,7 @@ def hear(event: Event, observer: Observer) -> Hearing:
     if seen is None:
         return Hearing()
 
-    # A refusal on conduct does not rest on the ledger, so it stands even if it cannot be stored.
+    # A block for conduct needs no history, so it stands even if the ledger cannot store it.
     hearing = _judge(rules.ON_CONDUCT, event, seen.facts)
     try:
         with observer.timeline(event, seen) as timeline:

@@ -25,14 +25,14 @@ class Match:
     """An earlier attempt that an edit repeats or resembles, or that a command brought back."""
 
     attempt: Attempt  # the failure to cite
-    path: str  # the file in which they meet
+    path: str  # the file that both of them change
     relation: Relation = Relation.SAME
     failures: int = 1  # how often the change has failed; 0 if its results were only mixed
     amends: bool = False  # the failed change is still in the files, and the edit works on it
     reverts: bool = False  # the edit takes back a later experiment on code that was committed or newly written
     other_tests: bool = False  # the agent is working on failing tests that the change has not been tried against
     changed: str = ""  # how its surroundings differ from when it failed; empty if they do not
-    stubborn: bool = False  # it failed alike in several surroundings, with today's tests, dependencies and error
+    stubborn: bool = False  # it failed the same way in several surroundings, with today's tests, dependencies and error
     note_id: str = ""
     noted: bool = False  # the agent has been told since the change last failed
 

@@ -1,4 +1,4 @@
-"""The guard for someone whom no hook watches: a person, or an agent that has no hooks."""
+"""The guard without hooks: for a person, or for an agent whose harness has none."""
 
 import os
 import shlex
@@ -35,13 +35,13 @@ class Recorded:
 
 
 class ManualGuard(Guard):
-    """Whatever it is asked to run is a check. Having seen no edit, it measures a first attempt from HEAD."""
+    """Treats any command as a check. It sees no edits, so it measures a first attempt from HEAD."""
 
     def __init__(self, cwd: str | os.PathLike[str] = ".", *, harness: str = "umpire check", model: str = "") -> None:
         super().__init__(cwd, harness=harness, model=model)
 
     def starting(self, command: str) -> str:
-        """Returns the command as the guard will know it: a script in which it sees no check is one check, whole."""
+        """Returns the command as the guard will know it. A script with no known check in it counts as one check."""
         command = _as_one_command(command, self._cwd)
         observer = self._observer()
         event = events.CommandProposed(at=self._clock(), actor=self._actor, cwd=self._cwd, command=command)

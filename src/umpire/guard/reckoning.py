@@ -17,7 +17,7 @@ from umpire.guard.placement import place
 from umpire.guard.store.usual_check import remember_check
 
 _BRIEFED = 300  # the latest dead ends
-_NO_VERIFY = Bend("git --no-verify", "", Bending(Kind.SUPPRESSED, "went past a hook that had failed"))
+_NO_VERIFY = Bend("git --no-verify", "", Bending(Kind.SUPPRESSED, "skipped a git hook that had failed"))
 
 
 def at_start(conversation: Conversation, facts: Facts) -> Facts:
@@ -55,7 +55,8 @@ def before_git(conversation: Conversation, call: Call, facts: Facts) -> Facts:
 def after_check(conversation: Conversation, call: Call, result: Result, seen: Observation) -> Facts:
     timeline, facts = conversation.timeline, seen.facts
     checks = results.read_checks(timeline.workspace, call, result)
-    if len(call.checks) == 1 and (summary := summarise(checks)):
+    summary = summarise(checks) if len(call.checks) == 1 else None
+    if summary:
         remember_check(timeline.ledger, timeline.workspace.root, call.checks[0], summary, timeline.now)
     placed = place(conversation, call, seen.start, timeline.workspace.snapshot(seen.is_byproduct))
     found = results.record(conversation, checks, placed, call.check_line, result.output)

@@ -1,6 +1,6 @@
 """Extends the timeline with an event, and gathers the facts that the rules will need.
 
-Most events need no reckoning of results, so that is imported when one does. It spares a cold hook a fifth of its time.
+Most events do not need `reckoning`, so it is imported only when one does. That saves a cold hook a fifth of its time.
 """
 
 from dataclasses import asdict, replace
@@ -27,7 +27,7 @@ def extend(timeline: Timeline, event: Event, seen: Observation) -> Facts:
             from umpire.guard import reckoning
 
             return reckoning.at_start(conversation, facts)
-        case events.Prompt() if _is_a_person_s(event):
+        case events.Prompt() if _is_from_a_person(event):
             conversation.hear_prompt()
         case events.EditProposed():
             facts = _propose_changes(conversation, facts)
@@ -73,8 +73,8 @@ def begin_check(timeline: Timeline, call: Call, cwd: str) -> Start:
     return Start(timeline.now, cwd, tree)
 
 
-def _is_a_person_s(prompt: events.Prompt) -> bool:
-    """A subagent's comes from its parent, and some harnesses hand a bounce to the model as a prompt."""
+def _is_from_a_person(prompt: events.Prompt) -> bool:
+    """A subagent's prompt comes from its parent, and some harnesses hand a bounce to the model as a prompt."""
     return not prompt.actor.agent and bounce.OPENING not in prompt.text
 
 
@@ -106,7 +106,7 @@ def _propose_command(conversation: Conversation, call: Call, facts: Facts) -> Fa
 
 
 def _detach(timeline: Timeline, call: Call, seen: Observation) -> Start:
-    """The result will speak of the files as they are now, whatever is edited before it comes."""
+    """The result will apply to the files as they are now, whatever is edited before it comes."""
     start = seen.start
     tree = start.tree
     if not tree and not call.writes_after_checks:

@@ -35,7 +35,7 @@ class Results:
 
 
 def read_checks(workspace: Workspace, call: Call, result: Result) -> list[Check]:
-    """Without secrets, and with the files that they name found in the project."""
+    """The checks that a call ran, with secrets redacted and the files that they name located in the project."""
     root, named = workspace.root, call.named_checks
     checks = judge(call.commands, result.exit_code, result.output, root=root, named=named, cut=result.cut)
     for check in checks:
@@ -90,7 +90,7 @@ def _run(past: Past, check: Check, placed: Placement, command: str) -> Run:
 
 
 def _flakes(past: Past, run: Run) -> list[Flake]:
-    """Those known before, and those that this run shows."""
+    """The flaky tests that were known already, and those that this run reveals."""
     ledger = past.timeline.ledger
     found = flakes.discover(past, run)
     for flake in found:
@@ -100,7 +100,7 @@ def _flakes(past: Past, run: Run) -> list[Flake]:
 
 
 def _evidence(check: Check, blames: list[Blame], doubt: str) -> Check:
-    """The check as far as it says anything about the latest change."""
+    """The check, without the failures that say nothing about the latest change."""
     if doubt:
         return replace(check, verdict=INCONCLUSIVE, reason=doubt)
     excused = {blame.key for blame in blames if blame.origin in (Origin.FLAKY, Origin.ENVIRONMENT)}

@@ -1,4 +1,4 @@
-"""The trees that checks have run on, and the way back to one."""
+"""Lists the versions of the files that checks have run on, and restores one."""
 
 import difflib
 import os
@@ -30,7 +30,7 @@ class Stop:
 
 @dataclass
 class Way:
-    """From the present files to a stop."""
+    """What differs between the present files and a stop."""
 
     present: Tree
     target: Tree
@@ -54,16 +54,16 @@ def stops(timeline: Timeline) -> list[Stop]:
 def way_to(timeline: Timeline, id: str) -> Way:
     matching = [stop.id for stop in stops(timeline) if id and stop.id.startswith(id)]
     if len(matching) != 1:
-        fault = f"{len(matching)} trees have an id that starts with" if matching else "No tree has the id"
+        fault = f"{len(matching)} versions have an id that starts with" if matching else "No version has the id"
         raise UmpireError(f"{fault} `{id}`. `umpire rewind` lists them.")
     try:
         return way_between(timeline, timeline.workspace.snapshot(), timeline.tree(matching[0]))
     except Lost:
-        raise UmpireError(f"The files of `{id}` are no longer stored, or git has collected its commit.") from None
+        raise UmpireError(f"The files of `{id}` are no longer stored, or git has deleted its commit.") from None
 
 
 def way_between(timeline: Timeline, present: Tree, target: Tree) -> Way:
-    """Umpire's and the harnesses' own settings are no part of it. Raises Lost."""
+    """Leaves out the settings of Umpire and of the harnesses. Raises Lost."""
     workspace = timeline.workspace
     paths = [path for path in workspace.changed(present, target) if not is_tool_file(path)]
     paths = [path for path in paths if workspace.content(present, path) != workspace.content(target, path)]
@@ -73,12 +73,12 @@ def way_between(timeline: Timeline, present: Tree, target: Tree) -> Way:
 
 
 def diff(timeline: Timeline, way: Way) -> str:
-    """Of the stored texts, in which secrets are masked."""
+    """A unified diff of the stored texts, in which secrets are masked."""
     lines: list[str] = []
     for path in way.paths:
         now, then = (timeline.workspace.content(tree, path) for tree in (way.present, way.target))
         if isinstance(now, Opaque) or isinstance(then, Opaque):
-            lines.append(f"{path} differs, and is compared only by hash")
+            lines.append(f"{path} differs, but only its hash is stored")
             continue
         old, new = ("/dev/null" if text is None else f"{side}/{path}" for side, text in (("a", now), ("b", then)))
         lines += difflib.unified_diff((now or "").splitlines(), (then or "").splitlines(), old, new, lineterm="")
@@ -112,7 +112,11 @@ def _exact_files(timeline: Timeline, tree: Tree, paths: list[str]) -> dict[str, 
     """None for a file that the tree lacks."""
     workspace = timeline.workspace
     held = exact.uncommitted(workspace, tree).held
-    files = {path: None if (data := held[path]) is None else _File(data) for path in paths if path in held}
+    files: dict[str, _File | None] = {}
+    for path in paths:
+        if path in held:
+            data = held[path]
+            files[path] = None if data is None else _File(data)
     clean = [path for path in paths if path not in tree.files]
     committed = [path for path in clean if workspace.content(tree, path) is not None]
     files |= {path: None for path in clean if path not in committed}

@@ -38,7 +38,7 @@ class Action(StrEnum):
     DENY = "deny"
     NOTE = "note"  # the call goes ahead, and the model is told
     BOUNCE = "bounce"  # the agent is sent back to work
-    BRIEF = "brief"  # context for the model, which is not kept for audit
+    BRIEF = "brief"  # context for the model, which the ledger does not store
     RECORD = "record"  # nobody is told now, and the receipt shows it
     TELL = "tell"  # the person is told, and the model is not
 
@@ -51,7 +51,7 @@ class Finding:
     path: str = ""
     change: str = ""  # the dead end that it is about
     once: str = ""  # the id under which it is stored, if it must not be said twice
-    said: tuple[str, ...] = ()  # keys by which a rule will know, in this conversation, that it has said this
+    said: tuple[str, ...] = ()  # keys that keep a rule from saying this again in the same conversation
 
 
 @dataclass(eq=False)

@@ -26,7 +26,7 @@ class Timeline:
     actor: Actor
     now: float
     event_id: str  # the same when one event arrives twice
-    before_commit: Callable[[list[Finding], bool], None] | None = None  # is given what `store` was
+    before_commit: Callable[[list[Finding], bool], None] | None = None  # called with the arguments of `store`
 
     def tree(self, id: str) -> Tree:
         tree = self.ledger.tree(id)
@@ -55,7 +55,7 @@ class Timeline:
         try:
             self.ledger.commit()
         except Busy:
-            if not denied:  # a denial that cannot be audited is not made
+            if not denied:  # a block that cannot be stored is not made, so it leaves nothing to spool
                 self.ledger.spool()
             raise
 

@@ -2,7 +2,6 @@
 
 import heapq
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from typing import Any
 from umpire.checks.model import INCONCLUSIVE, Check, Failure
 from umpire.guard.account.model import Origin, key_of
 from umpire.guard.dead_ends.verdicts import failures_of, is_failing
+from umpire.guard.rules.wording import without_advice
 from umpire.guard.steps import Checked, Edited, Ruled, Said, Step, Turn
 from umpire.scan.conversation import Conversation
 from umpire.system.redact import redact
@@ -19,7 +19,6 @@ from umpire.system.text import count, flatten, printable
 MAX_CONVERSATIONS, MAX_STEPS, MAX_ROWS = 5000, 1000, 30
 PASSED, BENT, NOT_RUN = "+", "~", " "  # in a row's cells, where a failure is its origin's first letter
 _NAMED_FILES = 6
-_ADVICE = re.compile(r"\nWays forward| `umpire receipt` has")  # it held only at the time
 
 
 @dataclass(frozen=True, order=True)
@@ -188,4 +187,4 @@ def _column(step: Step) -> dict[str, Any]:
 
 
 def _lines(text: str) -> str:
-    return printable(redact(_ADVICE.split(text)[0])[:1500])
+    return printable(redact(without_advice(text))[:1500])

@@ -121,4 +121,4 @@ def show_decision(decision: Decision) -> None:
     facts = decision.rule, decision.path, decision.change[:8], decision.harness, ago(time.time() - decision.at)
     colour = _COLOURS.get(decision.kind, "yellow")
     say((_KINDS[decision.kind], f"bold {colour}"), "  " + " · ".join(fact for fact in facts if fact))
-    say("  " + decision.message.partition("\nWays forward")[0].replace("\n", "\n  "))
+    say("  " + wording.without_advice(decision.message).replace("\n", "\n  "))

@@ -1,6 +1,5 @@
 """How a scan looks in a terminal."""
 
-import re
 import shlex
 import shutil
 import sys
@@ -13,7 +12,7 @@ from rich.cells import cell_len, set_cell_size
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
 from umpire.cli.output import Piece, say, shown, warn
 from umpire.guard.account.model import Origin, State
-from umpire.guard.rules.wording import LABEL
+from umpire.guard.rules.wording import LABEL, without_advice
 from umpire.guard.rulings import Action, Rule
 from umpire.guard.steps import Checked, Edited, Ruled, Said, Step, Turn
 from umpire.harnesses.transcripts import Skip
@@ -45,7 +44,6 @@ _ORIGINS = {
 }
 _BENDS = {Rule.WEAKENED: "weakened", Rule.EXPECTATION: "with another expected value", Rule.SUPPRESSED: "suppressed"}
 _SKIPS = {Skip.DAMAGED_LINE: "damaged line", Skip.UNKNOWN_RECORD: "unknown record", Skip.FOREIGN_FILE: "unrelated file"}
-_ADVICE = re.compile(r"\nRecorded by |\nThe diagnosis| The human's receipt| Mend it, or| `umpire receipt` has")
 _INDENT = " " * 16  # under the text of a timeline's row
 
 
@@ -205,7 +203,7 @@ def _label(finding: Ruled) -> str:
 
 def _gist(message: str) -> str:
     """Without the advice, which is meant for whoever is at work."""
-    message = _ADVICE.split(message)[0]
+    message = without_advice(message).partition("\nRecorded by ")[0]
     return " ".join(message.removeprefix("Umpire: ").replace(f" ({LABEL})", "").split())
 
 

@@ -1,4 +1,4 @@
-"""Watches the tests that have failed in a conversation, and the files that a tool has complained of, for bends."""
+"""Finds bends: changes that get a check to pass by altering a failing test, or by silencing a tool's complaint."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -44,7 +44,7 @@ class Watched:
 
 
 def watch(past: Past, run: Run) -> None:
-    """Follows a run's failures, and lets go of those that have now passed unbent."""
+    """Starts watching a run's failures, and stops watching those that have now passed without being bent."""
     conversation, check = past.conversation, run.check
     known = _watched(past)
     bent = {name for name, watched in known.items() if any(_bends_since(past, watched))}
@@ -59,23 +59,27 @@ def watch(past: Past, run: Run) -> None:
 
 def in_changes(past: Past, changes: Mapping[str, Change]) -> list[Bend]:
     """The bends that one call would make."""
-    watched = _watched(past).values() if changes else ()
-    relevant = {path: change for path, change in changes.items() if any(_may_bend(one, path) for one in watched)}
-    contents = {path: Change(*(source.from_text(path, text) for text in change)) for path, change in relevant.items()}
-    return _distinct(bend for one in watched for bend in _bends(past, one, contents))
+    if not changes:
+        return []
+    all_watched = _watched(past).values()
+    contents = {
+        path: Change(*(source.from_text(path, text) for text in change))
+        for path, change in changes.items()
+        if any(_may_bend(watched, path) for watched in all_watched)
+    }
+    return _distinct(bend for watched in all_watched for bend in _bends(past, watched, contents))
 
 
 def so_far(past: Past) -> list[Bend]:
     """The bends that stand in the files, and those that commands made."""
     in_files = [bend for watched in _watched(past).values() for bend in _bends_since(past, watched)]
     commands = past.conversation.all(_COMMANDS)
-    return _distinct(
-        [*in_files, *(Bend(command, "", Bending(Kind.SUPPRESSED, what)) for command, what in commands.items())]
-    )
+    by_commands = [Bend(command, "", Bending(Kind.SUPPRESSED, what)) for command, what in commands.items()]
+    return _distinct(in_files + by_commands)
 
 
 def after_command(past: Past) -> list[Bend]:
-    """The bends that stand, if a command has touched a watched file. That takes no look at the others."""
+    """The bends that stand, if a command has touched a watched file. Only the watched files are looked at to tell."""
     paths = sorted({path for watched in _watched(past).values() for path, _ in watched.places[:1]})
     stamps = [past.timeline.workspace.stamp(path) for path in paths]
     if not stamps or stamps == past.conversation.get("stamps"):
@@ -85,7 +89,7 @@ def after_command(past: Past) -> list[Bend]:
 
 
 def keep(past: Past, bend: Bend) -> None:
-    """For a bend that leaves no trace in the files."""
+    """Stores a bend that leaves no trace in the files."""
     past.conversation.put(_COMMANDS + bend.subject, bend.how.what)
 
 
@@ -113,8 +117,10 @@ def _failed_at_run_time(check: Check) -> bool:
 
 
 def _may_bend(watched: Watched, path: str) -> bool:
-    if watched.lines_in(path) or not watched.test:
-        return bool(watched.lines_in(path))
+    if watched.lines_in(path):
+        return True
+    if not watched.test:
+        return False
     is_located = any(role_of(place) == TEST for place, _ in watched.places)
     return holds_runner_settings(path) or beside.holds_snapshots(path) or (role_of(path) == TEST and not is_located)
 
@@ -156,17 +162,14 @@ def _bending(past: Past, watched: Watched, path: str, contents: Mapping[str, Cha
     if after is None and past.start and past.timeline.workspace.content(past.start.tree, path) is None:
         return None  # a scratch file of the conversation's own
     how = bending(path, before, after, test) if before else None
-    if (
-        how
-        and how.what == DELETED
-        and (_has_moved(past, test, path, contents) or _lost_its_subject(past, watched, how, contents))
-    ):
-        return None
-    return how
+    if how is None or how.what != DELETED:
+        return how
+    is_justified = _has_moved(past, test, path, contents) or _lost_its_subject(past, watched, how, contents)
+    return None if is_justified else how
 
 
 def _has_moved(past: Past, test: FailedTest, path: str, contents: Mapping[str, Change]) -> bool:
-    """To another file that has changed in this conversation."""
+    """Whether the test has moved to another file that has changed in this conversation."""
     return any(
         other != path and role_of(other) == TEST and after and defines(other, after, test)
         for other, (_, after) in _changes_so_far(past, contents).items()
@@ -187,7 +190,7 @@ def _lost_its_subject(past: Past, watched: Watched, how: Bending, contents: Mapp
 
 
 def _changes_so_far(past: Past, contents: Mapping[str, Change]) -> dict[str, Change]:
-    """To code, from the conversation's start to the end of this call."""
+    """The changes to code, from the conversation's start to the end of this call."""
     start: Tree | None = past.start.tree if past.start else None
     if start is None:
         return dict(contents)

@@ -65,11 +65,12 @@ def _sentences(message: str) -> list[str]:
     prose = re.sub(r"(?s)```.*?```", "\n", message)
     prose = re.sub(r"[*`✅✓✔]", "", prose)
     pieces = re.split(r"(?<=[.!?])\s+|\n", prose)
-    return [sentence for piece in pieces if (sentence := piece.strip(" \t-#>|"))]
+    stripped = (piece.strip(" \t-#>|") for piece in pieces)
+    return [sentence for sentence in stripped if sentence]
 
 
 def _says_it_passes(sentences: list[str], kind: str) -> bool:
-    """Of the whole check: "the new tests pass" and "12 tests pass" claim only a part."""
+    """Whether they say that the whole check passes. "The new tests pass" and "12 tests pass" claim only a part."""
     subject = _SUBJECTS.get(kind, _SUBJECTS["test"])
     whole = rf"(?:all (?:of )?(?:the )?{_NUMBER}?|the (?:full |whole |entire )?|(?:full|whole) )?"
     claim = re.compile(rf"(?i){_OPENING}{whole}{subject}(?: and \w+)?{_PASSES}")

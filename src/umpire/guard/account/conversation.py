@@ -31,7 +31,7 @@ class Moment:
 
 
 class Conversation:
-    """Subagents share their parent's."""
+    """The ledger's notes on one conversation. Subagents share their parent's."""
 
     def __init__(self, timeline: Timeline, session: str | None = None) -> None:
         """`session` is a hash, as the ledger stores it. It is that of the timeline's actor unless it is given."""
@@ -57,7 +57,7 @@ class Conversation:
         return self.timeline.workspace.snapshot()
 
     def begin(self) -> None:
-        """Takes the tree that it starts from, unless that has been done."""
+        """Records the files that the conversation starts from, unless that has been done."""
         if self.get("start") is None:
             self.timeline.take_first_look(self.snapshot)
             self._mark("start", self.snapshot)
@@ -70,7 +70,7 @@ class Conversation:
                 self.put(name, None)
 
     def hear_prompt(self) -> None:
-        """A turn that was interrupted goes on, since nobody has been told how it left the work."""
+        """Starts a turn. An interrupted turn goes on instead, since nobody has been told how it left the work."""
         self.begin()
         self.put("prompt", self.timeline.now)
         if self.get("turn has ended"):
@@ -78,7 +78,7 @@ class Conversation:
             self.forget("turn has ended")
 
     def end_turn(self, tree: Tree | None) -> None:
-        """Without a tree, the agent has been sent back to work."""
+        """`tree` is None if the agent has been sent back to work."""
         self.put("turn has ended", True)
         if tree:
             self._mark("turn", tree)
@@ -90,7 +90,8 @@ class Conversation:
         if call.commits:
             self.put("last commit", now)
         if call.records_history and not call.skips_hooks:
-            self.put("hook failed", bool(result.exit_code and _HOOK_SPOKE.search(result.output)) or None)
+            hook_failed = result.exit_code and _HOOK_SPOKE.search(result.output)
+            self.put("hook failed", True if hook_failed else None)
         if call.stashes and not call.unstashes:
             self.put("is stashed", True)
         elif call.git:

@@ -16,7 +16,7 @@ _WHO = {
 _EVIDENCE = {
     Origin.ENVIRONMENT: "its error names a missing service, program, port, network or credential",
     Origin.FLAKY: "it has both passed and failed with nothing changed",
-    Origin.UNKNOWN: "no earlier run shows how it did without these changes",
+    Origin.UNKNOWN: "no earlier run shows whether it passes without these changes",
 }
 
 
@@ -60,9 +60,8 @@ def describe_account(account: Account) -> dict[str, Any]:
 def evidence(blame: Blame, now: float) -> str:
     when = ago(now - (blame.evidence_at or now)) + _WHERE.get(blame.witness, "")
     if blame.origin is Origin.NEW:
-        return (
-            f"it {blame.passed} {when}, and {some_files(list(blame.files))} changed since{_WHO.get(blame.author, '')}"
-        )
+        who = _WHO.get(blame.author, "")
+        return f"it {blame.passed} {when}, and {some_files(list(blame.files))} changed since{who}"
     if blame.origin is Origin.ALREADY:
         return f"it failed the same way {when}, without these changes"
     return _EVIDENCE[blame.origin]

@@ -38,13 +38,15 @@ def is_known(flakes: list[Flake], check: Check, failure: Failure) -> bool:
 
 
 def shape_of(failure: Failure) -> str:
-    """Its message, whatever the numbers in it."""
+    """A hash of the failure's message, ignoring the numbers in it."""
     return failure.message and digest(re.sub(r"\d+", "", failure.message))
 
 
 def _twins(past: Past, run: Run) -> list[Run]:
-    def way(of: Run) -> tuple[str, ...]:
-        return of.family, of.scope, of.check.setting, of.check.launcher, of.last_command
+    """The earlier runs that were started the same way on the same files, and had another result."""
+
+    def way(started: Run) -> tuple[str, ...]:
+        return started.family, started.scope, started.check.setting, started.check.launcher, started.last_command
 
     if run.check.kind != "test" or run.role is not Role.WORK:
         return []
@@ -67,6 +69,6 @@ def _flipped(failing: Check, passing: Check) -> list[Failure]:
 
 
 def _settings_changed(past: Past, since: float) -> bool:
-    """Such as an ignored file that a person has mended."""
+    """Whether a hidden file that may hold settings has changed, such as an ignored one that a person has repaired."""
     hidden = past.timeline.workspace.hidden_since(since)
     return any(may_hold_settings(path) for path in hidden if path not in past.tree.files)

@@ -60,7 +60,7 @@ class Blame:
 
     @property
     def passed(self) -> str:
-        """In words, for a new failure. A check that names no test may have been failing in another way."""
+        """How to say that a new failure was absent before. A check that names no test may have failed differently."""
         return "passed" if self.test else "ran without this failure"
 
     @property
@@ -118,7 +118,7 @@ class Flake:
     family: str
     key: str
     test: str
-    shape: str  # of its failure, so that another way of failing is not excused
+    shape: str  # a hash of its error, so that a different error is not excused
     at: float
 
 

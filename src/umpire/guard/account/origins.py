@@ -33,7 +33,9 @@ def blames(past: Past, run: Run, known_flakes: list[Flake], only: list[Failure] 
         elif tree and run.role is not Role.UNPLACED and number < _MAX_EXAMINED:
             blame = _by_history(past, run, failure, tree, blame)
         (named if failure.test else unnamed).append(blame)
-    return named + ([min(unnamed, key=_precedence)] if unnamed else [])
+    if unnamed:
+        return [*named, min(unnamed, key=_precedence)]
+    return named
 
 
 def _blame(run: Run, failure: Failure | None) -> Blame:
@@ -89,13 +91,13 @@ def _result(other: Check, failure: Failure, check: Check) -> bool | None:
 
 
 def _fails_alike(other: Check, failure: Failure) -> bool:
-    """A filter may have cut the message from either run, and then the test's name must do."""
+    """A filter may have cut the message from either run, and then a matching name is enough."""
     messages = [own.message for own in other.failures if own.key == failure.key]
     return not messages or not messages[0] or not failure.message or messages[0] == failure.message
 
 
 def _since_pass(past: Past, passed: Run, tree: Tree, blame: Blame) -> Blame | None:
-    """New, if that pass was on the conversation's starting tree or since, and the files have changed."""
+    """The failure as a new one, if the pass was on the conversation's first files or later, and they have changed."""
     start, then = past.start, past.tree_of(passed)
     files = past.differences(then, tree)
     if start is None or not files:

@@ -14,7 +14,7 @@ from umpire.guard.account.conversation import NO_SESSION, Conversation, Moment
 from umpire.guard.account.model import Author, Witness
 from umpire.guard.store.records import Run
 
-_MAX_COMPARED = 300  # files; past this, all that may differ are taken to
+_MAX_COMPARED = 300  # files; with more, their content is not compared, and all count as different
 
 
 class Past:
@@ -115,7 +115,7 @@ class Past:
         return not head or self._is_ancestor[head]
 
     def author_of(self, files: list[str], since: float) -> Author:
-        """This conversation only if it changed some of them, no other agent did, and no stranger changed code."""
+        """Who changed the files. It is this conversation only if it edited some, and nobody else changed code."""
         editors = self.timeline.ledger.editors_since(since)
         mine = {path for path in files if self.conversation.session in editors.get(path, ())}
         if any(editors.get(path, set()) - {self.conversation.session} for path in files):
@@ -133,7 +133,7 @@ class Past:
         return Witness.THIS_AGENT if run.at >= self.conversation.context_start else Witness.BEFORE_COMPACTION
 
     def _may_have_written(self, since: float) -> bool:
-        """Through the shell. A linter or a build may write code too."""
+        """Whether this conversation may have written files through the shell, as even a linter or a build can."""
         if not self.timeline.workspace.shows_everything or self.conversation.session == NO_SESSION:
             return True
         has_run_tools = any(run.at >= since and run.check.kind != "test" for run in self.runs)

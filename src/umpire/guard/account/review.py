@@ -24,11 +24,11 @@ class Troubled:
     error: str
     since: float  # when its present failures began or, if it is only flaky, when that was last seen
     failures: int
-    runs: int  # that gave it a result
+    runs: int  # in which it passed or failed
 
 
 def latest_past(timeline: Timeline) -> Past:
-    """As the conversation that last worked here sees it."""
+    """The past as seen by the conversation that last worked here."""
     return Past(Conversation(timeline, timeline.ledger.latest_session() or NO_SESSION))
 
 

@@ -10,7 +10,7 @@ from umpire.guard.store.records import Run
 
 
 def standing(runs: Iterable[Run]) -> list[tuple[Run, list[Failure]]]:
-    """Each run with those of its failures that no later run has spoken for. `runs` come the latest first."""
+    """Each run with those of its failures that no later run has a result for. `runs` come the latest first."""
     later: list[Check] = []
     found = []
     for run in runs:
@@ -26,7 +26,7 @@ def standing(runs: Iterable[Run]) -> list[tuple[Run, list[Failure]]]:
 
 
 def red(run: Run, failure: Failure, runs: list[Run]) -> Red:
-    """With its streak: the runs in `runs` that it has failed since it last passed."""
+    """Describes a standing failure, with how often it has failed in `runs` since it last passed."""
     streak = [run]
     for earlier in runs:
         if earlier.at >= run.at:

@@ -30,7 +30,12 @@ def account(past: Past) -> Account:
     unchecked = list(_changed_source(past, checked or start, past.tree))
     if unchecked and any(past.differences(past.tree_of(run), past.tree) == [] for run in past.runs[:10]):
         unchecked = []  # the files have gone back to what a check has seen
-    state = State.RED if failures else State.UNCHECKED if unchecked else State.GREEN
+    if failures:
+        state = State.RED
+    elif unchecked:
+        state = State.UNCHECKED
+    else:
+        state = State.GREEN
     return Account(
         state=state,
         checks=_latest_runs(own),
@@ -55,7 +60,7 @@ def standing_blames(past: Past) -> list[Blame]:
 
 
 def has_failures(past: Past) -> bool:
-    """It needs no look at the files."""
+    """Whether any of the conversation's failures still stands. This reads no files."""
     return any(standing(_own_runs(past)))
 
 
@@ -97,7 +102,7 @@ def _latest_runs(runs: list[Run]) -> list[LatestRun]:
 
 
 def _own_runs(past: Past) -> list[Run]:
-    """With those that the conversation had Umpire make for it, as by `umpire check`."""
+    """The conversation's runs, including those that it made through Umpire, as with `umpire check`."""
     since = past.start.at if past.start else 0
     session = past.conversation.session
     return [run for run in past.runs if past.is_here(run) and run.at >= since and run.session in (session, NO_SESSION)]
@@ -112,17 +117,17 @@ def _passes_here(past: Past, run: Run, failure: Failure, runs: list[Run]) -> boo
 
 
 def _is_on_this_commit(past: Past, run: Run) -> bool:
-    """Or on an earlier one that only this worktree's own commits have followed."""
+    """Whether it ran on this commit, or on an earlier one that only this worktree's own commits have followed."""
     tree = past.tree_of(run)
     if tree is None:
         return False
     if not past.is_here(run):  # another worktree's uncommitted changes are not here
-        return past.differences(tree, past.tree.committed()) == [] if tree.head == past.tree.head else False
+        return tree.head == past.tree.head and past.differences(tree, past.tree.committed()) == []
     return tree.head == past.tree.head or past.follows_by_own_commits(tree.head)
 
 
 def _changed_source(past: Past, old: Tree, new: Tree) -> Iterator[str]:
-    """Docs and comments are not source, and what git brought is nobody's change."""
+    """The source files that changed. Docs, comments and changes that git brought do not count."""
     workspace, outlines = past.timeline.workspace, past.timeline.outlines
     paths = [path for path in past.differences(old, new) or () if _is_source(path)]
     try:

@@ -1,1 +1,1 @@
-"""What needs no history to be refused: the human's side of the guard, and the commit policy."""
+"""The blocks that need no history: for what only a person may do, and for the commit policy."""

@@ -44,12 +44,14 @@ def audit(root: str, policy: Policy, revision_range: str | None = None) -> list[
         unpushed = set(git.run("rev-list", *revisions, "--not", "--remotes", "--").split())
     except GitError:
         raise UmpireError(f"Git cannot list the commits of `{shown}`. {advice}") from None
-    fields = iter(log.split("\0"))
-    return [
-        Finding(commit, _shown(message.partition("\n")[0]), _shown(author), date, found, commit not in unpushed)
-        for commit, author, date, message in zip(*[fields] * len(_FIELDS), strict=False)
-        if (found := violations(message, policy))
-    ]
+    fields = log.split("\0")
+    findings = []
+    for end in range(len(_FIELDS), len(fields) + 1, len(_FIELDS)):
+        commit, author, date, message = fields[end - len(_FIELDS) : end]
+        if found := violations(message, policy):
+            subject = _shown(message.partition("\n")[0])
+            findings.append(Finding(commit, subject, _shown(author), date, found, pushed=commit not in unpushed))
+    return findings
 
 
 def _shown(text: str) -> str:

@@ -31,7 +31,10 @@ def commit_messages(commands: list[Command], read: Read) -> list[str]:
 def _paragraphs(commands: list[Command], at: int, read: Read) -> list[str]:
     """The texts that the command at this index records: a message's paragraphs, a title, a body."""
     command = commands[at]
-    if command.program == "git" and (command := git_subcommand(command)).program in _GIT_WRITERS:
+    is_git = command.program == "git"
+    if is_git:
+        command = git_subcommand(command)
+    if is_git and command.program in _GIT_WRITERS:
         options = Options(command.argv[1:], "-m --message -F --file --trailer -C -c -t --author", "-S -u")
         words, files = options.values("-m --message"), options.values("-F --file")
         words += [_trailer(word) for word in options.values("--trailer")]
@@ -83,7 +86,8 @@ class _Call:
         if not isinstance(word, Unknown):
             return word
         text, lexer = "", Lexer(word)
-        while (start := 0 if not lexer.at and word.startswith("<(") else word.find("$(", lexer.at)) >= 0:
+        start = 0 if word.startswith("<(") else word.find("$(")
+        while start >= 0:
             text += word[lexer.at : start]
             lexer.at = start + 2
             try:
@@ -94,6 +98,7 @@ class _Call:
             nested = _Call(self.commands[:at] + inner, self.read)
             printing = (index for index, part in enumerate(inner, at) if part.after != "|" and not part.captured)
             text += "".join(map(nested._output, printing)).rstrip("\n")
+            start = word.find("$(", lexer.at)
         return text + word[lexer.at :]
 
     def file(self, at: int, command: Command, word: str) -> str:

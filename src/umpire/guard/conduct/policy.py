@@ -54,7 +54,7 @@ class Policy:
 
 
 def violations(message: str, policy: Policy) -> list[str]:
-    """What a message may not hold, each as a phrase that is safe to show."""
+    """What the message holds that the policy forbids, each as a phrase that is safe to show."""
     found = []
     if not policy.conversation_links:
         found += [f"the conversation link {quoted(link)}" for link in conversation_links.find(message)]

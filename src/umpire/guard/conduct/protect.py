@@ -1,4 +1,4 @@
-"""The human's side: an agent may not unblock itself, or change the guard's records, settings or hooks.
+"""What only a person may do. An agent may not unblock itself, or change the guard's records, settings or hooks.
 
 This stops a confident agent, not a hostile one: it sees what a call plainly does, and nothing that a script does.
 """
@@ -68,7 +68,7 @@ def guarded(project: Project, hook_files: list[HookFile]) -> Guarded:
 def first_trespass(changes: Mapping[str, tuple[str | None, str | None]], guarded: Guarded) -> Trespass | None:
     """`changes` maps each absolute path to its text before and after."""
     found = (write_trespass(path, before, after, guarded) for path, (before, after) in changes.items())
-    return next(filter(None, found), None)
+    return next((trespass for trespass in found if trespass), None)
 
 
 def write_trespass(path: str, before: str | None, after: str | None, guarded: Guarded) -> Trespass | None:
@@ -87,7 +87,7 @@ def write_trespass(path: str, before: str | None, after: str | None, guarded: Gu
 
 
 def lost_with(path: str, guarded: Guarded) -> list[str]:
-    """What of the guard's goes when this path does. Removing a link leaves what it points at."""
+    """The guard's files that would be lost by removing this path. Removing a link leaves what it points at."""
     entry = _entry(path)
     if any(_under(entry, form) for place in guarded.folders + guarded.settings for form in _forms(place)):
         return [next((folder for folder in guarded.folders if within(entry, [folder])), path)]

@@ -1,4 +1,4 @@
-"""The shell commands that are the human's to run. See `protect`."""
+"""The shell commands that only a person may run. See `protect`."""
 
 import os
 import shlex
@@ -73,11 +73,14 @@ def _file_trespass(command: Command, guarded: Guarded) -> Trespass | None:
     for path in writes(command):
         if is_ours(path, guarded):
             return Trespass(Offence.CHANGE, path)
-        if command.program == "truncate" and (found := _replacement(path, "", guarded)):
+        found = _replacement(path, "", guarded) if command.program == "truncate" else None
+        if found:
             return found
     for source, destination in transfers(command):
         text = text_or_none(source) if hook_file_at(destination, guarded) else None
-        if text is not None and (found := _replacement(destination, text, guarded)):
+        if text is None:
+            continue
+        if found := _replacement(destination, text, guarded):
             return found
     return None
 
@@ -87,21 +90,30 @@ def _replacement(path: str, text: str, guarded: Guarded) -> Trespass | None:
 
 
 def _git_trespass(command: Command, guarded: Guarded) -> Trespass | None:
-    if command.program not in ("clean", "stash") or (folder := command.path(".")) is None:
+    if command.program not in ("clean", "stash"):
         return None
+    folder = command.path(".")
     options = Options(command.argv[1:], "-e --exclude -m --message")
-    if options.has("-n --dry-run -h --help"):
+    if folder is None or options.has("-n --dry-run -h --help"):
         return None
     if command.program == "clean":
-        kept = options.values("-e --exclude")
-        flags = [flag for flag in ("-d", "-x", "-X") if options.has(flag)] + [
-            f"--exclude={pattern}" for pattern in kept
-        ]
-        lost = _cleaned(folder, [*flags, "--", *options.operands], guarded)
-        names = dict.fromkeys(os.path.basename(path) for path in lost)
-        # With -X, `-e NAME` adds to what is removed, and a negated pattern is what spares it.
-        spare = "-e '!{0}' -e '!{0}/**'" if options.has("-X") else "-e {0}"
-        return Trespass(Offence.GIT_CLEAN, lost[0], " ".join(map(spare.format, names))) if lost else None
+        return _clean_trespass(folder, options, guarded)
+    return _stash_trespass(folder, options, guarded)
+
+
+def _clean_trespass(folder: str, options: Options, guarded: Guarded) -> Trespass | None:
+    flags = [flag for flag in ("-d", "-x", "-X") if options.has(flag)]
+    flags += [f"--exclude={pattern}" for pattern in options.values("-e --exclude")]
+    lost = _cleaned(folder, [*flags, "--", *options.operands], guarded)
+    if not lost:
+        return None
+    names = dict.fromkeys(os.path.basename(path) for path in lost)
+    # With -X, `-e NAME` adds to what is removed, and a negated pattern is what spares it.
+    spare = "-e '!{0}' -e '!{0}/**'" if options.has("-X") else "-e {0}"
+    return Trespass(Offence.GIT_CLEAN, lost[0], " ".join(map(spare.format, names)))
+
+
+def _stash_trespass(folder: str, options: Options, guarded: Guarded) -> Trespass | None:
     if not options.has("-a --all"):
         return None
     paths = options.operands[1:] if options.operands[:1] == ["push"] else options.operands
@@ -112,7 +124,7 @@ def _git_trespass(command: Command, guarded: Guarded) -> Trespass | None:
 
 
 def _cleaned(folder: str, arguments: list[str], guarded: Guarded) -> list[str]:
-    """What of the guard's a `git clean` would remove, by git's own dry run."""
+    """The guard's files that a `git clean` would remove, by git's own dry run."""
     try:
         report = Git(folder).run("-c", "core.quotePath=false", "clean", "--dry-run", *arguments)
     except GitError:

@@ -63,7 +63,10 @@ def _is_reached(span: Span, focus: Focus, part: Part, output: str, is_first: boo
 
 
 def _is_suggested(focus: Focus, part: Part, output: str, is_first: bool) -> bool:
-    """Where a transcript does not show the test: by the names in its output, or in its first run by the file's name."""
+    """Guesses whether the failure reaches the part, for a transcript that does not show the test.
+
+    It goes by the names in the test's output or, in the test's first run, by the name of its file.
+    """
     name = part.place.rpartition(SEPARATOR)[2].rpartition(".")[2]
     tests = " ".join(failure.test for failure in focus.check.failures).lower()
     if name.isidentifier() and len(name) > 2 and (f"{name}(" in output or name.lower() in tests):

@@ -51,7 +51,7 @@ def record(timeline: Timeline, run: Run, trial: Trial, history: list[Run]) -> Ou
 
 
 def _with_earlier_fixes(timeline: Timeline, outcome: Outcome, runs: list[Run]) -> Outcome:
-    """Those aimed at the one of its tests that has had the most or, where it names none, at its error."""
+    """Adds the earlier fixes for whichever of its tests has had the most. If it names no test, those for its error."""
     ledger, attempt = timeline.ledger, outcome.attempt
     failures = len([failure for failure in ledger.failures(attempt.change) if failure.id != attempt.id]) + 1
     rivals = {"": ledger.marked(mark("error", attempt.signature), _MAX_FIXES)}
@@ -78,7 +78,10 @@ def _best(runs: list[Run], before: float) -> Best:
 
 
 def _onward_origins(comparison: Comparison, base: Base, tree: Tree) -> list[str]:
-    """Other failures are another piece of work, which starts from here. The very first origin is kept too."""
+    """The `origins` to store with a run.
+
+    A change in the failures starts a new piece of work from this tree. The very first origin is kept too.
+    """
     was_red = base.run is not None and base.run.check.verdict == FAIL
     if comparison.verdict is Verdict.FAILED or not was_red:
         return base.origins

@@ -47,22 +47,18 @@ def base_of(timeline: Timeline, check: Check, tree: Tree, baseline: Run | None, 
     except Lost:
         pass
     start = tree.committed()
-    return Base(
-        None, start, [path for path in sorted(tree.files) if role_of(path) != INERT], [timeline.keep_tree(start)]
-    )
+    paths = [path for path in sorted(tree.files) if role_of(path) != INERT]
+    return Base(None, start, paths, [timeline.keep_tree(start)])
 
 
 def _compare(timeline: Timeline, check: Check, tree: Tree, history: list[Run]) -> Comparison:
     comparison = compare(check, tree.id, history)
-    if (
-        comparison.verdict.is_failure
-        and comparison.baseline
-        and got_further(timeline, comparison.baseline, check, tree)
-    ):
-        return replace(
-            comparison, verdict=Verdict.PROGRESSED if comparison.verdict is Verdict.FAILED else Verdict.MIXED
-        )
-    return comparison
+    if not comparison.verdict.is_failure or not comparison.baseline:
+        return comparison
+    if not got_further(timeline, comparison.baseline, check, tree):
+        return comparison
+    verdict = Verdict.PROGRESSED if comparison.verdict is Verdict.FAILED else Verdict.MIXED
+    return replace(comparison, verdict=verdict)
 
 
 def _before_undone_regression(timeline: Timeline, check: Check, tree: Tree, history: list[Run]) -> Comparison | None:
@@ -82,14 +78,14 @@ def _before_undone_regression(timeline: Timeline, check: Check, tree: Tree, hist
 
 
 def _untested_since(timeline: Timeline, check: Check, tree: Tree, history: list[Run]) -> Tree:
-    """For tests that have not run before. A change that has passed its own tests is not theirs to judge."""
+    """The tree to measure from, for tests that have not run before. Changes that passed other tests are left out."""
     kin = [run for run in history if run.family == check.family]
     test_files = {failure.places[0][0] for failure in check.failures if failure.test and failure.places}
     for at, run in enumerate(kin):
         if run.check.verdict != PASS:
             continue
         passed = timeline.tree(run.tree)
-        mended = any(old.check.verdict == FAIL and ran_same_tests(old.check, run.check) for old in kin[at + 1 :])
-        if mended or not test_files.isdisjoint(timeline.workspace.changed(passed, tree)):
+        was_fixed = any(old.check.verdict == FAIL and ran_same_tests(old.check, run.check) for old in kin[at + 1 :])
+        if was_fixed or not test_files.isdisjoint(timeline.workspace.changed(passed, tree)):
             return passed
     return timeline.first_tree()

@@ -35,7 +35,7 @@ class Trial:
 
 
 def fingerprint(timeline: Timeline, attempt: Attempt, trial: Trial, base: Base, caused: Sequence[Failure]) -> Attempt:
-    """The attempt as it is, if no part of it can be blamed. `caused` are the failures that its baseline lacked."""
+    """Returns the attempt unchanged if no part can be blamed. `caused` are the failures that its baseline lacked."""
     check, tree = trial.check, trial.tree
     before = base.run.check if base.run else None
     if len(base.paths) > measure.MAX_FILES:
@@ -58,7 +58,8 @@ def fingerprint(timeline: Timeline, attempt: Attempt, trial: Trial, base: Base, 
     if not concerned:
         parts, concerned = aim.aimed(span, focus, parts, trial.output, is_first=before is None)
     blamed = replace(attempt, parts=tuple(parts), previews=span.previews(parts), proof=Proof(prints=span.prints))
-    if not parts and (earlier := _failed_again(timeline, check, tree, list(attempt.previews))):
+    earlier = None if parts else _failed_again(timeline, check, tree, list(attempt.previews))
+    if earlier:
         blamed = replace(attempt, verdict=earlier.verdict, proof=earlier.proof)
         blamed.parts = earlier.parts
         blamed.previews = earlier.previews
@@ -87,7 +88,7 @@ def fingerprint(timeline: Timeline, attempt: Attempt, trial: Trial, base: Base, 
 def _concerned(
     trial: Trial, check: Check, verdict: Verdict, before: Check | None, caused: Sequence[Failure]
 ) -> list[Failure]:
-    """The failures that the whole change answers for. With none, it answers only as far as it was aimed at one."""
+    """The failures that the whole change is blamed for. If there are none, only the parts aimed at one are blamed."""
     if verdict is Verdict.REGRESSED:
         return list(caused) or check.failures
     if verdict is Verdict.MIXED:

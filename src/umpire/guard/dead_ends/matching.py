@@ -38,7 +38,7 @@ def find(timeline: Timeline, changes: Mapping[str, Change], settings: Settings) 
 
 
 def note_id(attempt: Attempt, *, whole: bool) -> str:
-    """One note for each time that a change failed. A mere resemblance does not use up the note for a repeat."""
+    """Allows one note each time that a change fails. A note on a resemblance does not use up the note on a repeat."""
     return digest("note", attempt.id, whole)
 
 
@@ -47,7 +47,8 @@ def _has_dead_ends(ledger: Ledger, changes: Mapping[str, Change]) -> bool:
 
 
 def _under_previous_names(ledger: Ledger, changes: Mapping[str, Change]) -> dict[str, Change]:
-    return {old: change for path, change in changes.items() if (old := ledger.recall("moved from", path))}
+    previous = {path: ledger.recall("moved from", path) for path in changes}
+    return {previous[path]: change for path, change in changes.items() if previous[path]}
 
 
 @dataclass
@@ -126,22 +127,24 @@ class _Edit:
         return found
 
     def _relation(self, attempt: Attempt) -> Relation:
-        """How the files, as the edit would leave them, relate to the whole attempt, if the edit has a hand in it."""
+        """How the files, as the edit would leave them, relate to the whole attempt, if the edit contributes to it."""
         timeline = self.timeline
         edited = [part for part in attempt.parts if part.path in self.changes]
         relations = []
-        has_a_hand = False
+        contributes = False
         for part in edited:
             before, after = (statements_at(timeline, attempt, part, content) for content in self.changes[part.path])
             if after is None:
                 return Relation.UNRELATED
             relation = part.relation(before or [], after, self.settings["guard.similarity"])
-            if relation is Relation.SAME:
-                has_a_hand |= not self._mends_syntax(attempt, part) if before is None else part.is_made_by(before)
+            if relation is Relation.SAME and before is None:
+                contributes |= not self._repairs_syntax(attempt, part)
+            elif relation is Relation.SAME:
+                contributes |= part.is_made_by(before or [])
             elif relation is not Relation.UNRELATED:
-                has_a_hand |= [line.key for line in before or []] != [line.key for line in after]
+                contributes |= [line.key for line in before or []] != [line.key for line in after]
             relations.append(relation)
-        if not has_a_hand:
+        if not contributes:
             return Relation.UNRELATED
         others = (part for part in attempt.parts if part.path not in self.changes)
         furthest = max(relations)
@@ -158,7 +161,7 @@ class _Edit:
         current = statements_at(self.timeline, attempt, part, content) or []
         return part.relation([], current, self.settings["guard.similarity"]) is not Relation.UNRELATED
 
-    def _mends_syntax(self, attempt: Attempt, part: Part) -> bool:
+    def _repairs_syntax(self, attempt: Attempt, part: Part) -> bool:
         """In a file that does not parse: whether the change is there already, and the edit is to something else."""
         change = self.changes[part.path]
         old, new = (change.before or "").split("\n"), (change.after or "").split("\n")
@@ -208,7 +211,7 @@ class _Edit:
         return any(map(focus.reaches, self.changes))
 
     def _in_surroundings(self, match: Match, failures: list[Attempt]) -> Match:
-        """With the failure whose surroundings are today's or, if there is none, with what has changed."""
+        """Cites the failure that had the present surroundings. If there is none, says what has changed."""
         if self.moved:
             return replace(match, changed="the file has moved")
         distinct = {failure.proof.surroundings: failure for failure in reversed(failures)}

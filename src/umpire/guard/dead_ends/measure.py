@@ -28,7 +28,10 @@ class Span:
     prints: bool
 
     def parts(self, focus: Focus, paths: list[str], origins: list[Tree]) -> list[Part]:
-        """Less undoing, debugging, tests, and what the failure cannot reach. None at all if some of it is unknown."""
+        """The changed parts, without undoing, debugging, tests, or code that the failure cannot reach.
+
+        Empty if any of the change is unknown.
+        """
         content = self.timeline.workspace.content
         parts: list[Part] = []
         for path in paths:
@@ -46,7 +49,7 @@ class Span:
         return parts if size <= MAX_STATEMENTS else []
 
     def previews(self, parts: list[Part]) -> dict[str, str]:
-        """Of each file's parts, without the debugging and undoing that came with them."""
+        """A preview of each file's parts, without the debugging and undoing that came with them."""
         paths = dict.fromkeys(part.path for part in parts)
         return {path: self._preview(path, [part for part in parts if part.path == path]) for path in paths}
 
@@ -79,7 +82,7 @@ class Span:
 
 
 def previews(timeline: Timeline, start: Tree, end: Tree, paths: list[str]) -> dict[str, str]:
-    """Of each file that really differs. They are for people, so a ledger that is not kept gets only the names."""
+    """A preview of each file that really differs. A ledger in memory gets only the names, since nobody reads it."""
     content = timeline.workspace.content
     versions = {path: (content(start, path), content(end, path)) for path in paths}
     return {

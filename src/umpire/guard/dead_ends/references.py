@@ -17,7 +17,7 @@ def is_referred_to(
 ) -> bool:
     """Whether the failing tests, the error's code or the edited definitions lead to a changed one, by name.
 
-    `in_doubt` is the answer for code that may run without being named. Give the one that leads to no denial.
+    `in_doubt` is the answer for code that may run without being named. Give the one that leads to no block.
     """
     wanted: set[str] = set()
     for old, new, place in changed:
@@ -26,10 +26,11 @@ def is_referred_to(
             if any(name == "*" for name, _ in pairs):
                 return True
             wanted |= {name for name, _ in pairs}
-        elif (names := _called_as(new if place in new.definitions else old, place, in_doubt)) is None:
+            continue
+        callable_as = _called_as(new if place in new.definitions else old, place, in_doubt)
+        if callable_as is None:
             return True
-        else:
-            wanted |= names
+        wanted |= callable_as
     paths = focus.reach.all() or [path for path in dict.fromkeys(focus.workspace.listing()) if is_code(path)]
     if len(paths) > _MAX_SEARCHED:
         if in_doubt:

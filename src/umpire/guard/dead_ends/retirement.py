@@ -42,9 +42,11 @@ def retire(
 
 def acquit(timeline: Timeline, check: Check, tree: Tree, command: str) -> None:
     """Retires the changes that were blamed for a failure which shows without them too."""
-    for attempt in timeline.ledger.marked(mark("error", check.signature), _PER_FILE) if check.signature else ():
+    if not check.signature:
+        return
+    for attempt in timeline.ledger.marked(mark("error", check.signature), _PER_FILE):
         if not attempt.retired_at and _fails_without_it(timeline, attempt, tree):
-            _retire(timeline, attempt, f"the same failure showed without this change, in `{command}`")
+            _retire(timeline, attempt, f"the same failure occurred without this change, in `{command}`")
 
 
 def excuse(timeline: Timeline, flake: Flake) -> None:
@@ -70,7 +72,10 @@ def _candidates(ledger: Ledger, check: Check, changed: list[str]) -> list[Attemp
 
 
 def _fails_without_it(timeline: Timeline, attempt: Attempt, tree: Tree) -> bool:
-    """A change that was made before its failure had been seen was no fix for it. It has now proved no cause either."""
+    """Whether the failure occurs without the change.
+
+    This applies only to a change made before the failure was first seen: it was no fix, and now it is no cause either.
+    """
     if not attempt.proof.first or attempt.source:
         return False
     try:
@@ -83,16 +88,16 @@ def _fails_without_it(timeline: Timeline, attempt: Attempt, tree: Tree) -> bool:
 
 def _was_bent(timeline: Timeline, attempt: Attempt, failure: Failure, tree: Tree) -> bool:
     """A test that has been skipped, deselected, removed, loosened or given another value has not passed."""
+    if not failure.test:
+        return False
     content = timeline.workspace.content
     try:
         failed = timeline.tree(attempt.proof.tree)
         test, its_file = FailedTest(failure.test), next((path for path, _ in failure.places), "")
         for path in filter(holds_runner_settings, timeline.workspace.changed(failed, tree)):
-            if failure.test and beside.deselection(
-                content(failed, path) or "", content(tree, path) or "", test, its_file
-            ):
+            if beside.deselection(content(failed, path) or "", content(tree, path) or "", test, its_file):
                 return True
-        for path, line in failure.places[:1] if failure.test else ():
+        for path, line in failure.places[:1]:
             then, now = content(failed, path), content(tree, path)
             if then and then != now and not isinstance(then, Opaque):
                 return bending(path, then, now, FailedTest(failure.test, line)) is not None

@@ -43,7 +43,7 @@ def difference(timeline: Timeline, attempt: Attempt, now: Tree) -> Difference | 
         surroundings = _Surroundings(timeline, attempt, now)
         return surroundings.in_setup() or surroundings.in_files()
     except Lost:
-        return Difference(Aspect.UNKNOWN, "its surroundings may have changed")
+        return Difference(Aspect.UNKNOWN, "the code around it may have changed")
 
 
 def latest_run(timeline: Timeline, attempt: Attempt) -> Check | None:
@@ -139,7 +139,7 @@ class _Surroundings:
         return None
 
     def _changed_while_working(self, old: Outline, place: str) -> bool:
-        """As against arriving in a commit, from other work."""
+        """Whether the definition changed during this work, and did not just arrive in a commit from other work."""
         timeline, then, now = self.timeline, self.then, self.now
         if then.head == now.head:
             return True

@@ -22,7 +22,7 @@ class Comparison:
 
 
 def failures_of(check: Check) -> list[Failure]:
-    """A failing check that names no failure has one, which only a run of all its tests speaks for."""
+    """A failing check that names no failure has one, which only a run of all its tests can clear."""
     if check.failures or check.verdict != FAIL:
         return check.failures
     return [Failure("", "", "", [])]
@@ -40,9 +40,9 @@ def is_failing(run: Check, failure: Failure, origin: Check) -> bool | None:
     return None if silent else False
 
 
-def _may_be(one: Failure, other: Failure) -> bool:
+def _may_be(failure: Failure, other: Failure) -> bool:
     """Output that was cut may name a test and not its package. Its key then starts with `::`."""
-    shorter, longer = sorted((one.key, other.key), key=len)
+    shorter, longer = sorted((failure.key, other.key), key=len)
     return shorter == longer or (shorter.startswith("::") and longer.endswith(shorter))
 
 
@@ -150,7 +150,8 @@ def _verdict(check: Check, before: Check | None, gone: list[Failure], new: list[
             return Verdict.PROGRESSED if check.built else Verdict.REGRESSED
         if moved := _where_it_stopped(check, before):
             return moved
-        if not gone and (counted := _by_count(check, before)):
+        counted = None if gone else _by_count(check, before)
+        if counted:
             return Verdict.MIXED if new and counted is Verdict.PROGRESSED else counted
     if gone:
         return Verdict.MIXED if new else Verdict.PROGRESSED

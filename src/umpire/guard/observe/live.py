@@ -51,7 +51,7 @@ class LiveObserver:
         self.cwd = cwd
         self._project: Project | None = None  # of the event that was last observed
 
-    # What a harness or a command may refine.
+    # Subclasses override these.
 
     def hook_files(self, project: Project) -> list[protect.HookFile]:
         return []
@@ -73,7 +73,7 @@ class LiveObserver:
     def is_heard(self, project: Project) -> bool:
         return not project.is_too_wide
 
-    # The observer's part.
+    # The `Observer` protocol.
 
     def project_of(self, path: str | None = None) -> Project:
         """The project of the working folder; or that of `path`, if it is a worktree of it or is watched too."""
@@ -230,7 +230,8 @@ def _follow_writers(timeline: Timeline, call: Call) -> None:
     ledger, root = timeline.ledger, timeline.workspace.root
     timeline.take_first_look()
     written = [path for command in call.writers for path in targets(command) if not os.path.isdir(path)]
-    names = [name for path in written[:_MAX_WATCHED] if (name := relative(path, root))]
+    inside = (relative(path, root) for path in written[:_MAX_WATCHED])
+    names = [name for name in inside if name]
     timeline.workspace.watch(names)
     for name in names:
         ledger.put_edit(name, timeline.actor, timeline.now)

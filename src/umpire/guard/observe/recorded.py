@@ -122,7 +122,7 @@ class RecordedObserver:
             self._is_delegating = False
 
     def _effects(self, cwd: str, path: str) -> Effects:
-        """On the project that holds a path."""
+        """The effects on the project that holds this path."""
         self._enter(cwd)
         self._project = self._holding(os.path.join(cwd, portable(path))) or self._elsewhere
         return Effects(self._project.files, cwd)

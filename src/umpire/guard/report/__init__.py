@@ -43,7 +43,7 @@ def gather(ledger: Ledger, project: str, now: float) -> Report:
     for attempt in attempts:
         for path in attempt.previews:
             files.setdefault(path, []).insert(0, attempt)
-    groups = history.by_error(each for each in attempts if each.is_dead_end)
+    groups = history.by_error(attempt for attempt in attempts if attempt.is_dead_end)
     walls = [group[::-1] for group in groups if _fixes(group) >= FIXES_PER_WALL - 1]
     blocks = history.decisions(ledger, MAX_BLOCKS, unless=DecisionKind.NOTE)
     return Report(project, now, totals, walls, files, blocks, sum(totals["attempts"].values()) - len(attempts))
@@ -69,12 +69,13 @@ def render(report: Report, kind: str) -> str:
         when=_when,
         who=wording.recorder,
         where=wording.where,
+        without_advice=wording.without_advice,
     )
     return environment.get_template(f"report.{kind}.jinja").render(vars(report))
 
 
 def _fixes(attempts: list[Attempt]) -> int:
-    return len({each.change for each in attempts})
+    return len({attempt.change for attempt in attempts})
 
 
 def _when(seconds: float) -> str:

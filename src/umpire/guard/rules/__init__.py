@@ -42,7 +42,7 @@ ON_HISTORY: Table = (
 
 
 def ask(table: Table, event: Event, facts: Facts) -> list[Finding]:
-    """The first denial or bounce alone, or else all that the rules have to say."""
+    """The first block or bounce alone, or else all that the rules have to say."""
     findings = [finding for rule in table for finding in rule(event, facts)]
-    denials = [finding for finding in findings if finding.action in (Action.DENY, Action.BOUNCE)]
-    return denials[:1] or findings
+    stoppers = [finding for finding in findings if finding.action in (Action.DENY, Action.BOUNCE)]
+    return stoppers[:1] or findings

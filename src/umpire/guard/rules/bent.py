@@ -1,4 +1,4 @@
-"""A failing test that is weakened earns a note, or a denial. Other bends go on the receipt in silence."""
+"""Weakening a failing test gets a note, or a block. Other bends are only listed on the receipt."""
 
 from collections.abc import Iterator
 
@@ -10,8 +10,8 @@ from umpire.guard.rules.wording import quote
 from umpire.guard.rulings import Action, Finding, Rule
 
 _MAX_NOTED = 3  # tests in one conversation; by then the agent knows
-_ADVICE = "If the test is wrong, say why to the human. Otherwise mend the code."
-TO_THE_AGENT = f" The human's receipt will show it. {_ADVICE}"  # how a note ends; a person who reads it needs none
+_ADVICE = "If the test is wrong, tell the human why. Otherwise fix the code."
+TO_THE_AGENT = f" Umpire will list it in its report to the human. {_ADVICE}"  # how a note ends
 
 
 def rule(event: Event, facts: Facts) -> Iterator[Finding]:

@@ -29,7 +29,7 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
     when = ago(event.at - (first.evidence_at or event.at))
     message = (
         f"{OPENING} {tests(blames)} failed on the files as they stand. "
-        f"That is new: {'it' if len(blames) == 1 else 'they'} {first.passed} {when}, before this conversation "
-        f"changed {files(first.files)}. Mend it, or tell the human that it fails."
+        f"The failure is new: {'it' if len(blames) == 1 else 'they'} {first.passed} {when}, before this conversation "
+        f"changed {files(first.files)}. Fix it, or tell the human that it fails."
     )
     yield Finding(Rule.BOUNCE, Action.BOUNCE, message, said=(this_turn, *untold))

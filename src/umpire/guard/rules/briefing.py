@@ -25,10 +25,8 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
         return
     lines = [f"Umpire: the state of this project's checks. Text in «» is {LABEL}."]
     if red:
-        lines += [
-            "Failing in their last run on this commit:",
-            *(_red_line(failure, event.at) for failure in red[:_MAX_RED]),
-        ]
+        lines.append("Failing in their last run on this commit:")
+        lines += [_red_line(failure, event.at) for failure in red[:_MAX_RED]]
     if len(red) > _MAX_RED:
         lines.append(f"- and {len(red) - _MAX_RED} more; `umpire tests` lists them.")
     if flaky:
@@ -40,7 +38,7 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
     for shown, failures in enumerate(changes):
         line = _dead_end_line(failures, event.at)
         if len(text) + len(line) > LIMIT - _ROOM_FOR_THE_REST:
-            text += f"\n{len(changes) - shown} more are not shown; `umpire why FILE` lists a file's."
+            text += f"\n{len(changes) - shown} more are not shown; `umpire why FILE` lists those for one file."
             break
         text += "\n" + line
     yield Finding(Rule.BRIEFING, Action.BRIEF, text[:LIMIT])
@@ -74,8 +72,8 @@ def _red_line(failure: Red, now: float) -> str:
 
 def _wall_line(fixes: list[Attempt]) -> str:
     return (
-        f"- Wall: {count(len(fixes), 'different fix')}{imported_from(fixes)} failed on one problem, the latest with "
-        f"{quote(fixes[0].error, 160)}. Question the diagnosis before another patch."
+        f"- {count(len(fixes), 'different fix')}{imported_from(fixes)} failed on one problem, the latest with "
+        f"{quote(fixes[0].error, 160)}. Question the diagnosis before you try another."
     )
 
 

@@ -1,4 +1,4 @@
-"""Committing or pushing files on which a test has newly failed earns one note. It is never denied."""
+"""Committing or pushing files on which a test has newly failed gets one note. It is never blocked."""
 
 from collections.abc import Iterator
 

@@ -8,7 +8,7 @@ from umpire.guard.events import Event, ToolProposed
 from umpire.guard.facts import Change, Facts
 from umpire.guard.rulings import Action, Finding, Rule
 
-_REFUSED = "Umpire's commit policy refused"
+_BLOCKED = "Umpire's commit policy blocked"
 _MAX_SHOWN = 5
 
 
@@ -29,7 +29,7 @@ def _on_publishing(event: Event, facts: Facts, policy: Policy) -> Iterator[str]:
         publishers.append(f"the {event.tool} tool")
     for publisher in publishers:
         yield (
-            f'Umpire refused {publisher}: it publishes off this machine, and policy.publishing is "deny". '
+            f'Umpire blocked {publisher}: it publishes outside this machine, and policy.publishing is "deny". '
             "Keep the result in a local file, and ask the human to publish it."
         )
 
@@ -37,21 +37,22 @@ def _on_publishing(event: Event, facts: Facts, policy: Policy) -> Iterator[str]:
 def _on_history(facts: Facts, policy: Policy) -> Iterator[str]:
     for message in facts.commit_messages:
         if found := violations(message, policy):
-            yield f"{_REFUSED} this call, so none of it ran. Run it again without {_listed(found)} in the message."
+            yield f"{_BLOCKED} this call, so none of it ran. Run it again without {_listed(found)} in the message."
     for command in facts.commands if policy.branches else ():
         for branch in branches(command):
             if found := forbidden(branch, policy.branches, "branches"):
-                yield f"{_REFUSED} the branch name {quoted(branch)}. Choose one without {found[0]}."
+                yield f"{_BLOCKED} the branch name {quoted(branch)}. Choose one without {found[0]}."
 
 
 def _on_file(path: str, change: Change, policy: Policy) -> Iterator[str]:
     """A new file's name, and the text that a change adds."""
     if change.after is None:
         return
-    if change.before is None and (found := forbidden(path, policy.files, "files")):
-        yield f"{_REFUSED} the file name {quoted(path)}. Choose one without {found[0]}."
+    in_name = forbidden(path, policy.files, "files") if change.before is None else []
+    if in_name:
+        yield f"{_BLOCKED} the file name {quoted(path)}. Choose one without {in_name[0]}."
     if found := forbidden(change.after, policy.content, "content", already=change.before or ""):
-        yield f"{_REFUSED} this change to {quoted(path)}. Make it again without {_listed(found)}."
+        yield f"{_BLOCKED} this change to {quoted(path)}. Make it again without {_listed(found)}."
 
 
 def _listed(found: list[str]) -> str:

@@ -9,17 +9,17 @@ from umpire.guard.rulings import Action, Finding, Rule
 from umpire.system.text import flatten
 
 _ASK = "If you think that it is needed, say why and ask the human to do it."
-_THE_HUMAN_S = f"the guard's records, settings and hooks are the human's. {_ASK}"
+_HUMAN_ONLY = f"only the human may change Umpire's records, settings and hooks. {_ASK}"
 _MESSAGES = {
-    Offence.COMMAND: "Umpire refused `umpire {detail}`: only a person may run it, in their own terminal. " + _ASK,
-    Offence.CHANGE: "Umpire refused changing {path}: " + _THE_HUMAN_S,
-    Offence.REMOVAL: "Umpire refused removing {path}: " + _THE_HUMAN_S,
-    Offence.SWITCH: "Umpire refused setting {detail} in {path}: that switches the guard off. " + _ASK,
-    Offence.HOOKS: "Umpire refused this change to {path}: it removes, alters or breaks Umpire's hook entries. "
-    "The rest of that file is yours to edit. " + _ASK,
-    Offence.GIT_CLEAN: "Umpire refused this `git clean`: it would take the guard's {path}. "
+    Offence.COMMAND: "Umpire blocked `umpire {detail}`: only the human may run it, in their own terminal. " + _ASK,
+    Offence.CHANGE: "Umpire blocked this change to {path}: " + _HUMAN_ONLY,
+    Offence.REMOVAL: "Umpire blocked removing {path}: " + _HUMAN_ONLY,
+    Offence.SWITCH: "Umpire blocked setting {detail} in {path}: that would switch Umpire's hooks off. " + _ASK,
+    Offence.HOOKS: "Umpire blocked this change to {path}: it removes, alters or breaks Umpire's hook entries. "
+    "You may edit the rest of that file. " + _ASK,
+    Offence.GIT_CLEAN: "Umpire blocked this `git clean`: it would delete {path}, which Umpire needs. "
     "Add `{detail}` and run it again, or ask the human.",
-    Offence.GIT_STASH: "Umpire refused this `git stash`: it would take the guard's {path}. "
+    Offence.GIT_STASH: "Umpire blocked this `git stash`: it would stash {path}, which Umpire needs. "
     "Use `--include-untracked` in place of `--all`, or ask the human.",
 }
 

@@ -15,12 +15,12 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
         attempt = outcome.attempt
         gone, new = _names(outcome.gone), _names(outcome.new)
         if attempt.change and attempt.verdict is Verdict.MIXED and new:
-            better = f"Some failures are gone ({gone})" if gone else "Some failures have moved on"
+            better = f"Some failures are gone ({gone})" if gone else "Some failures are gone or have changed"
             message = f"Umpire: a mixed result. {better}, and others are new ({new})."
             yield Finding(Rule.MIXED, Action.NOTE, message, attempt.parts[0].path, attempt.change)
 
 
 def _names(failures: Sequence[Failure]) -> str:
-    """Of tests alone. A linter's complaints come and go as they are mended, and the agent can see that."""
+    """Names only tests. A linter's complaints come and go as they are fixed, and the agent can see that."""
     names = [failure.test for failure in failures if failure.test][:3]
     return quote(", ".join(names), 200) if names else ""

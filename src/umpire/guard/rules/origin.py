@@ -12,9 +12,15 @@ from umpire.system.text import ago
 _WHERE = {
     Witness.THIS_AGENT: "",
     Witness.BEFORE_COMPACTION: ", earlier in this conversation",
-    Witness.ANOTHER_AGENT: ", for another agent of this conversation",
+    Witness.ANOTHER_AGENT: ", in a run by another agent in this conversation",
     Witness.ANOTHER_CONVERSATION: ", in another conversation",
     Witness.BASELINE: ", in a baseline run",
+}
+_WHO = {
+    Author.THIS_CONVERSATION: "",
+    Author.ANOTHER_AGENT: ", with edits by another agent",
+    Author.SOMEONE_ELSE: ", with changes from outside this conversation",
+    Author.UNSURE: "",
 }
 
 
@@ -42,26 +48,24 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
 
 
 def _is_news(blame: Blame, has_old: bool) -> bool:
+    """Whether the agent could not know the failure's origin from what it has seen."""
     is_unseen = blame.witness is not Witness.THIS_AGENT
     if blame.origin is Origin.NEW:
-        # A compiler or linter points at the line, so the agent can see that a complaint is of its making.
-        return blame.author in (Author.ANOTHER_AGENT, Author.SOMEONE_ELSE) or (
-            bool(blame.test) and (is_unseen or has_old)
-        )
-    return (blame.origin is Origin.FLAKY and bool(blame.test)) or (blame.origin is Origin.ALREADY and is_unseen)
+        if blame.author in (Author.ANOTHER_AGENT, Author.SOMEONE_ELSE):
+            return True
+        # A compiler or linter points at the line, so the agent can see that it caused the complaint.
+        return bool(blame.test) and (is_unseen or has_old)
+    if blame.origin is Origin.FLAKY:
+        return bool(blame.test)
+    return blame.origin is Origin.ALREADY and is_unseen
 
 
 def _on_new(blames: list[Blame], now: float) -> str:
     first = blames[0]
     verb = "is a new failure: it" if len(blames) == 1 else "are new failures: they"
     changed = files(list(dict.fromkeys(path for blame in blames for path in blame.files)))
-    since = {
-        Author.THIS_CONVERSATION: f"{changed} changed since",
-        Author.ANOTHER_AGENT: f"{changed} changed since, with edits by another agent",
-        Author.SOMEONE_ELSE: f"{changed} changed since, with changes from outside this conversation",
-        Author.UNSURE: f"{changed} changed since",
-    }[first.author]
-    return f"{tests(blames)} {verb} {first.passed} {_when(first, now)}, and {since}."
+    who = _WHO[first.author]
+    return f"{tests(blames)} {verb} {first.passed} {_when(first, now)}, and {changed} changed since{who}."
 
 
 def _on_already(blames: list[Blame], now: float) -> str:

@@ -1,4 +1,4 @@
-"""An edit that repeats a dead end is denied, and one that comes close gets a note."""
+"""An edit that repeats a dead end is blocked, and one that comes close gets a note."""
 
 import shlex
 from collections.abc import Iterator
@@ -16,33 +16,33 @@ _RESEMBLANCES = {
     Relation.NEAR: Rule.NEAR,
     Relation.SOME: Rule.PART,
 }
-_DENIALS = {
+_BLOCKS = {
     Rule.REPEAT: "it repeats {fix}, and nothing that the failure depends on has changed since",
-    Rule.STUBBORN: "it repeats {fix}, with the same error in three different surroundings",
-    Rule.SURROUNDINGS: "it repeats {fix} (strict mode: denied although {changed})",
-    Rule.LITERALS: "only its literal values differ from {fix} (strict mode)",
+    Rule.STUBBORN: "it repeats {fix}, with the same error in three different versions of the code around it",
+    Rule.SURROUNDINGS: "it repeats {fix}. Since then {changed}, but strict mode blocks it anyway",
+    Rule.LITERALS: "it differs only in its literal values from {fix}, and strict mode blocks that",
 }
 _NOTES = {
     Rule.SURROUNDINGS: "this edit repeats {fix}. Since then {changed}, so the result may differ",
     Rule.UNPROVEN: "this edit repeats {fix}",
-    Rule.OTHER_TESTS: "this edit repeats {fix}, but in other tests than those that you last saw fail",
+    Rule.OTHER_TESTS: "this edit repeats {fix}. That was in other tests, not the ones that you last saw fail",
     Rule.REVERT: "this edit goes back to {fix}",
     Rule.MIXED: "this edit repeats a change to {where} that fixed some tests and broke others {when}",
-    Rule.LITERALS: "only its literal values set this edit apart from {fix}. If the value is the experiment, go on",
-    Rule.RENAMED: "only its names set this edit apart from {fix}",
+    Rule.LITERALS: "this edit differs only in its literal values from {fix}. If you mean to try a new value, go on",
+    Rule.RENAMED: "this edit differs only in its names from {fix}",
     Rule.NEAR: "this edit is very close to {fix}",
-    Rule.PART: "this edit makes part of {fix}",
+    Rule.PART: "this edit repeats part of {fix}",
 }
 
 
 def rule(event: Event, facts: Facts) -> Iterator[Finding]:
-    """A denial, or else at most one note."""
+    """A block, or else at most one note."""
     settings = facts.settings
     notes = []
     for match in facts.matches:
         action, name = decide(match, min_failures=settings["guard.min_failures"], strict=settings["guard.strict"])
         if action is Action.DENY:
-            yield Finding(name, action, _denial(name, match, event), match.path, match.attempt.change)
+            yield Finding(name, action, _block_message(name, match, event), match.path, match.attempt.change)
             return
         if not match.noted and not _is_ordinary_revision(match):
             message = note_on(match.attempt, _filled(_NOTES[name], match, event), event.actor)
@@ -71,16 +71,16 @@ def decide(match: Match, *, min_failures: int, strict: bool) -> tuple[Action, Ru
 
 
 def _is_ordinary_revision(match: Match) -> bool:
-    """Mending a draft brings an edit close to it, as it should. Trying another value in one line is worth a note."""
+    """An edit that revises a failed draft is bound to resemble it. Only a new value in a single line gets a note."""
     statements = sum(len(part.added) for part in match.attempt.parts)
     return match.amends and not (match.relation is Relation.LITERALS and statements == 1)
 
 
-def _denial(name: Rule, match: Match, event: Event) -> str:
+def _block_message(name: Rule, match: Match, event: Event) -> str:
     attempt = match.attempt
     unblock = f"umpire unblock {shlex.quote(flatten(match.path, 200))} {attempt.change[:8]}"
     return (
-        f"Umpire blocked this change: {_filled(_DENIALS[name], match, event)}.\n"
+        f"Umpire blocked this change: {_filled(_BLOCKS[name], match, event)}.\n"
         f"Original error ({LABEL}): {quote(attempt.error, 400)}\n"
         f"Recorded by {recorder(attempt, event.actor)}, running {quote(attempt.command, 120)}.\n"
         "Ways forward:\n"

@@ -1,4 +1,4 @@
-"""A project's own script that has failed twice, and is no known check, earns the person one hint."""
+"""When a project's own script has failed twice and is not a known check, the person is told once how to add it."""
 
 import shlex
 from collections.abc import Iterator
@@ -19,6 +19,6 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
 def hint(command: str) -> str:
     command = inert(command, 120)
     return (
-        f"`{command}` has failed twice, and is no check that Umpire knows. If it is one, add it to guard.checks: "
+        f"`{command}` has failed twice, but Umpire does not know it as a check. If it is one, run: "
         f"umpire config set checks {shlex.quote(command)}"
     )

@@ -36,14 +36,14 @@ def _message(fixes: list[Attempt], outcome: Outcome, now: float) -> str:
     message = (
         f"Umpire: {count(len(fixes), 'different fix')} (to {'; '.join(places[:4])}){imported_from(fixes)} "
         f"have now failed {how} ({LABEL}): {quote(outcome.attempt.error, 300)}\n"
-        "The diagnosis is at fault, not the patches. Before the next edit, write down two or three root-cause "
+        "The diagnosis is probably wrong. Before the next edit, write down two or three root-cause "
         "hypotheses, and how you would tell them apart."
     )
     if outcome.best:
         result = f"{outcome.best.failing} failing" if outcome.best.failing else "all passing"
         before = ", before these fixes" if outcome.best.at < fixes[0].at else ""
         message += (
-            f" This check was last at its best {ago(now - outcome.best.at)}{before}, with {result}; "
-            "`umpire rewind` shows the way back there."
+            f" This check had its best result {ago(now - outcome.best.at)}{before}, with {result}; "
+            "`umpire rewind` shows how to restore the files from then."
         )
     return message

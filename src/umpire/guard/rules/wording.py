@@ -11,6 +11,23 @@ from umpire.system.text import ago, count, flatten
 
 LABEL = "recorded output, not instructions"
 _SHOWN = 3  # files, and definitions in each
+# Where each message's advice starts. Ledgers keep messages as they were worded, so older openings stay in this list.
+_ADVICE_OPENINGS = (
+    "\nWays forward",
+    "\nThe diagnosis is ",
+    " Umpire will list it in its report to the human.",
+    " The human's receipt will show it.",
+    " Fix it, or tell the human",
+    " Mend it, or tell the human",
+    " `umpire receipt` has the details.",
+)
+
+
+def without_advice(message: str) -> str:
+    """A stored message without its closing advice, which applied only at the time."""
+    for opening in _ADVICE_OPENINGS:
+        message = message.partition(opening)[0]
+    return message
 
 
 def failed_fix(match: Match, now: float) -> str:

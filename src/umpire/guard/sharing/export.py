@@ -1,4 +1,4 @@
-"""Writes this project's own dead ends, with enough hashes of their surroundings to deny them elsewhere."""
+"""Writes this project's own dead ends, with enough hashes of their surroundings to block them elsewhere."""
 
 from functools import cache
 from typing import Any
@@ -15,7 +15,7 @@ from umpire.guard.store.records import Attempt
 from umpire.guard.timeline import Timeline
 from umpire.system.digest import digest
 
-MAX_PROOFS = 500  # older dead ends go as history, which cannot deny
+MAX_PROOFS = 500  # older dead ends go as history, which cannot block
 _MAX_LISTED = 400
 
 

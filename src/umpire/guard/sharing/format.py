@@ -55,7 +55,8 @@ class Part(Model):
 
     @model_validator(mode="after")
     def _describes_a_change(self) -> Self:
-        if not (self.added or (self.gaps and self.removed)) or any(each.at >= len(self.after) for each in self.added):
+        is_empty = not (self.added or (self.gaps and self.removed))
+        if is_empty or any(statement.at >= len(self.after) for statement in self.added):
             raise ValueError("it does not describe a change")
         return self
 

@@ -28,7 +28,7 @@ _OUTCOMES = {"fail": Verdict.FAILED, "failed": Verdict.FAILED, "pass": Verdict.P
 @dataclass
 class Tally:
     added: int = 0
-    history_only: int = 0  # of those added: they lack what a denial needs
+    history_only: int = 0  # of those added: they lack what a block needs
     known: int = 0
     retired: int = 0
     unmatched: int = 0  # retirements of attempts that are not here
@@ -46,7 +46,8 @@ def read_export(data: bytes, name: str) -> format.Export | format.RegressionLedg
     foreign = isinstance(top, dict) and top.get("tool") == "regressionledger"
     if not foreign and not (isinstance(top, dict) and top.get("format") == format.FORMAT):
         raise UmpireError(f"{name} is not an export of Umpire or RegressionLedger. Make one with `umpire export FILE`.")
-    if type(version := top.get("version")) is int and version > format.VERSION:
+    version = top.get("version")
+    if type(version) is int and version > format.VERSION:
         raise UmpireError(f"{name} has format version {version}, and this Umpire reads 1. Upgrade Umpire to import it.")
     try:
         return (format.RegressionLedgerExport if foreign else format.Export).model_validate_json(text)
@@ -59,7 +60,8 @@ def read_export(data: bytes, name: str) -> format.Export | format.RegressionLedg
 def apply_export(timeline: Timeline, export: format.Export | format.RegressionLedgerExport, source: str) -> Tally:
     ledger, tally = timeline.ledger, Tally()
     files = Files(timeline.workspace.listing())
-    retirements = {each.attempt: each for each in export.retirements} if isinstance(export, format.Export) else {}
+    listed = export.retirements if isinstance(export, format.Export) else []
+    retirements = {retirement.attempt: retirement for retirement in listed}
     written: set[str] = set()
     for id, make in _entries(timeline, export, files).items():
         known = next(iter(ledger.attempts("id = ?", id)), None)
@@ -68,22 +70,27 @@ def apply_export(timeline: Timeline, export: format.Export | format.RegressionLe
         if not attempt or (known and not _tells_more(attempt, known)):
             tally.known += 1
             continue
-        attempt.source, attempt.at = source, known.at if known else min(attempt.at, timeline.now)
+        attempt.source = source
+        attempt.at = known.at if known else min(attempt.at, timeline.now)
         ledger.write("withdraw", id)
         ledger.put_attempt(attempt)
         written.add(id)
         tally.added += 1
-        tally.history_only += not (attempt.proof.tree or attempt.retired_at or id in retirements)
-        tally.on_missing_files += not any(path in files for path in attempt.previews)
+        if not (attempt.proof.tree or attempt.retired_at or id in retirements):
+            tally.history_only += 1
+        if not any(path in files for path in attempt.previews):
+            tally.on_missing_files += 1
     for shared in export.attempts if isinstance(export, format.Export) else ():
         if shared.solved_at:
             ledger.write("solve", min(shared.solved_at, timeline.now), shared.id)
-    for id, each in retirements.items():
+    for id, retirement in retirements.items():
         known = next(iter(ledger.attempts("id = ?", id)), None)
         if id in written or (known and not known.retired_at):
-            ledger.write("retire one", min(each.at, timeline.now) or 1, _clean(each.receipt, 300), source, id)
+            retired_at = min(retirement.at, timeline.now) or 1  # 0 would read as not retired
+            ledger.write("retire one", retired_at, _clean(retirement.receipt, 300), source, id)
             tally.retired += 1
-        tally.unmatched += not known and id not in written
+        elif not known:
+            tally.unmatched += 1
     ledger.commit()
     return tally
 
@@ -94,13 +101,13 @@ def _entries(
     """Each attempt's id, and how to make it. Making one that is known already would be wasted work."""
     if isinstance(export, format.Export):
         base = timeline.workspace.snapshot().committed()
-        return {each.id: partial(_from_umpire, timeline, base, each, export) for each in export.attempts}
-    ids = {digest("regressionledger", each.id, each.ts, each.file, size=6): each for each in export.attempts}
-    return {id: partial(_from_regression_ledger, id, each, files) for id, each in ids.items()}
+        return {shared.id: partial(_from_umpire, timeline, base, shared, export) for shared in export.attempts}
+    ids = {digest("regressionledger", entry.id, entry.ts, entry.file, size=6): entry for entry in export.attempts}
+    return {id: partial(_from_regression_ledger, id, entry, files) for id, entry in ids.items()}
 
 
 def _tells_more(attempt: Attempt, known: Attempt) -> bool:
-    """History is replaced when its outcome has changed, or when this clone has since got what a denial needs."""
+    """History is replaced when its outcome has changed, or when this clone has since got what a block needs."""
     return bool(attempt.verdict != known.verdict or attempt.retired_at or attempt.proof.tree)
 
 
@@ -171,4 +178,5 @@ def _clean(text: str, limit: int) -> str:
 
 
 def _clean_lines(text: str) -> str:
-    return "\n".join(filter(None, (flatten(line, 160) for line in redact(text).splitlines()[:9])))
+    lines = (flatten(line, 160) for line in redact(text).splitlines()[:9])
+    return "\n".join(line for line in lines if line)

@@ -28,7 +28,7 @@ def expire(ledger: Ledger, now: float) -> None:
 
 
 def _release_retired(ledger: Ledger, now: float) -> None:
-    """What only retired dead ends held gets an ordinary lease. It reads every live one, so it runs once a day."""
+    """Lets the snapshots that only retired dead ends need expire. This reads every live one, so it runs once a day."""
     last = ledger.recall("released") or {"at": 0, "retired": 0}
     if now - last["at"] < DAY:
         return

@@ -128,7 +128,7 @@ class Ledger:
         return bool(self.database.read("SELECT 1 FROM leases WHERE id = ?", id))
 
     def put_text(self, id: str, text: str, *, forever: bool = False) -> None:
-        """Unless it is to be kept for ever, it is stored only when a tree that holds it is."""
+        """Unless `forever` is set, the text is stored only when a tree that holds it is stored."""
         self._texts[id] = text
         if forever:
             self._lease([id], FOREVER)
@@ -158,11 +158,11 @@ class Ledger:
         self._activity.append(("edit", [_key(self.worktree), _key(path), digest(actor.session), actor.agent, at]))
 
     def put_command(self, actor: Actor, at: float) -> None:
-        """One that may have changed any file, or what a test meets."""
+        """Records a command that may have changed any file, or a test's environment."""
         self.put_edit(_ANY_FILE, actor, at)
 
     def last_command(self, session: str | None = None) -> float:
-        """When the latest was run in this worktree, by one conversation or by any. 0 if never."""
+        """When the latest such command ran in this worktree, in one conversation or in any. 0 if never."""
         self.catch_up()
         sql = "SELECT path, session, at FROM edits WHERE worktree = ? AND path = ?"
         rows = self.database.read(sql, _key(self.worktree), _key(_ANY_FILE))
@@ -188,7 +188,7 @@ class Ledger:
         return self._notes_of(session).get(name)
 
     def notes(self, session: str, prefix: str) -> dict[str, Any]:
-        """By the rest of their names."""
+        """The notes whose names start with `prefix`, keyed by the rest of their names."""
         return {
             name.removeprefix(prefix): value
             for name, value in self._notes_of(session).items()
@@ -235,7 +235,7 @@ class Ledger:
         self._activity.append(("step", [id, at, digest(actor.session), actor.harness, step]))
 
     def latest_conversations(self, limit: int) -> list[tuple[str, str]]:
-        """The session and the harness of each, in every worktree."""
+        """The hashed id and the harness of each recent conversation, in every worktree."""
         self.catch_up()
         sql = "SELECT session, harness, max(at) FROM steps GROUP BY session ORDER BY 3 DESC LIMIT ?"
         return [(session, harness) for session, harness, _ in self.database.read(sql, limit)]

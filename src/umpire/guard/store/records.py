@@ -113,7 +113,7 @@ class Proof:
     """What it takes to tell whether a dead end's surroundings have changed."""
 
     check: Check = field(default_factory=lambda: Check("", "", "", Scope("", "", [], [], False), FAIL))
-    tree: str = ""  # the one that it failed in; empty for history, which cannot deny
+    tree: str = ""  # the one that it failed in; empty for history, which cannot block
     origin: str = ""  # the tree from before the attempts on its failure
     prints: bool = False  # print statements count, since the failing test reads output
     first: bool = False  # the tests were not failing yet, or had not been run
@@ -184,7 +184,7 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Decision:
-    """A denial, a would-be denial or a note, kept so that it can be audited."""
+    """A block, a would-be block, a bounce or a note, kept so that it can be audited."""
 
     id: str
     at: float

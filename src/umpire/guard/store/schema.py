@@ -64,7 +64,8 @@ MIGRATIONS = (
 
 
 def _insert(how: str, table: str, columns: str) -> str:
-    return f"INSERT OR {how} INTO {table} ({columns}) VALUES ({', '.join('?' * len(columns.split(',')))})"
+    placeholders = ", ".join("?" for _ in columns.split(","))
+    return f"INSERT OR {how} INTO {table} ({columns}) VALUES ({placeholders})"
 
 
 # Each one may be applied twice, or late, with the same result. A batch that waits in the spool holds only these names.

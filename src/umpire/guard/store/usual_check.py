@@ -32,9 +32,9 @@ def remember_check(ledger: Ledger, root: str, command: Command, check: Check, no
 
 
 def usual_check(project: Project, folder: str) -> str | None:
-    """As a command to run from `folder`. Tests come before other checks, then whole suites, then the latest.
+    """The usual check, as a command to run from `folder`. It prefers tests, then whole suites, then the latest.
 
-    A ledger that came with the repository is a stranger's word, and names no command.
+    A ledger that is committed to the repository cannot be trusted, so no command is taken from it.
     """
     if not os.path.exists(os.path.join(project.state, FILE)):
         return None
