@@ -19,8 +19,9 @@ from umpire.resident.start import start
 from umpire.resident.takeover import take_over
 
 MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
-_SMALL_EVENT = 1024 * 1024  # a resident keeps a copy of the event that it was started with
-_READING, _WORKING = 0.8, 20.0  # seconds; the second is under the timeout that the hooks are installed with
+_SMALL_EVENT = 1024 * 1024  # only a small event starts a resident, which keeps a copy of it for life
+_READING = 0.8  # seconds to read an event
+_WORKING = 20.0  # seconds to answer it, which is under the timeout that the hooks are installed with
 
 
 class _OutOfTime(BaseException):
@@ -47,7 +48,7 @@ def alone(harness: str) -> NoReturn:
 
 
 def launched(harness: str, client: str = "") -> NoReturn:
-    """What the launcher calls when no resident has answered. It gives its process id if it had tried one."""
+    """What the launcher calls when no resident has answered. `client` is its process id, if it had tried one."""
     began_ns = time.time_ns()
     with _whole_process():
         folder = Folder()
@@ -110,7 +111,7 @@ def _serve(folder: Folder, began_ns: int, lock: int) -> None:
 
 @contextmanager
 def _whole_process() -> Iterator[None]:
-    gc.disable()  # it ends before collecting could pay
+    gc.disable()  # the process ends too soon for collecting to be worth it
     try:
         yield
     except BaseException as error:

@@ -186,7 +186,7 @@ def test_the_setting_turns_it_off(shop):
 
 
 def test_doctor_tests_it_and_leaves_things_as_they_were(shop):
-    assert "resident: it starts with the first call, and answered" in shop.umpire("doctor").stdout
+    assert "resident: it starts with the first hook call, and answered" in shop.umpire("doctor").stdout
     assert Folder().resident() is None
     resident = running_resident()
     assert f"resident: process {resident} answered" in shop.umpire("doctor").stdout

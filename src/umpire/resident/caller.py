@@ -1,4 +1,4 @@
-"""What a process inherits from the one that starts it. A worker takes on a caller's, or declines the call."""
+"""What a process inherits from its parent. A worker adopts its caller's, or else declines the call."""
 
 import os
 import re
@@ -7,6 +7,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+
+from umpire.resident.folder import SLEEPING, Status, status_of
 
 _RIGHTS = re.compile(rb"\n((?:Uid|Gid|Groups|CapEff|NoNewPrivs|Seccomp|Seccomp_filters):.*)")
 _UMASK = re.compile(rb"\nUmask:\s*(\d+)")
@@ -26,7 +28,7 @@ class Confinement:
 
     @property
     def is_tight(self) -> bool:
-        """As in a sandbox. A resident that started there would be of no use to other callers."""
+        """Whether the limits are like a sandbox's. A resident that started there could serve no other caller."""
         limited = any(limit != resource.RLIM_INFINITY for limit in self.size_limits)
         return limited or self.open_files < _ENOUGH_FILES or b"NoNewPrivs:\t1" in self.rights
 
@@ -81,11 +83,6 @@ def has_utf8_names() -> bool:
 
 
 def waiting_children(pid: int) -> list[int]:
-    """Those that sleep, as a process does while it waits for input."""
-    children = []
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
-            state, parent, *_ = file.read().rpartition(b")")[2].split()
-            if state == b"S" and int(parent) == pid:
-                children.append(int(name))
-    return children
+    """The children that are asleep, as a process is while it waits for input."""
+    others = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    return [other for other in others if status_of(other) == Status(SLEEPING, parent=pid)]

@@ -19,15 +19,16 @@ def examine_resident(was_running: bool) -> Finding:
     for _ in range(_TRIES):
         began = time.monotonic()
         if _answers(folder):
-            state = f"process {folder.resident()}" if was_running else "it starts with the first call, and"
-            return Finding("resident", OK, f"{state} answered a test in {(time.monotonic() - began) * 1000:.0f} ms")
+            subject = f"process {folder.resident()}" if was_running else "it starts with the first hook call, and"
+            milliseconds = (time.monotonic() - began) * 1000
+            return Finding("resident", OK, f"{subject} answered a test call in {milliseconds:.0f} ms")
         time.sleep(0.1)
-    advice = f"Check that {folder.path} is yours alone (mode 700), and can be written."
+    advice = f"Check that {folder.path} belongs to you, has mode 700, and can be written."
     return Finding("resident", WARNING, f"it does not answer, so each call starts Python, which is slower. {advice}")
 
 
 def _answers(folder: Folder) -> bool:
-    """Not through `children.run`, which would end a resident that the call starts."""
+    """Pings the resident. This avoids `children.run`, which would end a resident that the ping starts."""
     with suppress(OSError, subprocess.TimeoutExpired):
         done = subprocess.run([folder.launcher, PING], input=b"", capture_output=True, timeout=_SECONDS, check=False)
         return done.stdout == PING.encode()

@@ -6,6 +6,7 @@ import signal
 import stat
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from umpire.system import home
 from umpire.system.files import remove
@@ -19,6 +20,7 @@ DECLINED = b"declined\n"  # in place of a reply
 
 PING = "ping"  # in place of a harness's name; a worker replies with the same word
 
+SLEEPING, _ZOMBIE = b"S", b"Z"  # states of a process
 _STOPPING_SECONDS = 2.0
 
 
@@ -70,7 +72,7 @@ class Folder:
                 remove(os.path.join(self.calls, name))
 
     def resident(self) -> int | None:
-        """Its process id, if one is running where this process can see it."""
+        """The resident's process id, if one is running where this process can see it."""
         try:
             pid = int(os.path.basename(os.readlink(self.process)))
             in_sight = os.path.samefile(f"/proc/{pid}/ns/pid", "/proc/self/ns/pid")
@@ -111,13 +113,25 @@ class Folder:
         return True
 
 
-def _is_alive(pid: int) -> bool:
-    """By its state. A process loses its links in /proc earlier, while it is still closing its files."""
+class Status(NamedTuple):
+    state: bytes
+    parent: int
+
+
+def status_of(pid: int) -> Status | None:
+    """None if the process has gone."""
     try:
         with open(f"/proc/{pid}/stat", "rb") as file:
-            return file.read().rpartition(b")")[2].split()[0] != b"Z"
-    except OSError:
-        return False
+            state, parent, *_ = file.read().rpartition(b")")[2].split()
+    except (OSError, ValueError):
+        return None
+    return Status(state, int(parent))
+
+
+def _is_alive(pid: int) -> bool:
+    """Goes by the state, since a process loses its links in /proc earlier, while it is still closing its files."""
+    status = status_of(pid)
+    return status is not None and status.state != _ZOMBIE
 
 
 def holds(pid: int, descriptor: int, file: os.stat_result) -> bool:

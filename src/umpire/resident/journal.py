@@ -48,7 +48,10 @@ class Journal:
         return f"{kind} {self._steps[kind]}"
 
     def once(self, kind: str, look: Callable[[], T]) -> T:
-        """What the worker saw at this step, if it came so far. For things that the call itself goes on to change."""
+        """Calls `look`, or returns what it gave the worker if the worker got this far.
+
+        Use it for things that the call itself goes on to change.
+        """
         step = self.next_step(kind)
         seen: T = self._entries[step] if step in self._entries else look()
         self.put(step, seen)

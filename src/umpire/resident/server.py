@@ -17,7 +17,7 @@ from umpire.resident.sources import Sources
 from umpire.resident.worker import LEAVE, Answer, Worker
 
 IDLE_SECONDS = 30 * 60
-_LULL_SECONDS = 1  # of quiet, after which a rush is over
+_LULL_SECONDS = 1  # without a call, after which a rush is over
 _SPARE = 2  # workers that stay ready once a rush is over
 _RECHECK_SECONDS = 2.0  # between looks at the sources, for changes that the kernel does not report
 _ENDINGS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -64,7 +64,7 @@ class Resident:
             self._leave()
 
     def _open(self) -> None:
-        """From here on, calls queue up."""
+        """Opens the FIFOs. From here on, calls queue up."""
         folder = self._folder
         folder.clear()
         with suppress(FileExistsError):
@@ -156,7 +156,10 @@ class Resident:
         self._reading.append((time.monotonic() + self._service.reading_seconds, client))
 
     def _end_if_still_reading(self, client: int) -> None:
-        """A shell cannot time its own reading. This also removes the files of a client that was killed."""
+        """Ends a client's `cat` if its input never ends, since a shell cannot time its own reading.
+
+        This also removes the files of a client that was killed.
+        """
         with suppress(OSError):
             event = os.stat(self._folder.event_file(client))
             if not holds(client, EVENT_FD, event):
@@ -174,7 +177,7 @@ class Resident:
     def _leave(self) -> None:
         """A new resident may start at once. Workers finish the calls that they have."""
         with suppress(OSError):
-            if os.path.samestat(os.fstat(LOCK_FD), os.stat(self._folder.lock)):  # or the folder is a successor's
+            if os.path.samestat(os.fstat(LOCK_FD), os.stat(self._folder.lock)):  # if not, a successor has the folder
                 self._folder.close_doors()
         os.close(LOCK_FD)
         os.close(REQUESTS_FD)
@@ -185,7 +188,7 @@ class Resident:
 
 
 def _let_go_of_the_caller(lock: int) -> None:
-    """A harness waits until every copy of its pipes is closed."""
+    """Closes the caller's files, since a harness waits until every copy of its pipes is closed."""
     lock = fcntl.fcntl(lock, fcntl.F_DUPFD, REQUESTS_FD + 1)
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in range(REQUESTS_FD + 1):  # this also keeps the fixed numbers free of other files

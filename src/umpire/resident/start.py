@@ -1,4 +1,4 @@
-"""Turns a copy of a cold call's process into the resident, which spares it the imports that the call has made."""
+"""Forks a cold call's process to become the resident, which then need not repeat the call's imports."""
 
 import os
 import sys

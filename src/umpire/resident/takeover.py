@@ -1,4 +1,4 @@
-"""For a client that had no reply in time: it waits for a worker that is busy, and takes the call from any other."""
+"""What a client does when no reply came in time. It waits for a busy worker, and takes the call from a stuck one."""
 
 import fcntl
 import os
@@ -10,8 +10,8 @@ from umpire.resident.folder import DECLINED, EVENT_FD, REPLY_FD, Folder
 from umpire.resident.journal import Journal
 
 _SILENCE = 0.25  # seconds without a sign of life, after which a worker counts as stuck
-_DYING = 0.2
-_ASK_AFTER = 0.05
+_DYING = 0.2  # seconds that a killed worker gets to release the lock
+_ASK_AFTER = 0.05  # seconds of silence before a worker is asked for a sign of life
 _POLL = 0.01
 _STARTING = 3.0  # seconds in which a new resident may still be loading
 
@@ -37,7 +37,7 @@ def _lock() -> bool:
 
 
 def _outlast(worker: int) -> None:
-    """Returns when the worker has let go. One that is at work has a deadline of its own."""
+    """Waits until the worker releases the lock, and kills it if it goes silent. A busy one has its own deadline."""
     last_sign, heard_at = os.fstat(REPLY_FD).st_mtime_ns, time.monotonic()
     while not _lock():
         sign = os.fstat(REPLY_FD).st_mtime_ns
@@ -53,7 +53,7 @@ def _outlast(worker: int) -> None:
 
 
 def _withdraw(folder: Folder, client: int) -> None:
-    """No worker came for the call. Unless the resident is new it is stuck, and must hold up no other."""
+    """Withdraws a call that no worker took. Unless the resident is new, it is stuck, and is dismissed."""
     with suppress(OSError):
         folder.remove_call(client)
         sent = os.fstat(EVENT_FD)

@@ -87,7 +87,7 @@ class Worker:
 
 
 def _end_timer(timer: int, event: os.stat_result) -> None:
-    """This wakes the client."""
+    """Kills the client's timer, which wakes the client."""
     if holds(timer, EVENT_FD, event):
         with suppress(ProcessLookupError):
             os.kill(timer, signal.SIGKILL)

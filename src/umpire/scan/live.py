@@ -6,7 +6,7 @@ from umpire.scan.conversation import Conversation
 
 
 def latest_conversations(ledger: Ledger, limit: int) -> list[Conversation]:
-    """The ledger knows each by a hash of its id."""
+    """The ledger has only a hash of each conversation's id, so that serves as the id."""
     conversations = []
     for session, harness in ledger.latest_conversations(limit):
         own = list(map(steps.load, ledger.steps(session)))

@@ -38,13 +38,13 @@ def stored(skipped: Counter[Skip], *, of_folder: str | None) -> list[Transcript]
 
 @cache
 def project_root(folder: str) -> str:
-    """Every worktree of a repository has the same one."""
+    """The root of the project that holds a folder. All the worktrees of a repository give the same one."""
     project = find_project(folder) if "\0" not in folder else None
     return project.main if project else os.path.realpath(folder.replace("\0", ""))
 
 
 def named(transcripts: list[Transcript], id: str) -> Transcript | None:
-    """The conversation with this id, or whose id starts so. Of several copies, it is the longest."""
+    """The conversation with this id, or whose id starts with it. Of several copies, the longest is chosen."""
     matching = [found for found in transcripts if found.id == id]
     matching = matching or [found for found in transcripts if found.id.startswith(id)]
     ids = sorted({found.id for found in matching})

@@ -13,7 +13,7 @@ from umpire.scan.conversation import Conversation
 
 _MAX_TALLIED = 20_000  # past this, the rarer half is dropped
 _MAX_FINDINGS = 50
-# After denials, the most telling first.
+# After blocks, the most telling first.
 _WORTH = (Rule.BOUNCE, Rule.WEAKENED, Rule.WALL, Rule.COMMIT, Rule.REAPPEARED, Rule.ORIGIN, Rule.SURROUNDINGS)
 
 
@@ -87,7 +87,7 @@ class Summary:
         elif isinstance(step, Ruled):
             self.actions[step.action] += 1
             self.rules[step.rule] += 1
-            if step.rule is not Rule.BASELINE:  # a tip, and nothing to look at
+            if step.rule is not Rule.BASELINE:  # that is only a tip
                 self._findings.append(example)
         elif isinstance(step, Turn):
             self.turns[step.state] += 1
@@ -120,7 +120,7 @@ def _prune(tallies: dict[str, Tally]) -> None:
 
 
 def _origins(conversation: Conversation) -> list[Origin]:
-    """Each failure's first known one."""
+    """The first known origin of each failure."""
     origins: dict[str, Origin] = {}
     for failure in (failure for check in conversation.checks if not check.inherited for failure in check.failures):
         if origins.get(failure.key, Origin.UNKNOWN) is Origin.UNKNOWN:
@@ -129,7 +129,7 @@ def _origins(conversation: Conversation) -> list[Origin]:
 
 
 def _most_telling(examples: list[Example]) -> list[Example]:
-    """The latest of each rule comes before the second latest of any."""
+    """Ranks findings so that each rule's latest comes before any rule's second latest. Blocks come first."""
     earlier: Counter[Rule] = Counter()
     ranked = []
     for example in sorted(examples, key=lambda example: -example.step.at):
