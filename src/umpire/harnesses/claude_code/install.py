@@ -13,6 +13,7 @@ from umpire.harnesses.installing.setup import Event
 
 class ClaudeCode(JsonSetup):
     name, title, program, signs = "claude-code", "Claude Code", "claude", (".claude", "CLAUDE.md")
+    released_digests = ("557cac316c566770",)  # 0.1.0
     reads_bom = True
 
     @property

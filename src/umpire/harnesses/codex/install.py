@@ -14,6 +14,7 @@ from umpire.harnesses.installing.setup import Event
 
 class Codex(JsonSetup):
     name, title, program, signs = "codex", "Codex", "codex", (".codex",)
+    released_digests = ("5f4f3ce0ac6c2757",)  # 0.1.0
     trust_store, trust_step = "config.toml", "start `codex` here, trust the project and review its hooks"
 
     @property

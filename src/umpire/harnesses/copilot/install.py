@@ -15,6 +15,7 @@ from umpire.harnesses.launcher import hook_command
 
 class Copilot(JsonSetup):
     name, title, program, signs = "copilot", "Copilot CLI", "copilot", (".github/hooks", ".github/copilot")
+    released_digests = ("268d6fe8d40e319e",)  # 0.1.0
     trust_store, trust_step = "config.json", "start `copilot` here and tell it to trust this folder from now on"
     preamble = (Record(("version",), 1),)
 

@@ -13,6 +13,7 @@ from umpire.harnesses.installing.setup import TIMEOUT, Event
 
 class Gemini(JsonSetup):
     name, title, program, signs = "gemini", "Gemini CLI", "gemini", (".gemini", "GEMINI.md")
+    released_digests = ("99e4c1986e05fc40",)  # 0.1.0
     trust_store, trust_step = "trustedFolders.json", "start `gemini` here and trust the folder"
     reads_comments = True
 

@@ -16,6 +16,7 @@ _ENABLED = Record(("plugins", "enabled"), PLUGIN, listed=True)
 
 class Gptme(PluginSetup):
     name, title, program, source = "gptme", "gptme", "gptme", "plugin.py"
+    released_digests = ("4c1687e351c409f9",)  # 0.1.0
     signs = (".gptme", "gptme.toml", ".github/gptme.toml")
     trust_store, trust_step = "config.toml", f'add "{PLUGIN}" to `plugins.enabled` in your gptme `config.toml`'
 

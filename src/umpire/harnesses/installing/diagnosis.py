@@ -78,20 +78,27 @@ def _harnesses(project: Project | None) -> Iterator[Finding]:
             try:
                 if not setup.is_active():
                     continue
-                untrusted = [] if setup.is_trusted() else [f"it {setup.trust_advice()}"]
-                problems = setup.problems() + untrusted + _rehearse(setup)
+                findings = _harness(setup, subject)
             except UmpireError as error:
-                problems = [str(error)]
+                findings = [Finding(subject, PROBLEM, str(error))]
             found = True
-            yield from (Finding(subject, PROBLEM, problem) for problem in problems)
-            if not problems:
-                yield Finding(subject, OK, "a first edit passed, and its repeat was blocked")
+            yield from findings
     path = Path(home.launcher_file())
     if not found:
         yield Finding("hooks", PROBLEM, "no harness has Umpire's hooks here. Run `umpire init`.")
     elif not path.is_file() or path.read_text(errors="replace") != launcher.script():
         state = "does not start this installation of Umpire" if path.is_file() else "is missing"
         yield Finding("hooks", WARNING, f"{path} {state}. Run `umpire init` to write it again.")
+
+
+def _harness(setup: Setup, subject: str) -> list[Finding]:
+    status = WARNING if setup.is_from_a_release() else PROBLEM
+    findings = [Finding(subject, status, difference) for difference in setup.differences()]
+    untrusted = [] if setup.is_trusted() else [f"it {setup.trust_advice()}"]
+    findings += [Finding(subject, PROBLEM, problem) for problem in setup.problems() + untrusted + _rehearse(setup)]
+    if all(finding.status != PROBLEM for finding in findings):
+        findings.insert(0, Finding(subject, OK, "a first edit passed, and its repeat was blocked"))
+    return findings
 
 
 def _rehearse(setup: Setup) -> list[str]:

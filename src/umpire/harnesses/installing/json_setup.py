@@ -66,19 +66,25 @@ class JsonSetup(Setup):
         ]
 
     def problems(self) -> list[str]:
-        problems = self.switched_off()
+        problems = super().problems()
         if not self.is_installed():
             return problems
-        settings = SettingsFile(self.file)
-        if not self._is_current(settings):
-            lacking = ", ".join(self._lacking(settings.ours()))
-            detail = f": they lack {lacking}" if lacking else ""
-            problems.append(
-                f"its hooks in {self.file} differ from those that Umpire installs{detail}. Run `{self.init_command}`."
-            )
-        if fault := self._unreadable(settings.text):
+        if fault := self._unreadable(SettingsFile(self.file).text):
             problems.append(f"it cannot read {self.file}, which has {fault}. Save the file as plain JSON in UTF-8.")
         return problems
+
+    def differences(self) -> list[str]:
+        if not self.is_installed():
+            return []
+        settings = SettingsFile(self.file)
+        if self._is_current(settings):
+            return []
+        lacking = ", ".join(self._lacking(settings.ours()))
+        detail = f": they lack {lacking}" if lacking else ""
+        return [f"its hooks in {self.file} differ from those that Umpire installs{detail}. Run `{self.init_command}`."]
+
+    def installed_text(self) -> str:
+        return json.dumps(SettingsFile(self.file).ours(), sort_keys=True)
 
     def command_for(self, event: Event) -> str | None:
         for entry in self._active_hooks().get(event.name, []):

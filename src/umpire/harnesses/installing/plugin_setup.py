@@ -48,10 +48,13 @@ class PluginSetup(Setup):
             ManagedFile(path).release(keep=False)
         return True
 
-    def problems(self) -> list[str]:
+    def differences(self) -> list[str]:
         return [
             f"{path} differs from the plugin that Umpire installs. Run `{self.init_command}`." for path in self._stale()
         ]
+
+    def installed_text(self) -> str:
+        return ManagedFile(self.file).text
 
     def command_for(self, event: Event) -> str | None:
         command = hook_command(self.name)

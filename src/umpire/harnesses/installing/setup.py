@@ -13,6 +13,7 @@ from umpire.guard.api import Ruling
 from umpire.harnesses import REGISTRY, load, user_folder
 from umpire.harnesses.installing.documents import Document, Record, open_document
 from umpire.harnesses.installing.managed_file import ManagedFile
+from umpire.system.digest import digest
 from umpire.system.errors import UmpireError
 
 TIMEOUT = 30  # seconds that a harness should wait for the hook
@@ -36,6 +37,7 @@ class Setup(ABC):
     signs: tuple[str, ...]  # paths that show that a project uses it; the first is its folder in a project
     trust_store = ""  # the file in its user folder that says what may run
     trust_step = ""  # how to give that trust without Umpire
+    released_digests: tuple[str, ...] = ()  # of `installed_text`, for the hooks that earlier releases installed
 
     def __init__(self, root: Path | None) -> None:
         self.root, self.user_folder = root, Path(user_folder(self.name))
@@ -75,9 +77,21 @@ class Setup(ABC):
     def uninstall(self) -> bool:
         """Takes back what `install` and `trust` added. Returns whether there was anything."""
 
-    @abstractmethod
     def problems(self) -> list[str]:
-        """Why the installed hooks would not run as they should, trust aside, each with its fix."""
+        """What else keeps the installed hooks from running, trust aside, each with its fix."""
+        return self.switched_off()
+
+    @abstractmethod
+    def differences(self) -> list[str]:
+        """How the installed hooks differ from those that this version installs, each with its fix."""
+
+    @abstractmethod
+    def installed_text(self) -> str:
+        """Umpire's hooks as they are installed, without the rest of their file."""
+
+    def is_from_a_release(self) -> bool:
+        """Whether the hooks are exactly those of an earlier release, which still work."""
+        return digest(self.installed_text()) in self.released_digests
 
     def switched_off(self) -> list[str]:
         """The problems that keep any hook from running, installed or not."""

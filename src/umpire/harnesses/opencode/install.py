@@ -10,6 +10,7 @@ from umpire.harnesses.installing.setup import Event
 
 class OpenCode(PluginSetup):
     name, title, program, source = "opencode", "OpenCode", "opencode", "plugin.js"
+    released_digests = ("77e66290d31e6399",)  # 0.1.0
     signs = (".opencode", "opencode.json", "opencode.jsonc")
 
     @property
