@@ -79,6 +79,19 @@ def test_what_cannot_be_read_is_counted(tmp_path, harness):
     assert conversation.skipped.total() == 4 and conversation.skipped[Skip.DAMAGED_LINE] >= 2
 
 
+@pytest.mark.parametrize(
+    "block", ["Umpire blocked this", "Umpire refused this", "Umpire's commit policy blocked this call"]
+)
+@pytest.mark.parametrize(
+    ("harness", "applied"),
+    [("gptme", "Patch successfully applied to `a.py`"), ("atif", "The file a.py has been updated.")],
+)
+def test_an_edit_that_any_release_blocked_was_proposed_and_not_made(tmp_path, harness, applied, block):
+    write_tree(tmp_path, {"story": text_of(STORIES[harness]).replace(applied, block)})
+    (conversation,) = transcripts.read(tmp_path / "story")
+    assert conversation.kinds() == [kind for kind in THE_STORY if kind != "EditMade"]
+
+
 def damaged(story, rng):
     """A copy in which one value, at any depth, is missing or of another type."""
     holder = story = copy.deepcopy(story)

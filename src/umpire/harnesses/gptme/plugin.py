@@ -71,7 +71,9 @@ def confirm(tool_use, preview=None, workspace=None):
 def after(data):
     _, call = calls.pop(id(data.tool_use), (None, None))
     if call:
-        yield from told(ask("PostToolUse", call | {"tool_response": [each.content for each in data.result_msgs or ()]}))
+        yield from told(
+            ask("PostToolUse", call | {"tool_response": [reply.content for reply in data.result_msgs or ()]})
+        )
 
 
 def before_turn(manager):

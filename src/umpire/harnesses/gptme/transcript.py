@@ -21,7 +21,10 @@ NAME = "gptme"
 _FILE = "conversation.jsonl"
 _COMPACTED = "✅ LLM-powered resume completed"
 _APPLIED = ("Saved to ", "Appended to ", "Patch successfully applied", "Applied ")
-_NOT_DONE = re.compile(r"Umpire blocked|Error|Atomic patch|Patch failed|Command denied|Declined|Aborted|\w+ aborted")
+_NOT_DONE = re.compile(
+    r"Umpire(?:'s commit policy)? (?:blocked|refused)"
+    r"|Error|Atomic patch|Patch failed|Command denied|Declined|Aborted|\w+ aborted"
+)
 _FOLDER = re.compile(rb"\*\*Working Directory:\*\* ((?:[^\\\"]|\\\\)+)")
 _MOVED = re.compile(r"(?:<[\w-]+>)?Working directory changed to:? `?([^`\n<]+)")
 

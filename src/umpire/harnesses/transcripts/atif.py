@@ -23,7 +23,8 @@ _SCHEMA = re.compile(rb'"schema_version":\s*"ATIF-')
 _SHELLS = (*claude_code.COMMAND_TOOLS, *codex.COMMAND_TOOLS, gemini.SHELL, "bash", "execute_bash", "terminal")
 _EXIT_CODE = re.compile(r"\[Command finished with exit code (-?\d+)\]|\A<returncode>(-?\d+)</returncode>")
 _FAILED = re.compile(
-    r"<tool_use_error>|error|failed|apply_patch verification|denied|umpire blocked|[^\n]{0,40}(?:blocked|hook error)",
+    r"<tool_use_error>|error|failed|apply_patch verification|denied"
+    r"|umpire(?:'s commit policy)? refused|[^\n]{0,40}(?:blocked|hook error)",
     re.IGNORECASE,
 )
 _FOLDER = re.compile(r"^(?:Workspace|Working directory): (/.*)$", re.MULTILINE)
