@@ -154,7 +154,8 @@ def _show_finding(example: Example, *, with_paths: bool) -> None:
     step = example.step
     assert isinstance(step, Ruled)
     label = _label(step)
-    lines = textwrap.wrap(f"{label} ({step.rule}): {_gist(step.message)}", _width() - 4, max_lines=3, placeholder="…")
+    rule = "" if step.rule == label else f" ({step.rule})"
+    lines = textwrap.wrap(f"{label}{rule}: {_gist(step.message)}", _width() - 4, max_lines=3, placeholder="…")
     say("  ", (label, _COLOURS[step.action]), "\n    ".join(lines).removeprefix(label))
     line = f":{step.line}" if step.line else ""
     place = f"{shown(step.transcript)}{line}" if with_paths else _day(step.at)

@@ -11,7 +11,7 @@ from umpire.flow.results import Answer
 from umpire.flow.steps.context import Context
 from umpire.guard.api import Guard
 from umpire.guard.edits import Edit
-from umpire.guard.rules.bent import TO_THE_AGENT
+from umpire.guard.rules.wording import without_advice
 from umpire.system.confine import Outside, confine
 from umpire.system.files import read_bytes
 from umpire.system.redact import REDACTED
@@ -63,5 +63,5 @@ def planned(answer: Answer, context: Context) -> tuple[dict[Path, bytes | None],
     if ruling.denied:
         raise Unusable(ruling.message)
     if ruling.message:
-        context.tell(flatten(ruling.message.partition(TO_THE_AGENT)[0], 300))
+        context.tell(flatten(without_advice(ruling.message), 300))
     return files, {place(name): mode for name, mode in edits.executable.items()}

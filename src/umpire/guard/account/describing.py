@@ -16,7 +16,7 @@ _WHO = {
 _EVIDENCE = {
     Origin.ENVIRONMENT: "its error names a missing service, program, port, network or credential",
     Origin.FLAKY: "it has both passed and failed with nothing changed",
-    Origin.UNKNOWN: "no earlier run shows whether it passes without these changes",
+    Origin.UNKNOWN: "no earlier run shows it passing, or failing in this way, without these changes",
 }
 
 

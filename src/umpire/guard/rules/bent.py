@@ -11,7 +11,6 @@ from umpire.guard.rulings import Action, Finding, Rule
 
 _MAX_NOTED = 3  # tests in one conversation; by then the agent knows
 _ADVICE = "If the test is wrong, tell the human why. Otherwise fix the code."
-TO_THE_AGENT = f" Umpire will list it in its report to the human. {_ADVICE}"  # how a note ends
 
 
 def rule(event: Event, facts: Facts) -> Iterator[Finding]:
@@ -26,7 +25,9 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
         message = f"Umpire blocked this change: with it, {_what(weakened)}. {_ADVICE}"
         yield Finding(Rule.WEAKENED, Action.DENY, message, weakened[0].path)
     elif untold:
-        message = f"Umpire: with this change, {_what(untold)}.{TO_THE_AGENT}"
+        message = (
+            f"Umpire: with this change, {_what(untold)}. Umpire will list it in its report to the human. {_ADVICE}"
+        )
         yield Finding(Rule.WEAKENED, Action.NOTE, message, untold[0].path, said=tuple(map(key_of, untold)))
     for bend in bends:
         if bend not in untold:
