@@ -4,7 +4,7 @@ RUNNABLE := .venv/.runnable
 READY := .venv/.ready
 INSTALL := install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-fast test-thorough lint bench dist pins
+.PHONY: demo test test-fast test-thorough lint docs bench dist pins
 
 demo: $(RUNNABLE)
 	@$(BIN)/umpire demo
@@ -24,6 +24,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/mkdocs build --strict
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.hook_time

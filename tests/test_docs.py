@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,14 +12,15 @@ import typer.main
 from tests.support.programs import REPOSITORY
 from tests.support.shop import BUG, CHECK, WRONG, code
 from umpire.cli.app import build
+from umpire.cli.menu import MENU
 from umpire.settings.schema import options
 from umpire.settings.tables import Keys, Tables
 
-PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
+PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")]
 
 
 def settings():
-    yield "| Key | Default | Values | Meaning |\n|---|---|---|---|"
+    yield "\n| Key | Default | Values | Meaning |\n|---|---|---|---|"
     for name, option in options().items():
         yield from setting_rows(name, option)
 
@@ -33,29 +36,44 @@ def setting_rows(name, option):
         yield f"| `{name}` | `{json.dumps(option.default)}` | {option.expected} | {option.about} |"
 
 
-def commands(command=None, path="umpire"):
-    command = command or typer.main.get_command(build())
-    for name, inner in getattr(command, "commands", {}).items():
-        yield from commands(inner, f"{path} {name}")
-    if hasattr(command, "commands"):
-        return
+def commands():
+    """In the groups and the order of `umpire --help`."""
+    root = typer.main.get_command(build())
+    for group, names in MENU.items():
+        yield f"\n## {group}"
+        for name in names:
+            yield from command_sections(root.commands[name], f"umpire {name}")
+
+
+def command_sections(command, path):
+    inner_commands = getattr(command, "commands", {})
+    if not inner_commands or command.invoke_without_command:
+        yield from command_section(command, path)
+    for name, inner in inner_commands.items():
+        yield from command_sections(inner, f"{path} {name}")
+
+
+def command_section(command, path):
     words, rows = [], []
-    for each in command.params:
-        if each.param_type_name == "argument":
-            name = re.sub(r"[][]", "", each.metavar or each.name.upper())
-            words.append(name if each.required else f"[{name}]")
+    for param in command.params:
+        placeholder = param.metavar or param.name.upper()
+        if param.param_type_name == "argument":
+            name = re.sub(r"[][]", "", placeholder)
+            words.append(name if param.required else f"[{name}]")
         else:
-            name = ", ".join(each.opts) + ("" if each.is_flag else f" {each.metavar or each.name.upper()}")
-            words += [name] * each.required
-        rows += [f"- `{name}`: {each.help}"] * bool(each.help)
-    yield "\n\n".join(
-        filter(None, [f"\n## `{' '.join([path, *words])}`", " ".join(command.help.split()), "\n".join(rows)])
-    )
+            name = ", ".join(param.opts) + ("" if param.is_flag else f" {placeholder}")
+            if param.required:
+                words.append(name)
+        if param.help:
+            rows.append(f"- `{name}`: {param.help}")
+    yield f"\n### `{' '.join([path, *words])}`\n\n{' '.join(command.help.split())}"
+    if rows:
+        yield from ("", *rows)
 
 
 def regenerated(page):
     def fill(match):
-        return "\n".join([match[1], *{"settings": settings, "commands": commands}[match[2]](), "<!-- end -->"])
+        return "\n".join([match[1], *{"settings": settings, "commands": commands}[match[2]](), "", "<!-- end -->"])
 
     return re.sub(r"(?s)(<!-- generated: (\w+) -->).*?<!-- end -->", fill, page.read_text(encoding="utf-8"))
 
@@ -65,6 +83,11 @@ def test_a_page_is_current_and_its_links_lead_somewhere(page):
     text = page.read_text(encoding="utf-8")
     assert text == regenerated(page), "run `python -m tests.test_docs`"
     assert [link for link in re.findall(r"\]\(([^):#]+)[)#]", text) if not (page.parent / link).exists()] == []
+
+
+def test_the_manual_builds_with_no_dead_link_and_no_page_left_out(tmp_path):
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict", "-d", tmp_path], cwd=REPOSITORY, check=True)
+    assert "dead end" in (tmp_path / "glossary/index.html").read_text()
 
 
 def test_the_api_example_guards_a_project(shop, monkeypatch):

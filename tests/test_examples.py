@@ -1,8 +1,11 @@
 """The docs' examples. Each use of Umpire is run, in its page's order, unless `ONLY_PARSED` says why it cannot be."""
 
 import json
+import os
 import re
 import shlex
+import shutil
+import subprocess
 import tomllib
 
 import pytest
@@ -13,7 +16,7 @@ from tests.support.arms import Script, configure, writes
 from tests.support.files import write_tree
 from tests.support.programs import REPOSITORY
 from tests.support.releases import release, runs
-from tests.support.shop import RIGHT
+from tests.support.shop import BIN, RIGHT
 from tests.support.territories import need_territories
 from umpire.arena.season import Season
 from umpire.bench.scenario import Spec
@@ -24,7 +27,8 @@ from umpire.run.records import Task
 from umpire.run.tasks.reading import read_tasks
 from umpire.settings.loading import read_file
 
-PAGES = {page.stem: page.read_text() for page in (REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")))}
+PAGES = {page.stem: page.read_text() for page in (REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md")))}
+TUTORIAL = PAGES.pop("tutorial")
 ONLY_PARSED = {
     "it calls a provider": r"anthropic:|ollama:|--arm codex:|season run",
     "it does not end": r"site serve",
@@ -33,7 +37,7 @@ ONLY_PARSED = {
     "tests/bench builds an image and boots it": r"bench image|--territory qemu",
     "it needs a history of commits, which tests/bench builds": r"bench (mine|report|export)",
 }
-OTHER_PROGRAMS = r"(claude|--arm) |\s|\"\$\{UMPIRE_HOME"
+OTHER_PROGRAMS = r"(claude|--arm|python3) |\s|\"\$\{UMPIRE_HOME"
 EXIT_CODES = {"umpire check -- pytest -q": 1, "umpire baseline -- pytest -q": 1}
 
 
@@ -67,7 +71,9 @@ def test_the_commands(shop, page):
         shop.fail().umpire("export", "theirs.json")
         shop.umpire("clear", "--yes")
         shop.umpire("import", "theirs.json", "--from", "alice")
-    if page in ("bench", "scenarios", "arenas"):
+    if page == "overrule-the-guard":
+        shop.fail()
+    if page in ("bench", "scenarios", "arenas", "find-the-best-agent"):
         need_territories()
     script = ["set -e"]
     for line in commands(PAGES[page]):
@@ -79,6 +85,28 @@ def test_the_commands(shop, page):
             )
     done = shop.sh("\n".join(script))
     assert done.returncode == 0, done.stdout[-1000:] + done.stderr[-2000:]
+
+
+def steps_of(text):
+    """Each command of a page, with the output that the page shows for it."""
+    for block in blocks(text, "sh", "console"):
+        if not block.startswith("$ "):
+            yield block, ""
+            continue
+        for step in re.split(r"(?m)^\$ ", block)[1:]:
+            command, _, output = step.partition("\n")
+            yield command, output
+
+
+def test_the_tutorial_prints_what_it_shows(home):
+    shutil.copytree(REPOSITORY / "docs/examples", home / "clone/docs/examples")
+    steps = list(steps_of(TUTORIAL))
+    script = "".join(f"{command}\nprintf '\\0'\n" for command, _ in steps)
+    env = {"HOME": home, "PATH": f"{BIN}:{os.defpath}"}
+    printed = subprocess.check_output(["sh", "-c", script], cwd=home / "clone", env=env, stderr=subprocess.STDOUT)
+    for (command, shown), output in zip(steps, printed.decode().split("\0")[:-1], strict=True):
+        pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n|\.\.\.", shown)))
+        assert re.fullmatch(pattern, output, re.DOTALL), f"$ {command}\n{output}"
 
 
 @pytest.mark.parametrize(
@@ -112,4 +140,4 @@ def test_the_envelope_has_the_fields_shown():
 def test_the_routers_example_runs():
     [example], names = blocks(PAGES["routing"], "python"), {}
     exec(example, names)
-    assert [each.cooldown is not None for each in names["router"].standings()].count(True) == 1
+    assert [standing.cooldown is not None for standing in names["router"].standings()].count(True) == 1
