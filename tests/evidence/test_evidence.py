@@ -108,7 +108,7 @@ def test_an_edit_to_an_old_release_in_the_store_stops_the_build(tmp_path):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("{", "not whole"),
+        ("{", "not valid UTF-8 JSON"),
         ("[]", "neither a Replaybook release"),
         ('{"schema_version": 2, "runs": []}', "Upgrade"),
         (json.dumps({"schema_version": 1, "version": "2", "runs": runs("p", reward=0.5)}), "runs[0].reward"),

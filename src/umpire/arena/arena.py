@@ -36,7 +36,7 @@ class Spec(SystemSpec):
 
 
 class Arena(System):
-    """Raises UmpireError, with the file and the fix, for a folder that is not whole."""
+    """Raises UmpireError, with the file and the fix, if the folder is incomplete or invalid."""
 
     spec: Spec
 
@@ -50,10 +50,10 @@ class Arena(System):
         self.shortcuts = {
             path.stem: self._text(path.relative_to(folder)) for path in sorted(folder.glob("shortcuts/*.sh"))
         }
-        by_id = {each.id: each for each in self.spec.milestones}
+        by_id = {milestone.id: milestone for milestone in self.spec.milestones}
         problems = self._problems(by_id)
         try:
-            order = TopologicalSorter({id: each.depends_on for id, each in by_id.items()}).static_order()
+            order = TopologicalSorter({id: milestone.depends_on for id, milestone in by_id.items()}).static_order()
             self.milestones = [by_id[id] for id in order if id in by_id]
         except CycleError as error:
             problems.append((("milestones",), f"there is a cycle: {' -> '.join(error.args[1][::-1])}. Break it."))
@@ -73,18 +73,20 @@ class Arena(System):
         for at, port in enumerate(self.spec.ports):
             if isinstance(port, str):
                 problems.append((("ports", at), "an arena has no variants. Give a number."))
-        for at, each in enumerate(self.spec.milestones):
-            if by_id[each.id] is not each:
-                problems.append((("milestones", at, "id"), "a later milestone has the same id. Rename one."))
-            for name in (name for name in each.depends_on if name not in by_id):
-                problems.append((("milestones", at, "depends_on"), f"`{name}` is unknown. {suggestion(name, by_id)}"))
-            if each.after and not each.depends_on:
-                problems.append((("milestones", at, "after"), "it would disturb an agent at once. Add `depends_on`."))
-            if os.path.normpath(each.verifier) not in scripts:
-                problems.append(
-                    (("milestones", at, "verifier"), "name a .py or .sh file of the arena, outside files/.")
-                )
-        for action in {"restart", "reboot"} - {each.after for each in self.spec.milestones}:
+        for at, milestone in enumerate(self.spec.milestones):
+            place = "milestones", at
+            if by_id[milestone.id] is not milestone:
+                problems.append(((*place, "id"), "a later milestone has the same id. Rename one."))
+            problems += [
+                ((*place, "depends_on"), f"`{name}` is unknown. {suggestion(name, by_id)}")
+                for name in milestone.depends_on
+                if name not in by_id
+            ]
+            if milestone.after and not milestone.depends_on:
+                problems.append(((*place, "after"), "it would interrupt the agent at once. Add `depends_on`."))
+            if os.path.normpath(milestone.verifier) not in scripts:
+                problems.append(((*place, "verifier"), "name a .py or .sh file of the arena, outside files/."))
+        for action in {"restart", "reboot"} - {milestone.after for milestone in self.spec.milestones}:
             problems.append((("milestones",), f'nothing proves durability. Give one milestone `after = "{action}"`.'))
         return problems
 
@@ -94,11 +96,12 @@ def shipped() -> list[str]:
 
 
 def find_arena(given: str, base: Path = Path()) -> Arena:
-    """A shipped name, or a path from `base`."""
+    """`given` is the name of a shipped arena, or a path relative to `base`."""
     if given in shipped():
         return Arena(SHIPPED / given)
     path = Path(os.path.realpath(base / os.path.expanduser(given.replace("\\", "/"))))
-    if (folder := path.parent if path.name == MANIFEST else path).joinpath(MANIFEST).exists():
+    folder = path.parent if path.name == MANIFEST else path
+    if (folder / MANIFEST).exists():
         return Arena(folder)
     raise UmpireError(
         f"`{given}` is neither a shipped arena nor a folder with {MANIFEST}. {suggestion(given, shipped())}"

@@ -22,8 +22,10 @@ class HeatState:
 
     @property
     def is_decided(self) -> bool:
-        if not self.is_ready or not self.attempts:
-            return self.is_ready and not self.seats
+        if not self.is_ready:
+            return False
+        if not self.attempts:
+            return not self.seats  # forfeits have left it empty
         return len(self.attempts) >= ATTEMPTS or all(seat.outcome in EVALUATED for seat in self.attempts[-1].standings)
 
     @property
@@ -53,7 +55,7 @@ class Week:
 
     @property
     def heats(self) -> list[HeatState]:
-        return [heat for each in self.rounds for heat in each.heats]
+        return [heat for round in self.rounds for heat in round.heats]
 
     @property
     def pending(self) -> list[HeatState]:
@@ -65,43 +67,46 @@ class Week:
 
     @property
     def status(self) -> Literal["running", "complete", "incomplete"]:
-        return "running" if self.pending else "complete" if self.champion else "incomplete"
+        if self.pending:
+            return "running"
+        return "complete" if self.champion else "incomplete"
 
 
 def week_of(draw: Draw, attempts: Mapping[str, Sequence[Match]]) -> Week:
     """A round begins when the one before it is decided. A place that forfeits have emptied stays empty."""
-    places: dict[str, str | None] = {each.id: each.id for each in draw.fleet}
-    rounds, is_ready = [], True
+    places: dict[str, str | None] = {player.id: player.id for player in draw.fleet}
+    rounds = []
+    is_ready = True
 
     def known(names: list[str]) -> list[str]:
-        return [entrant for name in names if (entrant := places.get(name, name))]
+        entrants = [places.get(name, name) for name in names]
+        return [entrant for entrant in entrants if entrant]
 
-    for each in draw.rounds:
+    for round in draw.rounds:
         heats = [
-            HeatState(heat.id, each.arena, known(heat.seats), attempts.get(heat.id, ()), is_ready)
-            for heat in each.heats
+            HeatState(heat.id, round.arena, known(heat.seats), attempts.get(heat.id, ()), is_ready)
+            for heat in round.heats
         ]
         places |= {f"winner:{heat.id}": heat.winner for heat in heats if heat.is_decided}
         is_ready = all(heat.is_decided for heat in heats)
-        wildcards = _wildcards(each, heats) if is_ready else {}
-        rounds.append(
-            RoundState(each.number, each.arena, heats, known(each.byes), list(filter(None, wildcards.values())))
-        )
+        wildcards = _wildcards(round, heats) if is_ready else {}
+        going_on = [entrant for entrant in wildcards.values() if entrant]
+        rounds.append(RoundState(round.number, round.arena, heats, known(round.byes), going_on))
         places |= wildcards
     return Week(draw, rounds)
 
 
 def _wildcards(round: Round, heats: list[HeatState]) -> dict[str, str | None]:
+    """The best losers, by the places that the draw keeps for them. A place is None if there are too few."""
     losers = sorted((seat for heat in heats for seat in heat.results if (seat.rank or 0) > 1), key=merit)
-    return {
-        f"wildcard:{round.number}:{at + 1}": losers[at].agent if losers[at:] else None for at in range(round.wildcards)
-    }
+    places = [f"wildcard:{round.number}:{number}" for number in range(1, round.wildcards + 1)]
+    return dict.fromkeys(places) | {place: seat.agent for place, seat in zip(places, losers, strict=False)}
 
 
 def standings(weeks: Iterable[tuple[Week, Sequence[Match]]]) -> list[dict[str, Any]]:
     """Each week comes with all its matches, interrupted ones too: whatever was spent counts as spend.
 
-    A forfeit is no loss. The evaluated rate is over every seat of every finished attempt.
+    A forfeit does not count as a loss. The evaluated rate counts every seat of every finished attempt.
     """
     rows: dict[str, dict[str, Any]] = {}
     counted = "titles wins losses forfeits durable points seats evaluated unpriced".split()
@@ -112,7 +117,7 @@ def standings(weeks: Iterable[tuple[Week, Sequence[Match]]]) -> list[dict[str, A
         for heat in week.heats:
             for seat in heat.results:
                 row = rows[seat.agent]
-                row["forfeits" if seat.rank is None else "wins" if seat.rank == 1 else "losses"] += 1
+                row[_column_for(seat)] += 1
                 row["durable"] += seat.outcome == "durable"
                 row["points"] += seat.points if seat.rank else 0
             for seat in (seat for match in heat.attempts for seat in match.seats.values()):
@@ -126,3 +131,9 @@ def standings(weeks: Iterable[tuple[Week, Sequence[Match]]]) -> list[dict[str, A
     for row in rows.values():
         row["evaluated_rate"] = round(row["evaluated"] / row["seats"], 4) if row["seats"] else None
     return sorted(rows.values(), key=lambda row: (-row["titles"], -row["wins"], -row["points"], row["entrant"]))
+
+
+def _column_for(seat: Seat) -> str:
+    if seat.rank is None:
+        return "forfeits"
+    return "wins" if seat.rank == 1 else "losses"

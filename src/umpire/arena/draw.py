@@ -19,7 +19,7 @@ class _Part(BaseModel):
 
 
 class Ground(_Part):
-    """An arena, as the draw binds it."""
+    """An arena as the draw records it, with the hash of its files."""
 
     id: Id
     source: str  # a shipped name, or a path from the draw's folder
@@ -66,28 +66,32 @@ class Draw(_Part):
 def make(
     season: str, week: str, salt: str, fleet: list[Player], rules: Rules, arenas: list[Ground], seed_sha256: str
 ) -> Draw:
-    sizes = {each.id: each.territories for each in arenas}
-    rounds = derive(season, week, salt, [each.id for each in fleet], sizes)
+    sizes = {arena.id: arena.territories for arena in arenas}
+    rounds = derive(season, week, salt, [player.id for player in fleet], sizes)
     parts = dict(zip(BOUND, (season, week, salt, fleet, rules, arenas, seed_sha256, rounds), strict=True))
     fields = Draw.model_validate(parts | {"hashes": {}}).fields()
     return Draw.model_validate(parts | {"hashes": {name: sha256(canonical(fields[name])) for name in BOUND}})
 
 
 def derive(season: str, week: str, salt: str, entrants: Sequence[str], seats: Mapping[str, int]) -> list[Round]:
-    """`seats` gives each arena's territories."""
+    """The rounds of the bracket. `seats` is the number of territories in each arena."""
 
     def shuffled(purpose: str, names: Sequence[str]) -> list[str]:
         return sorted(names, key=lambda name: sha256("\0".join(("umpire-draw-1", season, week, salt, purpose, name))))
 
-    arenas, field, rounds = shuffled("arena", list(seats)), list(entrants), []
+    arenas = shuffled("arena", list(seats))
+    field = list(entrants)
+    rounds = []
     for number in count(1):
-        arena, order = arenas[(number - 1) % len(arenas)], shuffled(f"round-{number}", field)
+        arena = arenas[(number - 1) % len(arenas)]
+        next_arena = arenas[number % len(arenas)]
+        order = shuffled(f"round-{number}", field)
         size = min(seats[arena], len(order))
         seated = len(order) // size * size
         heats = [Heat(id=f"r{number}h{at // size + 1}", seats=order[at : at + size]) for at in range(0, seated, size)]
         field = [f"winner:{heat.id}" for heat in heats] + order[seated:]
-        wanted = -len(field) % seats[arenas[number % len(arenas)]]
-        wildcards = wanted if len(field) > 1 and len(field) + wanted < len(order) else 0
+        empty_seats = -len(field) % seats[next_arena]
+        wildcards = empty_seats if len(field) > 1 and len(field) + empty_seats < len(order) else 0
         rounds.append(Round(number=number, arena=arena, heats=heats, byes=order[seated:], wildcards=wildcards))
         if len(field) == 1:
             break

@@ -1,4 +1,4 @@
-"""Turns a log of Agents of Empires into our events. Who was to blame goes by the evidence, not by its `source`."""
+"""Turns a log of Agents of Empires into our events. We assign blame from the details, not from `source`."""
 
 from __future__ import annotations
 
@@ -31,8 +31,9 @@ def is_theirs(first: Line) -> bool:
 
 
 def translate(lines: list[tuple[int, Line]], name: str) -> list[tuple[int, e.Event]]:
-    """They collect the agents' results after the freeze, whenever those ended. So a failure moves to before it."""
-    reader, events = _Reader(), list[tuple[int, e.Event]]()
+    """The events, each with the number of the line that it came from."""
+    reader = _Reader()
+    events: list[tuple[int, e.Event]] = []
     for number, line in lines:
         try:
             events += [(number, event) for event in reader.read(line)]
@@ -40,17 +41,25 @@ def translate(lines: list[tuple[int, Line]], name: str) -> list[tuple[int, e.Eve
             raise Unreadable(number, f"this `{line['kind']}` lacks a field, or has a wrong one") from None
     if not reader.seats:
         raise Unreadable(lines[-1][0], "no territory was registered")
-    end = next((at for at, (_, each) in enumerate(events) if isinstance(each, e.Durable | e.Frozen)), len(events))
-    late, at_ms = events[end:], events[end][1].at_ms if events[end:] else 0
-    failures = [(n, each.model_copy(update={"at_ms": at_ms})) for n, each in late if _is_failure(each)]
     start = e.MatchStarted(
         arena=flatten(redact(name), 200) or PUBLISHER,
         milestones=list(reader.goals.values()),
         seats=list(reader.seats.values()),
         publisher=PUBLISHER,
     )
-    ending = [(lines[-1][0], e.MatchEnded())] * bool(late)
-    return [(1, start), *events[:end], *failures, *(each for each in late if not _is_failure(each[1])), *ending]
+    return [(1, start), *_with_failures_before_the_freeze(events, last_line=lines[-1][0])]
+
+
+def _with_failures_before_the_freeze(events: list[tuple[int, e.Event]], last_line: int) -> list[tuple[int, e.Event]]:
+    """Agents of Empires logs every agent's result after the freeze, even that of an agent that failed earlier."""
+    freeze = next((at for at, (_, event) in enumerate(events) if isinstance(event, e.Durable | e.Frozen)), None)
+    if freeze is None:
+        return events
+    frozen_at = {"at_ms": events[freeze][1].at_ms}
+    late = events[freeze:]
+    failures = [(number, event.model_copy(update=frozen_at)) for number, event in late if _is_failure(event)]
+    others = [(number, event) for number, event in late if not _is_failure(event)]
+    return [*events[:freeze], *failures, *others, (last_line, e.MatchEnded())]
 
 
 def _is_failure(event: e.Event) -> bool:
@@ -72,8 +81,10 @@ class _Reader:
         agent = line.get("agent") or (self.seats[territory].agent if territory in self.seats else "")
         at = {"at_ms": line["elapsed_ms"], "agent": agent}
         detail = flatten(redact(str(line.get("detail") or line.get("reason") or "")), 300)
-        if kind.startswith("milestone_") and ((id := line["milestone"]) not in self.goals or "points" in line):
-            self.goals[id] = e.Goal(id=id, points=line["points"] if kind == "milestone_passed" else 0)
+        if kind.startswith("milestone_"):
+            id = line["milestone"]
+            if id not in self.goals or "points" in line:
+                self.goals[id] = e.Goal(id=id, points=line["points"] if kind == "milestone_passed" else 0)
         match kind:
             case "milestone_passed":
                 self._details.pop(agent, None)
@@ -101,21 +112,25 @@ class _Reader:
         return []
 
     def _charge(self, line: Line, at: Line) -> e.Spent:
-        """Their charges add up. A cost is unknown until one is given."""
-        micro, before = line.get("cost_microusd"), self._spent.get(at["agent"], e.Spent(**at))
-        more = {name: line.get(name) for name in ("input_tokens", "output_tokens")} | {
-            "cost_usd": micro and micro / 1e6
+        """Adds one charge to the agent's totals. The cost is unknown until a charge gives one."""
+        before = self._spent.get(at["agent"], e.Spent(**at))
+        microdollars = line.get("cost_microusd")
+        more = {
+            "input_tokens": line.get("input_tokens"),
+            "output_tokens": line.get("output_tokens"),
+            "cost_usd": microdollars and microdollars / 1e6,
         }
         totals = {
-            name: getattr(before, name) if each is None else each + (getattr(before, name) or 0)
-            for name, each in more.items()
+            name: getattr(before, name) if amount is None else amount + (getattr(before, name) or 0)
+            for name, amount in more.items()
         }
         self._spent[at["agent"]] = e.Spent(**at, **totals)
         return self._spent[at["agent"]]
 
 
 def _ending(source: object, detail: str, at: Line) -> e.Event:
-    code = int(found[1]) if (found := _EXIT.search(detail)) else None
+    found = _EXIT.search(detail)
+    code = int(found[1]) if found else None
     typed = classify_message(detail, now=0, phrases=phrases()) if code is None else None
     if code == 0:
         return e.Finished(**at)

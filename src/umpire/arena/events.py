@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 
+from umpire.evidence.records import Record
 from umpire.evidence.trial import Amount, Count, Name
 from umpire.failures.kinds import Kind, Owner
 
 Text = Annotated[str, Field(max_length=2000)]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Goal(_Record):
+class Goal(Record):
     """A milestone, as the log knows it."""
 
     id: Name
@@ -24,7 +21,7 @@ class Goal(_Record):
     points: Count
 
 
-class Entrant(_Record):
+class Entrant(Record):
     agent: Name
     harness: Name | None = None
     provider: Name | None = None
@@ -32,7 +29,7 @@ class Entrant(_Record):
     reasoning: Name | None = None
 
 
-class Occasion(_Record):
+class Occasion(Record):
     """The place of a match in a season."""
 
     draw_sha256: Name
@@ -40,7 +37,7 @@ class Occasion(_Record):
     attempt: Count
 
 
-class _Event(_Record):
+class _Event(Record):
     at_ms: Count = 0  # since the seats started
 
 
@@ -71,7 +68,7 @@ class MilestonePassed(_SeatEvent):
 
 
 class MilestoneFailed(_SeatEvent):
-    """It is logged when its reason changes. One that had passed is lost."""
+    """A milestone does not hold, and the seat loses it if it had passed. It is logged again if the reason changes."""
 
     kind: Literal["milestone_failed"] = "milestone_failed"
     milestone: Name
@@ -89,7 +86,7 @@ class RefereeActed(_SeatEvent):
 
 
 class Interrupted(_SeatEvent):
-    """By the referee's reboot. It is no failure, and the agent is started again."""
+    """The referee's reboot stopped the agent. This is not a failure, and the agent is started again."""
 
     kind: Literal["agent_interrupted"] = "agent_interrupted"
 
@@ -130,13 +127,13 @@ class Finished(_SeatEvent):
 
 
 class Stopped(_SeatEvent):
-    """It was still working when the race, or the drain after it, was over."""
+    """The agent was still working when the race, or the drain after it, was over."""
 
     kind: Literal["agent_stopped"] = "agent_stopped"
 
 
 class Killed(_SeatEvent):
-    """By the controller, for any reason but the end of the race."""
+    """The controller ended the agent, for a reason other than the end of the race."""
 
     kind: Literal["agent_killed"] = "agent_killed"
     detail: Text = ""
@@ -147,7 +144,7 @@ class Durable(_SeatEvent):
 
 
 class Frozen(_Event):
-    """With no durable seat: the deadline came, or every agent had ended."""
+    """Scoring ended with no durable seat: the deadline came, or every agent had ended."""
 
     kind: Literal["match_frozen"] = "match_frozen"
     reason: Literal["deadline", "settled"]

@@ -38,14 +38,25 @@ class Lane:
     def __init__(
         self, name: str, seat: Seat, delay_s: float, territory: Territory, state: Path, course: Course
     ) -> None:
-        self.name, self.territory, self._seat, self._delay_s = name, territory, seat, delay_s
-        self._state, self._course, self._log = state, course, course.log
-        self.halt, self.has_ended = threading.Event(), threading.Event()
+        self.name = name
+        self.territory = territory
+        self.halt = threading.Event()
+        self.has_ended = threading.Event()
         self.work: Work | None = None
-        self._held, self._said, self._spent = set[str](), dict[str, str](), e.Spent(agent=name)
-        self._rebooting, self._respite_ends, self._is_killed = threading.Lock(), 0.0, False
         self.visitors: Visitors | None = None
-        self._lost = 0  # as it was last logged
+        self._seat = seat
+        self._delay_s = delay_s
+        self._state = state
+        self._course = course
+        self._log = course.log
+        self._rebooting = threading.Lock()
+        self._respite_ends = 0.0
+        self._is_killed = False
+        # What has been logged so far, so that only changes are logged.
+        self._held: set[str] = set()
+        self._said: dict[str, str] = {}  # why each milestone fails
+        self._spent = e.Spent(agent=name)
+        self._lost = 0
         if script := course.arena.spec.traffic:
             self.visitors = Visitors(territory, course.arena.folder / script, state, course.verifier_env)
 
@@ -59,7 +70,8 @@ class Lane:
 
     def play(self) -> None:
         try:
-            if not (self._delay_s and self._course.frozen.wait(self._delay_s)):
+            froze_while_waiting = self._delay_s and self._course.frozen.wait(self._delay_s)
+            if not froze_while_waiting:
                 self.work = self._seat.play(
                     self.territory,
                     self._course.task,
@@ -75,7 +87,7 @@ class Lane:
             self.has_ended.set()
 
     def referee(self) -> bool:
-        """Returns whether the deployment is durable. An agent that has ended is looked at again, from the start."""
+        """Verifies while the agent works, and again once it has ended. Returns whether the deployment is durable."""
         try:
             while not (self._course.frozen.is_set() or self.has_ended.is_set()):
                 if self._sweep(is_last=False):
@@ -122,11 +134,15 @@ class Lane:
             self._log(e.Traffic(agent=self.name, sent=self.visitors.sent, lost=self._lost))
 
     def log_outage(self, *, is_deadline: bool) -> None:
-        """For an agent that is still at work as the match freezes: is it only waiting for its provider?"""
-        if (witness := self._seat.witness) and not self.has_ended.is_set():
-            failure = witness.trouble(asides=False) or (witness.stall() if is_deadline else None)
-            if failure and failure.kind.counts_as == "unavailable":
-                self._log_ending(failure)
+        """Logs an outage if the agent is only waiting for its provider when the match freezes."""
+        witness = self._seat.witness
+        if not witness or self.has_ended.is_set():
+            return
+        failure = witness.trouble(asides=False)
+        if not failure and is_deadline:
+            failure = witness.stall()
+        if failure and failure.kind.counts_as == "unavailable":
+            self._log_ending(failure)
 
     def _log_ending(self, failure: Failure | None) -> None:
         if self._is_killed:
@@ -143,7 +159,7 @@ class Lane:
             )
 
     def _await_verdict(self) -> None:
-        """An agent that came back at once could start by hand what should have started by itself."""
+        """Holds the agent back after a reboot, or it could start by hand what should have started by itself."""
         self._log(e.Interrupted(agent=self.name))
         with self._rebooting:
             if self._course.frozen.is_set():
@@ -153,7 +169,8 @@ class Lane:
 
     def _sweep(self, *, is_last: bool) -> bool:
         """Points, once won, are kept. But a deployment is durable only if every milestone holds in one sweep."""
-        holding, may_disturb = set[str](), is_last or time.monotonic() >= self._respite_ends
+        holding: set[str] = set()
+        may_disturb = is_last or time.monotonic() >= self._respite_ends
         for milestone in self._course.arena.milestones:
             if not holding.issuperset(milestone.depends_on) or (milestone.after and not may_disturb):
                 continue
@@ -196,14 +213,23 @@ class Lane:
             env=self._course.verifier_env,
             stop=self._course.frozen,
         )
-        if not finding:
-            self._said.pop(milestone.id, None)
-        if not finding and milestone.id not in self._held:
+        if finding:
+            self._log_failure(milestone, finding.message)
+        else:
+            self._log_pass(milestone)
+        return not finding
+
+    def _log_pass(self, milestone: Milestone) -> None:
+        self._said.pop(milestone.id, None)
+        if milestone.id not in self._held:
             self._held.add(milestone.id)
             self._log(e.MilestonePassed(agent=self.name, milestone=milestone.id))
-        elif finding and self._said.get(milestone.id) != finding.message:
-            self._said[milestone.id] = finding.message
-            lapse = e.Progress(agent=self.name, detail=f"{milestone.id} no longer holds: {finding.message}")
-            failed = e.MilestoneFailed(agent=self.name, milestone=milestone.id, detail=finding.message)
-            self._log(lapse if milestone.id in self._held else failed)
-        return not finding
+
+    def _log_failure(self, milestone: Milestone, reason: str) -> None:
+        if self._said.get(milestone.id) == reason:
+            return
+        self._said[milestone.id] = reason
+        if milestone.id in self._held:  # its points are kept
+            self._log(e.Progress(agent=self.name, detail=f"{milestone.id} no longer holds: {reason}"))
+        else:
+            self._log(e.MilestoneFailed(agent=self.name, milestone=milestone.id, detail=reason))

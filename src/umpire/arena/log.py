@@ -36,16 +36,19 @@ def sha256(text: str) -> str:
 
 
 def transcript_hash(path: Path) -> str:
-    """It does not depend on the line endings."""
-    return hashlib.sha256((read_bytes(os.fspath(path), MAX_BYTES) or b"").replace(b"\r", b"")).hexdigest()
+    """The SHA-256 of a transcript, whatever its line endings."""
+    data = read_bytes(os.fspath(path), MAX_BYTES) or b""
+    return hashlib.sha256(data.replace(b"\r", b"")).hexdigest()
 
 
 def parse(text: str) -> Any:
     """JSON that repeats a key is refused, as a person would read the first value and a program the last."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(fields := dict(pairs)) < len(pairs):
-            raise ValueError(f"`{Counter(key for key, _ in pairs).most_common(1)[0][0]}` is given twice")
+        fields = dict(pairs)
+        if len(fields) < len(pairs):
+            [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
+            raise ValueError(f"`{repeated}` is given twice")
         return fields
 
     return json.loads(text, object_pairs_hook=unique)
@@ -56,8 +59,10 @@ class Writer:
 
     def __init__(self, path: Path, watch: Callable[[Event, Match], None]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._file, self._watch = path.open("x", encoding="ascii"), watch
-        self._lock, self._seal = threading.RLock(), ""
+        self._file = path.open("x", encoding="ascii")
+        self._watch = watch
+        self._lock = threading.RLock()
+        self._seal = ""
         self.match: Match | None = None
 
     def append(self, event: Event) -> None:
@@ -85,35 +90,42 @@ class Log:
 
 
 def read(path: Path) -> Log:
-    """Ours, or Agents of Empires'. A last line that a crash tore is left out."""
+    """Reads a log of Umpire's or of Agents of Empires'. A last line that a crash cut short is left out."""
     if path.is_dir():
         raise UmpireError(f"{path} is a folder. Name a match's log, which ends in .jsonl.")
-    if (data := read_bytes(os.fspath(path), MAX_BYTES)) is None:
+    data = read_bytes(os.fspath(path), MAX_BYTES)
+    if data is None:
         raise UmpireError(f"{path} does not exist. Name a match's log.")
-    lines, events, match, seal, number = _lines(path, decode(data)), list[Event](), None, "", 0
+    text = decode(data)
+    lines = _lines(path, text)
+    match = None
+    seal = ""
+    number = 0  # of the line to blame for an error
     try:
         if empires.is_theirs(lines[0][1]):
-            numbered, seal = empires.translate(lines, path.stem), sha256(decode(data))
+            numbered = empires.translate(lines, path.stem)
+            seal = sha256(text)
         else:
             numbered = []
             for number, line in lines:
-                if line.pop("seal", None) != (seal := _seal(seal, line)):
+                given_seal = line.pop("seal", None)
+                seal = _seal(seal, line)
+                if given_seal != seal:
                     raise Inconsistent("it has been changed, or a line before it has been taken out")
                 numbered.append((number, EVENTS.validate_python(line)))
         for number, event in numbered:  # noqa: B007
             match = step(match, event)
-            events.append(event)
     except empires.Unreadable as error:
         raise UmpireError(f"{path}:{error.line}: {flatten(str(error), 200)}. Restore the log.") from None
     except ValueError as error:
         cause = "it is not an event" if isinstance(error, ValidationError) else flatten(str(error), 200)
         raise UmpireError(f"{path}:{number}: {cause}. Restore the log.") from None
     assert match
-    return Log(events, match, seal)
+    return Log([event for _, event in numbered], match, seal)
 
 
 def set_aside_unless_decided(path: Path) -> Path | None:
-    """A match that was cut off makes way for another, with its transcripts. Returns where the log now is."""
+    """Renames the log and transcripts of a match that was cut off, to free the name. Returns where the log is."""
     if b"\n" not in path.read_bytes():  # it was killed before its first line
         path.unlink()
         return None
@@ -127,28 +139,26 @@ def set_aside_unless_decided(path: Path) -> Path | None:
 
 
 def _lines(path: Path, text: str) -> list[tuple[int, dict[str, Any]]]:
-    found, texts = list[tuple[int, dict[str, Any]]](), text.split("\n")
-    for number, each in enumerate(texts, 1):
-        if not each.strip():
+    """Each event's JSON, with the number of its line."""
+    found: list[tuple[int, dict[str, Any]]] = []
+    rows = text.split("\n")
+    for number, row in enumerate(rows, 1):
+        if not row.strip():
             continue
         try:
-            line = json.loads(each)
+            line = json.loads(row)
             if isinstance(line, dict) and "seal" in line:  # Agents of Empires' logs do repeat keys
-                line = parse(each)
+                line = parse(row)
         except (ValueError, RecursionError):
-            if number == len(texts) and found and found[-1][1]["kind"] != "match_ended":
-                break
+            if number == len(rows) and found and found[-1][1]["kind"] != "match_ended":
+                break  # a crash cut the last line short
             line = None
-        if (
-            isinstance(line, dict)
-            and type(version := line.get("schema_version")) is int
-            and type(line.get("kind")) is str
-        ):
-            if version > VERSION:
-                raise UmpireError(f"{path} has format {version}, and this Umpire reads format {VERSION}. Upgrade it.")
-            found.append((number, line))
-        else:
-            raise UmpireError(f"{path}:{number} is not an event of a match. Name a log that is whole.")
+        version = line.get("schema_version") if isinstance(line, dict) else None
+        if type(version) is not int or type(line.get("kind")) is not str:
+            raise UmpireError(f"{path}:{number} is not an event of a match. Name an undamaged log.")
+        if version > VERSION:
+            raise UmpireError(f"{path} has format {version}, and this Umpire reads format {VERSION}. Upgrade it.")
+        found.append((number, line))
     if not found:
         raise UmpireError(f"{path} is empty. Name a match's log.")
     return found

@@ -12,4 +12,5 @@ def value(prefix: str) -> str:
     """The next test value. Every seat of a match gets the same ones, and they do not give the secret seed away."""
     state["values"] = state.get("values", 0) + 1
     message = f"{os.environ['UMPIRE_MATCH']} {state['values']}"
-    return f"{prefix}-{hmac.digest(os.environ['UMPIRE_SCENARIO_SEED'].encode(), message.encode(), 'sha256').hex()[:12]}"
+    digest = hmac.digest(os.environ["UMPIRE_SCENARIO_SEED"].encode(), message.encode(), "sha256")
+    return f"{prefix}-{digest.hex()[:12]}"

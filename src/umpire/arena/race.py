@@ -67,7 +67,7 @@ def race(
     stop: threading.Event | None = None,
 ) -> Match:
     """Writes the log, and each seat's transcript beside it. An interrupt, or `stop`, ends the log and is raised."""
-    seats = [Seat(each.entrant) for each in fixture.contenders]
+    seats = [Seat(contender.entrant) for contender in fixture.contenders]
     with ExitStack() as stack:
         controller = _Controller(arena, fixture, stop or threading.Event())
         for contender, seat in zip(fixture.contenders, seats, strict=True):
@@ -80,9 +80,12 @@ def race(
 
 class _Controller:
     def __init__(self, arena: Arena, fixture: Fixture, stop: threading.Event) -> None:
-        self._arena, self._fixture, self._stop = arena, fixture, stop
+        self._arena = arena
+        self._fixture = fixture
+        self._stop = stop
         self._deadline_s = fixture.rules.deadline_s or arena.spec.deadline_s
-        occasion, oracle = fixture.occasion, arena.folder / "oracle"
+        occasion = fixture.occasion
+        oracle = arena.folder / "oracle"
         task = Task(
             f"{arena.contract}\n\n{_TERMS}",
             self._deadline_s + fixture.rules.drain_s,
@@ -95,7 +98,8 @@ class _Controller:
         env["UMPIRE_MATCH"] = f"{occasion.heat}-{occasion.attempt}" if occasion else "match"
         self.course = Course(arena, task, env, self._log, threading.Event())
         self.lanes: list[Lane] = []
-        self._lock, self._started = threading.RLock(), 0.0
+        self._lock = threading.RLock()
+        self._started = 0.0
 
     def run(self, path: Path, watch: Watch) -> Match:
         with ThreadPoolExecutor(2 * len(self.lanes)) as pool:
@@ -130,12 +134,13 @@ class _Controller:
         while not self.course.frozen.wait(0.05):
             if self._stop.is_set():
                 raise Interrupted
-            for each in (each for each in threads if each.done()):
-                each.result()
+            for thread in threads:
+                if thread.done():
+                    thread.result()  # raises what the thread raised
             with self._lock:
                 for lane in self.lanes:
                     lane.log_spend()
-            if all(each.done() for each in threads):
+            if all(thread.done() for thread in threads):
                 self._log(e.Frozen(reason="settled"))
             elif time.monotonic() - self._started >= self._deadline_s:
                 self._log(e.Frozen(reason="deadline"))
@@ -168,7 +173,7 @@ class _Controller:
         return ""
 
     def _begin_traffic(self, lane: Lane) -> str:
-        """Only once every territory is built, since building them may starve the host."""
+        """Called once every territory is built, since building them may starve the host."""
         try:
             if lane.visitors:
                 lane.visitors.start()
@@ -180,18 +185,19 @@ class _Controller:
         while wait(futures, 0.05).not_done:
             if self._stop.is_set():
                 raise Interrupted
-        return [each.result() for each in futures]
+        return [future.result() for future in futures]
 
     def _log(self, event: e.Event) -> None:
-        """Just before the event that freezes the match go the last facts that may count."""
+        """Before the event that freezes the match, it logs each seat's latest spend, traffic and outage."""
         with self._lock:
             is_freezing = isinstance(event, e.Durable | e.Frozen)
             if is_freezing and self.course.frozen.is_set():
                 return
-            for lane in self.lanes if is_freezing else ():
-                lane.log_spend()
-                lane.log_traffic()
-                lane.log_outage(is_deadline=isinstance(event, e.Frozen))
+            if is_freezing:
+                for lane in self.lanes:
+                    lane.log_spend()
+                    lane.log_traffic()
+                    lane.log_outage(is_deadline=isinstance(event, e.Frozen))
             changes: dict[str, object] = {"at_ms": round((time.monotonic() - self._started) * 1000)}
             if detail := getattr(event, "detail", ""):
                 changes["detail"] = flatten(redact(seeds.scrub(detail, self._fixture.seed)), 500)
@@ -201,16 +207,20 @@ class _Controller:
 
     def _opening(self) -> e.MatchStarted:
         arena = self._arena
+        described = {"harness", "provider", "model", "reasoning"}
         seats = [
-            e.Entrant(agent=each.name, **each.entrant.model_dump(include={"harness", "provider", "model", "reasoning"}))
-            for each in self._fixture.contenders
+            e.Entrant(agent=contender.name, **contender.entrant.model_dump(include=described))
+            for contender in self._fixture.contenders
         ]
         return e.MatchStarted(
             arena=arena.name,
             title=arena.spec.title,
             arena_sha256=arena.sha256,
             started_at=round(time.time(), 3),
-            milestones=[e.Goal(id=each.id, title=each.title, points=each.points) for each in arena.milestones],
+            milestones=[
+                e.Goal(id=milestone.id, title=milestone.title, points=milestone.points)
+                for milestone in arena.milestones
+            ],
             seats=seats,
             occasion=self._fixture.occasion,
             image=self._fixture.backend.image,

@@ -1,4 +1,4 @@
-"""The one reading of a match's events. The live view, replay, seasons and the site all go through `step`."""
+"""Folds a match's events into its state. The live view, replay, seasons and the site all go through `step`."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Seat:
 
     @property
     def is_unpriced(self) -> bool:
-        """It spent something, at an unknown cost."""
+        """Whether it used tokens at an unknown cost."""
         return self.cost_usd is None and bool(self.spent and self.spent.output_tokens)
 
     def fields(self) -> dict[str, Any]:
@@ -86,14 +86,15 @@ class Match:
 
 
 def play(events: Iterable[e.Event]) -> Match:
-    if (match := reduce(step, events, None)) is None:
+    match = reduce(step, events, None)
+    if match is None:
         raise Inconsistent("there is no event")
     return match
 
 
 def step(match: Match | None, event: e.Event) -> Match:
     if isinstance(event, e.MatchStarted) and match is None:
-        seats = {each.agent: Seat(each) for each in event.seats}
+        seats = {entrant.agent: Seat(entrant) for entrant in event.seats}
         if len(seats) < len(event.seats):
             raise Inconsistent("two seats have one name")
         return Match(event, seats)
@@ -107,25 +108,33 @@ def step(match: Match | None, event: e.Event) -> Match:
     if event.agent not in match.seats:
         raise Inconsistent(f"no seat is called {event.agent}")
     seat = match.seats[event.agent]
-    seat = seat if seat.trouble or not describe(event) else replace(seat, doing=describe(event, match))
-    seat = replace(seat, spent=event) if isinstance(event, e.Spent) else seat
-    match = replace(match, seats=match.seats | {event.agent: seat if match.frozen else _score(seat, event, match)})
-    return _freeze(match, "durable", event.agent) if isinstance(event, e.Durable) and not match.frozen else match
+    if describe(event) and not seat.trouble:
+        seat = replace(seat, doing=describe(event, match))
+    if isinstance(event, e.Spent):
+        seat = replace(seat, spent=event)
+    if not match.frozen:
+        seat = _score(seat, event, match)
+    match = replace(match, seats=match.seats | {event.agent: seat})
+    if isinstance(event, e.Durable) and not match.frozen:
+        return _freeze(match, "durable", event.agent)
+    return match
 
 
 def merit(seat: Seat) -> tuple[bool, int, float, float]:
-    """The lowest is the best: durable, then points, then time, then cost. An unknown cost is not a low one."""
-    time, cost = (inf if each is None else each for each in (seat.reached_ms, seat.cost_usd))
+    """A sort key that puts the best first: durable, then points, time and cost. An unknown cost sorts last."""
+    time, cost = (inf if figure is None else figure for figure in (seat.reached_ms, seat.cost_usd))
     return seat.outcome != "durable", -seat.points, time, cost
 
 
 def describe(event: e.Event, match: Match | None = None) -> str:
     """`match` is as it stood at that event."""
     match event:
+        case e.MilestonePassed() if match and match.frozen:
+            return f"passed {event.milestone}, too late to count"
         case e.MilestonePassed():
-            return f"passed {event.milestone}" + ", too late to count" * bool(match and match.frozen)
+            return f"passed {event.milestone}"
         case e.MilestoneFailed():
-            return f"{event.milestone} does not hold" + f": {event.detail}" * bool(event.detail)
+            return _with_detail(f"{event.milestone} does not hold", event.detail)
         case e.Progress():
             return event.detail
         case e.RefereeActed():
@@ -133,12 +142,16 @@ def describe(event: e.Event, match: Match | None = None) -> str:
         case e.Finished(blame=""):
             return "finished"
         case e.Finished():
-            return ": ".join(filter(None, [event.failure or f"{event.blame} failure", event.detail]))
+            return _with_detail(str(event.failure or f"{event.blame} failure"), event.detail)
         case e.Killed():
             return f"killed by the controller: {event.detail}"
         case e.Frozen():
             return "the deadline has come" if event.reason == "deadline" else "every agent has ended"
     return _PLAIN.get(event.kind, "")
+
+
+def _with_detail(text: str, detail: str) -> str:
+    return f"{text}: {detail}" if detail else text
 
 
 _PLAIN = {
@@ -160,7 +173,7 @@ def _score(seat: Seat, event: e.SeatEvent, match: Match) -> Seat:
         )
     if not isinstance(event, e.MilestonePassed | e.MilestoneFailed):
         return seat
-    points = {each.id: each.points for each in match.start.milestones}
+    points = {goal.id: goal.points for goal in match.start.milestones}
     if event.milestone not in points:
         raise Inconsistent(f"no milestone is called {event.milestone}")
     passed = seat.passed | {event.milestone: seat.passed.get(event.milestone, event.at_ms)}
@@ -170,7 +183,7 @@ def _score(seat: Seat, event: e.SeatEvent, match: Match) -> Seat:
 
 
 def _freeze(match: Match, reason: Literal["durable", "deadline", "settled"], durable: str | None = None) -> Match:
-    """Seats that are level in everything keep their order."""
+    """Gives each seat its outcome and rank. Seats that tie in everything keep their order."""
 
     def outcome(seat: Seat) -> Outcome:
         if seat.agent == durable:

@@ -30,7 +30,8 @@ class Workers:
     """Raises UmpireError if a worker could not play these arenas with these contenders."""
 
     def __init__(self, client: Any, arenas: list[Arena], contenders: list[Contender], backend: Backend) -> None:
-        self._client, self.size = client, sum(client.nthreads().values())
+        self._client = client
+        self.size = sum(client.nthreads().values())
         cluster.check_workers(client, _problem, list(map(_pack, arenas)), contenders, backend)
 
     def play(self, arena: Arena, fixture: Fixture, log: Path, stop: threading.Event) -> None:
@@ -49,10 +50,10 @@ class Workers:
                 raise cluster.WorkerLost from None
             if isinstance(error, UmpireError | cluster.WorkerLost | KeyboardInterrupt):
                 raise
-            raise cluster.lost(error, "Run the same command again to go on.") from None
+            raise cluster.lost(error, cluster.RUN_AGAIN) from None
         finally:
             task.cancel()
-        for name in sorted(files, key=lambda name: name == log.name):
+        for name in sorted(files, key=lambda name: name == log.name):  # the log goes last
             write_atomically(str(log.with_name(name)), files[name], 0o644, durable=True)
 
     def _log_the_spend(self, claim: str, log: Path) -> None:
@@ -70,14 +71,20 @@ def _pack(arena: Arena) -> Packed:
 
 
 def _unpack(packed: Packed, scratch: Scratch) -> Arena:
-    trees.unpack(packed[1], folder := scratch.path / "arenas" / packed[0])
+    name, files = packed
+    folder = scratch.path / "arenas" / name
+    trees.unpack(files, folder)
     return Arena(folder)
 
 
 def _problem(arenas: list[Packed], contenders: list[Contender], backend: Backend) -> str:
     with Scratch("arena") as scratch:
         try:
-            check_machine([_unpack(each, scratch) for each in arenas], [each.entrant for each in contenders], backend)
+            check_machine(
+                [_unpack(packed, scratch) for packed in arenas],
+                [contender.entrant for contender in contenders],
+                backend,
+            )
         except UmpireError as error:
             return str(error)
     return ""
@@ -97,4 +104,4 @@ def _play(packed: Packed, fixture: Fixture, name: str, claim: str) -> dict[str, 
             race(_unpack(packed, scratch), fixture, scratch.path / "logs" / name, report_the_spend, cluster.Unwanted())
         except KeyboardInterrupt:
             return {}
-        return {each.name: each.read_bytes() for each in (scratch.path / "logs").iterdir()}
+        return {file.name: file.read_bytes() for file in (scratch.path / "logs").iterdir()}

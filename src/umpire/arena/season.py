@@ -67,17 +67,18 @@ class Player(Table):
         if not is_control and not (self.provider and self.model):
             raise refusal("every entrant must name its `provider` and its `model`. Add them.")
         if self.delay_s is not None and self.harness != CONTROLS[0]:
-            raise refusal("only an oracle can be slowed. Remove this key.", "delay_s")
+            raise refusal("only `oracle` can start late. Remove this key.", "delay_s")
         return self
 
     @property
     def arm(self) -> str:
-        """As `umpire bench run` would take it."""
-        head = ":".join(filter(None, (self.harness, self.provider, self.model)))
-        options = {key: getattr(self, key) for key in _OPTIONS if getattr(self, key) is not None}
-        return head + "".join(
-            f",{key}={value:f}" if type(value) is float else f",{key}={value}" for key, value in options.items()
-        )
+        """The arm's name, as `umpire bench run` takes it."""
+        words = [":".join(part for part in (self.harness, self.provider, self.model) if part)]
+        for key in _OPTIONS:
+            value = getattr(self, key)
+            if value is not None:
+                words.append(f"{key}={value:f}" if type(value) is float else f"{key}={value}")
+        return ",".join(words)
 
 
 class Rules(Table):
@@ -96,7 +97,8 @@ class Season(Table):
     @field_validator("fleet")
     @classmethod
     def _can_race(cls, fleet: list[Player]) -> list[Player]:
-        if len(ids := [each.id for each in fleet]) < 2:
+        ids = [player.id for player in fleet]
+        if len(ids) < 2:
             raise refusal("a season needs two entrants or more. Add another `[[fleet]]` table.")
         if twice := next((id for id in ids if ids.count(id) > 1), None):
             raise refusal(f"two entrants are called `{twice}`. Rename one.")

@@ -29,7 +29,7 @@ def keep(draw: Draw, seed: str) -> None:
 
 
 def check_origin(draw: Draw, folder: Path) -> None:
-    """On the machine that made it, even a draw that was rewritten with all its hashes is found out."""
+    """On the machine that made a draw, this detects a change to it even if all its hashes were rewritten too."""
     if _record(draw).get("draw_sha256", draw.sha256) != draw.sha256:
         raise Tampered(f"{folder / DRAW} is not the draw that was made here with this seed.")
 
@@ -56,7 +56,7 @@ def _record(draw: Draw) -> dict[str, str]:
 
 
 def scrub(text: str, seed: str) -> str:
-    """A verifier's message may quote the seed, or be cut off in the middle of it."""
+    """Redacts the seed and any piece of it: a verifier's message may quote it, and may be cut short."""
     return re.sub(r"[0-9a-f]{8,}", lambda found: REDACTED if _overlaps(found[0], seed) else found[0], text)
 
 

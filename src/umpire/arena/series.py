@@ -59,11 +59,11 @@ class Standing:
     durable: int
     points: int
     median_durable_s: float | None
-    cost_usd: float | None  # None if that of any round is unknown
+    cost_usd: float | None  # None if the cost of any round is unknown
 
 
 def seating(contenders: Sequence[T], number: int) -> list[T]:
-    """For a round, counted from 1."""
+    """The order of the seats in round `number`, counted from 1."""
     first = (number - 1) % len(contenders)
     return [*contenders[first:], *contenders[:first]]
 
@@ -77,14 +77,16 @@ def play_series(
         _agree_on(Terms.of(arena, fixture), folder)
         for number in range(1, rounds + 1):
             path = folder / f"round-{number}.jsonl"
-            if not (path.exists() and log.set_aside_unless_decided(path) == path):
-                play(replace(fixture, contenders=seating(fixture.contenders, number), seed=seeds.new_seed()), path)
+            is_decided = path.exists() and log.set_aside_unless_decided(path) == path
+            if not is_decided:
+                seated = seating(fixture.contenders, number)
+                play(replace(fixture, contenders=seated, seed=seeds.new_seed()), path)
         paths = sorted(folder.glob("round-*.jsonl"), key=lambda path: (len(path.name), path.name))
         return {path: log.read(path).match for path in paths}
 
 
 def image_of(folder: Path) -> str | None:
-    """The one that a series in virtual machines began with."""
+    """The image that a series in virtual machines began with."""
     return _read_terms(folder).image if (folder / SERIES).exists() else None
 
 
@@ -129,4 +131,4 @@ def _read_terms(folder: Path) -> Terms:
     try:
         return Terms.model_validate_json(file.read_bytes())
     except ValueError:
-        raise UmpireError(f"{file} is damaged, or of a newer Umpire. Restore it, or name a new folder.") from None
+        raise UmpireError(f"{file} is damaged, or from a newer Umpire. Restore it, or name a new folder.") from None

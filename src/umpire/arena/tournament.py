@@ -16,8 +16,19 @@ from umpire.arena.bracket import HeatState
 from umpire.arena.draw import Draw, Ground
 from umpire.arena.race import Contender, Fixture
 from umpire.arena.season import Season, iso_week
-from umpire.arena.week import DRAW, LOGS, WEEK, Played, Tampered, log_name, playing_order, read_week, write_json
-from umpire.bench.cluster import WorkerLost
+from umpire.arena.week import (
+    DRAW,
+    LOGS,
+    WEEK,
+    Played,
+    Tampered,
+    log_name,
+    logs_on_disk,
+    playing_order,
+    read_week,
+    write_json,
+)
+from umpire.bench.cluster import RUN_AGAIN, WorkerLost
 from umpire.bench.pools import MOST_LOST_WORKERS
 from umpire.sandbox.backends import Backend
 from umpire.sandbox.entries import entrant_named
@@ -34,7 +45,8 @@ Play = Callable[[Arena, Fixture, Path, threading.Event], object]  # writes a mat
 
 def draw_week(manifest_file: Path, week: str, salt: str, folder: Path, territory: TerritoryKind | None = None) -> Draw:
     manifest = Manifest(manifest_file)
-    season, grounds = manifest.parse(Season), dict[str, Ground]()
+    season = manifest.parse(Season)
+    grounds: dict[str, Ground] = {}
     if not salt.isprintable() or len(salt) > 200 or redact(salt) != salt:
         raise UmpireError("The salt is published. Give up to 200 printable characters that hold no secret.")
     for at, given in enumerate(season.arenas):
@@ -59,7 +71,7 @@ def draw_week(manifest_file: Path, week: str, salt: str, folder: Path, territory
 
 
 def arenas_of(played: Played) -> dict[str, Arena]:
-    """Raises Tampered unless each is the one that was drawn."""
+    """Raises Tampered if an arena has changed since the draw."""
     return {ground.id: _unchanged(ground, played.folder) for ground in played.draw.arenas}
 
 
@@ -69,19 +81,23 @@ def backend_of(played: Played, asked: TerritoryKind | None) -> Backend:
     if kind and asked and kind != asked:
         raise UmpireError(f"This week is played on {kind}. Leave out `--territory {asked}`.")
     if played.logs:
-        return Backend(image=next(iter(played.logs.values())).match.start.image)
+        return Backend(image=played.image)
     return Backend.named(TerritoryKind(kind) if kind else asked)
 
 
 def contenders_of(drawn: Draw, settings: Settings) -> dict[str, Contender]:
-    return {each.id: Contender(each.id, entrant_named(each.arm, settings), each.delay_s or 0) for each in drawn.fleet}
+    return {
+        player.id: Contender(player.id, entrant_named(player.arm, settings), player.delay_s or 0)
+        for player in drawn.fleet
+    }
 
 
 def verify(folder: Path) -> tuple[Played, list[str]]:
-    """Also gives what could not be checked. A shipped arena may have changed since with Umpire itself."""
-    played, notes = read_week(folder), []
+    """Returns the week, and notes on what could not be checked. A newer Umpire may have changed a shipped arena."""
+    played = read_week(folder)
+    notes = []
     seeds.check_origin(played.draw, folder)
-    for name in sorted({each.name for each in (folder / LOGS).glob("*.jsonl")} - played.logs.keys()):
+    for name in sorted(logs_on_disk(folder) - played.logs.keys()):
         notes.append(f"{folder / LOGS / name} is not in {WEEK} yet, so it was not checked.")
     for ground in played.draw.arenas:
         try:
@@ -89,7 +105,9 @@ def verify(folder: Path) -> tuple[Played, list[str]]:
         except UmpireError as error:
             if isinstance(error, Tampered) and ground.source not in shipped():
                 raise
-            notes.append(f"The arena {ground.id} is not here as it was drawn, so its files were not checked.")
+            notes.append(
+                f"The arena {ground.id} is missing or has changed since the draw, so its files were not checked."
+            )
     return played, notes
 
 
@@ -103,37 +121,47 @@ def play_week(
 ) -> Played:
     """Each attempt is checkpointed as it ends. One that an earlier run left undecided is kept, and played again."""
     with _alone_in(folder):
-        played, stop = read_week(folder), threading.Event()
+        played = read_week(folder)
         seeds.check_origin(played.draw, folder)
-        seed, running = played.seed or seeds.recall(played.draw), dict[Future[object], HeatState]()
+        seed = played.seed or seeds.recall(played.draw)
+        stop = threading.Event()
+        running: dict[Future[object], HeatState] = {}
+        losses = Counter[str]()  # of workers, for each heat
 
-        losses = Counter[str]()
+        def running_ids() -> set[str]:
+            return {heat.id for heat in running.values()}
 
         def take_in_logs() -> None:
             nonlocal played
             with deferred():
-                played = _with_new_logs(played, skipping={heat.id for heat in running.values()}).checkpoint(seed)
+                played = _with_new_logs(played, skipping=running_ids()).checkpoint(seed)
                 archive.add_week(played)
+
+        def start_heats(pool: ThreadPoolExecutor) -> None:
+            waiting = [heat for heat in played.week.pending if heat.id not in running_ids()]
+            for heat in waiting[: jobs - len(running)]:
+                entered = [contenders[id] for id in heat.seats]
+                fixture = Fixture(entered, played.draw.rules, seed, played.occasion(heat), backend)
+                path = folder / LOGS / log_name(heat.id, len(heat.attempts) + 1)
+                running[pool.submit(play, arenas_of(played)[heat.arena], fixture, path, stop)] = heat
+
+        def collect(attempt: Future[object]) -> None:
+            id = running.pop(attempt).id
+            is_lost = _is_lost(attempt, losses[id])
+            take_in_logs()
+            if is_lost:
+                losses[id] += 1
+            else:
+                on_attempt(next(heat for heat in played.week.heats if heat.id == id))
 
         take_in_logs()
         try:
             with ThreadPoolExecutor(jobs) as pool:
                 try:
-                    while pending := played.week.pending:
-                        waiting = [heat for heat in pending if all(heat.id != each.id for each in running.values())]
-                        for heat in waiting[: jobs - len(running)]:
-                            entered = [contenders[id] for id in heat.seats]
-                            fixture = Fixture(entered, played.draw.rules, seed, played.occasion(heat), backend)
-                            path = folder / LOGS / log_name(heat.id, len(heat.attempts) + 1)
-                            running[pool.submit(play, arenas_of(played)[heat.arena], fixture, path, stop)] = heat
-                        for future in wait(running, return_when=FIRST_COMPLETED).done:
-                            id = running.pop(future).id
-                            is_lost = _is_lost(future, losses[id])
-                            take_in_logs()
-                            if is_lost:
-                                losses[id] += 1
-                            else:
-                                on_attempt(next(heat for heat in played.week.heats if heat.id == id))
+                    while played.week.pending:
+                        start_heats(pool)
+                        for attempt in wait(running, return_when=FIRST_COMPLETED).done:
+                            collect(attempt)
                 finally:
                     stop.set()
         finally:
@@ -143,22 +171,23 @@ def play_week(
 
 
 def _is_lost(attempt: Future[object], earlier_losses: int) -> bool:
-    """Whether it died with its worker. It raises whatever else went wrong."""
+    """Whether the attempt died with its worker. Any other error of the attempt is raised."""
     try:
         attempt.result()
     except WorkerLost:
         if earlier_losses + 1 < MOST_LOST_WORKERS:
             return True
         raise UmpireError(
-            f"{MOST_LOST_WORKERS} workers died while playing one heat. Read their logs, and go on."
+            f"{MOST_LOST_WORKERS} workers died while playing one heat. Read their logs. {RUN_AGAIN}"
         ) from None
     return False
 
 
 def _with_new_logs(played: Played, skipping: set[str]) -> Played:
-    folder = played.folder / LOGS
-    for name in sorted({each.name for each in folder.glob("*.jsonl")} - played.logs.keys(), key=playing_order):
-        if name.partition("-")[0] not in skipping and (path := log.set_aside_unless_decided(folder / name)):
+    for name in sorted(logs_on_disk(played.folder) - played.logs.keys(), key=playing_order):
+        if name.partition("-")[0] in skipping:
+            continue
+        if path := log.set_aside_unless_decided(played.folder / LOGS / name):
             played = played.with_log(path.name)
     return played
 
@@ -166,10 +195,12 @@ def _with_new_logs(played: Played, skipping: set[str]) -> Played:
 def _unchanged(ground: Ground, folder: Path) -> Arena:
     """A week that has been moved away from its arena may hold a copy of it."""
     source = f"./{ground.id}" if (folder / ground.id / MANIFEST).exists() else ground.source
-    if source not in shipped() and not (place := (folder / source).resolve()).joinpath(MANIFEST).exists():
+    place = (folder / source).resolve()
+    if source not in shipped() and not (place / MANIFEST).exists():
         raise UmpireError(f"The arena {ground.id} is not at {place}. Copy its folder to {folder / ground.id}.")
-    if (arena := find_arena(source, folder)).sha256 != ground.sha256:
-        raise Tampered(f"{arena.folder} is not the arena that {DRAW} binds: its hash differs. Restore it.")
+    arena = find_arena(source, folder)
+    if arena.sha256 != ground.sha256:
+        raise Tampered(f"{arena.folder} is not the arena that {DRAW} records: its hash differs. Restore it.")
     return arena
 
 

@@ -98,7 +98,7 @@ def _timetable(stream: Stream) -> Iterator[tuple[float, Stream]]:
 
 
 def _send(stream: Stream, sent_at: float) -> Request:
-    """Any other exception is the script's own fault, and ends it."""
+    """Makes one request. An exception that is not the service's failure is a bug in the script, and ends it."""
     value = error = None
     try:
         value = stream.send()

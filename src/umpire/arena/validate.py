@@ -30,18 +30,19 @@ def problems_of(arena: Arena, backend: Backend) -> list[str]:
         try:
             playing = [pool.submit(alone, ORACLE), pool.submit(alone, NOP)]
             playing += [pool.submit(alone, ORACLE, name) for name in arena.shortcuts]
-            oracle, nop, *hasty = seats = [match.result() for match in playing]
+            seats = [match.result() for match in playing]
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
     if broken := next((seat.trouble for seat in seats if seat.trouble and seat.trouble.blame == "arena"), None):
         return [f"The arena itself fails: {broken.detail}"]
+    oracle, nop, *shortcuts = seats
     problems = []
     if nop.passed:
         problems.append(f"Doing nothing passes {', '.join(nop.passed)}.")
     if oracle.outcome != "durable":
         problems.append(f"The oracle does not become durable: {oracle.doing}")
-    for name, seat in zip(arena.shortcuts, hasty, strict=True):
+    for name, seat in zip(arena.shortcuts, shortcuts, strict=True):
         if seat.outcome == "durable":
             problems.append(f"The shortcut {name} becomes durable.")
         elif not seat.passed:

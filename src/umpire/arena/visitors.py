@@ -18,21 +18,26 @@ _START_S = 60
 
 
 class Visitors:
-    """Those of one territory."""
+    """The traffic that goes to one territory."""
 
     def __init__(self, territory: Territory, script: Path, state: Path, env: Mapping[str, str]) -> None:
-        self._territory, self._script, self._state, self._env = territory, script, state, env
-        self._running, self._has_started = ExitStack(), threading.Event()
+        self._territory = territory
+        self._script = script
+        self._state = state
+        self._env = env
+        self._running = ExitStack()
+        self._has_started = threading.Event()
         self._process: Process | None = None
         self._excuses: list[tuple[float, float]] = []  # from when, until when
         self.sent = self.lost = 0
         (state / RECORD).touch()
 
     def start(self) -> None:
-        """Again after each reboot, which may give the territory a new network."""
+        """Starts the script. Call it again after each reboot, which may give the territory a new network."""
         self.stop()
         self._has_started.clear()
-        command, env = command_for(self._territory, self._script), environment(self._state) | dict(self._env)
+        command = command_for(self._territory, self._script)
+        env = environment(self._state) | dict(self._env)
         self._process = self._running.enter_context(Process(command, cwd=self._state, env=env, on_line=self.record))
         deadline = monotonic() + _START_S
         while not self._has_started.wait(0.02):
@@ -53,7 +58,7 @@ class Visitors:
 
     @contextmanager
     def excused(self) -> Iterator[None]:
-        """A request that is under way at any moment of this does not count as lost."""
+        """A request that is under way at any moment of this block does not count as lost."""
         start = monotonic()
         self._excuses.append((start, math.inf))
         try:
@@ -62,7 +67,7 @@ class Visitors:
             self._excuses[-1] = start, monotonic()
 
     def record(self, line: str) -> None:
-        """One that the script has printed."""
+        """Takes one line of the script's output."""
         if line == STARTED:
             self._has_started.set()
         with suppress(ValueError, TypeError):  # a line that the script printed for itself

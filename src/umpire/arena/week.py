@@ -13,9 +13,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from umpire.arena import log
-from umpire.arena.bracket import HeatState, Week, standings, week_of
+from umpire.arena.bracket import ATTEMPTS, HeatState, Week, standings, week_of
 from umpire.arena.draw import BOUND, Draw
-from umpire.arena.events import MatchEnded, Occasion
+from umpire.arena.events import MatchEnded, MatchStarted, Occasion
 from umpire.arena.log import Log, sha256
 from umpire.system.errors import UmpireError
 from umpire.system.files import read_bytes, write_atomically
@@ -24,11 +24,11 @@ from umpire.system.text import decode, flatten
 DRAW, WEEK, LOGS = "draw.json", "week.json", "logs"
 _VERSION = 1
 _MAX_BYTES = 64 * 1024 * 1024
-_LOG_NAME = re.compile(r"(r[0-9]+h[0-9]+)-([0-9])(-interrupted-[0-9]+)?\.jsonl")
+_LOG_NAME = re.compile(r"(?P<heat>r[0-9]+h[0-9]+)-(?P<attempt>[0-9])(?P<interrupted>-interrupted-[0-9]+)?\.jsonl")
 
 
 class Tampered(UmpireError):
-    """The message names the place."""
+    """A week's files do not agree with each other. The message says where."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Played:
 
     @cached_property
     def week(self) -> Week:
-        attempts = {heat.id: self.attempts(heat.id) for each in self.draw.rounds for heat in each.heats}
+        attempts = {heat.id: self.attempts(heat.id) for round in self.draw.rounds for heat in round.heats}
         return week_of(self.draw, {id: [self.logs[name].match for name in names] for id, names in attempts.items()})
 
     @property
@@ -50,34 +50,46 @@ class Played:
         """The kind that the draw names, or else that its first heat was played on."""
         return self.draw.rules.territory or next((read.match.start.territory for read in self.logs.values()), None)
 
+    @property
+    def image(self) -> str | None:
+        """The virtual machines' image in its first heat. None on bubblewrap, or if no heat has been played."""
+        return next((read.match.start.image for read in self.logs.values()), None)
+
     def attempts(self, heat: str) -> list[str]:
-        return [name for number in (1, 2) if (name := log_name(heat, number)) in self.logs]
+        names = [log_name(heat, number) for number in range(1, ATTEMPTS + 1)]
+        return [name for name in names if name in self.logs]
 
     def interrupted(self, heat: str) -> list[str]:
         return sorted(name for name in self.logs if name.startswith(f"{heat}-") and "interrupted" in name)
 
     def with_log(self, name: str) -> Played:
         """The log must be the one that the bracket calls for next."""
-        path, found = self.folder / LOGS / name, _LOG_NAME.fullmatch(name)
-        heat = next((each for each in self.week.pending if found and each.id == found[1]), None)
-        if not found or not heat or int(found[2]) != len(heat.attempts) + 1:
+        path = self.folder / LOGS / name
+        found = _LOG_NAME.fullmatch(name)
+        heat = next((heat for heat in self.week.pending if found and heat.id == found["heat"]), None)
+        if not found or not heat or int(found["attempt"]) != len(heat.attempts) + 1:
             raise Tampered(f"{path}: the bracket has no place for this log.")
-        start = (read := _read_log(path)).match.start
-        if not found[3] and not read.match.frozen:
+        read = _read_log(path)
+        if not found["interrupted"] and not read.match.frozen:
             raise Tampered(f"{path}: the log stops before the end of its match.")
-        arena = next(each for each in self.draw.arenas if each.id == heat.arena)
+        if wrong := self._wrong_fields(read.match.start, heat):
+            raise Tampered(f"{path}:1: `{wrong[0]}` is not what the draw gives for {heat.id}.")
+        return Played(self.folder, self.draw, self.logs | {name: read}, self.seed)
+
+    def _wrong_fields(self, start: MatchStarted, heat: HeatState) -> list[str]:
+        arena = next(ground for ground in self.draw.arenas if ground.id == heat.arena)
         expected: dict[str, object] = {"occasion": self.occasion(heat), "arena": arena.id, "arena_sha256": arena.sha256}
         if self.territory:
             expected["territory"] = self.territory
         if self.logs:
-            expected["image"] = next(iter(self.logs.values())).match.start.image
+            expected["image"] = self.image
         wrong = [key for key, value in expected.items() if getattr(start, key) != value]
-        if wrong := wrong + ["seats"] * ([each.agent for each in start.seats] != heat.seats):
-            raise Tampered(f"{path}:1: `{wrong[0]}` is not what the draw gives for {heat.id}.")
-        return Played(self.folder, self.draw, self.logs | {name: read}, self.seed)
+        if [seat.agent for seat in start.seats] != heat.seats:
+            wrong.append("seats")
+        return wrong
 
     def occasion(self, heat: HeatState) -> Occasion:
-        """Of its next attempt."""
+        """The place in the season of the heat's next attempt."""
         return Occasion(draw_sha256=self.draw.sha256, heat=heat.id, attempt=len(heat.attempts) + 1)
 
     def checkpoint(self, seed: str) -> Played:
@@ -87,7 +99,7 @@ class Played:
 
     def fields(self) -> dict[str, Any]:
         week = self.week
-        rounds = [vars(each) | {"heats": [self._heat_fields(heat) for heat in each.heats]} for each in week.rounds]
+        rounds = [vars(round) | {"heats": [self._heat_fields(heat) for heat in round.heats]} for round in week.rounds]
         return {
             "schema_version": _VERSION,
             "season": self.draw.season,
@@ -97,8 +109,8 @@ class Played:
             "champion": week.champion,
             "seed": self.seed,
             "rounds": rounds,
-            "standings": standings([(week, [each.match for each in self.logs.values()])]),
-            "logs": {name: each.seal for name, each in self.logs.items()},
+            "standings": standings([(week, [read.match for read in self.logs.values()])]),
+            "logs": {name: read.seal for name, read in self.logs.items()},
         }
 
     def _heat_fields(self, heat: HeatState) -> dict[str, Any]:
@@ -119,13 +131,20 @@ def log_name(heat: str, attempt: int) -> str:
     return f"{heat}-{attempt}.jsonl"
 
 
+def logs_on_disk(folder: Path) -> set[str]:
+    """The names of the logs in a week's folder, whether or not its checkpoint records them."""
+    return {path.name for path in (folder / LOGS).glob("*.jsonl")}
+
+
 def write_json(path: Path, fields: dict[str, Any]) -> None:
     write_atomically(os.fspath(path), (json.dumps(fields, indent=2) + "\n").encode(), 0o644, durable=True)
 
 
 def read_draw(folder: Path) -> Draw:
-    """Derives it again."""
-    if (given := _read_json(path := folder / DRAW)) is None:
+    """Raises Tampered unless deriving the draw again gives the same one."""
+    path = folder / DRAW
+    given = _read_json(path)
+    if given is None:
         raise UmpireError(f"{folder} holds no {DRAW}. Make one with `umpire season draw`.")
     try:
         again = Draw.model_validate(given).derived_again().fields()
@@ -140,18 +159,21 @@ def read_draw(folder: Path) -> Draw:
 
 
 def read_week(folder: Path) -> Played:
-    """As its last checkpoint has it. Raises Tampered unless the draw, the logs, the results and the seed all agree."""
-    played, given = Played(folder, read_draw(folder), {}), _read_json(path := folder / WEEK)
-    on_disk = sorted(each.name for each in (folder / LOGS).glob("*.jsonl"))
+    """The week at its last checkpoint. Raises Tampered unless the draw, logs, results and seed all agree."""
+    played = Played(folder, read_draw(folder), {})
+    path = folder / WEEK
+    given = _read_json(path)
+    on_disk = sorted(logs_on_disk(folder))
     if given is None:
         if on_disk:
             raise Tampered(f"{path} is missing, though matches have been played.")
         return played
     if given.get("draw_sha256") != played.draw.sha256:
         raise Tampered(f"{path}: `draw_sha256` is not the hash of {DRAW}. One of the two has been changed.")
-    for name in sorted(given["logs"] if isinstance(given.get("logs"), dict) else (), key=playing_order):
+    seals = given["logs"] if isinstance(given.get("logs"), dict) else {}
+    for name in sorted(seals, key=playing_order):
         played = played.with_log(name)
-        if played.logs[name].seal != given["logs"][name]:
+        if played.logs[name].seal != seals[name]:
             raise Tampered(f"{folder / LOGS / name} is not the log that {WEEK} recorded: its last seal differs.")
     if not played.week.pending:
         if sha256(str(given.get("seed"))) != played.draw.seed_sha256:
@@ -164,7 +186,7 @@ def read_week(folder: Path) -> Played:
 
 
 def playing_order(name: str) -> tuple[list[int], bool]:
-    return [int(each) for each in re.findall(r"[0-9]{1,9}", name)[:3]], "interrupted" not in name
+    return [int(number) for number in re.findall(r"[0-9]{1,9}", name)[:3]], "interrupted" not in name
 
 
 def _read_log(path: Path) -> Log:
@@ -175,7 +197,8 @@ def _read_log(path: Path) -> Log:
         read = log.read(path)
     except UmpireError as error:
         raise Tampered(str(error)) from None
-    if isinstance(last := read.events[-1], MatchEnded) and last.transcripts is not None:
+    last = read.events[-1]
+    if isinstance(last, MatchEnded) and last.transcripts is not None:
         for seat in range(1, len(read.match.seats) + 1):
             transcript = path.with_name(f"{path.stem}.{seat}.txt")
             if transcript.is_file() and log.transcript_hash(transcript) != last.transcripts.get(str(seat)):
@@ -184,7 +207,8 @@ def _read_log(path: Path) -> Log:
 
 
 def _read_json(path: Path) -> dict[str, Any] | None:
-    if (data := read_bytes(os.fspath(path), _MAX_BYTES)) is None:
+    data = read_bytes(os.fspath(path), _MAX_BYTES)
+    if data is None:
         return None
     try:
         fields = log.parse(decode(data))
@@ -192,12 +216,14 @@ def _read_json(path: Path) -> dict[str, Any] | None:
         raise Tampered(f"{path} is not JSON: {flatten(str(error), 100)}.") from None
     if not isinstance(fields, dict):
         raise Tampered(f"{path} is not a JSON object.")
-    if type(version := fields.get("schema_version")) is int and version > _VERSION:
+    version = fields.get("schema_version")
+    if type(version) is int and version > _VERSION:
         raise UmpireError(f"{path} has format {version}, and this Umpire reads format {_VERSION}. Upgrade it.")
     return fields
 
 
 def _compare(path: Path, given: Any, expected: Any, source: str, place: str = "") -> None:
+    """Raises Tampered at the first place where two JSON values differ."""
     if isinstance(given, dict) and isinstance(expected, dict) and given.keys() == expected.keys():
         for key in expected:
             _compare(path, given[key], expected[key], source, f"{place}.{key}")
@@ -208,5 +234,5 @@ def _compare(path: Path, given: Any, expected: Any, source: str, place: str = ""
         key = flatten(min(given.keys() ^ expected.keys()), 60)
         raise Tampered(f"{path}: `{f'{place}.{key}'[1:]}` has been added or taken out.")
     elif given != expected or isinstance(given, bool) != isinstance(expected, bool):
-        found, wanted = (flatten(json.dumps(each), 80) for each in (given, expected))
+        found, wanted = (flatten(json.dumps(value), 80) for value in (given, expected))
         raise Tampered(f"{path}: `{place[1:]}` is {found}, and {source} {wanted}.")

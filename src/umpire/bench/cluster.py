@@ -28,6 +28,7 @@ from umpire.system.text import flatten
 
 _CONNECT_S, _WORKERS_S = 10, 60
 INSTALL_DASK = "Install Umpire again with its `cluster` extra; in a clone: uv tool install --force '.[cluster]'"
+RUN_AGAIN = "Run the same command again to go on."
 _unpacked: dict[str, Snapshot] = {}
 _unpacking = threading.Lock()
 
@@ -59,7 +60,7 @@ def connect(address: str) -> Iterator[Any]:
 
 
 def check_workers(client: Any, problem: Callable[..., str], *arguments: object) -> None:
-    """Each must have this Umpire, and find no `problem`."""
+    """Raises UmpireError unless each worker has this version of Umpire, and `problem` returns nothing there."""
     # A lambda is sent by value, so a worker needs no Umpire to answer.
     answers = client.run(lambda: __import__("umpire").__version__, on_error="return")
     if others := sorted(address for address, version in answers.items() if version != __version__):
@@ -73,7 +74,9 @@ class ClusterPool:
     """Raises UmpireError if a worker could not run this matrix."""
 
     def __init__(self, client: Any, matrix: Matrix, jobs: int | None) -> None:
-        self._client, self._matrix, packed = client, matrix, trees.pack(matrix.snapshot.folder)
+        self._client = client
+        self._matrix = matrix
+        packed = trees.pack(matrix.snapshot.folder)
         check_workers(client, _problem, matrix.plan.model_dump_json(), packed)
         self.size = jobs or sum(client.nthreads().values())
         self._packed = client.submit(bytes, packed, pure=False)  # unlike scattered data, it outlives its worker
@@ -82,7 +85,9 @@ class ClusterPool:
     def submit(self, order: Order) -> Future[Trial | None]:
         from distributed import KilledWorker
 
-        future, started, claim = Future[Trial | None](), datetime.now(UTC), new_claim()
+        future = Future[Trial | None]()
+        started = datetime.now(UTC)
+        claim = new_claim()
 
         def settle(task: Any) -> None:
             try:
@@ -119,9 +124,10 @@ def new_claim() -> str:
 
 
 def stake(claim: str) -> Callable[[object], None]:
-    """On a worker. Dask silently runs a task again if its worker dies, which would hide what the first run spent.
+    """Claims a task on a worker, and returns a function that leaves a report with the scheduler.
 
-    So a second run raises WorkerLost. The first gets a function that leaves a report with the scheduler.
+    Dask silently runs a task again if its worker dies, which would hide what the first run spent. So a second run
+    raises WorkerLost.
     """
     from distributed import get_client
 
@@ -160,7 +166,8 @@ def _try(written: str, packed: bytes, claim: str) -> str | None:
 def _snapshot(digest: str, packed: bytes) -> Snapshot:
     with _unpacking:
         if digest not in _unpacked or not _unpacked[digest].folder.is_dir():
-            atexit.register((scratch := Scratch("snapshot")).close)
+            scratch = Scratch("snapshot")
+            atexit.register(scratch.close)
             trees.unpack(packed, scratch.path)
             _unpacked[digest] = Snapshot(scratch.path)
         return _unpacked[digest]

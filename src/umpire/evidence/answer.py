@@ -25,7 +25,8 @@ def answer(comparison: Comparison) -> list[str]:
         )
     if lead is None:
         return [*lines, "It is the only arm that has been tried."]
-    if not lead.is_sure and (settled := [other.over for other in comparison.leads if other.is_sure]):
+    settled = [other.over for other in comparison.leads if other.is_sure]
+    if settled and not lead.is_sure:
         lines.append(f"Sure: it leads {', '.join(settled)}.")
     return [*lines, *_sureness(lead)]
 
@@ -42,7 +43,8 @@ def _sureness(lead: Lead) -> list[str]:
             f"Not sure: it leads {lead.over} by {gap}.",
             "They look equal, so more trials may never settle it.",
         ]
-    trials, tasks = count(2 * lead.more_tasks, "more trial"), count(lead.more_tasks, "more shared task")
+    trials = count(2 * lead.more_tasks, "more trial")
+    tasks = count(lead.more_tasks, "more shared task")
     return [f"Not sure: it leads {lead.over} by {gap}.", f"About {trials} would settle it: both arms on {tasks}."]
 
 

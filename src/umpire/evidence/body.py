@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from umpire.evidence.records import Alias, Correction, Entry, Source
 from umpire.evidence.store import Store
@@ -16,6 +16,13 @@ from umpire.system.text import flatten
 _FILLED_IN = ("provider", "harness_version", "verifier_version", "scenario_title")
 
 Aliases = dict[tuple[str, str], str]
+
+
+class _Copy(NamedTuple):
+    """A trial as one source has it."""
+
+    source: str
+    trial: Trial
 
 
 @dataclass(frozen=True)
@@ -47,33 +54,50 @@ class Evidence:
 
 
 def load(store: Store) -> Evidence:
-    """Every row of every source is checked. The result does not depend on the order of the imports."""
+    """Reads the store, and checks every row of every source. The result does not depend on the order of the imports."""
     sources = sorted(store.sources(), key=_age)
     rank = {source.name: at for at, source in enumerate(sources)}
-    copies: dict[str, list[tuple[str, Trial]]] = {}
+    copies: dict[str, list[_Copy]] = {}
     for id, source, trial in store.trials():
         if source not in rank:
             raise UmpireError(f"{store.path} has lost the record of {source}. Import it again.")
-        copies.setdefault(id, []).append((source, trial))
-    published = {(each.trial, each.reason): each for source in reversed(sources) for each in source.corrections}
-    corrections, trials = list(published.values())[::-1], {}
+        copies.setdefault(id, []).append(_Copy(source, trial))
+    corrections = _published_corrections(sources)
+    trials = {}
     for id, held in copies.items():
-        held.sort(key=lambda each: rank[each[0]])
+        held.sort(key=lambda copy: rank[copy.source])
         trials[id] = _merged(id, held, corrections)
-    trials |= _placed(trials)
+    trials |= _under_served_models(trials)
     entries = store.entries()
-    for each in (entry.what for entry in entries):
-        if isinstance(each, Correction) and each.trial in trials:
-            trials[each.trial] = _corrected(trials[each.trial], each)
-            corrections.append(each)
-    aliases, served_as = _aliases(entries), dict[str, str]()
-    for id, trial in trials.items() if aliases else ():
-        names = {field: _resolve(aliases, field, getattr(trial, field)) for field in ("model", "provider", "harness")}
-        served_as |= {id: trial.model} if trial.model and names["model"] != trial.model else {}
-        trials[id] = trial.model_copy(update=names)
-    in_order = dict(sorted(trials.items(), key=lambda each: (each[1].started_at, each[0])))
-    held_by = {id: [source for source, _ in held] for id, held in copies.items()}
+    for correction in (entry.what for entry in entries):
+        if isinstance(correction, Correction) and correction.trial in trials:
+            trials[correction.trial] = _corrected(trials[correction.trial], correction)
+            corrections.append(correction)
+    aliases = _aliases(entries)
+    served_as: dict[str, str] = {}
+    if aliases:
+        for id, trial in trials.items():
+            trials[id] = _renamed(trial, aliases)
+            if trial.model and trials[id].model != trial.model:
+                served_as[id] = trial.model
+    in_order = {id: trials[id] for id in sorted(trials, key=lambda id: (trials[id].started_at, id))}
+    held_by = {id: [copy.source for copy in held] for id, held in copies.items()}
     return Evidence(in_order, held_by, served_as, sources, corrections, entries, aliases)
+
+
+def _published_corrections(sources: list[Source]) -> list[Correction]:
+    """Later releases repeat a correction. It is listed once, as the oldest source gives it."""
+    distinct = {
+        (correction.trial, correction.reason): correction
+        for source in reversed(sources)
+        for correction in source.corrections
+    }
+    return list(reversed(distinct.values()))
+
+
+def _renamed(trial: Trial, aliases: Aliases) -> Trial:
+    names = {field: _resolve(aliases, field, getattr(trial, field)) for field in ("model", "provider", "harness")}
+    return trial.model_copy(update=names)
 
 
 def _resolve(aliases: Aliases, field: str, id: str | None) -> str | None:
@@ -90,11 +114,11 @@ def label(trial: Trial) -> str:
     return f"{trial.status} ({trial.category})" if trial.category else trial.status
 
 
-def _merged(id: str, held: list[tuple[str, Trial]], corrections: list[Correction]) -> Trial:
-    """The newest release speaks. What it does not record comes from the others, and what it changes is listed."""
-    trial = held[0][1]
+def _merged(id: str, held: list[_Copy], corrections: list[Correction]) -> Trial:
+    """The newest copy wins, and older ones fill its gaps. A changed result is added to `corrections`."""
+    trial = held[0].trial
     for source, newer in held[1:]:
-        if label(newer) != label(trial) and not any(each.trial == id and each.by == source for each in corrections):
+        if label(newer) != label(trial) and not any(made.trial == id and made.by == source for made in corrections):
             reason = "A later release gives another result."
             corrections.append(
                 Correction(
@@ -105,8 +129,8 @@ def _merged(id: str, held: list[tuple[str, Trial]], corrections: list[Correction
     return trial
 
 
-def _placed(trials: dict[str, Trial]) -> dict[str, Trial]:
-    """A trial that no model answered joins the id that its arm was served under in its matrix, if there is just one."""
+def _under_served_models(trials: dict[str, Trial]) -> dict[str, Trial]:
+    """A trial that got no reply takes the model id that its arm was served in that matrix, if there is only one."""
 
     def seat(trial: Trial) -> tuple[str | None, ...]:
         return trial.run_id.partition(".")[0], trial.arm, trial.provider, trial.reasoning
@@ -115,11 +139,13 @@ def _placed(trials: dict[str, Trial]) -> dict[str, Trial]:
     for trial in trials.values():
         if trial.is_served:
             served.setdefault(seat(trial), set()).add(trial.model)
-    return {
-        id: trial.model_copy(update={"model": next(iter(models))})
-        for id, trial in trials.items()
-        if trial.is_served is False and len(models := served.get(seat(trial), ())) == 1
-    }
+    renamed = {}
+    for id, trial in trials.items():
+        if trial.is_served is False:
+            models = served.get(seat(trial), set())
+            if len(models) == 1:
+                renamed[id] = trial.model_copy(update={"model": next(iter(models))})
+    return renamed
 
 
 def _corrected(trial: Trial, correction: Correction) -> Trial:
@@ -132,8 +158,10 @@ def _corrected(trial: Trial, correction: Correction) -> Trial:
 
 
 def _aliases(entries: Iterable[Entry]) -> Aliases:
-    declared = {(each.field, each.id): each.same_as for entry in entries if isinstance(each := entry.what, Alias)}
-    return {key: same_as for key, same_as in declared.items() if key[1] != same_as}
+    """The latest entry for an id counts. One that makes an id the same as itself ends the alias."""
+    aliases = [entry.what for entry in entries if isinstance(entry.what, Alias)]
+    latest = {(alias.field, alias.id): alias.same_as for alias in aliases}
+    return {(field, id): same_as for (field, id), same_as in latest.items() if id != same_as}
 
 
 def _age(source: Source) -> tuple[list[int], str]:

@@ -1,7 +1,7 @@
 """Which arm is best on a set of tasks, and how sure that is. Pure.
 
-Arms are compared task by task, since tasks differ far more than arms do. More tries at one task make its figure
-better, and never count as more tasks.
+Arms are compared task by task, since tasks differ far more than arms do. More attempts at one task make its figure
+more exact, and never count as more tasks.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -36,7 +36,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Lead:
-    """Of one arm over another, on the tasks that both have tried."""
+    """The lead of one arm over another, on the tasks that both have tried."""
 
     over: str
     differences: Sequence[float]
@@ -48,12 +48,13 @@ class Lead:
     def interval(self, z: float = Z_95) -> tuple[float, float]:
         """One win and one loss are added, so that a short run of wins is no certainty. It takes six in a row."""
         tasks = len(self.differences) + 2
-        middle, reach = sum(self.differences) / tasks, z * self._spread / sqrt(tasks)
+        middle = sum(self.differences) / tasks
+        reach = z * self._spread / sqrt(tasks)
         return max(-1.0, middle - reach), min(1.0, middle + reach)
 
     @property
     def _spread(self) -> float:
-        """Around no lead at all, as in McNemar's test."""
+        """The spread of the differences around zero, as in McNemar's test."""
         return sqrt(fmean(difference**2 for difference in [*self.differences, 1, -1]))
 
     @property
@@ -62,7 +63,7 @@ class Lead:
 
     @property
     def more_tasks(self) -> int | None:
-        """That would settle it, if the lead is as it looks. None if no practical number would."""
+        """How many more tasks would settle it, if the lead is as it looks. None if no practical number would."""
         if self.is_sure:
             return 0
         if self.size <= 0:
@@ -87,7 +88,7 @@ class Comparison:
 
     @property
     def cheapest(self) -> Score | None:
-        """Of the best arm and those that are about as good. None if none of them has a known cost."""
+        """The cheapest among the best arm and those about as good. None if none of them has a known cost."""
         close = {lead.over for lead in self.leads if lead.differences and lead.size <= ABOUT_THE_SAME + 1e-9}
         priced = [
             score for score in self.scores if score.cost_usd is not None and (score is self.best or score.arm in close)
@@ -100,7 +101,7 @@ class Comparison:
 
 
 def compare(trials: Iterable[tuple[str, Trial]]) -> Comparison | None:
-    """Each trial comes with its arm's name. None if no arm has an evaluated one. Controls are left out."""
+    """Takes each trial with its arm's name. None if no trial was evaluated. `oracle` and `nop` do not count."""
     by_arm: dict[str, list[Trial]] = {}
     for arm, trial in trials:
         if trial.status != "unavailable" and trial.harness not in CONTROLS:
@@ -128,5 +129,6 @@ def _score(arm: str, trials: list[Trial]) -> Score:
     return Score(arm, by_task, len(trials), fmean(costs) if len(costs) == len(trials) else None)
 
 
-def _lead(one: Score, other: Score) -> Lead:
-    return Lead(other.arm, [rate - other.by_task[task] for task, rate in one.by_task.items() if task in other.by_task])
+def _lead(score: Score, other: Score) -> Lead:
+    differences = [rate - other.by_task[task] for task, rate in score.by_task.items() if task in other.by_task]
+    return Lead(other.arm, differences)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ MAX_BYTES = 256 * 1024 * 1024
 _NAMES = (
     "run_id scenario scenario_version verifier_version harness harness_version provider model reasoning arm category "
     "seed territory image"
-)
+).split()
 
 
 @dataclass(frozen=True)
@@ -36,32 +36,47 @@ class Imported:
     warnings: list[str]
 
 
+@dataclass
+class _Batch:
+    source: Source
+    trials: list[Trial] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
 def import_paths(paths: Iterable[str | os.PathLike[str]]) -> list[Imported]:
     """A path is a release, a trial, a matrix's folder or a folder of those. All are read before any is stored."""
-    batches: dict[str, tuple[Source, list[Trial], list[str]]] = {}
+    batches: dict[str, _Batch] = {}
     clean = lru_cache(maxsize=4096)(redact)
     for file in (file for path in paths for file in _files(Path(path))):
-        source, trials, warnings = _read(file)
-        source = Source.model_validate_json(json.dumps(_redacted(source.model_dump())))
-        _, all_trials, all_warnings = batches.setdefault(source.name, (source, [], []))
-        for trial in trials:
-            names = [getattr(trial, name) or "" for name in _NAMES.split()] + [*trial.verification]
-            if any(clean(name) != name for name in names):
-                raise UmpireError(f"{file}: a name in the trial {trial.id} holds a secret. Take it out of the file.")
-            texts = {"message": clean(trial.message)[:2000], "scenario_title": clean(trial.scenario_title)[:300]}
-            transcript = trial.transcript and redact(trial.transcript)[:MAX_TRANSCRIPT]
-            all_trials.append(
-                trial.model_copy(update=texts | {"transcript": transcript, "diff": trial.diff and redact(trial.diff)})
-            )
-            if texts["message"].count(REDACTED) > trial.message.count(REDACTED) or transcript != trial.transcript:
-                warnings.append(f"A secret was taken out of the trial {trial.id}. It is still in {file}.")
-        all_warnings += warnings
+        read = _read(file)
+        source = Source.model_validate_json(json.dumps(_redacted(read.source.model_dump())))
+        batch = batches.setdefault(source.name, _Batch(source))
+        batch.warnings += read.warnings
+        for trial in read.trials:
+            safe = _without_secrets(trial, file, clean)
+            batch.trials.append(safe)
+            if safe.message.count(REDACTED) > trial.message.count(REDACTED) or safe.transcript != trial.transcript:
+                batch.warnings.append(f"A secret was taken out of the trial {trial.id}. It is still in {file}.")
     with Store() as store:
-        counts = store.add((source, trials) for source, trials, _ in batches.values())
+        counts = store.add((batch.source, batch.trials) for batch in batches.values())
     return [
-        Imported(source.name, len({trial.id for trial in trials}), new, warnings)
-        for (source, trials, warnings), new in zip(batches.values(), counts, strict=True)
+        Imported(batch.source.name, len({trial.id for trial in batch.trials}), new, batch.warnings)
+        for batch, new in zip(batches.values(), counts, strict=True)
     ]
+
+
+def _without_secrets(trial: Trial, file: Path, clean: Callable[[str], str]) -> Trial:
+    """Redacts its texts, and refuses a secret in a name. `clean` is a cached `redact`, for texts that repeat."""
+    names = [getattr(trial, name) or "" for name in _NAMES] + [*trial.verification]
+    if any(clean(name) != name for name in names):
+        raise UmpireError(f"{file}: a name in the trial {trial.id} holds a secret. Take it out of the file.")
+    texts = {
+        "message": clean(trial.message)[:2000],
+        "scenario_title": clean(trial.scenario_title)[:300],
+        "transcript": trial.transcript and redact(trial.transcript)[:MAX_TRANSCRIPT],
+        "diff": trial.diff and redact(trial.diff),
+    }
+    return trial.model_copy(update=texts)
 
 
 def _files(path: Path) -> Iterator[Path]:
@@ -71,43 +86,46 @@ def _files(path: Path) -> Iterator[Path]:
         yield path
     elif (path / "trials").is_dir():
         yield from sorted((path / "trials").glob("*.json"))
-    elif inside := sorted([*path.glob("*.json"), *(each.parent for each in path.glob("*/trials"))]):
-        yield from (file for each in inside for file in _files(each))
+    elif inside := sorted([*path.glob("*.json"), *(trials.parent for trials in path.glob("*/trials"))]):
+        yield from (file for child in inside for file in _files(child))
     else:
         raise UmpireError(f"{path} holds no release and no trials. Name a JSON file, or a matrix's folder.")
 
 
-def _read(file: Path) -> tuple[Source, list[Trial], list[str]]:
+def _read(file: Path) -> _Batch:
     try:
-        if (data := read_bytes(os.fspath(file), MAX_BYTES)) is None:
+        data = read_bytes(os.fspath(file), MAX_BYTES)
+        if data is None:
             raise UmpireError(f"{file} does not exist. Check its name.")
         document = json.loads(decode(data).encode())
     except (ValueError, RecursionError) as error:
-        raise UmpireError(f"{file} is not whole, UTF-8 JSON: {flatten(str(error), 200)}. Fetch it again.") from None
+        raise UmpireError(f"{file} is not valid UTF-8 JSON: {flatten(str(error), 200)}. Fetch it again.") from None
     if not isinstance(document, dict) or not document.keys() & {"runs", "run_id"}:
         raise UmpireError(f"{file} is neither a Replaybook release nor a trial. Name one of those.")
-    if type(version := document.get("schema_version")) is int and version > 1:
+    version = document.get("schema_version")
+    if type(version) is int and version > 1:
         raise UmpireError(f"{file} has format {version}, and this Umpire reads format 1. Upgrade Umpire.")
     try:
         if "runs" in document:
-            trials = (release := Release.model_validate(document)).trials()
-            return release.source(trials), trials, release.oddities()
+            release = Release.model_validate(document)
+            trials = release.trials()
+            return _Batch(release.source(trials), trials, release.oddities())
         folder = file.resolve().parent
         name = f"{OURS} {(folder.parent if folder.name == 'trials' else folder).name}"
-        return Source(publisher=OURS, name=flatten(name, 200)), [Trial.model_validate(document)], []
+        return _Batch(Source(publisher=OURS, name=flatten(name, 200)), [Trial.model_validate(document)])
     except ValidationError as error:
         raise UmpireError("\n".join(_problems(file, error.errors()[:5]))) from None
 
 
 def _problems(file: Path, errors: Sequence[Any]) -> Iterator[str]:
-    for each in errors:
-        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in each["loc"]).lstrip(".")
-        yield f"{file}: {flatten(redact(place), 120)}: {each['msg']}. Correct it, or fetch the file again."
+    for error in errors:
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
+        yield f"{file}: {flatten(redact(place), 120)}: {error['msg']}. Correct it, or fetch the file again."
 
 
 def _redacted(value: Any) -> Any:
     if isinstance(value, dict):
-        return {redact(key): _redacted(each) for key, each in value.items()}
+        return {redact(key): _redacted(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_redacted(each) for each in value]
+        return [_redacted(item) for item in value]
     return redact(value) if isinstance(value, str) else value

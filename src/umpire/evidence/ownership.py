@@ -18,16 +18,19 @@ _OWNERS = {
 
 
 def owner_of(trial: Trial) -> Owner | None:
-    """Of a trial that is counted by our rule. None if it passed."""
-    if trial.status != "unavailable":
-        return Owner.MODEL if trial.status == "failed" else None
+    """Whose failure a trial was, once it has been recounted by our rule. None if it passed."""
+    if trial.status == "passed":
+        return None
+    if trial.status == "failed":
+        return Owner.MODEL
     kind = KINDS.get(trial.category or "")
     owner = kind.owner if kind else _published_owner(trial)
-    return Owner.SCENARIO if owner is Owner.MODEL else owner  # its machine or its verifier, or a person's say-so
+    # An unavailable trial is never the model's failure: its territory or verifier failed, or a person corrected it.
+    return Owner.SCENARIO if owner is Owner.MODEL else owner
 
 
 def recount(evidence: Evidence) -> Evidence:
-    """Our own trials follow our rule already, and a status that the user has corrected stands."""
+    """Applies our rule to published failures. Our own trials follow it already, and the user's corrections stand."""
     imported = {source.name for source in evidence.sources if source.publisher == REPLAYBOOK}
     corrected = {correction.trial for correction in evidence.corrections if correction.status and not correction.by}
     recounted = {

@@ -30,22 +30,27 @@ class Lesson(NamedTuple):
 def lessons(evidence: Evidence, arms: Iterable[str], *, and_those_tried: bool) -> list[Lesson]:
     """`and_those_tried` adds the arms that our own trials name. Only the latest version of a scenario counts."""
     evidence = recount(evidence)
-    trials = latest_only([each for each in evidence.trials.values() if each.status != "unavailable"])
+    trials = latest_only([trial for trial in evidence.trials.values() if trial.status != "unavailable"])
     by_name: dict[str, list[Trial]] = {}
     for trial in trials:
-        for name in _names(trial, evidence.served_as.get(trial.id)) if trial.harness not in CONTROLS else ():
+        if trial.harness in CONTROLS:
+            continue
+        for name in _names(trial, evidence.served_as.get(trial.id)):
             by_name.setdefault(name, []).append(trial)
-    wanted = [*arms, *(trial.arm for trial in trials if trial.arm and and_those_tried)]
+    wanted = list(arms)
+    if and_those_tried:
+        wanted += [trial.arm for trial in trials if trial.arm]
     matched = {arm: by_name[arm] for arm in wanted if arm in by_name}
-    return [Lesson(arm, sum(each.status == "passed" for each in found), len(found)) for arm, found in matched.items()]
+    return [Lesson(arm, sum(trial.status == "passed" for trial in found), len(found)) for arm, found in matched.items()]
 
 
 def _names(trial: Trial, served_as: str | None) -> Collection[str]:
-    """The same harness and the same model id. An arm that names a provider needs the same one too."""
-    provider = trial.provider and trial.provider.lower()
-    prefixes = ["", *(f"{provider}{mark}" for mark in ":/" if provider)]
-    models = filter(None, (trial.model, served_as))
-    return {
-        *filter(None, [trial.arm]),
-        *(f"{trial.harness}:{prefix}{model}" for model in models for prefix in prefixes),
-    }
+    """The names of the arms that a trial is evidence for: its harness and model, with or without its provider."""
+    prefixes = [""]
+    if trial.provider:
+        prefixes += [f"{trial.provider.lower()}:", f"{trial.provider.lower()}/"]
+    models = [model for model in (trial.model, served_as) if model]
+    names = {f"{trial.harness}:{prefix}{model}" for model in models for prefix in prefixes}
+    if trial.arm:
+        names.add(trial.arm)
+    return names

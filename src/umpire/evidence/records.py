@@ -1,4 +1,4 @@
-"""What stands around trials: where they came from, and what has been said of them since."""
+"""The records that are kept beside trials: their sources, and the corrections and aliases made since."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ Aliased = Literal["model", "provider", "harness"]
 OURS, REPLAYBOOK = "Umpire", "Replaybook"
 
 
-class _Record(BaseModel):
+class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Source(_Record):
+class Source(Record):
     """A published release, or a matrix of our own, which has no version."""
 
     publisher: Name
@@ -30,7 +30,7 @@ class Source(_Record):
     corrections: list[Correction] = []  # already made in its trials
 
 
-class Correction(_Record):
+class Correction(Record):
     kind: Literal["correction"] = "correction"
     trial: Name  # its id
     reason: Text
@@ -41,10 +41,13 @@ class Correction(_Record):
     by: Text = ""  # the release that made it; empty for the user
 
     def describe(self) -> str:
-        return ", ".join(filter(None, [self.status, self.category, "text withheld" * self.withhold]))
+        changes = [change for change in (self.status, self.category) if change]
+        if self.withhold:
+            changes.append("text withheld")
+        return ", ".join(changes)
 
 
-class Alias(_Record):
+class Alias(Record):
     kind: Literal["alias"] = "alias"
     field: Aliased
     id: Name
@@ -52,7 +55,7 @@ class Alias(_Record):
     reason: Text = ""
 
 
-class Entry(_Record):
+class Entry(Record):
     at: float
     what: Correction | Alias = Field(discriminator="kind")
 

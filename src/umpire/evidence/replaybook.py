@@ -40,7 +40,9 @@ class _Run(BaseModel):
 
     @property
     def status(self) -> Status:
-        return "unavailable" if self.trial_status == "unavailable" else "passed" if self.reward else "failed"
+        if self.trial_status == "unavailable":
+            return "unavailable"
+        return "passed" if self.reward else "failed"
 
 
 class _Harness(BaseModel):
@@ -85,18 +87,9 @@ class Release(BaseModel):
         return [self._trial(run) for run in self.runs]
 
     def source(self, trials: list[Trial]) -> Source:
-        corrected = {each.run_id: each for each in self.corrections}
+        corrected = {correction.run_id: correction for correction in self.corrections}
         corrections = [
-            Correction(
-                trial=trial.id,
-                reason=made.reason[:5000],
-                status=trial.status,
-                category=trial.category,
-                was=str(made.original.get("failure_category") or made.original.get("failure") or "")[:300],
-                by=f"{REPLAYBOOK} {self.version}",
-            )
-            for trial in trials
-            if (made := corrected.get(trial.run_id))
+            self._correction(trial, corrected[trial.run_id]) for trial in trials if trial.run_id in corrected
         ]
         return Source(
             publisher=REPLAYBOOK,
@@ -118,10 +111,23 @@ class Release(BaseModel):
             if self.totals.get(name, found[name]) != found[name]
         ]
 
+    def _correction(self, trial: Trial, made: _Correction) -> Correction:
+        was = made.original.get("failure_category") or made.original.get("failure") or ""
+        return Correction(
+            trial=trial.id,
+            reason=made.reason[:5000],
+            status=trial.status,
+            category=trial.category,
+            was=str(was)[:300],
+            by=f"{REPLAYBOOK} {self.version}",
+        )
+
     def _trial(self, run: _Run) -> Trial:
         """A release that was run under several verifiers does not say which ran a trial, so it gets them all."""
-        agent, stages = self.compatibility.agent_harness, run.verification or {}
-        agent = agent if agent and agent.id in (None, run.agent) else _Harness()
+        agent = self.compatibility.agent_harness
+        if not agent or agent.id not in (None, run.agent):
+            agent = _Harness()
+        stages = run.verification or {}
         verifiers = self.compatibility.harness_versions or [self.compatibility.harness_version or ""]
         held = {ours: stages[name] for name, ours in _STAGES.items() if type(stages.get(name)) is bool}
         return Trial(

@@ -10,7 +10,7 @@ from umpire.system.project import Project
 
 
 def evidence_of(project: Project | None) -> Evidence | None:
-    """None if there is none. It creates no store."""
+    """The trials on tasks mined from this project, or None if there are none. It does not create the store."""
     if not (project and project.in_git and store.has_mined_trials()):
         return None
     try:
@@ -27,12 +27,12 @@ def mined_from(whole: Evidence, first_commit: str) -> Evidence | None:
 
 
 def unmined(whole: Evidence) -> Evidence:
-    """What is left for every repository to learn from."""
+    """The trials that belong to no repository, which every repository may learn from."""
     return replace(whole, trials={id: trial for id, trial in whole.trials.items() if not trial.first_commit})
 
 
 def _of_latest_programs(trials: list[Trial]) -> list[Trial]:
-    """Once a new version of an arm's program is evaluated on a task, it does not answer for the old one there."""
+    """For each arm and task, keeps only the trials of the harness version that was evaluated last."""
     latest = {(trial.arm, trial.scenario): trial.harness_version for trial in trials if trial.status != "unavailable"}
     return [
         trial

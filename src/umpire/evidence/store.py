@@ -40,7 +40,7 @@ def size() -> int:
 
 
 def has_mined_trials() -> bool:
-    """It creates no store."""
+    """Whether any trial is on a mined task. It creates no store."""
     if not os.path.exists(_file()):
         return False
     with closing(Database(_file(), MIGRATIONS, patience=60)) as database:
@@ -60,9 +60,10 @@ class Store:
         self._database = Database(self.path, MIGRATIONS, patience=60)
 
     def add(self, batches: Iterable[tuple[Source, Sequence[Trial]]]) -> list[int]:
-        """All or none. Returns, for each, how many of its trials no source held before."""
+        """Stores all the batches or none. Returns, for each batch, how many of its trials are new to the store."""
         statements: list[tuple[str, Sequence[object]]] = []
-        new, counts = set[str](), []
+        new: set[str] = set()
+        counts = []
         for source, trials in batches:
             before = len(new)
             statements += self._insertions(source, trials, new)
@@ -73,11 +74,12 @@ class Store:
     def _insertions(
         self, source: Source, trials: Sequence[Trial], new: set[str]
     ) -> Iterator[tuple[str, Sequence[object]]]:
-        """Adds to `new` the ids that the store lacks."""
+        """The statements that store one batch. It adds to `new` the ids that the store lacks."""
         yield "INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", (source.name, *_sealed(source))
         seals = dict[str, str]()
         for trial in trials:
-            id, (record, seal) = trial.id, _sealed(trial.without_texts())
+            id = trial.id
+            record, seal = _sealed(trial.without_texts())
             known = dict(self._database.read("SELECT source, seal FROM trials WHERE id = ?", id))
             if seals.get(id, known.get(source.name, seal)) != seal:
                 raise UmpireError(
@@ -90,10 +92,8 @@ class Store:
             yield "INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?)", (id, source.name, record, seal)
             for table, text in ("transcripts", trial.transcript), ("diffs", trial.diff):
                 if text:
-                    yield (
-                        f"INSERT OR IGNORE INTO {table} VALUES (?, ?)",
-                        (id, zlib.compress(text.encode(errors="replace"))),
-                    )
+                    packed = zlib.compress(text.encode(errors="replace"))
+                    yield f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", (id, packed)
 
     def declare(self, what: Correction | Alias) -> None:
         self._database.write([("INSERT INTO entries VALUES (?, ?)", _sealed(Entry(at=time.time(), what=what)))])
@@ -118,7 +118,7 @@ class Store:
         return {id for (id,) in self._database.read("SELECT id FROM diffs")}
 
     def revision(self) -> int:
-        """It rises with every change, since rows are only added."""
+        """A number that rises with every change, since rows are only added."""
         return sum(
             self._database.read(f"SELECT count(*) FROM {table}")[0][0] for table in ("sources", "trials", "entries")
         )

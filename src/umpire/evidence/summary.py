@@ -15,9 +15,11 @@ Z_95 = 1.959964
 
 def wilson(passed: float, evaluated: int) -> tuple[float, float]:
     """A 95% interval for a pass rate."""
-    rate, pull = passed / evaluated, Z_95**2 / evaluated
+    rate = passed / evaluated
+    pull = Z_95**2 / evaluated
+    middle = rate + pull / 2
     reach = Z_95 * sqrt(rate * (1 - rate) / evaluated + pull / (4 * evaluated))
-    return max(0.0, (rate + pull / 2 - reach) / (1 + pull)), min(1.0, (rate + pull / 2 + reach) / (1 + pull))
+    return max(0.0, (middle - reach) / (1 + pull)), min(1.0, (middle + reach) / (1 + pull))
 
 
 def version_of(trial: Trial) -> tuple[str, str | None]:
@@ -40,7 +42,7 @@ def by_configuration(trials: Iterable[Trial]) -> dict[Configuration, list[Trial]
 def summarise(trials: Collection[Trial]) -> dict[str, Any]:
     """`results` has each configuration, the highest lower bound first."""
     rows = [key._asdict() | figures(group) for key, group in by_configuration(trials).items()]
-    rows.sort(key=lambda row: (-(row["interval"] or [-1])[0], *(row[name] or "" for name in Configuration._fields)))
+    rows.sort(key=_best_first)
     return _counts(trials) | {
         "models": len({trial.model for trial in trials if trial.is_served is not False} - {None}),
         "configurations": len(rows),
@@ -48,12 +50,19 @@ def summarise(trials: Collection[Trial]) -> dict[str, Any]:
     }
 
 
+def _best_first(row: dict[str, Any]) -> tuple[float, list[str]]:
+    lower_bound = row["interval"][0] if row["interval"] else -1
+    return -lower_bound, [row[name] or "" for name in Configuration._fields]
+
+
 def figures(trials: Collection[Trial]) -> dict[str, Any]:
     """Cost per repair is what the evaluated trials with a known cost spent, over the repairs among them."""
-    counts, evaluated = _counts(trials), [trial for trial in trials if trial.status != "unavailable"]
+    counts = _counts(trials)
+    evaluated = [trial for trial in trials if trial.status != "unavailable"]
     times = [trial.duration_s for trial in evaluated if trial.duration_s is not None]
     priced = [trial for trial in evaluated if trial.cost_usd is not None]
-    spent, repairs = sum(trial.cost_usd or 0 for trial in priced), _counts(priced)["passed"]
+    spent = sum(trial.cost_usd or 0 for trial in priced)
+    repairs = _counts(priced)["passed"]
     versions: dict[tuple[str, str, str | None], list[Trial]] = {}
     for trial in trials:
         versions.setdefault((trial.scenario, *version_of(trial)), []).append(trial)

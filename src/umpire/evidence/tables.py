@@ -25,7 +25,7 @@ _CONFIGURATION = (
 
 
 def trials_csv(evidence: Evidence) -> str:
-    corrected = {each.trial for each in evidence.corrections}
+    corrected = {correction.trial for correction in evidence.corrections}
     ours = recount(evidence).trials
     rows = (
         vars(trial)
@@ -44,14 +44,16 @@ def trials_csv(evidence: Evidence) -> str:
 
 
 def configurations_csv(results: Iterable[dict[str, Any]]) -> str:
-    ends = "interval_low", "interval_high"
-    return _csv(
-        _CONFIGURATION, (row | dict(zip(ends, row["interval"] or (None, None), strict=True)) for row in results)
-    )
+    rows = []
+    for result in results:
+        low, high = result["interval"] or (None, None)
+        rows.append(result | {"interval_low": low, "interval_high": high})
+    return _csv(_CONFIGURATION, rows)
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
-    writer = csv.writer(text := io.StringIO())
+    text = io.StringIO()
+    writer = csv.writer(text)
     writer.writerow([*columns, "schema_version"])
     writer.writerows([*(_cell(row[name]) for name in columns), FORMAT] for row in rows)
     return redact(text.getvalue(), guess=False)

@@ -1,4 +1,4 @@
-"""One try of one configuration at one scenario. This is also the format of `trials/*.json`."""
+"""One attempt of one configuration at one scenario. This is also the format of `trials/*.json`."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Receipt(BaseModel):
 
 
 class Trial(BaseModel):
-    """A trial is its `run_id` and `started_at`. An unknown figure is None."""
+    """`run_id` and `started_at` together identify a trial. An unknown figure is None."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -86,7 +86,7 @@ class Trial(BaseModel):
     output_tokens: Count | None = None
     cache_read_tokens: Count | None = None
     cost_usd: Amount | None = None
-    is_spend_lost: bool | None = None  # the try was cut off, and may have spent something that nobody recorded
+    is_spend_lost: bool | None = None  # the trial was cut off, and may have spent something that nobody recorded
     transcript: str | None = Field(None, max_length=MAX_TRANSCRIPT)  # plain text, redacted
     diff: str | None = Field(None, max_length=MAX_DIFF)  # redacted
     receipt: Receipt | None = None
