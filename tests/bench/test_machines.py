@@ -158,7 +158,7 @@ def test_a_package_that_the_image_lacks_is_named(image):
     ("arguments", "words"),
     [
         (["bench", "validate", "full-disk"], "full-disk needs a virtual machine. Add `--territory qemu`."),
-        (["bench", "image", "--include", "jq; rm"], "no name of a Debian package"),
+        (["bench", "image", "--include", "jq; rm"], "not the name of a Debian package"),
         (["bench", "run", "--arm", "nop", *QEMU], "qemu-system-x86, mmdebstrap. On Debian or Ubuntu, run: sudo apt"),
         (["arena", "validate", *QEMU], "qemu-system-x86"),
         (["season", "demo", *QEMU], "qemu-system-x86"),

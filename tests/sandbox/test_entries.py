@@ -31,7 +31,7 @@ def named(home):
         ("codex:gpt-5.5", "must name its provider"),
         ("umpire:openai:default", "no exact model"),
         ("orcale", "Did you mean `oracle`"),
-        ("oracle:openai:gpt-5", "a control has no model"),
+        ("oracle:openai:gpt-5", "it takes no model"),
         ("claude-code:openai:gpt-5", "does not speak openai's API"),
         ("gemini:google:gemini-3,reasoning=high", "takes no reasoning effort"),
         ("umpire:openai:gpt-5,reasoning=huge", "reasoning"),

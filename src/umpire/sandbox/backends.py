@@ -1,4 +1,4 @@
-"""What territories are made of."""
+"""The back end that makes territories: bubblewrap, or QEMU with an image."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -23,7 +23,7 @@ class Backend(BaseModel):
 
     @classmethod
     def named(cls, kind: TerritoryKind | None) -> Self:
-        """With the image that was built last. Raises UmpireError if there is none."""
+        """The back end of that kind. QEMU gets the image that was built last; raises UmpireError if there is none."""
         if kind is not TerritoryKind.QEMU:
             return cls()
         if image := images.current():
@@ -39,7 +39,7 @@ class Backend(BaseModel):
         return Qemu(images.Image(self.image), layout) if self.image else Bubblewrap(layout)
 
     def require(self) -> None:
-        """Raises UmpireError, with the step to take, unless this machine can make them."""
+        """Raises UmpireError, with the step to take, unless this machine can make its territories."""
         if self.image:
             host.require_machines()
             images.Image(self.image).check()

@@ -34,7 +34,8 @@ class Bubblewrap(Territory):
         self._bwrap = host.bubblewrap()
         self._scratch = Scratch("territory")
         self.disk = self._scratch.path / "disk"  # an agent writes there, so mind its links
-        self._lock, self._running = threading.RLock(), ExitStack()
+        self._lock = threading.RLock()
+        self._running = ExitStack()
         self._machine: Process | None = None
         self._pid = self._network = 0
         self._listeners: dict[int, socket.socket] = {}
@@ -48,14 +49,7 @@ class Bubblewrap(Territory):
             self.boots += 1
             self._halt()
             forget_locks(self.disk)
-            self._machine = self._start(
-                "it cannot boot",
-                [
-                    *("/bin/sh", "-c", 'umask 022; exec "$@" 3>&1', "sh", self._bwrap, "--info-fd", "3", *_ISOLATION),
-                    *("--hostname", self.layout.hostname, *mount_options(self.disk, self.layout), "--chdir", "/"),
-                    *("/bin/sh", "-c", init_script(services)),
-                ],
-            )
+            self._machine = self._start("it cannot boot", self._boot_command(services))
             try:
                 self._pid = int(re.findall(r'"child-pid": *(\d+)', self._machine.stdout.text())[0])
                 self._network = os.stat(f"/proc/{self._pid}/ns/net").st_ino
@@ -66,11 +60,19 @@ class Bubblewrap(Territory):
             for port in self._listeners:
                 self._relay(port)
 
+    def _boot_command(self, services: bool) -> list[str]:
+        """The outer shell joins descriptor 3 to the output, where bubblewrap then reports the first process's id."""
+        return [
+            *("/bin/sh", "-c", 'umask 022; exec "$@" 3>&1', "sh", self._bwrap, "--info-fd", "3", *_ISOLATION),
+            *("--hostname", self.layout.hostname, *mount_options(self.disk, self.layout), "--chdir", "/"),
+            *("/bin/sh", "-c", init_script(services)),
+        ]
+
     def reboot(self) -> None:
         self.boot()
 
     def sync(self) -> None:
-        """The host's kernel holds what was written, and loses no power."""
+        """Nothing to do: the host's kernel holds what was written, and a reboot does not cut its power."""
 
     def is_up(self) -> bool:
         with self._lock:
@@ -139,7 +141,7 @@ class Bubblewrap(Territory):
         self._machine, self._pid = None, 0
 
     def _kill_init(self) -> None:
-        """The kernel ends every process of a namespace with its first."""
+        """When the first process of a namespace ends, the kernel ends all the others."""
         if self._has_init():
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)

@@ -6,7 +6,7 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,7 +28,8 @@ _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 
 def format_disk(disk: Path, layout: Layout, *, from_image: bool = False) -> None:
     """`from_image` is for a virtual machine, whose programs are not the host's."""
-    hostname, system = layout.hostname, layout.root or Path("/")
+    hostname = layout.hostname
+    system = layout.root or Path("/")
     for folder in _FOLDERS:
         (disk / folder[1:]).mkdir(parents=True, exist_ok=True)
     (disk / "var/run").symlink_to("../run")
@@ -37,9 +38,8 @@ def format_disk(disk: Path, layout: Layout, *, from_image: bool = False) -> None
         links = {name: f"usr{name}" for name in _BESIDE_USR}
     for name, target in links.items():
         (disk / name[1:]).symlink_to(target)
-    for name in () if layout.root or from_image else COPIED:
-        with suppress(OSError):
-            shutil.copyfile(f"/etc/{name}", disk / "etc" / name)
+    if not (layout.root or from_image):
+        _copy_from_etc(disk, COPIED)
     files = {
         "passwd": f"{USER}:x:{USER_ID}:{USER_ID}::{HOME}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n",
         "group": f"{USER}:x:{USER_ID}:\nnogroup:x:65534:\n",
@@ -52,14 +52,19 @@ def format_disk(disk: Path, layout: Layout, *, from_image: bool = False) -> None
 
 
 def allow_name_lookups(disk: Path) -> None:
-    for name in ("resolv.conf", "hosts"):
-        with suppress(OSError):
-            shutil.copyfile(f"/etc/{name}", disk / "etc" / name)
+    _copy_from_etc(disk, ("resolv.conf", "hosts"))
     (disk / "etc/nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files dns\n")
 
 
+def _copy_from_etc(disk: Path, names: Iterable[str]) -> None:
+    """Copies those of the host's files that exist."""
+    for name in names:
+        with suppress(OSError):
+            shutil.copyfile(f"/etc/{name}", disk / "etc" / name)
+
+
 def forget_locks(disk: Path) -> None:
-    """Process ids repeat after a boot, and PostgreSQL takes a live id in its old lock for another server."""
+    """Removes PostgreSQL's lock files. Process ids repeat after a boot, so it would think that a server still runs."""
     with suppress(RecursionError):
         for top, folders, files in os.walk(disk):
             folders[:] = [name for name in folders if name not in (".git", "node_modules", ".cache")]
@@ -69,7 +74,7 @@ def forget_locks(disk: Path) -> None:
 
 
 def mount_options(disk: Path, layout: Layout) -> list[str]:
-    """For a territory that is down, so that nothing changes the disk meanwhile."""
+    """Bubblewrap's options for the mounts. The territory must be down, so that nothing changes the disk meanwhile."""
     mounts = _outermost((mounts_of_root(layout.root) if layout.root else _of_host()) | dict(layout.mounts))
     for place in (*_FRESH, *mounts):
         _refuse_links(disk, place)
@@ -100,9 +105,10 @@ def _of_host() -> dict[str, Path]:
 
 
 def mounts_of_root(root: Path) -> dict[str, Path]:
-    """No link is followed, since it would lead into the host."""
+    """The folders that a root lends to a territory. No link is followed, since it would lead into the host."""
     folders = [root / name[1:] for name in ("/usr", *_BESIDE_USR)]
-    folders += [] if (root / "opt").is_symlink() else root.glob("opt/*")
+    if not (root / "opt").is_symlink():
+        folders += root.glob("opt/*")
     real = [folder for folder in folders if not folder.is_symlink() and folder.is_dir()]
     return {f"/{folder.relative_to(root)}": folder for folder in real} | {ROOT: root}
 
@@ -112,50 +118,51 @@ def _is_beside_usr(name: str) -> bool:
 
 
 def _outermost(mounts: dict[str, Path]) -> dict[str, Path]:
-    """Without those that another already shows."""
+    """Leaves out each mount whose files another mount already shows."""
     shown = [Path(place) for place, source in mounts.items() if Path(place) == source]
     shown += map(Path, filter(_is_beside_usr, _BESIDE_USR))
     return {
         place: source
         for place, source in mounts.items()
-        if Path(place) != source or not any(each in source.parents or _is_beside_usr(place) for each in shown)
+        if Path(place) != source or not any(outer in source.parents or _is_beside_usr(place) for outer in shown)
     }
 
 
 def _always_hidden(mounts: dict[str, Path]) -> Iterator[Path]:
-    """Umpire may be installed under /usr, or in an environment that an arm needs."""
+    """What no agent may see. A mount could show it, since Umpire may be under /usr or beside an arm's program."""
     yield from (Path.home(), Path(home.state_folder()), Path(home.config_file()).parent, scratch.root())
-    if (clone := PACKAGE.parents[1]).joinpath(".git").exists():
+    clone = PACKAGE.parents[1]
+    if (clone / ".git").exists():
         yield clone
-    libraries = [Path("/usr/local/lib"), *(each for each in mounts.values() if each.name == "lib")]
-    sites = [
-        *map(Path, filter(None, sys.path)),
-        *(each for lib in libraries for each in lib.glob("python3*/*-packages")),
-    ]
+    libraries = [Path("/usr/local/lib"), *(source for source in mounts.values() if source.name == "lib")]
+    sites = [Path(entry) for entry in sys.path if entry]
+    sites += [site for library in libraries for site in library.glob("python3*/*-packages")]
     for package in (PACKAGE, *(site / PACKAGE.name for site in sites)):
         yield from (package / name for name in SECRET_PACKAGES)
 
 
 def _covers(mounts: dict[str, Path], hidden: list[Path]) -> Iterator[str]:
-    folders = {Path(os.path.realpath(each)) for each in hidden if os.path.isdir(each)}
+    """The places in the territory at which a mount would show a hidden folder."""
+    folders = {Path(os.path.realpath(path)) for path in hidden if os.path.isdir(path)}
     for place, source in mounts.items():
         real = source.resolve()
-        yield from (str(place / each.relative_to(real)) for each in folders if each.is_relative_to(real))
+        yield from (str(place / folder.relative_to(real)) for folder in folders if folder.is_relative_to(real))
 
 
 def _refuse_links(disk: Path, place: str) -> None:
-    """Bubblewrap would follow one, to wherever the agent had pointed it."""
+    """Bubblewrap would follow a link on the way to a mount, to wherever the agent had pointed it."""
     for part in reversed((Path(place), *Path(place).parents)):
         if os.path.islink(disk / part.relative_to("/")):
             raise TerritoryError(f"it cannot boot: {part} has been replaced by a link")
 
 
 def _own_devices(folder: Path) -> Iterator[str]:
-    """Root owns the host's devices, so a `chmod` inside would reach them."""
+    """For root, makes copies of the devices. Root owns the host's, so a `chmod` inside would change them."""
     if os.geteuid() or os.statvfs(folder).f_flag & os.ST_NODEV:
         return
     for name in _DEVICES:
         with suppress(OSError):
-            (node := folder / name).unlink(missing_ok=True)
+            node = folder / name
+            node.unlink(missing_ok=True)
             os.mknod(node, stat.S_IFCHR | 0o600, os.stat(f"/dev/{name}").st_rdev)
             yield from ("--dev-bind", str(node), f"/dev/{name}")

@@ -29,7 +29,9 @@ def main(pid: str, network: str, mode: str, *argv: str) -> None:
             raise ProcessLookupError("it is down")
         owner = fcntl.ioctl(spaces["net"], _NS_GET_USERNS)
         if mode == "beside":
-            _join(*[owner] * (os.geteuid() != 0), spaces["net"])
+            if os.geteuid() != 0:  # only root may join the network without the user namespace that owns it
+                _join(owner)
+            _join(spaces["net"])
             _become(argv)
         if os.path.sameopenfile(owner, spaces["user"]):
             del spaces["user"]
@@ -38,7 +40,8 @@ def main(pid: str, network: str, mode: str, *argv: str) -> None:
         for capability in range(64):
             _libc.prctl(_PR_CAPBSET_DROP, capability, 0, 0, 0)
         os.chdir(argv[0])
-        if not (child := os.fork()):  # only a child is in the process namespace
+        child = os.fork()
+        if not child:  # only a child is in the process namespace
             os.setsid()
             _become(argv[1:])
     except OSError as error:
@@ -63,7 +66,7 @@ def _become(argv: tuple[str, ...]) -> None:
 
 
 def _end_like(child: int) -> None:
-    """The keeper signals the child itself, and this stays to report how it ended."""
+    """Waits for the child, and ends in the same way. The keeper signals the child itself, so this ignores SIGTERM."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if -code in (signal.SIGTERM, signal.SIGINT):

@@ -53,14 +53,15 @@ class Entrant(BaseModel):
 
     @property
     def title(self) -> str:
-        """Of its harness, in the evidence. Each command is a harness of its own."""
+        """The name of its harness in the evidence. Each `command` arm counts as a harness of its own."""
         return self.arm if self.harness == COMMAND else self.harness
 
     @property
     def label(self) -> str:
         if self.model is None:
             return self.title
-        name = f"{self.title}{',model=' if self.harness == COMMAND else ':'}{self.provider}:{self.model}"
+        separator = ",model=" if self.harness == COMMAND else ":"
+        name = f"{self.title}{separator}{self.provider}:{self.model}"
         return f"{name},reasoning={self.reasoning}" if self.reasoning else name
 
     @property
@@ -68,7 +69,7 @@ class Entrant(BaseModel):
         return Endpoint(self.provider or "", self.model or "", self.base_url, self.api_key_env, **self.tuning)
 
     def upstream(self) -> Upstream:
-        """With the key that this machine's environment or settings give. Raises UmpireError if there is none."""
+        """Its provider, with the key from this machine's environment or settings. Raises UmpireError without one."""
         key = self._commanded_key() if self.key_setting else os.environ.get(self.api_key_env, "").strip()
         if self.needs_key and not key:
             raise UmpireError(f"{self.label} needs a key, and {self.api_key_env} is not set. Export it.")
@@ -77,7 +78,7 @@ class Entrant(BaseModel):
         return Upstream(self.wire, self.endpoint, key)
 
     def program(self) -> Program | None:
-        """A real harness, from where it was pinned or else from PATH. Raises UmpireError unless it is the same."""
+        """Finds its harness where it was pinned, or else on PATH. Raises UmpireError if the program has changed."""
         if not self.command:
             return None
         name = setup_for(self.harness, None).program if self.harness in REGISTRY else self.command[0]
@@ -94,7 +95,8 @@ class Entrant(BaseModel):
         raise UmpireError(f"{self.label} is pinned to SHA-256 {self.version}, and {found}. Install that version.")
 
     def _commanded_key(self) -> str:
-        settings, profile = load_settings(find_project(".")), self.key_setting.partition(".")[2]
+        settings = load_settings(find_project("."))
+        profile = self.key_setting.partition(".")[2]
         command = settings["profiles"].get(profile, {}).get("api_key_cmd") if profile else settings["agent.api_key_cmd"]
         if not command:
             raise UmpireError(f"{self.label} takes its key from `api_key_cmd` under [{self.key_setting}]. Set it.")

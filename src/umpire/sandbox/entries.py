@@ -46,13 +46,15 @@ _SLASHED = ("gptme", "opencode")  # they spell a model as PROVIDER/MODEL
 
 
 def entrant_named(name: str, settings: Settings, defaults: Mapping[str, str] = {}) -> Entrant:
-    """`HARNESS:PROVIDER:MODEL` or `HARNESS:PROFILE`, then any `,option=value`. Those outrank `defaults`."""
-    head, *pairs = re.split(rf",(?=(?:{'|'.join(_COMMAND_OPTIONS)})=)" if name.startswith(f"{COMMAND}:") else ",", name)
+    """`HARNESS:PROVIDER:MODEL` or `HARNESS:PROFILE`, then any `,option=value`. The options override `defaults`."""
+    # A command's line may hold commas, so there only a comma before a known option separates.
+    separator = rf",(?=(?:{'|'.join(_COMMAND_OPTIONS)})=)" if name.startswith(f"{COMMAND}:") else ","
+    head, *pairs = re.split(separator, name)
     harness, _, rest = head.partition(":")
     try:
         if harness in CONTROLS:
             if name != harness:
-                raise UmpireError(f"a control has no model and no options. Write `{harness}`.")
+                raise UmpireError(f"it takes no model and no options. Write `{harness}`.")
             return Entrant(harness=harness, arm=harness)
         if harness == COMMAND:
             return _command(rest, pairs, defaults, settings)
@@ -64,7 +66,7 @@ def entrant_named(name: str, settings: Settings, defaults: Mapping[str, str] = {
 
 
 def _command(line: str, pairs: list[str], defaults: Mapping[str, str], settings: Settings) -> Entrant:
-    """With `,model=PROVIDER:MODEL`, or a profile there, it reaches that model. With none, it reaches nothing."""
+    """A `command` arm. It can reach only the model or profile that its `,model=` names, if any."""
     if len(line) > _LONGEST_COMMAND:
         raise UmpireError(f"its line is over {_LONGEST_COMMAND} characters. Put it in a script, or under [arms].")
     own = {"harness": COMMAND, "arm": f"{COMMAND}:{line}", **_pinned(COMMAND, line, settings)}
@@ -79,7 +81,8 @@ def _command(line: str, pairs: list[str], defaults: Mapping[str, str], settings:
 
 def _option(pair: str) -> tuple[str, Any]:
     key, _, value = pair.partition("=")
-    if (key := key.strip().replace("-", "_")) not in OPTIONS:
+    key = key.strip().replace("-", "_")
+    if key not in OPTIONS:
         raise UmpireError(f"it has an unknown option. {suggestion(key, OPTIONS)}")
     return key, float(value) if key in _PRICES and re.fullmatch(r"\d+\.?\d*|\.\d+", value) else value
 
@@ -91,15 +94,17 @@ def _entrant(harness: str, rest: str, given: dict[str, Any], settings: Settings)
     stored = dict(settings["profiles"][profile]) if profile else {}
     provider, model = _split(harness, stored.get("model", rest))
     if not profile and settings["agent.model"].partition(":")[0] == provider:
-        keys = ("base_url", "api_key_env", "api_key_cmd", *_TUNING * (settings["agent.model"] == rest))
-        stored = {key: settings.values[f"agent.{key}"] for key in keys if f"agent.{key}" in settings.values}
-    values, preset = stored | given, PROVIDERS.get(provider)
+        stored = _agent_settings(settings, with_tuning=settings["agent.model"] == rest)
+    values = stored | given
+    preset = PROVIDERS.get(provider)
     if values.get("reasoning") and harness not in TAKES_EFFORT:
         raise UmpireError(f"{harness} takes no reasoning effort. Leave it out.")
     url = _address(values.get("base_url"), provider, preset)
-    spelt = f"{provider}:{model}" if harness == BUILT_IN else f"{provider}/{model}" if harness in _SLASHED else model
+    spelt = _spelling(harness, provider, model)
     is_commanded = stored.get("api_key_cmd") and "api_key_env" not in given
     usual_key = preset.key_variable if preset else f"{provider.upper().replace('-', '_')}_API_KEY"
+    key_table = f"profiles.{profile}" if profile else "agent"
+    is_hosted = preset and url == preset.base_url and provider != "ollama"
     return Entrant(
         harness=harness,
         arm=f"{harness}:{profile if profile and harness == BUILT_IN else spelt}",
@@ -109,16 +114,32 @@ def _entrant(harness: str, rest: str, given: dict[str, Any], settings: Settings)
         wire=_wire(harness, provider),
         base_url=url,
         api_key_env=values.get("api_key_env") or usual_key,
-        key_setting=(f"profiles.{profile}" if profile else "agent") if is_commanded else "",
-        needs_key=bool(values.get("api_key_env") or (preset and url == preset.base_url and provider != "ollama")),
+        key_setting=key_table if is_commanded else "",
+        needs_key=bool(values.get("api_key_env") or is_hosted),
         tuning={key: values[key] for key in _TUNING if key in values},
         retry={key: settings[f"retry.{key}"] for key in ("times", "first_wait_s", "max_wait_s")},
         **(_pinned(harness, spelt, settings) if harness in REGISTRY else {}),
     )
 
 
+def _agent_settings(settings: Settings, *, with_tuning: bool) -> dict[str, Any]:
+    """What `[agent]` says of its provider. Its prices and limits hold only for its own model."""
+    keys = ["base_url", "api_key_env", "api_key_cmd"]
+    if with_tuning:
+        keys += _TUNING
+    return {key: settings.values[f"agent.{key}"] for key in keys if f"agent.{key}" in settings.values}
+
+
+def _spelling(harness: str, provider: str, model: str) -> str:
+    """How that harness names the model."""
+    if harness == BUILT_IN:
+        return f"{provider}:{model}"
+    return f"{provider}/{model}" if harness in _SLASHED else model
+
+
 def _split(harness: str, text: str) -> tuple[str, str]:
-    provider, model = (*re.split("[:/]" if harness in _SLASHED else ":", text, maxsplit=1), "")[:2]
+    provider, *rest = re.split("[:/]" if harness in _SLASHED else ":", text, maxsplit=1)
+    model = "".join(rest)
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,40}", provider) or not model:
         raise UmpireError(f"every arm must name its provider. Write {harness}:PROVIDER:MODEL, or {harness}:PROFILE.")
     if model in (DEFAULT, "latest") or not re.fullmatch(r"\w[\w.:/@+\[\]-]{0,150}", model):
@@ -127,7 +148,9 @@ def _split(harness: str, text: str) -> tuple[str, str]:
 
 
 def _address(given: str | None, provider: str, preset: Preset | None) -> str:
-    url = given or (preset and (os.environ.get(preset.url_variable) or preset.base_url))
+    url = given
+    if not url and preset:
+        url = os.environ.get(preset.url_variable) or preset.base_url
     if not url:
         raise UmpireError(
             f"Umpire has no address for `{provider}`. Add `,base_url=URL`. {suggestion(provider, PROVIDERS)}"
@@ -148,7 +171,7 @@ def _wire(harness: str, provider: str) -> Wire:
 
 
 def _pinned(harness: str, model: str, settings: Settings) -> dict[str, Any]:
-    """Its `pass_env` and the secrets among its `env` stay behind."""
+    """The fields of an entrant that pin its program. They leave out its `pass_env`, and any secret in its `env`."""
     arm = arm_named(f"{harness}:{model}", settings)
     if any(redact(word) != word for word in (*arm.command, *arm.args)):
         raise UmpireError(f"its settings under [arms.{harness}] hold a secret, which would be stored. Take it out.")

@@ -27,10 +27,11 @@ NAMESPACES_FIX = (
 
 
 def bubblewrap() -> str:
-    """The program. There is no running without it."""
+    """The path of `bwrap`. Raises UmpireError if this host lacks it, or anything else that a territory needs."""
     if platform.system() != "Linux":
         raise UmpireError("Territories need Linux. Use a Linux virtual machine, or `--cluster` with Linux workers.")
-    if not (found := shutil.which("bwrap")):
+    found = shutil.which("bwrap")
+    if not found:
         raise UmpireError(f"Territories need bubblewrap, and nothing runs without one. {install_step(['bubblewrap'])}")
     if packages := missing(NEEDS):
         raise UmpireError(f"Territories need {' and '.join(packages)}. {install_step(packages)}")

@@ -25,7 +25,7 @@ _LONG_SHEBANG = re.compile(r"""(?m)^'{3}exec' ["']?([^"'\n]+?)["']? "[$]0""")  #
 class Program:
     command: tuple[str, ...]  # with full paths, which hold in a territory too
     shown: tuple[Path, ...]
-    parts: tuple[Path, ...]  # its own files and packages. An interpreter is none of them
+    parts: tuple[Path, ...]  # its own files and packages. The interpreter is not one
 
     @property
     def layout(self) -> Layout:
@@ -36,8 +36,10 @@ class Program:
 
     def pins(self) -> dict[str, str]:
         """The SHA-256 of each part, under a name that is the same on every host."""
-        names = (path.name if path.is_dir() else "program" for path in self.parts)
-        return {f"{n} {name}": tree_hash(path) for n, (name, path) in enumerate(zip(names, self.parts, strict=True), 1)}
+        return {
+            f"{number} {part.name if part.is_dir() else 'program'}": tree_hash(part)
+            for number, part in enumerate(self.parts, 1)
+        }
 
     def version(self) -> str:
         """The SHA-256 of a binary, or else one over all its parts."""
@@ -46,27 +48,35 @@ class Program:
 
 
 def find_program(command: Sequence[str]) -> Program:
-    """Nothing is run: a harness phones home."""
-    if not (found := shutil.which(os.path.expanduser(command[0]))):
+    """It only reads files and runs nothing, because a harness that is started contacts its maker."""
+    found = shutil.which(os.path.expanduser(command[0]))
+    if not found:
         raise UmpireError(f"`{command[0]}` was not found")
     first = Path(found).absolute()
     if first.parent.name == "shims":
         raise UmpireError(f"{first} is a version manager's shim, which hides the real program")
     rest = [os.path.realpath(word) if os.sep in word and os.path.isfile(word) else word for word in command[1:]]
-    if not _is_python(first) and not _INTERPRETER.fullmatch((first := first.resolve()).name):
-        first, rest = (named, [str(first), *rest]) if (named := _interpreter_of(first)) else (first, rest)
+    if not _is_python(first):  # Python's link is not followed, since it selects a virtual environment
+        first = first.resolve()
+        interpreter = None if _INTERPRETER.fullmatch(first.name) else _interpreter_of(first)
+        if interpreter:
+            rest.insert(0, str(first))
+            first = interpreter
     files = [Path(word) for word in rest if os.path.isabs(word) and os.path.isfile(word)]
     if _is_python(first):
-        shown, parts = python_files(first), [part for file in files for part in _imported_by(file, first) or [file]]
+        shown = python_files(first)
+        parts = [part for file in files for part in _imported_by(file, first) or [file]]
     else:
         own = files if files and _INTERPRETER.fullmatch(first.name) else [first, *files]
-        shown, parts = [first, *_go_root(first)], [part for file in own for part in (file, *_npm_packages(file))]
+        shown = [first, *_go_root(first)]
+        parts = [part for file in own for part in (file, *_npm_packages(file))]
     return Program((str(first), *rest), tuple(dict.fromkeys([*shown, *files, *parts])), tuple(dict.fromkeys(parts)))
 
 
 def python_files(interpreter: Path) -> list[Path]:
-    """Its libraries, and each link on the way to it, but no other folder of a prefix such as `~/.local`."""
-    shown, hop = [], interpreter
+    """What an interpreter needs: its libraries and each link to it, but no more of a prefix such as `~/.local`."""
+    shown = []
+    hop = interpreter
     while True:
         prefix = hop.parents[1]
         if (prefix / "pyvenv.cfg").is_file() or not hop.is_symlink():
@@ -80,7 +90,7 @@ def python_files(interpreter: Path) -> list[Path]:
 
 
 def own_libraries() -> list[Path]:
-    return [Path(each) for each in sys.path if each.endswith("-packages") and os.path.isdir(each)]
+    return [Path(entry) for entry in sys.path if entry.endswith("-packages") and os.path.isdir(entry)]
 
 
 def _go_root(program: Path) -> list[Path]:
@@ -101,15 +111,17 @@ def _interpreter_of(script: Path) -> Path | None:
     words = start[2:].partition("\n")[0].split() if start.startswith("#!") else []
     if long_way := _LONG_SHEBANG.search(start):
         words = [long_way[1]]
-    if not (name := next((word for word in words if not word.endswith("/env") and word[0] != "-"), None)):
+    name = next((word for word in words if not word.endswith("/env") and word[0] != "-"), None)
+    if not name:
         return None
-    if not (found := shutil.which(name)):
+    found = shutil.which(name)
+    if not found:
         raise UmpireError(f"{script} needs `{name}`, which was not found")
     return Path(found).absolute() if _is_python(Path(found)) else Path(found).resolve()
 
 
 def _imported_by(script: Path, python: Path) -> list[Path]:
-    """The script that pip writes differs between hosts, and only names the package."""
+    """The packages behind a script that pip wrote. They are pinned, since the script differs between hosts."""
     names = re.findall(r"(?m)^from (\w+)[\w.]* import", _start_of(script))
     return [path for name in names for path in python.parents[1].glob(f"lib/python*/*-packages/{name}")]
 
@@ -117,12 +129,14 @@ def _imported_by(script: Path, python: Path) -> list[Path]:
 def _npm_packages(file: Path) -> list[Path]:
     """The package that holds a file, and those that it depends on and that are not inside it."""
     holders = [
-        each for each in file.parents if "node_modules" in each.parts[-3:-1] and (each / "package.json").is_file()
+        folder
+        for folder in file.parents
+        if "node_modules" in folder.parts[-3:-1] and (folder / "package.json").is_file()
     ]
     found = holders[:1]
-    for package in found:
-        found += (each for each in _dependencies(package) if each not in found)
-    return [each for each in found if not any(other in each.parents for other in found)]
+    for package in found:  # the list grows as it is walked
+        found += (needed for needed in _dependencies(package) if needed not in found)
+    return [package for package in found if not any(other in package.parents for other in found)]
 
 
 def _dependencies(package: Path) -> Iterator[Path]:

@@ -33,13 +33,15 @@ class Proxy:
     """Serves a listening socket inside `with`. After that, its token opens nothing."""
 
     def __init__(self, upstream: Upstream, listener: socket.socket, budget: Budget | None = None) -> None:
-        self.upstream, self.token = upstream, f"umpire-trial-{secrets.token_hex(20)}"
+        self.upstream = upstream
+        self.token = f"umpire-trial-{secrets.token_hex(20)}"
         self.witness = Witness(upstream, budget or Budget())
         self.witness.transcript.conceal(self.token, upstream.key)
         stall_s = upstream.endpoint.stall_s
         self.client = httpx2.Client(timeout=httpx2.Timeout(stall_s, connect=min(_CONNECT_S, stall_s)))
         self.is_closed = False
-        self._listener, self._connections = listener, set[socket.socket]()
+        self._listener = listener
+        self._connections: set[socket.socket] = set()
         self._accepting = threading.Thread(target=self._accept, daemon=True)
 
     def __enter__(self) -> Self:
@@ -62,7 +64,8 @@ class Proxy:
                 time.sleep(0.05)
             elif poller.poll(50):
                 with suppress(OSError):
-                    self._connections.add(connection := self._listener.accept()[0])
+                    connection, _ = self._listener.accept()
+                    self._connections.add(connection)
                     threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
     def _serve(self, connection: socket.socket) -> None:
@@ -74,20 +77,18 @@ class Proxy:
 
 
 class _Handler(BaseHTTPRequestHandler):
-    """One request a connection, so that no idle one is closed under a harness."""
+    """It serves one request on each connection, so a harness never reuses an idle one just as it is closed."""
 
     protocol_version = "HTTP/1.1"
     timeout = 120
     server: Proxy  # type: ignore[assignment]
 
     def do_POST(self) -> None:
-        proxy, self.close_connection = self.server, True
+        proxy = self.server
+        self.close_connection = True
         try:
             content = self._content()
-            given = (self.headers.get(name, "").removeprefix("Bearer ").strip() for name in _TOKEN_HEADERS)
-            if proxy.is_closed or not any(
-                secrets.compare_digest(each.encode(), proxy.token.encode()) for each in given
-            ):
+            if proxy.is_closed or not self._has_the_token():
                 raise Refused(401, "This is not the trial's token.")
             if self.command != "POST":
                 raise Refused(404, "This path is not one that the arm needs.")
@@ -106,42 +107,44 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: object) -> None:
         pass
 
+    def _has_the_token(self) -> bool:
+        given = (self.headers.get(name, "").removeprefix("Bearer ").strip() for name in _TOKEN_HEADERS)
+        return any(secrets.compare_digest(token.encode(), self.server.token.encode()) for token in given)
+
     def _content(self) -> bytes:
-        is_chunked, content = "chunked" in self.headers.get("transfer-encoding", "").lower(), bytearray()
         try:
-            while size := (
-                int(self.rfile.readline(100).partition(b";")[0], 16)
-                if is_chunked
-                else int(self.headers.get("content-length", "0"))
-            ):
-                if not 0 <= size <= _LONGEST_REQUEST - len(content):
-                    raise Refused(413, f"The request is over {_LONGEST_REQUEST >> 20} MiB.")
-                content += self.rfile.read(size)
-                if not is_chunked:
-                    return bytes(content)
-                self.rfile.readline(100)
+            if "chunked" in self.headers.get("transfer-encoding", "").lower():
+                return self._chunked_content()
+            return self._read(int(self.headers.get("content-length", "0")), room=_LONGEST_REQUEST)
         except ValueError:
             raise Refused(400, "The request's length cannot be read.") from None
-        if is_chunked:
+
+    def _chunked_content(self) -> bytes:
+        content = bytearray()
+        while size := int(self.rfile.readline(100).partition(b";")[0], 16):
+            content += self._read(size, room=_LONGEST_REQUEST - len(content))
             self.rfile.readline(100)
+        self.rfile.readline(100)
         return bytes(content)
+
+    def _read(self, size: int, *, room: int) -> bytes:
+        if not 0 <= size <= room:
+            raise Refused(413, f"The request is over {_LONGEST_REQUEST >> 20} MiB.")
+        return self.rfile.read(size)
 
     def _forward(self, call: Call) -> None:
         proxy, upstream = self.server, self.server.upstream
         exchange = None if call.is_free else proxy.witness.begin(call)
-        headers, self._has_begun = upstream.request_headers(self.headers.items()), False
+        headers = upstream.request_headers(self.headers.items())
+        self._has_begun = False
         try:
             with proxy.client.stream("POST", call.url, content=call.content, headers=headers) as response:
-                chunks, returned = (
-                    upstream.scrubbed(response.iter_bytes()),
-                    upstream.reply_headers(response.headers.items()),
-                )
+                chunks = upstream.scrubbed(response.iter_bytes())
+                returned = upstream.reply_headers(response.headers.items())
                 if exchange and response.status_code < 300:
                     self._stream(exchange, response.status_code, returned, chunks)
                     return
-                body = b""
-                while len(body) < _LONGEST_ERROR and (chunk := next(chunks, b"")):
-                    body += chunk
+                body = _start_of(chunks)
                 if exchange:
                     proxy.witness.end(exchange, _refusal(response.status_code, response.headers, body))
                 self._send(502 if 300 <= response.status_code < 400 else response.status_code, returned, body)
@@ -188,7 +191,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, status: int, headers: dict[str, str], body: bytes) -> None:
         self._begin(status, headers | {"content-length": str(len(body))})
-        self._write(body * (self.command != "HEAD"))
+        if self.command != "HEAD":
+            self._write(body)
 
     def _begin(self, status: int, headers: dict[str, str]) -> None:
         self._has_begun = True
@@ -201,6 +205,16 @@ class _Handler(BaseHTTPRequestHandler):
     def _write(self, data: bytes) -> None:
         with suppress(OSError):
             self.wfile.write(data)
+
+
+def _start_of(chunks: Iterator[bytes]) -> bytes:
+    """Of a reply that is not streamed. It stops reading once it has `_LONGEST_ERROR` bytes."""
+    body = b""
+    for chunk in chunks:
+        body += chunk
+        if len(body) >= _LONGEST_ERROR:
+            break
+    return body
 
 
 def _refusal(status: int, headers: Mapping[str, str], body: bytes) -> Failure:

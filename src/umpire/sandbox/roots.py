@@ -36,7 +36,8 @@ def from_archive(archive: Path, sha256: str) -> Root:
     def unpack(folder: Path) -> Settings:
         if not archive.is_file():
             raise UmpireError(f"{archive} does not exist. Put the archive there, or correct `root`.")
-        if (found := file_hash(archive)) != sha256:
+        found = file_hash(archive)
+        if found != sha256:
             raise UmpireError(f"{archive} has the SHA-256 {found}, and is pinned to {sha256}. Correct one of them.")
         return _unpack(archive, folder)
 
@@ -44,7 +45,7 @@ def from_archive(archive: Path, sha256: str) -> Root:
 
 
 def from_image(name: str, sha256: str) -> Root:
-    """One that docker or podman has on this machine. Nothing is pulled."""
+    """An image that docker or podman has on this machine. Nothing is pulled."""
 
     def unpack(folder: Path) -> Settings:
         engine, _ = local_image(f"sha256:{sha256}") or (None, None)
@@ -114,9 +115,9 @@ def _unpack(archive: Path, folder: Path) -> Settings:
 
 
 def extract(archive: Path, folder: Path) -> None:
-    """In a sandbox, where no name or link in the archive can lead out of the folder."""
+    """Unpacks in a sandbox, where no name or link in the archive can lead out of the folder."""
     if not tarfile.is_tarfile(archive) and archive.suffix != ".zst":
-        raise UmpireError(f"{archive} is no tar file. Name an OCI archive, or a tar file of a root.")
+        raise UmpireError(f"{archive} is not a tar file. Name an OCI archive, or a tar file of a root.")
     folder.mkdir()
     fence = [host.bubblewrap(), "--unshare-all", "--ro-bind", "/", "/", "--bind", str(folder), str(folder)]
     options = "--no-same-owner", "--no-same-permissions", "--anchored", "--exclude=./dev/*", "--exclude=dev/*"

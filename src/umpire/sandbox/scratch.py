@@ -1,4 +1,4 @@
-"""Private folders that do not outlast their owner. One that a crash of the host left goes when the next is made."""
+"""Private folders that are removed when their owner ends, or after a crash of the host when the next is made."""
 
 from __future__ import annotations
 
@@ -40,7 +40,8 @@ class Scratch:
         )
 
     def close(self) -> None:
-        if (lock := self._lock) is not None:
+        lock = self._lock
+        if lock is not None:
             self._lock = None
             _remove(self.path, lock)
             self._janitor.kill()
@@ -65,7 +66,8 @@ def root() -> Path:
 def sweep() -> int:
     """Removes the folders that nobody holds, and says how many there were."""
     with _alone() as top:
-        abandoned = [(path, lock) for path in top.iterdir() if (lock := _claim(path)) is not None]
+        locks = {path: _claim(path) for path in top.iterdir()}
+    abandoned = [(path, lock) for path, lock in locks.items() if lock is not None]
     for path, lock in abandoned:
         _remove(path, lock)
     return len(abandoned)
@@ -73,8 +75,9 @@ def sweep() -> int:
 
 @contextmanager
 def _alone() -> Iterator[Path]:
-    """So that no sweep finds a new folder before its owner has locked it."""
-    lock = os.open(top := root(), os.O_RDONLY)
+    """Locks the root, so that no sweep finds a new folder before its owner has locked it."""
+    top = root()
+    lock = os.open(top, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield top

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from umpire.failures.envelope import Envelope, Usage
 from umpire.failures.kinds import Failure, Kind
@@ -41,14 +42,14 @@ class Task:
     cwd: str = HOME
     budget: Budget = field(default_factory=Budget)
     images: Sequence[str] = ()  # their places in the territory
-    oracle: str = ""  # Bash, which only the `oracle` control is given
+    oracle: str = ""  # Bash, which only `oracle` is given
     oracle_files: Mapping[str, bytes | Path] = field(default_factory=dict)
     oracle_env: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Work:
-    """`failure` is None if the arm finished, or gave a reason that nothing bears out. The work is still unverified."""
+    """`failure` is None if the arm finished, or claimed a failure that the proxy did not see. It is not verified."""
 
     failure: Failure | None = None
     timed_out: bool = False
@@ -59,18 +60,26 @@ class Work:
     transcript: Transcript = field(default_factory=Transcript)
 
 
+class _Ending(NamedTuple):
+    """How one start of an arm ended."""
+
+    envelope: Envelope
+    exit_code: int | None = None
+
+
 class Seat:
     """Make the territory with its `layout`. Raises UmpireError if this machine lacks the arm's key or program."""
 
     def __init__(self, entrant: Entrant, program: Program | None = None) -> None:
         """`program` is a harness whose pins have just been checked."""
-        self.entrant, self._program = entrant, program or entrant.program()
+        self.entrant = entrant
+        self._program = program or entrant.program()
         self._upstream = None if entrant.is_control else entrant.upstream()
         self.witness: Witness | None = None  # of its latest play, for other threads to watch
 
     @property
     def layout(self) -> Layout:
-        """Umpire goes in too: it is the built-in agent, and the guard of every other."""
+        """What the territory must be shown. That includes Umpire, as the built-in agent or as the harness's guard."""
         if self.entrant.is_control:
             return Layout()
         if self._program and self.entrant.harness == COMMAND:  # no hook watches it
@@ -89,7 +98,8 @@ class Seat:
             steps += [f"{_OURS}/bin/umpire --version", shlex.join([sys.executable, "-I", "-c", "import sqlite3, ssl"])]
         if self._program:
             steps.append(f"if ldd {shlex.quote(self._program.command[0])} 2>&1 | grep 'not found'; then exit 1; fi")
-        if (ended := territory.shell("\n".join(steps), timeout=60 * territory.slowness)).exit_code:
+        ended = territory.shell("\n".join(steps), timeout=60 * territory.slowness)
+        if ended.exit_code:
             raise UmpireError(
                 f"{self.entrant.label} cannot start in a virtual machine: {last_words(ended)}. Add the library with "
                 "`umpire bench image --include PACKAGE`, or install Umpire with `uv tool install --managed-python`."
@@ -109,14 +119,15 @@ class Seat:
 
         Setting `stop` gives `cancelled`. Raises TerritoryError only if the territory was broken beforehand.
         """
-        stop, started = stop or threading.Event(), time.monotonic()
+        stop = stop or threading.Event()
+        started = time.monotonic()
         if self._upstream is None:
             return self._control(territory, task, stop, before_resuming)
         with Proxy(self._upstream, territory.listen(wiring.PORT), task.budget) as proxy:
-            witness, halt = proxy.witness, _Halt(stop, proxy.witness)
-            self.witness = witness
+            self.witness = witness = proxy.witness
+            halt = _Halt(stop, witness)
 
-            def once(seconds: float, is_again: bool) -> tuple[Envelope, int | None]:
+            def once(seconds: float, is_again: bool) -> _Ending:
                 prompt = f"{task.prompt}\n\n{REBOOTED}" if is_again else task.prompt
                 witness.transcript.add("referee" if is_again else "task", REBOOTED if is_again else prompt)
                 return self._launch(
@@ -129,11 +140,9 @@ class Seat:
             witness.settle(0.5)
         timed_out = envelope.status != "completed" and spent >= task.timeout_s
         failure, note = _believed(envelope, exit_code, witness)
-        if self.entrant.model is None and not witness.refusal:  # it needs none, so it has only itself to blame
-            failure, note = (
-                _out_of_time(task) if timed_out else None,
-                envelope.failure.message if envelope.failure else "",
-            )
+        if self.entrant.model is None and not witness.refusal:  # an arm with no model can meet no outage
+            failure = _out_of_time(task) if timed_out else None
+            note = envelope.failure.message if envelope.failure else ""
         if self.entrant.harness == COMMAND and envelope.result:
             witness.transcript.add("output", envelope.result)
         if stop.is_set() and envelope.failure:
@@ -153,38 +162,41 @@ class Seat:
     def _control(
         self, territory: Territory, task: Task, stop: threading.Event, before_resuming: Callable[[], None]
     ) -> Work:
-        transcript, started = Transcript(), time.monotonic()
+        transcript = Transcript()
+        started = time.monotonic()
         transcript.add("task", task.prompt)
         if self.entrant.harness == NOP:
             return Work(transcript=transcript)
 
-        def once(seconds: float, is_again: bool) -> tuple[Envelope, int | None]:
+        def once(seconds: float, is_again: bool) -> _Ending:
             if task.oracle_files:
                 territory.put(task.oracle_files)
             ended = territory.shell(task.oracle, cwd=task.cwd, env=task.oracle_env, timeout=seconds, stop=stop)
             transcript.add("oracle", ended.stdout)
             kinds = {"timeout": _out_of_time(task), "stopped": _STOPPED}
             said = f"The oracle exited {ended.exit_code}: {last_words(ended)}" if ended.exit_code else None
-            return Envelope(self.entrant.arm, said, kinds.get(ended.cause), missed=bool(said)), ended.exit_code
+            return _Ending(Envelope(self.entrant.arm, said, kinds.get(ended.cause), missed=bool(said)), ended.exit_code)
 
-        envelope = _across_reboots(territory, task.timeout_s, stop, once, before_resuming)[0]
+        envelope = _across_reboots(territory, task.timeout_s, stop, once, before_resuming).envelope
         timed_out = bool(envelope.failure and envelope.failure.kind is Kind.TIMEOUT)
         note = "" if envelope.failure else transcript.clean(envelope.result or "")
         return Work(envelope.failure, timed_out, time.monotonic() - started, note=note, transcript=transcript)
 
     def _launch(
         self, territory: Territory, task: Task, proxy: Proxy, stop: threading.Event, on_progress: Callable[[str], None]
-    ) -> tuple[Envelope, int | None]:
+    ) -> _Ending:
         """The launcher is given folders that the host lacks, so it reads none of the user's settings, and the reader
         opens no file that an agent could have written."""
-        entrant, wired = self.entrant, wiring.wire(self.entrant, proxy.token, task.images)
+        entrant = self.entrant
+        wired = wiring.wire(entrant, proxy.token, task.images)
         command = self._program.command if self._program else (f"{_OURS}/bin/umpire", "agent")
         arm = Arm(
             entrant.arm, entrant.harness, wired.model, command, (*wired.args, *entrant.args), entrant.env | wired.env
         )
         job = Job(task.prompt, Path(task.cwd), task.timeout_s, None)
         launch = launch_for(arm, job, Settings(), Path(_OURS, "arm"), {"HOME": f"{_OURS}/no-home"})
-        plan, reader = launch.plan(), launch.reader(on_progress)
+        plan = launch.plan()
+        reader = launch.reader(on_progress)
         files = {
             str(path): json.dumps(json.loads(text) | wired.settings) if path.name == "settings.json" else text
             for path, text in plan.files.items()
@@ -192,8 +204,9 @@ class Seat:
         territory.put({place: encode(text) for place, text in (files | wired.files | _launchers()).items()})
         env = {**territory.env, **plan.env, "HOME": HOME}
         entered = replace(plan, argv=territory.inside(plan.argv, task.cwd), env=env)
-        reader.most_failures = int(entrant.retry.get("times", 0)) + reader.most_failures
-        return follow(entered, reader, replace(job, cwd=Path("/")), stop), reader.exit_code
+        reader.most_failures += int(entrant.retry.get("times", 0))
+        envelope = follow(entered, reader, replace(job, cwd=Path("/")), stop)
+        return _Ending(envelope, reader.exit_code)
 
 
 class _Halt(threading.Event):
@@ -211,10 +224,12 @@ def _across_reboots(
     territory: Territory,
     seconds: float,
     stop: threading.Event,
-    once: Callable[[float, bool], tuple[Envelope, int | None]],
+    once: Callable[[float, bool], _Ending],
     before_resuming: Callable[[], None],
-) -> tuple[Envelope, int | None]:
-    deadline, is_again = time.monotonic() + seconds, False
+) -> _Ending:
+    """Calls `once` with the time left, and again each time that a reboot has cut it off."""
+    deadline = time.monotonic() + seconds
+    is_again = False
     while True:
         boots = territory.boots
         try:
@@ -222,18 +237,20 @@ def _across_reboots(
         except TerritoryError as error:
             if territory.boots == boots and not is_again:
                 raise
-            ending = Envelope("", str(error), missed=True), None
-        if ending[0].status == "completed" or territory.boots == boots or stop.is_set() or not territory.is_up():
+            ending = _Ending(Envelope("", str(error), missed=True))
+        was_cut_off = ending.envelope.status != "completed" and territory.boots != boots
+        if not was_cut_off or stop.is_set() or not territory.is_up():
             return ending
         before_resuming()
         if stop.is_set():
-            return Envelope("", failure=_STOPPED), None
+            return _Ending(Envelope("", failure=_STOPPED))
         if time.monotonic() >= deadline:
-            return Envelope("", failure=Failure(Kind.TIMEOUT, "its time ran out during a reboot")), None
+            return _Ending(Envelope("", failure=Failure(Kind.TIMEOUT, "its time ran out during a reboot")))
         is_again = True
 
 
 def _believed(envelope: Envelope, exit_code: int | None, witness: Witness) -> tuple[Failure | None, str]:
+    """The failure and the note of the work. An agent can forge a harness's output, so the proxy's record decides."""
     claim = envelope.failure
     if seen := witness.overspent or witness.trouble(asides=claim is not None):
         return seen, ""

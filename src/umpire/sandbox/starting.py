@@ -26,7 +26,7 @@ _KEPT_OUTPUT = 64 * 1024
 
 
 def init_script(services: bool) -> str:
-    """For `sh`. The territory is up for as long as it runs."""
+    """The `sh` script of a territory's first process. The territory is up for as long as it runs."""
     return _SUPERVISE if services else _IDLE
 
 
@@ -39,7 +39,8 @@ def start(
     trouble: str, argv: Sequence[str], env: Mapping[str, str], *, cwd: Path = Path("/"), seconds: float = 30
 ) -> Process:
     """Raises TerritoryError, which begins with `trouble`, if the program ends or stays silent."""
-    ready, deadline = threading.Event(), time.monotonic() + seconds
+    ready = threading.Event()
+    deadline = time.monotonic() + seconds
 
     def on_line(line: str) -> None:
         if line == _READY:

@@ -36,7 +36,7 @@ done
 
 
 class TerritoryError(UmpireError):
-    """It does not start, or does not answer. Whose fault that is depends on who was in it."""
+    """A territory does not start, or does not answer. Whose fault that is depends on who was in it."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Territory(ABC):
     def close(self) -> None: ...
 
     def restart_services(self) -> None:
-        """Those that are meant to be up. One that ignores SIGTERM for five seconds is killed."""
+        """Restarts the services that are meant to be up. One that ignores SIGTERM for five seconds is killed."""
         self._insist("its services could not be restarted", self.shell(_RESTART, timeout=30 * self.slowness))
 
     def run(
@@ -188,10 +188,14 @@ def last_words(ended: Ended) -> str:
 
 
 def _add(archive: tarfile.TarFile, place: str, source: bytes | Path) -> None:
-    entry, data = tarfile.TarInfo(place.lstrip("/")), b""
-    entry.mtime, entry.mode = int(time.time()), 0o755
+    entry = tarfile.TarInfo(place.lstrip("/"))
+    entry.mtime = int(time.time())
+    entry.mode = 0o755
+    data = b""
     if isinstance(source, bytes):
-        data, entry.mode = source, 0o755 if source.startswith(b"#!") else 0o644
+        data = source
+        if not data.startswith(b"#!"):
+            entry.mode = 0o644
     elif source.is_symlink():
         entry.type, entry.linkname = tarfile.SYMTYPE, str(source.readlink())
     elif source.is_dir():

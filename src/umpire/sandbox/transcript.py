@@ -19,12 +19,13 @@ _LONGEST_ENTRY = 16_000
 
 class Transcript:
     def __init__(self) -> None:
-        self._text, self._lock = Capture(_KEPT_BYTES), threading.Lock()
+        self._text = Capture(_KEPT_BYTES)
+        self._lock = threading.Lock()
         self._seen: set[str] = set()
         self._secrets: list[str] = []
 
     def conceal(self, *secrets: str) -> None:
-        self._secrets += (each for each in secrets if len(each) >= 8)
+        self._secrets += (secret for secret in secrets if len(secret) >= 8)
 
     def clean(self, text: str) -> str:
         return self.without_secrets(printable(text.encode(errors="replace").decode().expandtabs(4)))
@@ -36,7 +37,8 @@ class Transcript:
 
     def add(self, speaker: str, text: str) -> None:
         """It is redacted before it is cut, since half a secret is not recognised."""
-        text, half = self.clean(text).strip("\n"), _LONGEST_ENTRY // 2
+        text = self.clean(text).strip("\n")
+        half = _LONGEST_ENTRY // 2
         if len(text) > _LONGEST_ENTRY:
             text = f"{text[:half]}\n[{len(text) - _LONGEST_ENTRY:,} characters left out]\n{text[-half:]}"
         self._text.add(f"[{self.clean(speaker)[:100]}]\n{text}\n\n".encode())
@@ -48,11 +50,12 @@ class Transcript:
             self.add(f"call {call.name}", "\n".join(_arguments(call)))
 
     def results(self, request: Json) -> None:
-        """Each request repeats the results before it."""
+        """Adds the results of calls that are new, since each request repeats the earlier ones."""
         for mark, speaker, content in _results(request):
             text = _plain(content)
+            key = digest(speaker, mark or text)
             with self._lock:
-                is_new = (key := digest(speaker, mark or text)) not in self._seen
+                is_new = key not in self._seen
                 self._seen.add(key)
             if is_new:
                 self.add(speaker, text)
@@ -62,8 +65,9 @@ class Transcript:
 
 
 def _results(request: Json) -> Iterator[tuple[str, str, object]]:
-    """Also Codex's free-form calls, which no reader of replies keeps."""
-    for item in (each for key in ("messages", "input", "contents") for each in tables(request.get(key))):
+    """The call id, speaker and content of each result. Also Codex's free-form calls, which no reply's reader keeps."""
+    items = [item for key in ("messages", "input", "contents") for item in tables(request.get(key))]
+    for item in items:
         kind = string(item.get("type"))
         if item.get("role") == "tool":
             yield string(item.get("tool_call_id")), "result", item.get("content")
@@ -81,7 +85,9 @@ def _results(request: Json) -> Iterator[tuple[str, str, object]]:
 def _plain(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(string(part.get("text")) or f"({string(part.get('type'))})" for part in tables(content))
-    return content if isinstance(content, str) else "" if content is None else json.dumps(content, ensure_ascii=False)
+    if content is None:
+        return ""
+    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
 def _arguments(call: ToolCall) -> Iterable[str]:

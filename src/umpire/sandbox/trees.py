@@ -22,7 +22,9 @@ def entries(folder: Path, wanted: Wanted = lambda name: True, prefix: str = "") 
     with os.scandir(folder) as listing:
         found = sorted(listing, key=lambda entry: entry.name)
     for entry in found:
-        name, path, is_folder = prefix + entry.name, folder / entry.name, entry.is_dir(follow_symlinks=False)
+        name = prefix + entry.name
+        path = folder / entry.name
+        is_folder = entry.is_dir(follow_symlinks=False)
         if entry.name != "__pycache__" and wanted(name) and (is_folder or entry.is_symlink() or entry.is_file()):
             yield name, path
             if is_folder:
@@ -30,7 +32,7 @@ def entries(folder: Path, wanted: Wanted = lambda name: True, prefix: str = "") 
 
 
 def is_program(file: Path) -> bool:
-    """A wheel or an archive may have lost the executable bit of a script."""
+    """Whether it is executable or starts with `#!`: a wheel or an archive may have lost a script's executable bit."""
     with file.open("rb") as opened:
         return opened.read(2) == b"#!" or bool(file.stat().st_mode & 0o100)
 
@@ -45,12 +47,12 @@ def hashes(folder: Path, wanted: Wanted = lambda name: True) -> dict[str, str]:
 
 
 def tree_hash(path: Path, wanted: Wanted = lambda name: True) -> str:
-    """Of a folder, or of one file."""
+    """The hash of a folder, or of one file."""
     return hash_of_all(hashes(path, wanted)) if path.is_dir() else file_hash(path)
 
 
 def hash_of_all(files: Mapping[str, str]) -> str:
-    """Of a folder whose files have these hashes."""
+    """The hash of a folder whose files have these hashes."""
     return sha256(*(f"{files[name]}  {name}" for name in sorted(files, key=lambda name: name.split("/"))))
 
 
@@ -101,6 +103,6 @@ def unpack(packed: bytes, folder: Path) -> None:
 
 @lru_cache(maxsize=1 << 16)
 def _file_hash(path: Path, identity: tuple[int, ...]) -> str:
-    """A harness weighs hundreds of megabytes, and is checked before every trial."""
+    """Cached, because a harness takes hundreds of megabytes, and is checked before every trial."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

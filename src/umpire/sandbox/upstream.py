@@ -33,7 +33,7 @@ _SHORTEST_SECRET = 8  # local servers take any word for a key
 
 
 class Refused(Exception):
-    """By the proxy. The provider never hears of it."""
+    """The proxy refuses a request, and does not send it to the provider."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
@@ -54,11 +54,11 @@ class Call:
 
     @property
     def offers_tools(self) -> bool:
-        """The agent's own turn, and no title or summary."""
-        listed = self.body.get("input") if isinstance(self.body.get("input"), list) else []
-        return bool(self.body.get("tools")) or any(
-            table(each).get("type") == "additional_tools" for each in listed or ()
-        )
+        """Whether it is the agent's own request, rather than one for a title or a summary."""
+        if self.body.get("tools"):
+            return True
+        items = self.body.get("input")
+        return isinstance(items, list) and any(table(item).get("type") == "additional_tools" for item in items)
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,8 @@ class Upstream:
         path, _, query = target.partition("?")
         if not self.endpoint.base_url:
             raise Refused(403, "This arm names no model. Add `,model=PROVIDER:MODEL` to it.")
-        if not (found := re.fullmatch(_PATHS[self.wire], path)):
+        found = re.fullmatch(_PATHS[self.wire], path)
+        if not found:
             raise Refused(404, "This path is not one that the arm needs.")
         try:
             body = json.loads(content)
@@ -79,18 +80,19 @@ class Upstream:
             body = None
         if not isinstance(body, dict):
             raise Refused(400, "The request is not a JSON object.")
-        parts, model = found.groupdict(), self.endpoint.name
-        if (asked := parts.get("model") or body.get("model")) not in (model, model.partition("[")[0]):
+        parts = found.groupdict()
+        model = self.endpoint.name
+        asked = parts.get("model") or body.get("model")
+        if asked not in (model, model.partition("[")[0]):
             raise Refused(403, f"This trial's model is {model}, not {str(asked)[:80]}.")
         if self.wire == "chat" and body.get("stream"):
             body["stream_options"] = table(body.get("stream_options")) | {"include_usage": True}
         kept = urlencode([(key, value) for key, value in parse_qsl(query) if key in _QUERY_KEYS])
-        return Call(
-            self._address(path) + f"?{kept}" * bool(kept), body, bool(parts.get("free")), bool(parts.get("compact"))
-        )
+        url = f"{self._address(path)}?{kept}" if kept else self._address(path)
+        return Call(url, body, is_free=bool(parts.get("free")), is_compaction=bool(parts.get("compact")))
 
     def request_headers(self, given: Iterable[tuple[str, str]]) -> dict[str, str]:
-        """Of the credentials that a harness sends, only their place is kept."""
+        """The headers for the provider: the harness's harmless ones, and the real key in place of its token."""
         headers = {name.lower(): value for name, value in given}
         sent = {name: value for name, value in headers.items() if _SENT.fullmatch(name) and _is_plain(value)}
         sent |= {"content-type": "application/json", "accept-encoding": "identity"}
@@ -114,15 +116,15 @@ class Upstream:
         return b"".join(self.scrubbed([text.encode(errors="replace")])).decode()
 
     def scrubbed(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        """Holds back the end of a chunk only while it could be the start of the key."""
+        """Redacts the key from a stream. The end of a chunk is held back only while it could begin the key."""
         spellings = {self.key, json.dumps(self.key)[1:-1], self.key.replace("/", "\\/")}
-        secrets = [each.encode() for each in spellings if len(self.key) >= _SHORTEST_SECRET]
+        secrets = [spelling.encode() for spelling in spellings if len(self.key) >= _SHORTEST_SECRET]
         held = b""
         for chunk in chunks:
             data = held + chunk
             for secret in secrets:
                 data = data.replace(secret, REDACTED.encode())
-            starts = (size for each in secrets for size in range(1, len(each)) if data.endswith(each[:size]))
+            starts = (size for secret in secrets for size in range(1, len(secret)) if data.endswith(secret[:size]))
             cut = len(data) - max(starts, default=0)
             if cut:
                 yield data[:cut]

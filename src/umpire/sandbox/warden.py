@@ -51,7 +51,7 @@ def excess(usage: Usage, size: Machine) -> str | None:
 
 
 def victims(usage: Usage, size: Machine) -> list[str]:
-    """The largest processes go until the rest fit, as when a kernel runs out of memory."""
+    """The processes to kill: the largest, until the rest fit, as when a kernel runs out of memory."""
     over = sum(usage.memory.values()) + usage.in_files - size.memory_mb * _MB
     chosen = []
     for pid in sorted(usage.memory, key=usage.memory.__getitem__, reverse=True):
@@ -62,13 +62,17 @@ def victims(usage: Usage, size: Machine) -> list[str]:
 
 
 class Warden:
-    """It watches from `with` to its end. `halt` gets the reason, on another thread."""
+    """It watches for as long as its `with` block lasts. `halt` gets the reason, on another thread."""
 
     def __init__(self, pid: int, disk: Path, size: Machine, halt: Callable[[str], None]) -> None:
-        self._root, self._disk, self._size, self._halt = Path(f"/proc/{pid}/root"), disk, size, halt
+        self._root = Path(f"/proc/{pid}/root")
+        self._disk = disk
+        self._size = size
+        self._halt = halt
         mounts = Path(f"/proc/{pid}/mounts").read_text(errors="replace")
         self._in_memory = [self._root / place[1:] for place in _IN_MEMORY.findall(mounts)]
-        self._free, self._on_disk = shutil.disk_usage(disk).free, 0
+        self._free = shutil.disk_usage(disk).free
+        self._on_disk = 0
         self._is_over = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
 
@@ -108,7 +112,7 @@ class Warden:
         return Usage(tasks, memory, in_files, self._disk_use(deleted))
 
     def _share_of_memory(self, pid: str) -> int:
-        """Without the files that it has mapped, which are counted as files."""
+        """The bytes of a process, without the files that it has mapped, which are counted as files."""
         shared_kb = sum(map(int, _SHARED_MEMORY.findall(self._read(pid, "smaps"))))
         return _bytes(self._figures(pid, "smaps_rollup"), "Pss_Anon", "SwapPss") + 1024 * shared_kb
 
@@ -141,7 +145,7 @@ class Warden:
             return 0
 
     def _disk_use(self, deleted: list[_DeletedFile]) -> int:
-        """At most. Walking the disk is slow, so that waits until the host has lost enough space for it to be full."""
+        """An upper bound. A walk is slow, so it waits until the host has lost enough space to fill the disk."""
         free = shutil.disk_usage(self._disk).free
         self._on_disk += max(0, self._free - free)
         self._free = free

@@ -38,7 +38,9 @@ class Exchange:
     def __init__(self, upstream: Upstream, call: Call) -> None:
         home = "umpire.sandbox.gemini_wire" if upstream.wire == "gemini" else f"umpire.agent.providers.{upstream.wire}"
         self.reader: BaseReader = import_module(home).Reader(upstream.endpoint.name, lambda event: None)
-        self.is_turn, self._needs_stop, self._size = call.offers_tools, not call.is_compaction, len(call.content)
+        self.is_turn = call.offers_tools
+        self._needs_stop = not call.is_compaction
+        self._size = len(call.content)
         self.failure: Failure | None = None
         self.model = ""
         self.is_answered = self.is_over = False
@@ -52,7 +54,7 @@ class Exchange:
         self.failure = self.failure or classify(200, headers, event, now=time.time())
 
     def ending(self) -> Failure | None:
-        """For a reply that came to its end."""
+        """The failure, if any, of a reply that came to its end."""
         if self.failure:
             return self.failure
         if self.reader.refusal:
@@ -66,7 +68,7 @@ class Exchange:
         return self.is_answered and self.is_over and not self.failure and not self.reader.tokens
 
     def charged(self) -> Tokens | None:
-        """A provider that does not count must not switch the budget off."""
+        """The tokens that count against the budget. They are estimated if the provider gave no counts."""
         if not self.is_unmetered:
             return self.reader.tokens
         written = self.reader.text + "".join(call.written for call in self.reader.message().calls)
@@ -94,16 +96,16 @@ class Witness:
     @property
     def model(self) -> str | None:
         """The id that the provider served most."""
-        served = Counter(each.model for each in list(self._exchanges) if each.model)
+        served = Counter(exchange.model for exchange in list(self._exchanges) if exchange.model)
         return served.most_common(1)[0][0] if served else None
 
     @property
     def usage(self) -> Usage:
         """Unknown if a whole reply came without its counts. A request that was refused cost nothing."""
         exchanges = list(self._exchanges)
-        if any(each.is_unmetered for each in exchanges):
+        if any(exchange.is_unmetered for exchange in exchanges):
             return Usage()
-        return self._total([each.reader.tokens for each in exchanges])
+        return self._total([exchange.reader.tokens for exchange in exchanges])
 
     def trouble(self, *, asides: bool) -> Failure | None:
         """The failure that the agent's last turn met. With `asides`, also that of a later title or summary."""
@@ -113,14 +115,17 @@ class Witness:
     def stall(self) -> Failure | None:
         """A request that is still open, if the provider has been silent for minutes or has never answered."""
         exchanges = list(self._exchanges)
-        silence = max((time.monotonic() - each.heard for each in exchanges if not each.is_over), default=None)
-        if silence is None or (silence < _STALLED_S and any(each.is_answered for each in exchanges)):
+        silence = max(
+            (time.monotonic() - exchange.heard for exchange in exchanges if not exchange.is_over), default=None
+        )
+        if silence is None or (silence < _STALLED_S and any(exchange.is_answered for exchange in exchanges)):
             return None
         return Failure(Kind.NETWORK, f"The provider had sent nothing for {silence:.0f} s when the time ran out.")
 
     def has_budget(self) -> bool:
-        spent, limit = self._total([each.charged() for each in list(self._exchanges)]), self._budget
-        tokens = sum(filter(None, (spent.input_tokens, spent.output_tokens, spent.cache_read_tokens)))
+        limit = self._budget
+        spent = self._total([exchange.charged() for exchange in list(self._exchanges)])
+        tokens = sum(count or 0 for count in (spent.input_tokens, spent.output_tokens, spent.cache_read_tokens))
         if limit.cost_usd is not None and (spent.cost_usd or 0) >= limit.cost_usd:
             self.overspent = Failure(Kind.TIMEOUT, f"it spent its budget of ${limit.cost_usd:g}")
         elif limit.tokens is not None and tokens >= limit.tokens:
@@ -151,12 +156,13 @@ class Witness:
             self._changed.notify_all()
 
     def settle(self, seconds: float) -> None:
-        """A harness may exit on the last event that it needs, just before the stream ends."""
+        """Waits for open replies. A harness may exit on the last event that it needs, just before the stream ends."""
         with self._changed:
-            self._changed.wait_for(lambda: all(each.is_over for each in self._exchanges), seconds)
+            self._changed.wait_for(lambda: all(exchange.is_over for exchange in self._exchanges), seconds)
 
     def _total(self, counts: list[Tokens | None]) -> Usage:
-        for tokens in filter(None, counts):
+        known = [tokens for tokens in counts if tokens]
+        for tokens in known:
             if tokens not in self._costs:
                 self._costs[tokens] = prices.usage(self._upstream.endpoint, tokens)
-        return sum((self._costs[tokens] for tokens in filter(None, counts)), Usage())
+        return sum((self._costs[tokens] for tokens in known), Usage())

@@ -45,11 +45,13 @@ def run(power: str, user: str, cwd: str, *argv: str) -> None:
         signal.signal(signal.SIGTERM, lambda *_: line.shutdown(socket.SHUT_WR))
         threading.Thread(target=_send_input, args=(line,), daemon=True).start()
         frames = line.makefile("rb")
-        while (frame := _receive(frames))[0] != _ENDED:
-            _write(*frame)
+        kind, data = _receive(frames)
+        while kind != _ENDED:
+            _write(kind, data)
+            kind, data = _receive(frames)
     except OSError as error:
         _quit(CANNOT_ENTER, f"the territory cannot be entered: {error}")
-    _end_with(int(frame[1]))
+    _end_with(int(data))
 
 
 def _die_with_the_machine(lock: int) -> None:
@@ -93,7 +95,8 @@ def _attend(line: socket.socket, enter: Enter, end_all: EndAll) -> None:
     frames = line.makefile("rb")
     user, cwd, argv, env, is_merged = marshal.loads(_receive(frames)[1])
     stdin, stdout, stderr = os.pipe(), os.pipe(), os.pipe()
-    if not (child := os.fork()):
+    child = os.fork()
+    if not child:
         for number, pipe in enumerate((stdin[0], stdout[1], stdout[1] if is_merged else stderr[1])):
             os.dup2(pipe, number)
         _become(enter, user, cwd, argv, env)
@@ -134,8 +137,9 @@ def _receive_input(frames: BufferedReader, pipe: int) -> None:
 
 
 def _send_output(line: socket.socket, kinds: dict[int, int], child: int) -> None:
-    """Until the child has ended. Raises OSError if the host hangs up before that."""
-    poller, ending = select.poll(), os.pidfd_open(child)
+    """Passes on the child's output until it has ended. Raises OSError if the host hangs up before that."""
+    poller = select.poll()
+    ending = os.pidfd_open(child)
     poller.register(line, select.POLLRDHUP)
     for descriptor in (*kinds, ending):
         poller.register(descriptor, select.POLLIN)
@@ -152,7 +156,7 @@ def _send_output(line: socket.socket, kinds: dict[int, int], child: int) -> None
 
 
 def _await_hang_up(line: socket.socket) -> None:
-    """Closing it with input unread would reset it, and the host could lose the last frames."""
+    """Closing the connection with input unread would reset it, and the host could lose the last frames."""
     poller = select.poll()
     poller.register(line, select.POLLHUP)
     poller.poll()

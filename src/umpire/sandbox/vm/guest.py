@@ -58,7 +58,8 @@ def main(
     with socket.create_server((commands.MACHINE, commands.PORT)) as server:
         if not os.fork():
             commands.serve(server, enter, lambda child: keeper.end_all(-1, child))
-    if not (supervisor := os.fork()):
+    supervisor = os.fork()
+    if not supervisor:
         enter("operator")
         os.execve("/bin/sh", ["sh", "-c", init], env)
     while os.wait()[0] != supervisor:
@@ -104,7 +105,7 @@ def _bind(source: str, place: str) -> None:
 
 
 def _folder(place: str) -> str:
-    """Makes it the operator's, if it has to be made."""
+    """The path of a folder on the disk. If it is missing, it is made and given to the operator."""
     if not os.path.isdir(DISK + place):
         _folder(os.path.dirname(place))
         os.mkdir(DISK + place)

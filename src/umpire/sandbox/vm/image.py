@@ -71,7 +71,7 @@ class Image:
             return Contents.model_validate_json((self.folder / CONTENTS).read_bytes())
         except (OSError, ValueError):
             raise UmpireError(
-                f"The image is damaged, or of a newer Umpire. Remove {self.folder}, and run: {BUILD}"
+                f"The image is damaged, or from a newer Umpire. Remove {self.folder}, and run: {BUILD}"
             ) from None
 
     def lacks(self, packages: Iterable[str]) -> list[str]:
@@ -89,7 +89,7 @@ class Image:
 
 
 def current() -> Image | None:
-    """The one that was built last."""
+    """The image that was built last."""
     link = _images() / "current"
     return Image(link.resolve().name) if link.is_dir() else None
 
@@ -101,9 +101,9 @@ def usual_suite() -> str:
 
 
 def build(packages: Sequence[str], suite: str, mirror: str | None, on_step: Callable[[str], None]) -> Image:
-    """It becomes the current one. Earlier images stay, for the matrices that are pinned to them."""
+    """Builds an image, which becomes the current one. Earlier images stay, for the matrices that are pinned to them."""
     if wrong := [name for name in (suite, *packages) if not _NAME.fullmatch(name)]:
-        raise UmpireError(f"`{wrong[0]}` is no name of a Debian package or suite. Give one name at a time.")
+        raise UmpireError(f"`{wrong[0]}` is not the name of a Debian package or suite. Give one name at a time.")
     host.require_machines(BUILDERS)
     _images().mkdir(parents=True, exist_ok=True)
     with locked(_images(), "An image is being built. Wait for that to end."), Scratch("image") as scratch:
@@ -154,7 +154,8 @@ def _installed(root: Path) -> dict[str, str]:
 
 def _unpacked_kernel(packed: bytes) -> bytes:
     """An emulated processor would take five seconds over XZ, at every boot. The offsets are Linux's boot protocol."""
-    setup_sectors, (offset,) = packed[0x1F1], struct.unpack_from("<I", packed, 0x248)
+    setup_sectors = packed[0x1F1]
+    (offset,) = struct.unpack_from("<I", packed, 0x248)
     payload = packed[(setup_sectors + 1) * 512 + offset :]
     return lzma.LZMADecompressor().decompress(payload) if payload.startswith(b"\xfd7zXZ") else packed
 
@@ -172,7 +173,7 @@ def _make_initrd(root: Path, folder: Path, initrd: Path) -> None:
 
 
 def _modules_in_order(root: Path) -> Iterator[Path]:
-    """Each after those that it needs. One that is not listed is part of the kernel."""
+    """Each module comes after those that it needs. One that is not listed is part of the kernel."""
     listing = next(root.glob("usr/lib/modules/*/modules.dep"))
     lines = [line.replace(":", "").split() for line in listing.read_text().splitlines()]
     needs = {os.path.basename(files[0]).partition(".")[0]: files for files in lines}
@@ -188,7 +189,8 @@ def _make_disk(root: Path, disk: Path) -> None:
 
 
 def _keep(made: Path) -> Image:
-    image, arriving = Image(trees.tree_hash(made)), _images() / "arriving"
+    image = Image(trees.tree_hash(made))
+    arriving = _images() / "arriving"
     shutil.rmtree(arriving, ignore_errors=True)  # what a killed build left
     shutil.move(made, arriving)
     arriving.rename(image.folder)

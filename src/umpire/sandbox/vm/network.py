@@ -16,7 +16,7 @@ _ACROSS = 100  # a routing table
 
 
 def outside() -> str:
-    """A shell script, as each of these is."""
+    """The shell script that sets up the host's end. The other functions here return shell scripts too."""
     device = f"ip tuntap add {DEVICE} mode tap vnet_hdr user $(id -u)"
     ports = _settings({"ip_local_port_range": f"{FIRST_OUTSIDE} 65534", "tcp_tw_reuse": "1"})
     return f"{device}\n{ports}\n{_end(HOST, f'1-{FIRST_OUTSIDE - 1}', [])}"

@@ -33,7 +33,7 @@ _KERNEL_OPTIONS = "console=ttyS0 loglevel=0 panic=-1 reboot=t no_timer_check tsc
 
 @cache
 def has_kvm() -> bool:
-    """In some virtual machines the device opens and then runs nothing. Their processors lack these flags."""
+    """It reads the processor's flags too, since in some virtual machines /dev/kvm opens and then runs nothing."""
     is_capable = re.search(r"(?m)^flags\s*:.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())
     return bool(is_capable) and os.access(KVM, os.R_OK | os.W_OK)
 
@@ -46,7 +46,8 @@ class Qemu(Territory):
         self.slowness = 1 if has_kvm() else _EMULATION_SLOWNESS
         self._size = self.layout.machine or Machine()
         self._disks = {"/": self._size.disk_mb, **dict(sorted(self._size.volumes.items()))}
-        self._lock, self._running = threading.RLock(), ExitStack()
+        self._lock = threading.RLock()
+        self._running = ExitStack()
         self._qemu: Process | None = None
         self._listened: set[int] = set()
         self._is_closed = False
