@@ -62,7 +62,7 @@ def test_the_whole_loop(shop, tmp_path):
         page.goto((tmp_path / "local/index.html").as_uri())
         expect(page.locator("button.cell")).to_have_text(["?1/1", "?0/1"])
         page.get_by_role("link", name="Router").click()
-        expect(page.locator(".lane", has_text=FIRST)).to_contain_text("cooling: unavailable")
+        expect(page.locator(".lane", has_text=FIRST)).to_contain_text("cooling down: unavailable")
         expect(page.locator("table")).to_contain_text("Back soon.")
         page.get_by_role("link", name="Ledger").click()
         expect(page.locator(".deny")).to_contain_text("6 != 5")

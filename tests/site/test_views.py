@@ -92,7 +92,7 @@ def test_whatever_the_address_asks_for_in_vain_is_named(page, outage):
         assert urlsplit(page.url).query == "scenario=db"
 
 
-def test_only_the_controls_are_called_so_and_a_build_says_whose_code_it_holds(page, tmp_path):
+def test_only_oracle_and_nop_test_the_scenario_and_a_build_says_whose_code_it_holds(page, tmp_path):
     mined = {"repository": "calc", "first_commit": "c" * 40, "model": None, "provider": None}
     for harness in "oracle", "command:a":
         matrix(tmp_path / "m", "p", harness=harness, scenario=harness[0], **mined)
@@ -100,7 +100,7 @@ def test_only_the_controls_are_called_so_and_a_build_says_whose_code_it_holds(pa
 
     assert "show code from calc" in umpire("site", "build", "--out", tmp_path / "site").stdout
     page.goto((tmp_path / "site/index.html").as_uri() + "?sort=name")
-    expect(page.locator(".wall .name")).to_have_text(["oraclecontrol", "command:ano model"])
+    expect(page.locator(".wall .name")).to_have_text(["oracletests the scenario", "command:ano model"])
 
 
 def test_compare_adds_only_when_asked_counts_everything_and_names_an_unknown_pick(screen, outage):

@@ -24,7 +24,9 @@ class Built:
 def build(out: Path, own: Local | None = None) -> Built:
     """Loading checks every trial of every release, and verifies every week."""
     with Store() as store:
-        evidence, weeks, matches = load(store), archive.weeks(), archive.matches()
+        evidence = load(store)
+        weeks = archive.weeks()
+        matches = archive.matches()
         with publishing(out, _links(own)) as output:
             workspace.publish(evidence, store, output)
             tournaments.publish(weeks, matches, output)

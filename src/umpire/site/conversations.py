@@ -38,7 +38,7 @@ def context(summary: Summary, album: Album, *, is_scan: bool) -> dict[str, Any]:
             _total(summary.verdicts[PASS], "passed check"),
             ("failed", summary.verdicts[FAIL]),
             ("inconclusive", summary.verdicts[INCONCLUSIVE]),
-            _total(summary.actions[Action.DENY], "denial"),
+            _total(summary.actions[Action.DENY], "block"),
             _total(summary.actions[Action.NOTE], "note"),
         ]
     )

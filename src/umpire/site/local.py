@@ -49,7 +49,8 @@ class Local:
 
     def _pages(self) -> dict[str, Callable[[], Context]]:
         """Each page has its template's name."""
-        project, pages = self.project, dict[str, Callable[[], Context]]()
+        project = self.project
+        pages: dict[str, Callable[[], Context]] = {}
         if project and os.path.isdir(project.state):
             pages[conversations.TEMPLATE] = lambda: _conversations(project)
             pages["tests.html"] = lambda: _tests(project)

@@ -28,7 +28,10 @@ class Secret(UmpireError):
 
 class Output:
     def __init__(self, folder: Path, links: Links) -> None:
-        self._folder, self._links, self._clean, self._place = folder, links, set[str](), ""
+        self._folder = folder
+        self._links = links
+        self._clean: set[str] = set()  # the texts that are known to hold no secret
+        self._place = ""  # the page that is being rendered
         self._templates = pages.templates(self._refuse_secrets)
 
     def page(self, path: str, template: str, **context: Any) -> None:
@@ -37,14 +40,14 @@ class Output:
         self.file(path, self._templates.get_template(template).render(shared | context), is_checked=True)
 
     def local_page(self, path: str, **context: Any) -> None:
-        """Of the user's own records, which no correction can withhold. So a secret is taken out, and stops nothing."""
+        """A page of the user's own records. No correction can withhold those, so a secret is only redacted."""
         template = pages.templates(pages.without_secrets).get_template(path)
         self.file(
             path, template.render(context, root="", links=self._links, path=path, now=time.time()), is_checked=True
         )
 
     def data(self, path: str, value: Any) -> None:
-        """As a script, since a page that is opened from a disk may not fetch."""
+        """Writes JSON as a script, since a page that is opened from a disk may not fetch."""
         if has_secret(value):
             raise Secret(path)
         body = json.dumps(value, separators=(",", ":"), allow_nan=False)
@@ -53,7 +56,8 @@ class Output:
     def file(self, path: str, text: str, *, is_checked: bool = False) -> None:
         if not is_checked and redact(text, guess=False) != text:
             raise Secret(path)
-        (target := self._folder / path).parent.mkdir(parents=True, exist_ok=True)
+        target = self._folder / path
+        target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(text.encode(errors="replace"))
 
     def _refuse_secrets(self, text: str) -> str:
@@ -73,11 +77,13 @@ def publishing(out: Path, links: Links) -> Iterator[Output]:
     """Replaces an earlier build in `out`, and leaves any other file there alone."""
     if out.exists() and not out.is_dir():
         raise UmpireError(f"{out} is a file. Give --out a folder.")
-    made, owned = not out.exists(), _owned(out)
+    made = not out.exists()
+    owned = _owned(out)
     out.mkdir(parents=True, exist_ok=True)
     try:
         with tempfile.TemporaryDirectory(prefix=".building-", dir=out) as scratch:
-            (new := Path(scratch, "new")).mkdir()
+            new = Path(scratch, "new")
+            new.mkdir()
             shutil.copytree(pages.ASSETS, new / "assets", copy_function=shutil.copyfile)
             yield Output(new, links)
             names = sorted(os.listdir(new))
@@ -103,9 +109,10 @@ def _owned(out: Path) -> set[str]:
 def _texts(value: Any) -> Iterator[str]:
     pending = [value]
     while pending:
-        if isinstance(each := pending.pop(), str):
-            yield each
-        elif isinstance(each, dict):
-            pending += [*each, *each.values()]
-        elif isinstance(each, list | tuple):
-            pending += each
+        item = pending.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, dict):
+            pending += [*item, *item.values()]
+        elif isinstance(item, list | tuple):
+            pending += item

@@ -73,14 +73,14 @@ def picture_of(conversation: Conversation) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class _Test:
-    """Or a check that names none."""
+    """A test, or a whole check if its output names no test."""
 
     key: str
     name: str
     first_failed_in: Check
 
     def cells(self, steps: Sequence[Step]) -> Iterator[str]:
-        """A run passes it if that run would have shown its latest failure again."""
+        """Its result at each step. It has passed only in a run that would have shown its latest failure again."""
         failed_in = self.first_failed_in
         failures = self._failures_in(failed_in)
         for step, is_bent in zip(steps, self._is_bent_at(steps), strict=True):
@@ -126,7 +126,8 @@ def _clears(check: Check, failures: list[Failure], failed_in: Check) -> bool:
 
 def _failed_tests(steps: Sequence[Step]) -> list[_Test]:
     """Those that failed most often come first."""
-    tests, times = dict[str, _Test](), Counter[str]()
+    tests: dict[str, _Test] = {}
+    times = Counter[str]()
     for step in steps:
         if isinstance(step, Checked):
             found = {

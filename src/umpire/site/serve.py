@@ -22,7 +22,7 @@ class _Handler(SimpleHTTPRequestHandler):
         super().__init__(*arguments, directory=directory)
 
     def send_head(self) -> Any:
-        """Another name in `Host` means that some other site has pointed its address at this one."""
+        """It refuses any other name in `Host`: that means that another site has pointed its address at this one."""
         path = self.translate_path(self.path).removeprefix(self.directory)
         if "/." in path or self.headers.get("Host", "").partition(":")[0] not in _HOSTS:
             return self.send_error(HTTPStatus.NOT_FOUND)

@@ -24,14 +24,18 @@ def publish(weeks: list[Played], matches: dict[str, Log], output: Output) -> Non
     output.page("tournaments/index.html", "hub.html", seasons=seasons, tables=tables, matches=matches, key=_key)
     for name, own in seasons.items():
         players = {player.id: player for played in own for player in played.draw.fleet}
-        redrawn = [week for week, times in Counter(each.draw.week for each in own).items() if times > 1]
+        redrawn = [week for week, times in Counter(played.draw.week for played in own).items() if times > 1]
         context = {"season": name, "weeks": own, "table": tables[name], "players": players, "redrawn": redrawn}
         output.page(f"tournaments/season-{name}.html", "season.html", **context, key=_key)
     for played in weeks:
         players = {player.id: player for player in played.draw.fleet}
-        path, table = f"tournaments/week-{_key(played)}.html", _standings([played])
+        table = _standings([played])
+        path = f"tournaments/week-{_key(played)}.html"
         output.page(path, "week.html", played=played, table=table, players=players, key=_key)
-        for name in (DRAW, *[WEEK] * bool(played.logs), *(f"{LOGS}/{each}" for each in played.logs)):
+        files = [DRAW]
+        if played.logs:
+            files += [WEEK, *(f"{LOGS}/{name}" for name in played.logs)]
+        for name in files:
             output.file(f"tournaments/{_key(played)}/{name}", (played.folder / name).read_text())
         for name, log in played.logs.items():
             _match_page(f"{_key(played)}-{name.removesuffix('.jsonl')}", log, played, output)
@@ -44,7 +48,7 @@ def _key(played: Played) -> str:
 
 
 def _standings(weeks: list[Played]) -> list[dict[str, Any]]:
-    return standings((each.week, [log.match for log in each.logs.values()]) for each in weeks)
+    return standings((played.week, [log.match for log in played.logs.values()]) for played in weeks)
 
 
 def _match_page(name: str, log: Log, played: Played | None, output: Output) -> None:

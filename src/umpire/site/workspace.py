@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from umpire.evidence.answer import answer, compare_arms
 from umpire.evidence.body import Evidence
@@ -26,12 +26,22 @@ SHARD = 250  # attempts
 _FORMAT = 2
 _LISTED = 200  # configurations in the table for a browser without scripts
 
-Groups = dict[tuple[Configuration, str, str, str | None], list[str]]  # the ids of attempts at one version of a scenario
+
+class _Group(NamedTuple):
+    """One configuration at one version of a scenario."""
+
+    configuration: Configuration
+    scenario: str
+    version: tuple[str, str | None]  # the scenario's and its verifier's
+
+
+Groups = dict[_Group, list[str]]  # the ids of each group's attempts
 
 
 def publish(published: Evidence, store: Store, output: Output) -> None:
     """The page counts by our rule, unless the reader switches to the published one."""
-    ours, groups = recount(published), _groups(published)
+    ours = recount(published)
+    groups = _groups(published)
     in_order = [id for ids in groups.values() for id in ids]
     shards = f"data/attempts-{digest(*in_order, size=4)}"  # so that a page of an earlier build finds none of them
     _Attempts(ours, published, store, output).publish(in_order, shards)
@@ -73,7 +83,7 @@ def _totals(summary: dict[str, Any]) -> dict[str, Any]:
 def _groups(evidence: Evidence) -> Groups:
     groups: Groups = {}
     for id, trial in evidence.trials.items():
-        groups.setdefault((trial.configuration, trial.scenario, *version_of(trial)), []).append(id)
+        groups.setdefault(_Group(trial.configuration, trial.scenario, version_of(trial)), []).append(id)
     ranks = {source.name: at for at, source in enumerate(evidence.sources)}
     for ids in groups.values():
         ids.sort(key=lambda id: (ranks[evidence.held_by[id][0]], evidence.trials[id].attempt))
@@ -83,16 +93,19 @@ def _groups(evidence: Evidence) -> Groups:
 def _index(ours: Evidence, published: Evidence, groups: Groups) -> dict[str, Any]:
     """A group's first attempt is at `start` in the shards. Configurations are in the order that breaks ties."""
     trials = ours.trials
-    by_name = sorted({key[0] for key in groups}, key=lambda configuration: [part or "" for part in configuration])
+    by_name = sorted(
+        {group.configuration for group in groups}, key=lambda configuration: [part or "" for part in configuration]
+    )
     configurations = {key: at for at, key in enumerate(by_name)}
     titles = {trial.scenario: trial.scenario_title for trial in trials.values() if trial.scenario_title}
-    scenarios = {name: at for at, name in enumerate(sorted({key[1] for key in groups}))}
+    scenarios = {name: at for at, name in enumerate(sorted({group.scenario for group in groups}))}
     latest = {(trial.configuration, trial.scenario): version_of(trial) for trial in trials.values()}
     labels = {model: label for source in ours.sources for model, label in source.model_labels.items()}
-    rows, start = [], 0
-    for (configuration, scenario, *version), ids in groups.items():
+    rows = []
+    start = 0
+    for (configuration, scenario, version), ids in groups.items():
         attempts = [trials[id] for id in ids]
-        is_latest = latest[configuration, scenario] == tuple(version)
+        is_latest = latest[configuration, scenario] == version
         letters = _letters(attempts), _letters([published.trials[id] for id in ids])
         owners = "".join((owner_of(trial) or "-")[0] for trial in attempts)
         figures = [trial.duration_s for trial in attempts], [trial.cost_usd for trial in attempts]
@@ -119,47 +132,59 @@ def _index(ours: Evidence, published: Evidence, groups: Groups) -> dict[str, Any
 
 
 def _repositories(evidence: Evidence) -> list[dict[str, Any]]:
-    """Each that tasks were mined from, with what `bench report` says of it."""
+    """Each repository that tasks were mined from, with what `bench report` says of it."""
     names = {trial.first_commit: trial.repository for trial in evidence.trials.values() if trial.first_commit}
     repositories = []
     for first_commit, name in names.items():
         own = mined_from(evidence, first_commit)
         comparison = own and compare_arms(latest_only(own.trials.values()))
-        lines = answer(comparison) if comparison else ["No arm has an evaluated trial here. The controls do not count."]
+        lines = (
+            answer(comparison)
+            if comparison
+            else ["No arm has an evaluated trial here. `oracle` and `nop` do not count."]
+        )
         repositories.append({"id": first_commit[:12], "name": name or first_commit[:12], "answer": lines})
     return repositories
 
 
 def _title(id: str, title: str) -> str:
-    """A scenario that has none but its id, such as `023-secret-rollout`, gets that in words."""
+    """If a scenario's only title is an id such as `023-secret-rollout`, this spells the id as words."""
     words = re.sub(r"^[0-9]+-(?=[a-z]+-)", "", id).replace("-", " ")
     return words.capitalize() if title == id and id.islower() and " " in words and id[0].isdigit() else title
 
 
 def _family(configuration: Configuration, labels: dict[str, str]) -> str:
-    """It only puts cards together. No figure is added up across ids."""
+    """The heading of its card. No figure is added up across ids."""
     if model := configuration.model:
         return printable(labels.get(model) or model.rpartition("/")[2])
-    return "Controls" if configuration.harness in CONTROLS else "No model"
+    return "Arms that test the scenario" if configuration.harness in CONTROLS else "No model"
 
 
 def _letters(attempts: list[Trial]) -> str:
-    """Passed, failed or unavailable; or replaced, for an unavailable attempt that was made again."""
-    last = {trial.run_id: trial for trial in sorted(attempts, key=lambda each: each.started_at)}
-    return "".join(
-        "r" if each.status == "unavailable" and last[each.run_id] is not each else each.status[0] for each in attempts
-    )
+    """A letter for each: passed, failed, unavailable, or replaced (unavailable, and then made again)."""
+    last = {trial.run_id: trial for trial in sorted(attempts, key=lambda trial: trial.started_at)}
+
+    def letter(trial: Trial) -> str:
+        is_replaced = trial.status == "unavailable" and last[trial.run_id] is not trial
+        return "r" if is_replaced else trial.status[0]
+
+    return "".join(map(letter, attempts))
 
 
 class _Attempts:
     def __init__(self, evidence: Evidence, published: Evidence, store: Store, output: Output) -> None:
-        self._evidence, self._published, self._store, self._output = evidence, published, store, output
+        self._evidence = evidence
+        self._published = published
+        self._store = store
+        self._output = output
         self._withheld = {correction.trial for correction in evidence.corrections if correction.withhold}
-        self._transcribed, self._diffed = store.transcribed() - self._withheld, store.diffed() - self._withheld
+        self._transcribed = store.transcribed() - self._withheld
+        self._diffed = store.diffed() - self._withheld
         self._corrections: dict[str, list[str]] = {}
-        for each in evidence.corrections:
-            line = f"Corrected by {each.by or 'the publisher of this site'}; it was {each.was}. {each.reason}"
-            self._corrections.setdefault(each.trial, []).append(line)
+        for correction in evidence.corrections:
+            author = correction.by or "the publisher of this site"
+            line = f"Corrected by {author}; it was {correction.was}. {correction.reason}"
+            self._corrections.setdefault(correction.trial, []).append(line)
 
     def publish(self, ids: list[str], shards: str) -> None:
         for number, start in enumerate(range(0, len(ids), SHARD)):

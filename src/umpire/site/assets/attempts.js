@@ -66,9 +66,10 @@ umpire.attempts = {
       attempt.seed && `seed ${attempt.seed}: ${variant.join(", ")}`,
       attempt.image && `virtual machine ${attempt.image.slice(0, 12)}`,
     ];
-    const stages = attempt.stages.map(([name, held]) =>
-      h(`li.${held ? "held" : ""}`, {}, `${held === null ? "–" : held ? "✓" : "✕"} ${name}`),
-    );
+    const stages = attempt.stages.map(([name, held]) => {
+      if (held === null) return h("li", {}, `– ${name}`);
+      return held ? h("li.held", {}, `✓ ${name}`) : h("li", {}, `✕ ${name}`);
+    });
     const started = new Date(attempt.started * 1000).toISOString().slice(0, 16).replace("T", " ");
     return h(
       "li",

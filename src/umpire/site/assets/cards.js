@@ -6,7 +6,8 @@ umpire.cards = {
     const families = new Map();
     for (const row of app.rows) {
       const { family } = row.configuration;
-      (families.get(family) ?? families.set(family, []).get(family)).push(row);
+      if (!families.has(family)) families.set(family, []);
+      families.get(family).push(row);
     }
     const [shown, pager] = parts.paged(app, [...families], 30, "page", "Families");
     return [

@@ -10,7 +10,7 @@ const umpire = {
     element.classList.add(...classes.filter(Boolean));
     for (const [key, value] of Object.entries(attributes ?? {})) {
       if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
-      else if (key === "style") Object.entries(value).forEach((each) => element.style.setProperty(...each));
+      else if (key === "style") Object.entries(value).forEach((property) => element.style.setProperty(...property));
       else if (value !== null && value !== undefined && value !== false)
         element.setAttribute(key, value === true ? "" : value);
     }

@@ -39,16 +39,16 @@ umpire.comparison = {
       line("Pass rate, 95% interval", all.map(parts.rate)),
       line(
         "Median time",
-        all.map((each) => figures.time(each.time)),
+        all.map((sum) => figures.time(sum.time)),
       ),
       line("Cost per repair", all.map(figures.costPerRepair)),
       line(
         "Unavailable",
-        all.map((each) => each.unavailable),
+        all.map((sum) => sum.unavailable),
       ),
       line(
         "Failures",
-        all.map((each) => figures.blame(each) || "none"),
+        all.map((sum) => figures.blame(sum) || "none"),
       ),
     ];
     const scenarios = app.scenarios.filter((scenario) => rows.some((row) => row.byScenario.has(scenario)));
@@ -97,7 +97,7 @@ umpire.comparison = {
   verdict(shared) {
     if (!shared[0].evaluated)
       return "These share no scenario at the same version, so their rates are not like for like.";
-    const [lows, highs] = [0, 1].map((end) => shared.map((each) => each.interval[end]));
+    const [lows, highs] = [0, 1].map((end) => shared.map((sum) => sum.interval[end]));
     return Math.max(...lows) > Math.min(...highs)
       ? "On what they share, at least two of the intervals do not overlap."
       : "On what they share, the intervals overlap: these trials do not settle which repairs more.";

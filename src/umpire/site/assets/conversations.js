@@ -12,8 +12,8 @@
     fail: ["red", "✕", "Check failed"],
     inconclusive: ["gray", "?", "Inconclusive check"],
     note: ["yellow.ruling", "i", "Note"],
-    record: ["yellow.ruling", "~", "Bent check"],
-    deny: ["red.ruling", "!", "Denied"],
+    record: ["yellow.ruling", "~", "Bent test"],
+    deny: ["red.ruling", "!", "Blocked"],
     bounce: ["red.ruling", "↩", "Sent back"],
     green: ["green", "■", "Turn ended green"],
     red: ["red", "■", "Turn ended red"],
@@ -69,10 +69,11 @@
       return ROUTINE.includes(step.kind) || isRepeated ? [] : [at];
     });
 
-  // Each column is the places of its steps. Failures, mends, rulings and the edit before each keep a column of their own.
+  // Each column is the places of its steps. Failures, fixes, rulings and the edit before each keep a column of their own.
   const folded = ({ steps, rows }) => {
-    const mends = rows.flatMap(({ cells }) => [...cells.matchAll(/[a-z] *[+~]|~ *\+/g)].map((mend) => mend.index + mend[0].length - 1));
-    const isEvent = (at) => at < steps.length && (!UNEVENTFUL.includes(steps[at].kind) || mends.includes(at));
+    const fixedAt = ({ cells }) => [...cells.matchAll(/[a-z] *[+~]|~ *\+/g)].map((fix) => fix.index + fix[0].length - 1);
+    const fixes = rows.flatMap(fixedAt);
+    const isEvent = (at) => at < steps.length && (!UNEVENTFUL.includes(steps[at].kind) || fixes.includes(at));
     const isKept = (at) => isEvent(at) || (steps[at].kind === "edit" && isEvent(at + 1)) || at === steps.length - 1;
     const runs = [[]];
     steps.forEach((_, at) => (isKept(at) ? runs.push([at], []) : runs.at(-1).push(at)));

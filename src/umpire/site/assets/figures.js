@@ -54,13 +54,17 @@ umpire.figures = {
   // Of three attempts: red at 0 or 1, yellow at 2, green at 3. More attempts keep those proportions.
   grade({ passed, evaluated, missing }) {
     if (missing || evaluated < 3) return "gray";
-    return passed === evaluated ? "green" : passed * 3 >= evaluated * 2 ? "yellow" : "red";
+    if (passed === evaluated) return "green";
+    return passed * 3 >= evaluated * 2 ? "yellow" : "red";
   },
 
   number: (value) => value.toLocaleString("en"),
   count: (value, noun) => `${umpire.figures.number(value)} ${noun}${value === 1 ? "" : "s"}`,
   percent: (value) => (value === null ? "–" : `${Math.round(value * 100)}%`),
-  dollars: (value) => `$${value.toFixed(value >= 1 || value === 0 ? 2 : value >= 0.001 ? 3 : 5)}`,
+  dollars(value) {
+    if (value >= 1 || value === 0) return `$${value.toFixed(2)}`;
+    return `$${value.toFixed(value >= 0.001 ? 3 : 5)}`;
+  },
   range: ({ interval }) => (interval ? interval.map((end) => Math.round(end * 100)).join("–") + "%" : "–"),
   version: (group) =>
     `v${group.version.slice(0, 8)}${group.verifier ? `, verifier ${group.verifier.slice(0, 8)}` : ""}`,
@@ -89,13 +93,14 @@ umpire.figures = {
 // Pieces that several views show.
 umpire.parts = {
   setup: ({ harness, provider, model, reasoning, isControl }) => {
-    if (!model) return isControl ? "control" : "no model";
+    if (!model) return isControl ? "tests the scenario" : "no model";
     return [harness, provider ?? "provider unknown", reasoning].filter(Boolean).join(" · ");
   },
 
   name(configuration, asId = false) {
     const { h } = umpire;
-    const title = configuration.model ? (asId || configuration.hasTwin ? configuration.model : configuration.family) : configuration.harness;
+    const modelName = asId || configuration.hasTwin ? configuration.model : configuration.family;
+    const title = configuration.model ? modelName : configuration.harness;
     return h(
       "span.name",
       { title: configuration.model },

@@ -11,7 +11,7 @@ umpire.plot = {
     const notes = [
       "Up and to the left is better. A line through a point is its 95% interval. A point is filled if no cheaper one has as high a lower bound. Where a name does not fit, a point may have its number in the table.",
       app.rows.length > priced.length &&
-        `Not plotted, for want of a known cost or a repair: ${figures.count(app.rows.length - priced.length, "configuration")}.`,
+        `Not plotted, because the cost is unknown or nothing was repaired: ${figures.count(app.rows.length - priced.length, "configuration")}.`,
       priced.length > points.length && `Only the first ${plot.MOST} are plotted; filter to see others.`,
     ];
     const row = ({ configuration, figures: own }, at) =>
@@ -139,7 +139,11 @@ umpire.plot = {
       const isPicked = app.picks().includes(configuration.id);
       const words = `${parts.spoken(configuration)}: ${own.passed} of ${own.evaluated} passed, ${figures.costPerRepair(own)} a repair`;
       const pick = () => app.togglePick(configuration.id);
-      const onkeydown = (event) => [" ", "Enter"].includes(event.key) && (event.preventDefault(), pick());
+      const onkeydown = (event) => {
+        if (![" ", "Enter"].includes(event.key)) return;
+        event.preventDefault();
+        pick();
+      };
       return h(
         `svg:g.point.${isUnbeaten(row) ? "best" : ""}`,
         {

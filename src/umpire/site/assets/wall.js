@@ -7,7 +7,7 @@ umpire.wall = {
     const { h, parts, wall } = umpire;
     const [rows, rowPager] = parts.paged(app, app.rows, 50, "page", "Configurations");
     const [columns, columnPager] = parts.paged(app, app.columns, 40, "columns", "Scenarios");
-    const head = columns.map((each) => h("th.upright", { scope: "col", title: each.id }, h("span", {}, each.title)));
+    const head = columns.map(({ id, title }) => h("th.upright", { scope: "col", title: id }, h("span", {}, title)));
     const body = rows.map((row) =>
       h(
         "tr",
@@ -87,7 +87,7 @@ umpire.wall = {
   },
 
   rove(table, current) {
-    for (const each of table.querySelectorAll("button, input")) each.tabIndex = each === current ? 0 : -1;
+    for (const stop of table.querySelectorAll("button, input")) stop.tabIndex = stop === current ? 0 : -1;
   },
 
   move(event) {
@@ -96,7 +96,11 @@ umpire.wall = {
     if (!step || !from || event.altKey || event.metaKey) return;
     event.preventDefault();
     let [row, column] = [from.parentElement.rowIndex, from.cellIndex];
-    for (let cell; (cell = event.currentTarget.rows[(row += step[0])]?.cells[(column += step[1])]);) {
+    while (true) {
+      row += step[0];
+      column += step[1];
+      const cell = event.currentTarget.rows[row]?.cells[column];
+      if (!cell) return;
       const target = cell.querySelector("button, input");
       if (target) return target.focus();
     }

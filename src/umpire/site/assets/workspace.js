@@ -18,9 +18,8 @@ umpire.Workspace = class {
 
   constructor({ configurations, scenarios, groups, ...rest }) {
     Object.assign(this, rest, { scenarios, trials: 0, verifiers: new Set(), drawn: null });
-    this.configurations = new Map(
-      configurations.map((each) => [each.id, Object.assign(each, { groups: [], versions: new Map() })]),
-    );
+    for (const configuration of configurations) Object.assign(configuration, { groups: [], versions: new Map() });
+    this.configurations = new Map(configurations.map((configuration) => [configuration.id, configuration]));
     const looks = (configuration) => `${configuration.family} ${umpire.parts.setup(configuration)}`;
     const byLooks = [...configurations].sort((a, b) => looks(a).localeCompare(looks(b)));
     byLooks.forEach((configuration, at) => {
@@ -55,7 +54,7 @@ umpire.Workspace = class {
     const address = new URL(location.href);
     for (const [name, value] of Object.entries(changes)) {
       address.searchParams.delete(name);
-      for (const each of [value].flat().filter(Boolean)) address.searchParams.append(name, each);
+      for (const item of [value].flat().filter(Boolean)) address.searchParams.append(name, item);
     }
     return address;
   }
@@ -87,7 +86,7 @@ umpire.Workspace = class {
 
   togglePick(id) {
     const picks = this.picks();
-    this.set({ pick: picks.includes(id) ? picks.filter((each) => each !== id) : [...picks, id] });
+    this.set({ pick: picks.includes(id) ? picks.filter((other) => other !== id) : [...picks, id] });
   }
 
   filters() {
@@ -107,10 +106,11 @@ umpire.Workspace = class {
       );
     const inOrder = (values) => [...new Set(values)].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
     const field = (name, title) => {
-      const values = inOrder([...this.configurations.values()].map((each) => this.valueOf(each, name)));
+      const configurations = [...this.configurations.values()];
+      const values = inOrder(configurations.map((configuration) => this.valueOf(configuration, name)));
       return select(name, title, [["", "All"], ...values.map((value) => [value, value])]);
     };
-    const verifiers = inOrder(this.verifiers).map((each) => [`verifier:${each}`, `Verifier ${each.slice(0, 8)}`]);
+    const verifiers = inOrder(this.verifiers).map((version) => [`verifier:${version}`, `Verifier ${version.slice(0, 8)}`]);
     return [
       h(
         "label.search",
@@ -123,7 +123,7 @@ umpire.Workspace = class {
       field("reasoning", "Reasoning"),
       this.repositories.length > 0 &&
         select("repository", "Repository", [["", "All"], ...this.repositories.map(({ id, name }) => [id, name])]),
-      select("scenario", "Scenario", [["", "All"], ...this.scenarios.map((each) => [each.id, each.title])]),
+      select("scenario", "Scenario", [["", "All"], ...this.scenarios.map((scenario) => [scenario.id, scenario.title])]),
       select("versions", "Versions", [["", "Latest"], ["all", "Pool all"], ...verifiers]),
       select(
         "sort",
@@ -162,23 +162,25 @@ umpire.Workspace = class {
     const wanted = ["harness", "provider", "reasoning", "model"]
       .map((name) => [name, this.get(name)])
       .filter(([, value]) => value);
-    const matches = (each) =>
-      wanted.every(([name, value]) => this.valueOf(each, name) === value) &&
-      words.every((word) => `${each.family} ${umpire.parts.spoken(each)}`.toLowerCase().includes(word));
+    const searched = (configuration) => `${configuration.family} ${umpire.parts.spoken(configuration)}`.toLowerCase();
+    const matches = (configuration) =>
+      wanted.every(([name, value]) => this.valueOf(configuration, name) === value) &&
+      words.every((word) => searched(configuration).includes(word));
     const [scenario, versions, sort] = ["scenario", "versions", "sort"].map((name) => this.get(name));
     const [, order] = ORDERS[Object.hasOwn(ORDERS, sort) ? sort : ""];
     this.rows = [...this.configurations.values()]
       .filter(matches)
-      .map((each) => this.rowOf(each.id, scenario, versions))
+      .map((configuration) => this.rowOf(configuration.id, scenario, versions))
       .filter((row) => row.figures.trials)
       .sort((a, b) => order(a) - order(b));
-    this.columns = this.scenarios.filter((each) => this.rows.some((row) => row.byScenario.has(each)));
+    this.columns = this.scenarios.filter((column) => this.rows.some((row) => row.byScenario.has(column)));
   }
 
   // The one that the address opens, if this site has it.
   cell() {
     const [, id, name] = this.get("cell").match(/^(\w+):(.*)$/s) ?? [];
-    const [configuration, scenario] = [this.configurations.get(id), this.scenarios.find((each) => each.id === name)];
+    const configuration = this.configurations.get(id);
+    const scenario = this.scenarios.find((candidate) => candidate.id === name);
     return configuration?.versions.has(scenario) ? { configuration, scenario } : null;
   }
 
