@@ -29,9 +29,10 @@ TURNS = 50
 @contextmanager
 def agent(provider: str, steps: list[object]) -> Iterator[subprocess.Popen[str]]:
     with tempfile.TemporaryDirectory() as scratch, Model(steps) as model:
-        (work := Path(scratch, "work")).mkdir()
+        work = Path(scratch, "work")
+        work.mkdir()
         (work / "notes.txt").write_text("a line of notes\n" * 200)
-        url = model.url + "/v1" * (provider != "anthropic")
+        url = model.url if provider == "anthropic" else f"{model.url}/v1"
         argv = [sys.executable, "-m", "umpire", "agent", "-p", "Go.", "--progress", "--permission-mode", "bypass"]
         with subprocess.Popen(
             [*argv, "--model", f"{provider}:scripted", "--base-url", url],

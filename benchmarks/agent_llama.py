@@ -91,7 +91,8 @@ def wait_for(server: subprocess.Popen[bytes], url: str) -> None:
 def play(case: Case, provider: str, url: str) -> str:
     """`ok`, or how it went wrong."""
     with tempfile.TemporaryDirectory() as scratch:
-        (work := Path(scratch, "work")).mkdir()
+        work = Path(scratch, "work")
+        work.mkdir()
         (work / "calc.py").write_text("def add(a, b):\n    return a + b\n")
         (work / "notes.txt").write_text("a line of notes\n")
         (work / "dot.gif").write_bytes(b"GIF89a" + bytes(20))
@@ -118,7 +119,8 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("--server", default="llama-server")
     given = parser.parse_args()
-    if not (program := shutil.which(given.server)):
+    program = shutil.which(given.server)
+    if not program:
         parser.error(f"{given.server} was not found. Install llama.cpp, or name its server with --server.")
     strict = ("--chat-template-file", str(Path(__file__).with_suffix(".jinja")))
     print(f"| Case | {' | '.join(PROVIDERS)} |\n|---|---|---|---|")

@@ -28,9 +28,9 @@ def seconds(argv: list[str]) -> float:
 
 def main() -> None:
     rounds = [{name: seconds(argv) for name, argv in COMMANDS.items()} for _ in range(ROUNDS)]
-    medians = {name: median(each[name] for each in rounds) for name in COMMANDS}
-    for name, each in medians.items():
-        print(f"{name}: {each * 1000:.0f} ms, {each / medians['bare']:.1f} x")
+    medians = {name: median(timings[name] for timings in rounds) for name in COMMANDS}
+    for name, taken in medians.items():
+        print(f"{name}: {taken * 1000:.0f} ms, {taken / medians['bare']:.1f} x")
     sys.exit(medians["umpire --help"] / medians["bare"] > TARGET)
 
 

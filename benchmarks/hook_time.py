@@ -89,15 +89,21 @@ class Case:
         return statistics.quantiles(self.seconds[2:], n=20, method="inclusive")[-1]
 
 
+def against_target(value: float, most: float) -> str:
+    return f"{value:.2f} (missed)" if value > most else f"{value:.2f}"
+
+
 def project(harness: str, root: Path, files: int = 0) -> Rehearsal:
     """A 600-line module with one dead end in it."""
-    (setup := setup_for(harness, root)).install()
+    setup = setup_for(harness, root)
+    setup.install()
     play = Rehearsal(setup, root, {"price.py": BUG, "other.py": FILLER, "test_price.py": TEST})
     for number in range(files):
         path = root / "vendor" / f"package_{number // 100}" / f"module_{number}.py"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"VALUE = {number}\n")
-    time.sleep(1.1 * bool(files))  # or git would hash every file again, at each status
+    if files:
+        time.sleep(1.1)  # or git would hash every file again, at each status
     git = "git -c user.name=b -c user.email=b@example.com -c gc.auto=0"
     subprocess.run(f"git add -A && {git} commit -qm all", shell=True, cwd=root, check=True)
     play.run(CHECK)
@@ -208,7 +214,7 @@ def compare_harnesses(base: Path, rounds: int) -> bool:
     for call, (_, most) in next(iter(table.values())).items():
         ratios = [row[call][0].median / bare.median for row in table.values()]
         held &= max(ratios) <= most
-        print(f"| {call} | " + " | ".join(f"{each:.2f}" + " (missed)" * (each > most) for each in ratios) + " |")
+        print(f"| {call} | " + " | ".join(against_target(ratio, most) for ratio in ratios) + " |")
     return held
 
 
@@ -230,7 +236,7 @@ def measure(harness: str, base: Path, rounds: int) -> bool:
     def judged(value: float, most: float) -> str:
         nonlocal held
         held &= value <= most
-        return f"{value:.2f}" + " (missed)" * (value > most)
+        return against_target(value, most)
 
     def times_bare(case: Case, most: float) -> str:
         return f"{judged(case.median / bare.median, most)} | {case.p95 / bare.median:.2f}"

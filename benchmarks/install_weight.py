@@ -50,7 +50,8 @@ class Version:
 
     def reply(self, provider: str) -> float:
         with tempfile.TemporaryDirectory() as scratch, Model(["Done."]) as model:
-            (work := Path(scratch, "work")).mkdir()
+            work = Path(scratch, "work")
+            work.mkdir()
             url = model.url if provider == "anthropic" else f"{model.url}/v1"
             argv = ["agent", "-p", "Go.", "--model", f"{provider}:scripted", "--base-url", url]
             return seconds(self.venv / "bin/umpire", *argv, cwd=work, env={"PATH": os.environ["PATH"], "HOME": scratch})

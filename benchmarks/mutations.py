@@ -37,12 +37,13 @@ def sites(text: str, lexer: Lexer, rng: random.Random) -> list[tuple[Change, Cha
     for start, kind, word in lexer.get_tokens_unprocessed(text):
         if start in skipped or start < quiet_until or kind in Comment or kind in String:
             continue
-        if kind in Operator and text[start : start + 2] in {each for group in SWAPS for each in group}:
+        if kind in Operator and text[start : start + 2] in {operator for group in SWAPS for operator in group}:
             word = text[start : start + 2]  # some lexers give operators one character at a time
         end = quiet_until = start + len(word)
         spaced = text[start - 1 : start] == " " == text[end : end + 1]
-        if kind in Operator and spaced and (group := next((each for each in SWAPS if word in each), None)):
-            others = [each for each in group if each != word]
+        group = next((group for group in SWAPS if word in group), None)
+        if kind in Operator and spaced and group:
+            others = [operator for operator in group if operator != word]
             choices = rng.sample(others, 2) if len(others) > 1 else [others[0], f"{word} ready {word}"]
         elif kind in Number and word.isdigit() and not word.startswith("0") and text[end : end + 1] != ".":
             choices = [str(int(word) + 1), str(int(word) * 10)]

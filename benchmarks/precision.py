@@ -94,7 +94,7 @@ def files_like(pattern: str) -> Iterator[Path]:
     folders, _, name = pattern.partition("/**/")
     for top in glob.glob(folders):
         for folder, _, names in os.walk(top):
-            yield from (Path(folder, each) for each in fnmatch.filter(names, name))
+            yield from (Path(folder, file) for file in fnmatch.filter(names, name))
 
 
 def formatted(command: list[str], text: str) -> str | None:
@@ -124,7 +124,8 @@ class Trial:
         after = change.apply(text)
         for lines in range(1, 40):
             start, end = line_of(text, change, lines)
-            if text.count(old := text[start:end], 0) == 1:
+            old = text[start:end]
+            if text.count(old) == 1:
                 new = after[start : end + len(after) - len(text)]
                 yield "anchor", lambda old=old, new=new: guard.before_edit(Edit.replace(name, old, new))
                 break
@@ -132,7 +133,8 @@ class Trial:
         yield "git apply", lambda: guard.before_command(f"git apply <<'END_OF_PATCH'\n{diff}END_OF_PATCH\n")
         yield "CRLF", lambda: guard.before_edit(Edit.write(name, after.replace("\n", "\r\n")))
         for command in language.formatters:
-            if (pretty := formatted(command, after)) not in (None, after):
+            pretty = formatted(command, after)
+            if pretty not in (None, after):
                 yield "formatter", lambda pretty=pretty: guard.before_edit(Edit.write(name, pretty))
 
 
@@ -152,7 +154,8 @@ def trials(language: Language, rng: random.Random, wanted: int) -> Iterator[tupl
         at = rng.randrange(len(pairs))
         wrong, other = pairs[at]
         others = [other, rng.choice(pairs[:at] + pairs[at + 1 :])[0]]
-        if rng.random() < 0.5 and (lines := whole_line_changes(text, wrong)):
+        lines = whole_line_changes(text, wrong) if rng.random() < 0.5 else None
+        if lines:
             wrong, others = lines[0], [*others, lines[1]]
             wrong, others[-1] = rng.sample([wrong, others[-1]], 2)
         elif at + 1 < len(pairs):
@@ -160,7 +163,8 @@ def trials(language: Language, rng: random.Random, wanted: int) -> Iterator[tupl
             others.append(Change(wrong.start, nearby.end, wrong.new + text[wrong.end : nearby.start] + nearby.new))
         if formatted(language.formatters[0], wrong.apply(text)):  # the mutant is still a program
             yield path, "module" + suffix, wrong, others
-            if not (wanted := wanted - 1):
+            wanted -= 1
+            if not wanted:
                 return
 
 
@@ -173,21 +177,28 @@ def main() -> int:
     args = parser.parse_args()
     rows: dict[str, Counter[str]] = {}
     corpus = hashlib.sha256()
-    for language in (each for each in LANGUAGES if args.only in (None, each.name)):
-        if not shutil.which(program := language.formatters[0][0], path=PATH):
+    for language in LANGUAGES:
+        if args.only not in (None, language.name):
+            continue
+        program = language.formatters[0][0]
+        if not shutil.which(program, path=PATH):
             print(f"{language.name} is left out: {program} is missing.")
             continue
         tally: Counter[str] = Counter()
         for path, name, wrong, others in trials(language, random.Random(f"{args.seed} {language.name}"), args.files):
-            corpus.update(data := path.read_bytes())
+            data = path.read_bytes()
+            corpus.update(data)
             with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory() as os.environ["UMPIRE_HOME"]:
                 trial = Trial(Path(root), name, data.decode(errors="replace").replace("\r\n", "\n"), wrong)
                 tally["files"] += 1
-                for kind, change in [("repeat", wrong), *(("distinct", each) for each in others)]:
+                for kind, change in [("repeat", wrong), *(("distinct", other) for other in others)]:
                     for way, offer in trial.offers(language, change):
                         ruling = offer()
                         tally[kind] += 1
-                        tally[f"{kind} {'denied' if ruling.denied else 'noted' if ruling.message else 'passed'}"] += 1
+                        if ruling.denied:
+                            tally[f"{kind} denied"] += 1
+                        else:
+                            tally[f"{kind} noted" if ruling.message else f"{kind} passed"] += 1
                         if args.verbose and ruling.denied != (kind == "repeat"):
                             line = trial.text.count("\n", 0, wrong.start) + 1
                             print(f"{kind} by {way}: {path}:{line} {change.new[:40]!r} {ruling.message[:220]}")

@@ -50,7 +50,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         openers, rebuilds = {}, {}
         for size in SIZES:
-            fill(path := os.path.join(folder, f"{size}.db"), size, random)
+            path = os.path.join(folder, f"{size}.db")
+            fill(path, size, random)
             openers[size] = partial(Router, path, ARMS, seed=0)
             rebuilds[size] = milliseconds(openers[size])
         routers = {size: opener() for size, opener in openers.items()}
@@ -59,9 +60,9 @@ def main() -> int:
             for size, router in routers.items():
                 times[size].append(milliseconds(partial(play, router, random)))
         print("| Observations | Median | Mean | 99th percentile | Open | Rebuild |\n|--:|--:|--:|--:|--:|--:|")
-        for size, each in times.items():
+        for size, samples in times.items():
             opening = median(milliseconds(openers[size]) for _ in range(21))
-            figures = median(each), fmean(each), quantiles(each, n=100)[-1], opening
+            figures = median(samples), fmean(samples), quantiles(samples, n=100)[-1], opening
             print(f"| {size:,} |", *(f"{figure:.2f} ms |" for figure in figures), f"{rebuilds[size] / 1000:.2f} s |")
     return int(max(map(fmean, times.values())) > TARGET_MS)
 

@@ -55,10 +55,11 @@ def main() -> int:
         sys.exit(f"Only {len(ends) - 1} of {options.tasks} tasks were verified.")
     quarter = options.tasks // 4
     quarters = [(ends[(n + 1) * quarter] - ends[n * quarter]) / quarter for n in range(4)]
-    each, growth = (ends[-1] - ends[0]) / options.tasks, quarters[-1] / quarters[0]
-    print(f"{each:.2f} s a task ({cpu / options.tasks:.2f} s of CPU); target under {TARGET_S:g} s")
+    per_task = (ends[-1] - ends[0]) / options.tasks
+    growth = quarters[-1] / quarters[0]
+    print(f"{per_task:.2f} s a task ({cpu / options.tasks:.2f} s of CPU); target under {TARGET_S:g} s")
     print(f"By quarter: {', '.join(f'{seconds:.2f}' for seconds in quarters)} s; last to first {growth:.2f}")
-    return int(each >= TARGET_S or growth > MOST_GROWTH)
+    return int(per_task >= TARGET_S or growth > MOST_GROWTH)
 
 
 if __name__ == "__main__":

@@ -67,19 +67,22 @@ def in_browser(site: Path) -> tuple[float, float]:
 
 def main() -> None:
     print("| Trials | Build | Per trial | First paint of the wall | Slowest action |\n|--:|--:|--:|--:|--:|")
-    each = []
+    per_trial = []
     for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["UMPIRE_HOME"], random = folder, Random(0)
             with Store() as store:
                 trials = [trial(number, random) for number in range(size)]
                 store.add([(Source(publisher=OURS, name="generated"), trials)])
+            site = Path(folder, "site")
             started = time.perf_counter()
-            build(site := Path(folder, "site"))
-            each.append((seconds := time.perf_counter() - started) / size)
+            build(site)
+            seconds = time.perf_counter() - started
+            per_trial.append(seconds / size)
             first, slowest = in_browser(site)
-        print(f"| {size:,} | {seconds:.1f} s | {each[-1] / each[0]:.2f} x | {first:.2f} s | {slowest:.2f} s |")
-    sys.exit(seconds > MOST_SECONDS or each[-1] / each[0] > MOST_GROWTH)
+        growth = per_trial[-1] / per_trial[0]
+        print(f"| {size:,} | {seconds:.1f} s | {growth:.2f} x | {first:.2f} s | {slowest:.2f} s |")
+    sys.exit(seconds > MOST_SECONDS or growth > MOST_GROWTH)
 
 
 if __name__ == "__main__":

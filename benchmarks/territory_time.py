@@ -44,7 +44,8 @@ def main() -> int:
         with timed("starting Python"):
             subprocess.run([sys.executable, "-c", "pass"], check=True)
         with timed("start"):
-            (territory := backend.territory()).boot()
+            territory = backend.territory()
+            territory.boot()
             territory.listen(8080)
             assert not territory.run(["true"]).exit_code
         with timed("a command"):
