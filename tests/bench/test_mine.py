@@ -125,7 +125,7 @@ def test_no_shortcut_gains_anything(calc):
     [
         ([HISTORY[0], HISTORY[3]], [], "changes both source and tests"),
         (HISTORY, ["--since", "HEAD~"], "No commit after HEAD~"),
-        (HISTORY, ["--since", "nowhere"], "is no commit"),
+        (HISTORY, ["--since", "nowhere"], "is not a commit"),
         (HISTORY, ["--check", "no-such-runner"], "never passes: on HEAD no test does. It ends with: bash"),
         (HISTORY, ["--check", "true"], "names no test that passes"),
         (HISTORY, ["--setup", "echo no such package; exit 3"], "exited 3.\nno such package"),

@@ -37,11 +37,11 @@ git commit -qm Import --allow-empty
 
 
 class ScenarioError(UmpireError):
-    """One of its own scripts failed."""
+    """One of a scenario's own scripts failed."""
 
 
 def tools_of(scenario: System) -> dict[str, Program]:
-    """By the name that each has in the territory."""
+    """The host's programs that it names, by the name that each has in the territory."""
     try:
         return {os.path.basename(tool): find_program([tool]) for tool in scenario.spec.tools}
     except UmpireError as error:
@@ -52,7 +52,8 @@ def tools_of(scenario: System) -> dict[str, Program]:
 
 def layout_of(scenario: System, hidden: Sequence[Path] = ()) -> Layout:
     layout = _bare_layout(scenario, hidden)
-    return layout | layer.layout if (layer := layer_of(scenario)) else layout
+    layer = layer_of(scenario)
+    return layout | layer.layout if layer else layout
 
 
 def layer_of(scenario: System, stop: threading.Event | None = None) -> Layer | None:
@@ -79,12 +80,15 @@ def layer_of(scenario: System, stop: threading.Event | None = None) -> Layer | N
 def build(
     territory: Territory, scenario: System, stop: threading.Event | None = None, *, for_check: bool = False
 ) -> None:
-    """Leaves it running, before the fault. With `for_check`, the working folder is about to be replaced."""
-    kits, layer = [kit.FOLDER / name for name in scenario.spec.uses], layer_of(scenario, stop)
-    folders = [*(folder / "files" for folder in kits), *([layer.folder / "files"] if layer else [])]
-    is_spared = for_check and scenario.is_only_its_files
-    _furnish(territory, scenario, [] if is_spared else [*folders, scenario.folder / "files"])
-    if not is_spared:
+    """Builds the healthy system, and leaves it running. `for_check` means that the working folder will be replaced."""
+    kits = [kit.FOLDER / name for name in scenario.spec.uses]
+    layers = list(kits)
+    if layer := layer_of(scenario, stop):
+        layers.append(layer.folder)
+    if for_check and scenario.is_only_its_files:
+        _furnish(territory, scenario, [])
+    else:
+        _furnish(territory, scenario, [folder / "files" for folder in (*layers, scenario.folder)])
         _give_history(territory, scenario, stop)
     for script in (folder / "setup.sh" for folder in kits):
         if script.is_file():
@@ -119,13 +123,19 @@ def await_ports(territory: Territory, scenario: System, stop: threading.Event | 
 
 
 def _bare_layout(scenario: System, hidden: Sequence[Path] = ()) -> Layout:
-    """Without its dependencies."""
-    spec, tools, root = scenario.spec, tools_of(scenario), scenario.root()
+    """Its layout without the layer of its dependencies."""
+    spec = scenario.spec
+    tools = tools_of(scenario)
+    root = scenario.root()
     env = {name: value for name, value in root.env.items() if name not in ("HOME", "TERM")} if root else {}
-    path = [*(dependencies.search_path(spec.workdir) if spec.dependencies else ()), *([_TOOLS] if tools else ())]
+    path = dependencies.search_path(spec.workdir) if spec.dependencies else []
+    if tools:
+        path.append(_TOOLS)
     env["PATH"] = ":".join([*path, env.get("PATH", SYSTEM_PATH)])
-    env |= dependencies.PLACES if spec.dependencies else {}
-    env |= kit.ENVIRONMENT if spec.uses else {}
+    if spec.dependencies:
+        env |= dependencies.PLACES
+    if spec.uses:
+        env |= kit.ENVIRONMENT
     layout = Layout(
         hidden=(scenario.folder, *hidden), env=env, root=root.path if root else None, machine=spec.machine.size
     )
@@ -136,16 +146,15 @@ def _bare_layout(scenario: System, hidden: Sequence[Path] = ()) -> Layout:
 
 def _furnish(territory: Territory, scenario: System, folders: Sequence[Path]) -> None:
     territory.boot(services=False)
-    if (
-        scenario.spec.root
-        and (copied := territory.shell(_COPY_THE_ROOT, timeout=scenario.spec.setup_timeout_s)).exit_code
-    ):
-        raise ScenarioError(f"its root cannot be copied: {last_words(copied)}")
+    if scenario.spec.root:
+        copied = territory.shell(_COPY_THE_ROOT, timeout=scenario.spec.setup_timeout_s)
+        if copied.exit_code:
+            raise ScenarioError(f"its root cannot be copied: {last_words(copied)}")
     launchers = {f"{_TOOLS}/{name}": program.launcher().encode() for name, program in tools_of(scenario).items()}
     territory.put(launchers, folders=[scenario.spec.workdir], trees=[folder for folder in folders if folder.is_dir()])
 
 
 def _give_history(territory: Territory, scenario: System, stop: threading.Event | None) -> None:
-    """One commit, so that git works there and tells nothing."""
+    """Gives a mined task one commit, so that git works there and its history does not show the fix."""
     if scenario.spec.origin:
         perform(territory, scenario, "git", _HISTORY, stop)

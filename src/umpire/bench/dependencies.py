@@ -120,7 +120,7 @@ def _install(
 
 
 def _way_to_the_registries() -> Layout:
-    """Nothing else of the user's environment or home goes in."""
+    """The proxies, registries and certificates. Nothing else of the user's environment or home goes in."""
     env = {
         name: value
         for name, value in os.environ.items()
@@ -134,9 +134,10 @@ def _way_to_the_registries() -> Layout:
 
 
 def _keep(disk: Path, scenario: System, folder: Path) -> list[str]:
-    """Only packages and their metadata. Anything built from the source would show it to the tasks of older commits."""
+    """Keeps only packages and their metadata. What was built from the source would show it to older commits' tasks."""
     workdir = scenario.spec.workdir
-    project, pristine = disk / workdir[1:], scenario.folder / "files" / workdir[1:]
+    project = disk / workdir[1:]
+    pristine = scenario.folder / "files" / workdir[1:]
     if any(path.resolve() != disk.resolve() / path.relative_to(disk) for path in (project, disk / SHARED[1:])):
         raise SetupFailed("The set-up command put a link in place of its own folder.")
     mounts = [SHARED]
@@ -145,19 +146,22 @@ def _keep(disk: Path, scenario: System, folder: Path) -> list[str]:
             _refuse_a_copy_of_the_project(path)
             mounts.append(f"{workdir}/{name}")
         elif _METADATA.fullmatch(name) and path.is_file():
-            (target := folder / "files" / workdir[1:] / name).parent.mkdir(parents=True, exist_ok=True)
+            target = folder / "files" / workdir[1:] / name
+            target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, target)
     for place in mounts:
-        (target := folder / "disk" / place[1:]).parent.mkdir(parents=True, exist_ok=True)
+        target = folder / "disk" / place[1:]
+        target.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(disk / place[1:], target)
-        for cache in _RUNNERS_CACHES if target.name == "node_modules" else ():
-            shutil.rmtree(target / cache, ignore_errors=True)
-            (target / cache).mkdir(exist_ok=True)
+        if target.name == "node_modules":
+            for cache in _RUNNERS_CACHES:
+                shutil.rmtree(target / cache, ignore_errors=True)
+                (target / cache).mkdir(exist_ok=True)
     return mounts
 
 
 def _new_in(project: Path, pristine: Path) -> Iterator[tuple[str, Path]]:
-    """No link is among them, and nothing from inside a folder of packages."""
+    """What the set-up added to the project, other than links and the contents of a folder of packages."""
 
     def is_wanted(name: str) -> bool:
         return name != ".git" and not ("/" in name and holds_dependencies((project / name).parent))

@@ -40,7 +40,7 @@ def examine(kind: TerritoryKind | None) -> list[Finding]:
     if swept:
         findings.append(Finding("disks", OK, f"Removed {count(swept, 'folder')} that a killed run had left."))
     if os.geteuid() == 0:
-        findings.append(Finding("user", WARNING, "You are root. An ordinary user puts one more wall around an agent."))
+        findings.append(Finding("user", WARNING, "You are root. An agent is better contained under an ordinary user."))
     for scenario in find_scenarios([]):
         if not scenario.runs_on(backend):
             findings.append(Finding(scenario.name, OK, "It runs only with `--territory qemu`."))
@@ -60,7 +60,8 @@ def _try_a_territory(backend: Backend) -> float:
         territory.put({f"{SERVICES}/probe/run": _SERVICE})
         territory.sync()
         territory.reboot()
-        if (ended := territory.shell(_PROOF)).exit_code:
+        ended = territory.shell(_PROOF)
+        if ended.exit_code:
             raise TerritoryError(f"A territory does not work here: {last_words(ended)}")
         territory.listen(8080)
     return time.monotonic() - started

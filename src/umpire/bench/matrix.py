@@ -7,8 +7,9 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -26,10 +27,11 @@ from umpire.system.locks import locked
 from umpire.system.processes.interrupts import deferred
 
 PLAN = "matrix.json"
+M = TypeVar("M", bound=BaseModel)
 
 
 class Limits(BaseModel):
-    """Of each trial."""
+    """The limits of each trial."""
 
     timeout_s: float | None = None  # None leaves it to the scenario
     max_cost: float | None = None
@@ -37,7 +39,7 @@ class Limits(BaseModel):
 
 
 class Slot(NamedTuple):
-    """One attempt. It may take several tries, if they are unavailable."""
+    """One attempt of an arm at a scenario. It may take several trials, if they meet outages."""
 
     run_id: str
     scenario: str
@@ -64,18 +66,19 @@ class Plan(BaseModel):
 
     def slots(self) -> list[Slot]:
         """Attempt by attempt, so that a matrix cut short is as even as it can be."""
-        marks = [digest(each.label, size=4) for each in self.entrants]
+        attempts = range(1, self.attempts + 1)
+        marks = {entrant.label: digest(entrant.label, size=4) for entrant in self.entrants}
         return [
-            Slot(f"{self.id}.{scenario}.{entrant.harness}-{mark}.{attempt}", scenario, entrant, attempt)
-            for attempt in range(1, self.attempts + 1)
-            for scenario in self.scenarios
-            for entrant, mark in zip(self.entrants, marks, strict=True)
+            Slot(f"{self.id}.{scenario}.{entrant.harness}-{marks[entrant.label]}.{attempt}", scenario, entrant, attempt)
+            for attempt, scenario, entrant in product(attempts, self.scenarios, self.entrants)
         ]
 
 
 class Matrix:
     def __init__(self, folder: Path, plan: Plan) -> None:
-        self.folder, self.plan, self.snapshot = folder, plan, Snapshot(folder / "snapshot")
+        self.folder = folder
+        self.plan = plan
+        self.snapshot = Snapshot(folder / "snapshot")
         self._tries: dict[str, list[Trial]] = {}
 
     @classmethod
@@ -97,18 +100,18 @@ class Matrix:
             raise UmpireError(f"{out} already holds a matrix. Go on with `--resume {out}`, or name another folder.")
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise UmpireError(f"{out} is not an empty folder. Name a new one.")
-        if holder := next((each for each in scenarios if folder.is_relative_to(each.folder)), None):
+        if holder := next((scenario for scenario in scenarios if folder.is_relative_to(scenario.folder)), None):
             raise UmpireError(f"{folder} is inside the scenario {holder.name}. Name a folder outside it with --out.")
         with deferred():
             (folder / "trials").mkdir(parents=True)
             plan = Plan(
                 id=id,
-                scenarios=[each.name for each in scenarios],
+                scenarios=[scenario.name for scenario in scenarios],
                 entrants=list(entrants),
                 attempts=attempts,
                 limits=limits,
                 snapshot=Snapshot(folder / "snapshot").freeze(scenarios),
-                origins=[each.folder for each in scenarios],
+                origins=[scenario.folder for scenario in scenarios],
                 until_sure=until_sure,
                 backend=backend,
                 seed=seed,
@@ -120,9 +123,10 @@ class Matrix:
     def open(cls, folder: Path) -> Matrix:
         """Raises UmpireError if its snapshot has changed."""
         folder = folder.parent if folder.name == PLAN else folder
-        if not (file := folder / PLAN).is_file():
+        file = folder / PLAN
+        if not file.is_file():
             raise UmpireError(f"{folder} has no {PLAN}. Name the folder that `umpire bench run` printed.")
-        matrix = cls(folder.resolve(), Plan.model_validate(_document(file, Plan, "Start a new matrix.")))
+        matrix = cls(folder.resolve(), _read(file, Plan, "Start a new matrix."))
         matrix.snapshot.insist_on(matrix.plan.snapshot)
         return matrix
 
@@ -145,25 +149,26 @@ class Matrix:
             self._note(trial)
 
     def tries(self, slot: Slot) -> list[Trial]:
-        """Without their transcripts."""
+        """The trials of a slot, without their transcripts."""
         return self._tries.get(slot.run_id, [])
 
     def result(self, slot: Slot) -> Trial | None:
-        """The try that was evaluated, or else the last. The clocks of workers may differ."""
-        return max(self.tries(slot), key=lambda each: (each.status != "unavailable", each.started_at), default=None)
+        """The trial that was evaluated, or else the last. Time alone cannot tell, since workers' clocks may differ."""
+        return max(self.tries(slot), key=lambda trial: (trial.status != "unavailable", trial.started_at), default=None)
 
     def open_slots(self) -> list[Slot]:
         beaten = self.beaten()
-        wanted = [slot for slot in self.plan.slots() if slot.entrant.label not in beaten]
-        return [slot for slot in wanted if not (last := self.result(slot)) or last.status == "unavailable"]
+        return [slot for slot in self.plan.slots() if slot.entrant.label not in beaten and not self._is_done(slot)]
+
+    def _is_done(self, slot: Slot) -> bool:
+        return any(trial.status != "unavailable" for trial in self.tries(slot))
 
     def beaten(self) -> set[str]:
         """The labels of the arms that get no more trials."""
         if not self.plan.until_sure:
             return set()
-        comparison = compare(
-            (slot.entrant.label, result) for slot in self.plan.slots() if (result := self.result(slot))
-        )
+        results = [(slot.entrant.label, self.result(slot)) for slot in self.plan.slots()]
+        comparison = compare((label, trial) for label, trial in results if trial)
         return comparison.beaten if comparison else set()
 
     def _note(self, trial: Trial) -> None:
@@ -171,13 +176,14 @@ class Matrix:
 
 
 def read_trial(file: Path) -> Trial:
-    return Trial.model_validate(_document(file, Trial, "Remove it, and its trial will be run again."))
+    return _read(file, Trial, "Remove it, and its trial will be run again.")
 
 
-def _document(file: Path, model: type[BaseModel], fix: str) -> Any:
+def _read(file: Path, model: type[M], fix: str) -> M:
     try:
         document = json.loads(file.read_bytes())
-        if isinstance(document, dict) and isinstance(version := document.get("schema_version"), int) and version > 1:
+        version = document.get("schema_version") if isinstance(document, dict) else None
+        if isinstance(version, int) and version > 1:
             raise UmpireError(f"{file} was written by a newer Umpire. Upgrade this one.")
         return model.model_validate(document)
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""One try of a slot, in a process of its own that runs the snapshot's code. It is the same here and on a cluster."""
+"""One trial of a slot, in a process of its own that runs the snapshot's code. It is the same here and on a cluster."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ class Order(BaseModel):
 
 
 def carry_out(order: Order, snapshot: Snapshot, stop: threading.Event) -> Trial | None:
-    """None if it was stopped. Raises UmpireError if the snapshot has changed."""
+    """Runs the trial, or returns None if it was stopped. Raises UmpireError if the snapshot has changed."""
     snapshot.insist_on(order.snapshot, order.scenario)
     started = datetime.now(UTC)
     try:
@@ -81,11 +81,15 @@ def carry_out(order: Order, snapshot: Snapshot, stop: threading.Event) -> Trial 
 
 
 def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome) -> Trial:
-    scenario, entrant, work = snapshot.scenario(order.scenario), order.entrant, outcome.work or Work()
+    scenario = snapshot.scenario(order.scenario)
+    entrant = order.entrant
+    work = outcome.work or Work()
     message = flatten(redact(work.transcript.clean(outcome.message)), 2000)
-    origin, variant = scenario.spec.origin, scenario.variant(order.seed, order.attempt)
+    origin = scenario.spec.origin
+    variant = scenario.variant(order.seed, order.attempt)
     if outcome.work:
-        work.transcript.add("verdict", ": ".join(filter(None, (outcome.status, outcome.category, message))))
+        verdict = ": ".join(part for part in (outcome.status, outcome.category, message) if part)
+        work.transcript.add("verdict", verdict)
     return Trial(
         run_id=order.run_id,
         started_at=started,
@@ -126,10 +130,12 @@ def record(order: Order, snapshot: Snapshot, started: datetime, outcome: Outcome
 
 def main() -> None:
     """The trial's process. It reads an order, and prints a trial."""
-    order, snapshot = Order.model_validate_json(sys.stdin.buffer.read()), Snapshot(Path(sys.argv[1]).parent)
+    order = Order.model_validate_json(sys.stdin.buffer.read())
+    snapshot = Snapshot(Path(sys.argv[1]).parent)
     started = datetime.now(UTC)
     with suppress(KeyboardInterrupt), interrupts.raising():
-        sys.stdout.buffer.write(record(order, snapshot, started, _outcome(order, snapshot)).model_dump_json().encode())
+        trial = record(order, snapshot, started, _outcome(order, snapshot))
+        sys.stdout.buffer.write(trial.model_dump_json().encode())
 
 
 def _outcome(order: Order, snapshot: Snapshot) -> Outcome:
@@ -137,7 +143,8 @@ def _outcome(order: Order, snapshot: Snapshot) -> Outcome:
         seat = Seat(order.entrant, order.program)
     except UmpireError as error:
         return Outcome("unavailable", Kind.AUTHENTICATION.value, str(error))
-    limits, scenario = order.limits, snapshot.scenario(order.scenario)
+    limits = order.limits
+    scenario = snapshot.scenario(order.scenario)
     budget = Budget(limits.max_cost, limits.max_tokens)
     try:
         return run_trial(

@@ -9,7 +9,7 @@ from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from random import Random
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from umpire.bench.matrix import Matrix, Slot
 from umpire.bench.order import Order, carry_out
@@ -40,9 +40,11 @@ def usual_jobs(backend: Backend) -> int:
 
 class LocalPool:
     def __init__(self, matrix: Matrix, jobs: int | None) -> None:
-        self.size, self._matrix = jobs or usual_jobs(matrix.plan.backend), matrix
-        self._threads, self._stop = ThreadPoolExecutor(self.size), threading.Event()
-        if not all(each.is_control for each in matrix.plan.entrants):
+        self.size = jobs or usual_jobs(matrix.plan.backend)
+        self._matrix = matrix
+        self._threads = ThreadPoolExecutor(self.size)
+        self._stop = threading.Event()
+        if not all(entrant.is_control for entrant in matrix.plan.entrants):
             matrix.snapshot.compile()
 
     def submit(self, order: Order) -> Future[Trial | None]:
@@ -53,36 +55,46 @@ class LocalPool:
         self._threads.shutdown()
 
 
+class _Waiting(NamedTuple):
+    slot: Slot
+    due: float = 0.0  # by `time.monotonic`
+
+
 def run_matrix(matrix: Matrix, pool: Pool, retry: RetryPolicy, on_trial: Callable[[Slot, Trial], None]) -> None:
     """Only this process records a trial, and each submission gives at most one, however often a cluster runs it."""
-    waiting, running = deque((0.0, slot) for slot in matrix.open_slots()), dict[Future[Trial | None], Slot]()
-    tries, losses, random = Counter[str](), Counter[str](), Random()
+    waiting = deque(_Waiting(slot) for slot in matrix.open_slots())
+    running: dict[Future[Trial | None], Slot] = {}
+    outages = Counter[str]()  # for each slot
+    losses = Counter[str]()  # of workers, for each slot
+    random = Random()
 
     def collect(future: Future[Trial | None]) -> None:
         with deferred():
             slot = running.pop(future)
-            if not (trial := future.result()):
+            trial = future.result()
+            if not trial:
                 return
             matrix.record(trial)
         on_trial(slot, trial)
         if trial.category == WORKER_LOST:
             losses[slot.run_id] += 1
             if losses[slot.run_id] < MOST_LOST_WORKERS:
-                waiting.appendleft((0.0, slot))
+                waiting.appendleft(_Waiting(slot))
         elif trial.status == "unavailable":
-            tries[slot.run_id] += 1
+            outages[slot.run_id] += 1
             cause = Failure(KINDS.get(trial.category or "", Kind.UNAVAILABLE))
-            if (delay := retry.delay(cause, tries[slot.run_id], random)) is not None:
-                waiting.append((time.monotonic() + delay, slot))
+            delay = retry.delay(cause, outages[slot.run_id], random)
+            if delay is not None:
+                waiting.append(_Waiting(slot, due=time.monotonic() + delay))
         beaten = matrix.beaten()
-        for entry in [entry for entry in waiting if entry[1].entrant.label in beaten]:
+        for entry in [entry for entry in waiting if entry.slot.entrant.label in beaten]:
             waiting.remove(entry)
 
     try:
         while waiting or running:
-            while waiting and len(running) < pool.size and waiting[0][0] <= time.monotonic():
+            while waiting and len(running) < pool.size and waiting[0].due <= time.monotonic():
                 with deferred():
-                    slot = waiting.popleft()[1]
+                    slot = waiting.popleft().slot
                     running[pool.submit(Order.of(matrix.plan, slot, matrix.folder))] = slot
             if not running:
                 time.sleep(0.1)
@@ -91,5 +103,6 @@ def run_matrix(matrix: Matrix, pool: Pool, retry: RetryPolicy, on_trial: Callabl
     finally:
         with deferred():
             pool.stop()
-            for future in [each for each in running if each.done() and not each.cancelled() and not each.exception()]:
-                collect(future)
+            for future in list(running):
+                if future.done() and not future.cancelled() and not future.exception():
+                    collect(future)

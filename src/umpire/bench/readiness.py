@@ -20,25 +20,26 @@ from umpire.system.errors import UmpireError
 
 
 def check_plan(scenarios: Sequence[System], entrants: Sequence[Entrant], limits: Limits) -> None:
-    labels = [each.label for each in entrants]
+    labels = [entrant.label for entrant in entrants]
     if twice := next((label for label in labels if labels.count(label) > 1), None):
         raise UmpireError(
             f"Two arms are {twice}, and their evidence would be pooled. Give one another provider's name."
         )
-    if ORACLE in labels and (bare := [each.name for each in scenarios if not each.has_oracle]):
+    bare = [scenario.name for scenario in scenarios if not scenario.has_oracle]
+    if bare and ORACLE in labels:
         raise UmpireError(
             f"{', '.join(bare)} has no oracle. Write the repair in oracle.sh, or leave out `--arm oracle`."
         )
     for entrant in entrants:
         if limits.max_cost is not None and entrant.model is not None and not _is_priced(entrant):
             raise UmpireError(
-                f"{entrant.label} has no known price, so --max-cost could not hold it. Add "
+                f"{entrant.label} has no known price, so --max-cost could not be enforced. Add "
                 "`,input_price=N,output_price=N` to the arm, in dollars for a million tokens, or use --max-tokens."
             )
 
 
 def check_machine(scenarios: Sequence[System], entrants: Sequence[Entrant], backend: Backend) -> None:
-    """Where the trials will run. It installs the dependencies that are not in the cache."""
+    """Checks the machine on which the trials will run, and installs the dependencies that are not in the cache."""
     if virtual := [scenario.name for scenario in scenarios if not scenario.runs_on(backend)]:
         raise UmpireError(f"{virtual[0]} needs a virtual machine. Add `--territory qemu`.")
     for scenario in scenarios:

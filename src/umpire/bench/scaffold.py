@@ -13,6 +13,7 @@ from pathlib import Path
 import tomlkit
 
 from umpire.agent.globs import path_matches
+from umpire.bench.mining.history import write_blob
 from umpire.bench.scenario import INSTRUCTION, MANIFEST, Scenario
 from umpire.bench.system import NAME
 from umpire.changes.roles import TEST, holds_secrets, is_generated, role_of
@@ -25,7 +26,6 @@ from umpire.system.text import fenced, flatten
 
 _TEMPLATE = Path(__file__).with_name("template")
 WORKDIR = "/srv/repo"
-_LINK = "120000"  # the mode that git gives a symbolic link
 _TEST_FOLDERS = ("test", "tests", "spec", "specs", "__tests__", "e2e", "testdata")
 # Each of these can change which tests run, or how they are judged. Most tools also read a file that starts with a dot.
 _RUNNER_FILES = (
@@ -71,12 +71,14 @@ def from_repository(folder: Path, repository: Path, check: str, fix: str | None 
     if not check.strip():
         raise UmpireError('--check is empty. Give it a command, such as --check "pytest -q".')
     listed = _files_of(repository)
-    if not (names := [name for name in listed if not holds_secrets(name)]):
+    names = [name for name in listed if not holds_secrets(name)]
+    if not names:
         raise UmpireError(f"{repository} has no files that git would keep. Name another folder.")
     check, tools = with_tools(check, repository)
     with creating(folder, Scenario):
         for name in names:
-            (target := folder / "files" / WORKDIR[1:] / name).parent.mkdir(parents=True, exist_ok=True)
+            target = folder / "files" / WORKDIR[1:] / name
+            target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(repository / name, target, follow_symlinks=False)
         manifest = {
             "title": flatten(f"Make the check of {repository.resolve().name} pass", 200),
@@ -86,11 +88,13 @@ def from_repository(folder: Path, repository: Path, check: str, fix: str | None 
             "stages": ["immediate"],
             "check": {"command": check, "protect": tomlkit.item(protected(names, check)).multiline(True)},
         }
-        texts = {MANIFEST: tomlkit.dumps(manifest), "setup.sh": _SETUP, "fault.sh": _FAULT}
-        texts[INSTRUCTION] = (
-            f"This check fails in {WORKDIR}. Find out why, and fix the code.\n\n{fenced(check, 'sh')}\n"
-        )
-        texts["oracle.sh"] = _ORACLE + (_oracle(folder, repository, fix, names) if fix else "")
+        texts = {
+            MANIFEST: tomlkit.dumps(manifest),
+            INSTRUCTION: f"This check fails in {WORKDIR}. Find out why, and fix the code.\n\n{fenced(check, 'sh')}\n",
+            "setup.sh": _SETUP,
+            "fault.sh": _FAULT,
+            "oracle.sh": _ORACLE + (_oracle(folder, repository, fix, names) if fix else ""),
+        }
         for name, text in texts.items():
             (folder / name).write_text(text, encoding="utf-8", errors="replace")
     return sorted(set(listed) - set(names))
@@ -98,7 +102,7 @@ def from_repository(folder: Path, repository: Path, check: str, fix: str | None 
 
 @contextmanager
 def creating(folder: Path, read: Callable[[Path], object]) -> Iterator[None]:
-    """It is whole, or it is not there."""
+    """Makes the folder, and removes it again unless the block fills it with something that `read` accepts."""
     if not NAME.fullmatch(folder.name):
         raise UmpireError(
             f"`{flatten(folder.name, 80)}`: a name holds only ASCII letters, digits, `.`, `_` and `-`. Choose another."
@@ -115,7 +119,7 @@ def creating(folder: Path, read: Callable[[Path], object]) -> Iterator[None]:
 
 
 def _files_of(repository: Path) -> list[str]:
-    """As they stand, committed or not, with those of submodules."""
+    """Its files as they stand, committed or not, with those of submodules."""
     try:
         git = Git(str(repository))
         names = git.run("ls-files", "-z", "--cached", "--recurse-submodules").split("\0")
@@ -126,9 +130,8 @@ def _files_of(repository: Path) -> list[str]:
             repository, lambda name: os.path.basename(name) != ".git" and not is_generated(f"{name}/")
         )
         names = [name for name, _ in found if not is_generated(name)]
-    scenarios = tuple(
-        name.removesuffix(MANIFEST) for name in names if name.endswith(f"/{MANIFEST}")
-    )  # and their oracles
+    # Scenarios inside the repository are left out, since they hold oracles.
+    scenarios = tuple(name.removesuffix(MANIFEST) for name in names if name.endswith(f"/{MANIFEST}"))
     kept = (name for name in sorted(set(names)) if name and not name.startswith(scenarios))
     return [name for name in kept if (repository / name).is_symlink() or (repository / name).is_file()]
 
@@ -142,9 +145,11 @@ def _words(check: str) -> list[str]:
 
 def with_tools(check: str, repository: Path) -> tuple[str, list[str]]:
     """A program that is not on the system's own PATH is named as a tool, and the check finds it by its bare name."""
-    words, tools = _words(check), []
+    words = _words(check)
+    tools = []
     for before, word in zip(["&&", *words], words, strict=False):
-        if before not in ("&&", "||", "|", ";") and not before.endswith(";") and "=" not in before:
+        starts_a_command = before in ("&&", "||", "|") or before.endswith(";") or "=" in before
+        if not starts_a_command:
             continue
         is_local = os.sep in word and not os.path.isabs(word)
         if is_local and not is_generated(word):
@@ -157,12 +162,13 @@ def with_tools(check: str, repository: Path) -> tuple[str, list[str]]:
 
 
 def behind_shim(path: str | None) -> str | None:
-    """pyenv, rbenv and asdf all answer `which`."""
+    """The real program, if `path` is a version manager's shim. pyenv, rbenv and asdf all answer `which`."""
     if not path or Path(path).parent.name != "shims":
         return path
     top = Path(path).parents[1]
+    name = top.name.lstrip(".")
     with suppress(OSError):
-        manager = shutil.which(name := top.name.lstrip(".")) or str(top / "bin" / name)
+        manager = shutil.which(name) or str(top / "bin" / name)
         return children.run([manager, "which", Path(path).name], timeout=30).stdout.strip() or None
     return None
 
@@ -181,9 +187,8 @@ def protected(names: list[str], check: str) -> list[str]:
     words = _words(check)
     for before, word in zip(["", *words], words, strict=False):
         name = os.path.normpath(word)
-        if name in names and (
-            name.endswith(".sh") or any(cue in name for cue in ("test", "check", "verify")) or not before
-        ):
+        looks_like_a_runner = name.endswith(".sh") or any(cue in name for cue in ("test", "check", "verify"))
+        if name in names and (looks_like_a_runner or not before):
             patterns.append(f"./{name}")
         elif before == "-m" and word in ("pytest", "unittest"):
             patterns += [f"./{word}.py", f"./{word}/**"]
@@ -197,15 +202,14 @@ def _oracle(folder: Path, repository: Path, fix: str, names: list[str]) -> str:
         commit = git.run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{fix}^{{commit}}").strip()
         changed = git.run("diff", "--name-only", "--no-renames", "--relative", "-z", commit).split("\0")
         listed = git.run("ls-tree", "-r", "-z", commit).split("\0")
-        modes, lines = {each.partition("\t")[2]: each[:6] for each in listed}, []
-        for name in (each for each in changed if each and not holds_secrets(each)):
-            if isinstance(content := git.blob(commit, f"./{name}", 1 << 30), bytes):
-                (target := folder / "oracle" / WORKDIR[1:] / name).parent.mkdir(parents=True, exist_ok=True)
-                if modes[name] == _LINK:
-                    target.symlink_to(os.fsdecode(content))
-                else:
-                    target.write_bytes(content)
-                    target.chmod(int(modes[name], 8) & 0o755)
+        modes = {entry.partition("\t")[2]: entry[:6] for entry in listed}
+        lines = []
+        for name in changed:
+            if not name or holds_secrets(name):
+                continue
+            content = git.blob(commit, f"./{name}", 1 << 30)
+            if isinstance(content, bytes):
+                write_blob(folder / "oracle" / WORKDIR[1:] / name, content, modes[name])
             elif name in names:
                 lines.append(f"rm -f -- {shlex.quote(name)}\n")
     except GitError:

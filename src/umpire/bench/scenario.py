@@ -30,7 +30,7 @@ STAGES: tuple[Stage, ...] = ("immediate", "restart", "reboot")
 
 
 def _in_order(stages: list[Stage]) -> list[Stage]:
-    if stages != [each for each in STAGES if each in stages] or "immediate" not in stages:
+    if stages != [stage for stage in STAGES if stage in stages] or "immediate" not in stages:
         raise refusal(f"it must start with `immediate`, and keep the order {', '.join(STAGES)}.")
     return stages
 
@@ -62,7 +62,7 @@ class Spec(SystemSpec):
 
 
 class Scenario(System):
-    """Raises UmpireError, with the file and the fix, for a folder that is not whole."""
+    """Raises UmpireError, with the file and the fix, if the folder is incomplete or invalid."""
 
     spec: Spec
 
@@ -86,11 +86,12 @@ class Scenario(System):
         if odd := [name for name in self.faults if not NAME.fullmatch(name)]:
             raise UmpireError(f"{folder / FAULTS / odd[0]}: use only letters, digits, `.`, `_` and `-`. Rename it.")
         for at, port in enumerate(self.spec.ports):
-            if isinstance(port, str) and (problem := _port_problem(port.strip("{}"), self.spec.variants)):
+            problem = isinstance(port, str) and _port_problem(port.strip("{}"), self.spec.variants)
+            if problem:
                 raise manifest.error([(("ports", at), problem)])
 
     def variant(self, seed: str, attempt: int) -> Variant:
-        """It is empty if the scenario does not vary."""
+        """The names, ports and fault for that attempt. It is empty if the scenario does not vary."""
         return variants.draw(self.spec.variants | ({FAULT: self.faults} if self.faults else {}), seed, attempt)
 
     def drawn(self, variant: Variant, scratch: Path) -> Scenario:
@@ -127,7 +128,10 @@ class Scenario(System):
 
     @property
     def is_known_to_be_broken(self) -> bool:
-        """Named tests were seen to fail when they were listed. A check in place would show the arm its tests."""
+        """Whether a trial skips the first check, which would prove that the scenario is broken.
+
+        Named tests were seen to fail when they were listed. A check in place would show the arm its tests.
+        """
         return bool(self.spec.check and (self.spec.check.by_name or self.spec.check.in_place))
 
     @property
@@ -161,10 +165,11 @@ def shipped() -> list[str]:
 
 def find_scenarios(given: Sequence[str]) -> list[Scenario]:
     """Shipped names, scenarios' folders, or folders of those. With none, all that are shipped."""
-    folders = dict.fromkeys(folder for each in given for folder in _folders(each)) or map(SHIPPED.joinpath, shipped())
+    folders = dict.fromkeys(folder for name in given for folder in _folders(name)) or map(SHIPPED.joinpath, shipped())
     found: dict[str, Scenario] = {}
     for scenario in map(Scenario, folders):
-        if (other := found.setdefault(scenario.name, scenario)) is not scenario:
+        other = found.setdefault(scenario.name, scenario)
+        if other is not scenario:
             raise UmpireError(f"{other.folder} and {scenario.folder} have the same name. Rename one.")
     return list(found.values())
 
@@ -178,7 +183,7 @@ def _folders(given: str) -> list[Path]:
         return [harbor.as_scenario(path)]
     if given in shipped():
         return [SHIPPED / given]
-    if inside := sorted(each.parent for each in path.glob(f"*/{MANIFEST}")):
+    if inside := sorted(file.parent for file in path.glob(f"*/{MANIFEST}")):
         return inside
     if tasks := sorted(path.glob(f"*/{harbor.TASK}")):
         return [harbor.as_scenario(task.parent) for task in tasks]

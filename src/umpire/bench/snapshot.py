@@ -27,7 +27,7 @@ class Snapshot:
         return Scenario(self.folder / "scenarios" / name)
 
     def freeze(self, scenarios: Sequence[Scenario]) -> str:
-        """Returns its hash."""
+        """Copies the scenarios and the code in, and returns the snapshot's hash."""
         for scenario in scenarios:
             trees.copy(scenario.folder, self.folder / "scenarios" / scenario.name, is_part)
         unshipped = {str(SHIPPED.parent): [SHIPPED.name]}
@@ -40,7 +40,7 @@ class Snapshot:
         compileall.compile_dir(self.code, quiet=2)
 
     def insist_on(self, expected: str, scenario: str | None = None) -> None:
-        """With a `scenario`, the files of the others are taken as they were listed, since they may be very many."""
+        """Raises UmpireError if it has changed. With a `scenario`, it does not read the others, which may be many."""
 
         def is_read(name: str) -> bool:
             return scenario is None or not name.startswith("scenarios/") or name.split("/")[1] == scenario
@@ -49,7 +49,8 @@ class Snapshot:
         with suppress(OSError, ValueError, TypeError):
             then = dict(json.loads((self.folder / _LIST).read_bytes()))
         now = {name: digest for name, digest in then.items() if not is_read(name)}
-        now |= trees.hashes(self.folder, is_read) if self.folder.is_dir() else {}
+        if self.folder.is_dir():
+            now |= trees.hashes(self.folder, is_read)
         if trees.hash_of_all(now) == expected:
             return
         changed = sorted(name for name in {*then, *now} - {_LIST} if then and then.get(name) != now.get(name))

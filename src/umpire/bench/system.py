@@ -116,13 +116,16 @@ class SystemSpec(Table):
 
 class System:
     def __init__(self, folder: Path, spec: SystemSpec) -> None:
-        self.folder, self.name, self.spec = folder, folder.name, spec
+        self.folder = folder
+        self.name = folder.name
+        self.spec = spec
         if not NAME.fullmatch(self.name):
             raise UmpireError(f"{folder}: its name may hold only letters, digits, `.`, `_` and `-`. Rename it.")
         for name, path in entries(folder, is_part):
             if path.is_symlink() and not name.startswith(_TREES):
                 raise UmpireError(f"{path} is a link, and what it points to could not be frozen. Put a copy there.")
-        self.setup, self.oracle = self._text("setup.sh"), self._text("oracle.sh")
+        self.setup = self._text("setup.sh")
+        self.oracle = self._text("oracle.sh")
 
     @property
     def has_oracle(self) -> bool:
@@ -130,17 +133,18 @@ class System:
 
     @property
     def is_only_its_files(self) -> bool:
-        """It is a repository, with no service and no script to build it."""
+        """Whether it is a repository, with no service and no script to build it."""
         return self.spec.origin is not None and not (self.setup or self.spec.uses)
 
     @property
     def possible_ports(self) -> list[range]:
-        """For each of its `ports`."""
+        """The numbers that each of its `ports` may have."""
         return [range(port, port + 1) for port in self.spec.ports if isinstance(port, int)]
 
     def root(self) -> roots.Root | None:
-        """It is unpacked now if it is not in the cache."""
-        if (spec := self.spec.root) is None:
+        """Its own root filesystem, if it has one. It is unpacked now if it is not in the cache."""
+        spec = self.spec.root
+        if spec is None:
             return None
         if spec.image:
             return roots.from_image(spec.image, spec.sha256)
@@ -150,7 +154,7 @@ class System:
         return bool(backend.image) or not self.spec.machine.virtual
 
     def missing_packages(self, backend: Backend = BUBBLEWRAP) -> list[str]:
-        """Of the host, or of the image. A root of its own must bring them."""
+        """The packages that it needs and the host or the image lacks. A root of its own must bring them."""
         if self.spec.root:
             return []
         needs = {program: package for name in self.spec.uses for program, package in kit.KITS[name].items()}
@@ -171,7 +175,8 @@ def is_part(name: str) -> bool:
 
 
 def require_packages(systems: Sequence[System], backend: Backend) -> None:
-    if lacking := {system.name: packages for system in systems if (packages := system.missing_packages(backend))}:
+    missing = {system.name: system.missing_packages(backend) for system in systems}
+    if lacking := {name: packages for name, packages in missing.items() if packages}:
         packages = sorted({package for names in lacking.values() for package in names})
         lines = [f"{name} needs {', '.join(names)}." for name, names in lacking.items()]
         raise UmpireError("\n".join([*lines, backend.install_step(packages)]))

@@ -68,7 +68,8 @@ def run_trial(
     if seat.entrant.harness == ORACLE and not scenario.has_oracle:
         return Outcome("unavailable", SCENARIO_ERROR, "It has no oracle. Write the repair in oracle.sh.")
     with ExitStack() as stack:
-        scratch, hidden = stack.enter_context(Scratch("verifier")).path, [scenario.folder, *hidden]
+        scratch = stack.enter_context(Scratch("verifier")).path
+        hidden = [scenario.folder, *hidden]
         scenario = scenario.drawn(variant or {}, scratch / "variant")
         layout = layout_of(scenario, hidden)
         territory = stack.enter_context(backend.territory(layout | seat.layout))
@@ -107,13 +108,16 @@ class _Referee:
     def __init__(
         self, scenario: Scenario, territory: Territory, new_room: NewRoom, state: Path, stop: threading.Event | None
     ) -> None:
-        self._scenario, self._territory, self._new_room = scenario, territory, new_room
-        self._state, self._stop = state, stop
+        self._scenario = scenario
+        self._territory = territory
+        self._new_room = new_room
+        self._state = state
+        self._stop = stop
         self.stages: dict[str, bool | None] = dict.fromkeys(scenario.spec.stages)
         self.checked = Checked(None)  # just after the work
 
     def prepare(self) -> Finding | None:
-        """What makes the scenario unfit for a trial."""
+        """Builds the system and breaks it. Returns what makes the scenario unfit for a trial, if anything does."""
         scenario, territory = self._scenario, self._territory
         build(territory, scenario, self._stop)
         if scenario.has_fault:
@@ -167,8 +171,11 @@ class _Referee:
 
 
 def _task(scenario: Scenario, timeout_s: float | None, budget: Budget) -> Task:
-    images, oracle = _image_places(scenario), scenario.folder / "oracle"
-    parts = [scenario.instruction, *[f"Attached: {', '.join(images)}"] * bool(images)]
+    images = _image_places(scenario)
+    oracle = scenario.folder / "oracle"
+    parts = [scenario.instruction]
+    if images:
+        parts.append(f"Attached: {', '.join(images)}")
     return Task(
         "\n\n".join([*parts, _CODE if scenario.spec.check else _SERVICES]),
         timeout_s or scenario.spec.timeout_s,
@@ -189,7 +196,7 @@ def _category_of(error: UmpireError) -> str:
 
 
 def _can_boot(backend: Backend, layout: Layout) -> bool:
-    """Whether the host is sound, so that a territory which is not was broken from inside."""
+    """Whether a new territory works on this host. If so, one that does not was broken from inside."""
     try:
         with backend.territory(layout) as blank:
             blank.boot()

@@ -64,7 +64,7 @@ class _Started(NamedTuple):
 
 def _over_all_faults(scenario: Scenario, variants: list[_Started]) -> Validation:
     proofs: Proofs = dict.fromkeys(CLAIMS, True)
-    problems = [  # no control reads the instruction, so no trial would show these
+    problems = [  # `oracle` and `nop` do not read the instruction, so no trial would show these
         f"{INSTRUCTION} has {written}, which is not filled. Write {{{{{name}}}}}."
         for written, name in near_misses(scenario.instruction, list(scenario.spec.variants)).items()
     ]
@@ -80,7 +80,7 @@ def _conclude(nop: Outcome, oracle: Outcome) -> tuple[Proofs, list[str]]:
         return dict.fromkeys(CLAIMS) | {"broken": False if nop.category == NOT_BROKEN else None}, [nop.message]
     problems = []
     if nop.status == "passed":
-        problems.append("Doing nothing passes: the system mends itself. Make the fault last.")
+        problems.append("Doing nothing passes: the system repairs itself. Make the fault last.")
     elif nop.status == "unavailable" or nop.category == DATA_LOSS:
         problems.append(f"Doing nothing gives {nop.category}: {nop.message}")
     proofs: Proofs = {

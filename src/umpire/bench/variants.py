@@ -22,7 +22,7 @@ Variant = dict[str, str]
 
 
 class Span(Table):
-    """Whole numbers, with both ends."""
+    """A range of whole numbers that includes both ends."""
 
     min: Annotated[int, Field(ge=0)]
     max: Annotated[int, Field(lt=10**12)]
@@ -67,7 +67,8 @@ def draw(choices: Mapping[str, Sequence[str] | Span], seed: str, attempt: int) -
     variant: Variant = {}
     for name, values in sorted(choices.items()):
         if isinstance(values, Span):
-            size, first = values.max - values.min + 1, _number(seed, name, str(attempt))
+            size = values.max - values.min + 1
+            first = _number(seed, name, str(attempt))
             numbers = [str(values.min + (first + step) % size) for step in range(len(variant) + 1)]
             variant[name] = next((number for number in numbers if number not in variant.values()), numbers[0])
         else:

@@ -23,7 +23,7 @@ _SPARE_S = 120
 
 
 class VerifierError(UmpireError):
-    """It gave no verdict."""
+    """A verifier gave no verdict."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ def run_verifier(
     if ended.cause == "stopped":
         raise Interrupted
     if verdicts := _VERDICT.findall(ended.stdout):
-        return Finding(verdicts[0][0] or "not_repaired", flatten(verdicts[0][1], 500))
+        category, message = verdicts[0]
+        return Finding(category or "not_repaired", flatten(message, 500))
     if ended.exit_code:
         why = why_it_ended(script, ended)
         raise VerifierError(f"{script.name} failed at `{stage}` without printing `FAIL: why`: {why}")
@@ -60,7 +61,7 @@ def run_verifier(
 
 
 def why_it_ended(script: Path, ended: Ended) -> str:
-    """Of a traceback, only the exception and the script's own line."""
+    """A script's last words. From a traceback it takes only the exception and the script's own line."""
     lines = re.findall(rf'File "{re.escape(str(script.absolute()))}", line (\d+)', ended.stderr)
     exception = _EXCEPTION.match(f"\n{ended.stderr}")
     if ended.cause == "timeout" or not (lines and exception):
@@ -69,7 +70,7 @@ def why_it_ended(script: Path, ended: Ended) -> str:
 
 
 def environment(state: Path) -> dict[str, str]:
-    """Of a script that runs beside a territory."""
+    """The environment of a script that runs beside a territory."""
     folders = {"UMPIRE_STATE": str(state), "HOME": str(state), "PYTHONPATH": str(PACKAGE.parent)}
     return folders | {"PATH": SYSTEM_PATH, "LANG": "C.UTF-8"}
 
@@ -82,5 +83,6 @@ def _runner(script: Path) -> list[str]:
     """Bash takes a BOM or a carriage return for part of a word, so it gets such a script's text without them."""
     if script.suffix == ".py":
         return [sys.executable, "-B", "-s"]
-    text = decode(data := script.read_bytes())
+    data = script.read_bytes()
+    text = decode(data)
     return ["bash"] if text.encode(errors="surrogateescape") == data else ["bash", "-c", text]

@@ -44,7 +44,7 @@ def edits_in(room: Territory, workdir: str, hashes: dict[str, str], pristine: Pa
 
 
 def _contents(room: Territory, workdir: str, names: list[str]) -> dict[str, bytes]:
-    """Without those that are too large."""
+    """The bytes of those files, leaving out any that is too large."""
     if not names:
         return {}
     small = f"""xargs -0 sh -c 'find "$@" -size -{MAX_TEXT_BYTES}c -print0' sh"""
@@ -53,4 +53,5 @@ def _contents(room: Territory, workdir: str, names: list[str]) -> dict[str, byte
     command = room.inside(["bash", "-c", script], workdir)
     packed = children.run(command, env=room.env, stdin=given, keep=2 * _MAX_FILES * MAX_TEXT_BYTES, timeout=60).stdout
     with tarfile.open(fileobj=io.BytesIO(base64.b64decode(packed))) as archive:
-        return {entry.name[2:]: file.read() for entry in archive if (file := archive.extractfile(entry))}
+        files = {entry.name.removeprefix("./"): archive.extractfile(entry) for entry in archive}
+        return {name: file.read() for name, file in files.items() if file}

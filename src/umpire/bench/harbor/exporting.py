@@ -35,12 +35,14 @@ def export_task(scenario: Scenario, folder: Path, image: str | None) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     trees.copy(scenario.folder / "files" / spec.workdir[1:], folder / "environment/repo")
     for name, path in true_tests(scenario, spec.check).items():
-        (target := folder / "tests/files" / name).parent.mkdir(parents=True, exist_ok=True)
+        target = folder / "tests/files" / name
+        target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, target, follow_symlinks=False)
     for module in (grade, globs, roll_call):
         shutil.copy(str(module.__file__), folder / "tests")
     solution = ["#!/bin/bash", "set -e", f"cd {spec.workdir}", scenario.oracle]
-    if (fixed := scenario.folder / "oracle" / spec.workdir[1:]).is_dir():
+    fixed = scenario.folder / "oracle" / spec.workdir[1:]
+    if fixed.is_dir():
         trees.copy(fixed, folder / "solution/files")
         solution.append("cp -a /solution/files/. .")
     judged = spec.check.model_dump(include={"command", "protect", "remove"}) | {"env": NO_INSTALLS}

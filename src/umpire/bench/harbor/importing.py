@@ -60,20 +60,22 @@ def _refuse_what_cannot_run(task: Path, config: dict[str, Any]) -> None:
         )
     for name in ("instruction.md", "tests/test.sh"):
         if not (task / name).is_file():
-            raise UmpireError(f"{task} is no whole Harbor task: it lacks {name}.")
+            raise UmpireError(f"{task} is not a complete Harbor task: it lacks {name}.")
 
 
 def _root(task: Path, name: str, image: object) -> tuple[dict[str, str], roots.Root]:
-    if (archive := task / ARCHIVE).is_file():
+    archive = task / ARCHIVE
+    if archive.is_file():
         sha256 = trees.file_hash(archive)
         return {"archive": str(archive), "sha256": sha256}, roots.from_archive(archive, sha256)
     tag = str(image or f"harbor-{name.lower()}")
     if found := roots.local_image(tag):
-        return {"image": tag, "sha256": found[1]}, roots.from_image(tag, found[1])
+        _, sha256 = found
+        return {"image": tag, "sha256": sha256}, roots.from_image(tag, sha256)
     command = ["docker", "pull", tag] if image else ["docker", "build", "--tag", tag, str(task / "environment")]
     raise UmpireError(
         f"The image of {task.name} is not on this machine. Get it with: {shlex.join(command)}\n"
-        f"Podman does as well, and so does an OCI archive or a tar file of a root at {archive}"
+        f"Or use Podman, or put an OCI archive or a tar file of a root at {archive}"
     )
 
 
@@ -96,4 +98,5 @@ def _write(task: Path, folder: Path, manifest: str) -> None:
 
 
 def _table(config: dict[str, Any], name: str) -> dict[str, Any]:
-    return table if isinstance(table := config.get(name), dict) else {}
+    table = config.get(name)
+    return table if isinstance(table, dict) else {}

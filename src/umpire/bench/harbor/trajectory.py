@@ -7,16 +7,15 @@ from umpire.agent.transcript import SCHEMA
 from umpire.evidence.trial import Trial
 
 _SPEAKER = re.compile(r"(?:\A|\n\n)\[(task|referee|agent|oracle|output|result|verdict|call [^\]\n]+)\](?:\n|\Z)")
-_SOURCES = {"task": "user", "referee": "system", "verdict": "system"}  # every other speaker is the agent
+_SOURCES = {"task": "user", "referee": "system", "verdict": "system", "result": "system"}  # otherwise the agent
 
 Json = dict[str, Any]
 
 
 def trajectory(trial: Trial) -> Json:
+    prompt_tokens = None if trial.input_tokens is None else trial.input_tokens + (trial.cache_read_tokens or 0)
     metrics = {
-        "total_prompt_tokens": None
-        if trial.input_tokens is None
-        else trial.input_tokens + (trial.cache_read_tokens or 0),
+        "total_prompt_tokens": prompt_tokens,
         "total_completion_tokens": trial.output_tokens,
         "total_cached_tokens": trial.cache_read_tokens,
         "total_cost_usd": trial.cost_usd,
@@ -39,17 +38,17 @@ def _steps(transcript: str) -> list[Json]:
     steps: list[Json] = []
     for number, (speaker, text) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
         last = steps[-1] if steps and steps[-1]["source"] == "agent" else {}
-        calls, results = last.get("tool_calls", []), last.get("observation", {}).get("results", [])
+        calls = last.get("tool_calls", [])
+        results = last.get("observation", {}).get("results", [])
         if speaker.startswith("call "):
             if not last or results:
-                steps.append(last := {"source": "agent", "message": ""})
+                last = {"source": "agent", "message": ""}
+                steps.append(last)
             call = {"tool_call_id": f"call-{number}", "function_name": speaker[5:], "arguments": {"text": text}}
             last.setdefault("tool_calls", []).append(call)
         elif speaker == "result" and len(results) < len(calls):
             result = {"source_call_id": calls[len(results)]["tool_call_id"], "content": text}
             last["observation"] = {"results": [*results, result]}
         else:
-            steps.append(
-                {"source": "system" if speaker == "result" else _SOURCES.get(speaker, "agent"), "message": text}
-            )
+            steps.append({"source": _SOURCES.get(speaker, "agent"), "message": text})
     return steps

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from umpire.bench.cluster import Unwanted, check_workers, lost
+from umpire.bench.cluster import RUN_AGAIN, Unwanted, check_workers, lost
 from umpire.bench.mining.miner import problem_at_head
 from umpire.bench.mining.proving import Proof, prove
 from umpire.sandbox import host, trees
@@ -15,13 +15,13 @@ from umpire.sandbox.scratch import Scratch
 from umpire.system.errors import UmpireError
 
 T = TypeVar("T")
-_ADVICE = "The same command goes on."
 
 
 class ClusterProver:
     def __init__(self, client: Any, jobs: int | None) -> None:
         check_workers(client, _problem)
-        self._client, self.size = client, jobs or sum(client.nthreads().values())
+        self._client = client
+        self.size = jobs or sum(client.nthreads().values())
         self._tasks: set[Any] = set()
 
     def submit(self, folder: Path) -> Future[Proof]:
@@ -41,13 +41,13 @@ class ClusterProver:
             try:
                 future.set_result(task.result())
             except BaseException as error:
-                future.set_exception(error if isinstance(error, UmpireError) else lost(error, _ADVICE))
+                future.set_exception(error if isinstance(error, UmpireError) else lost(error, RUN_AGAIN))
             self._tasks.discard(task)
 
         try:
             task = self._client.submit(_unpacked, work, folder.name, trees.pack(folder), pure=False, retries=0)
         except Exception as error:
-            raise lost(error, _ADVICE) from None
+            raise lost(error, RUN_AGAIN) from None
         self._tasks.add(task)
         task.add_done_callback(settle)
         return future

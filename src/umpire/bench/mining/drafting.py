@@ -19,7 +19,7 @@ from umpire.system.text import flatten
 
 
 def draft(history: History, commit: Commit, recipe: Recipe, folder: Path) -> None:
-    """It lacks its list of tests, and has only the subject for an instruction. Raises Unusable."""
+    """A draft has no list of tests yet, and its instruction is only the commit's subject. Raises Unusable."""
     files = history.write(commit.parent, folder / "files" / WORKDIR[1:])
     protect = protected(sorted({*files, *commit.files}), recipe.check)
     is_protected = path_matcher(protect)

@@ -57,7 +57,7 @@ class History:
             self._git = Git(str(self.root))
             self.head = self._git.run("rev-parse", "--verify", "HEAD").strip()
         except GitError:
-            raise UmpireError(f"{folder} is no git checkout with commits. Name your repository's folder.") from None
+            raise UmpireError(f"{folder} is not a git checkout with commits. Name your repository's folder.") from None
         self.is_shallow = self._git.run("rev-parse", "--is-shallow-repository").strip() == "true"
         self.first_commit = self._git.first_commit()
 
@@ -82,7 +82,7 @@ class History:
                 if content is None or {"..", ".git"} & {*name.split("/")}:
                     raise Unusable(f"{flatten(name, 80)} cannot be read, as in a partial clone")
                 size += len(content)
-                _write(folder / name, content, mode)
+                write_blob(folder / name, content, mode)
         return set(modes)
 
     def _commit(self, name: str) -> str:
@@ -90,7 +90,7 @@ class History:
             return self._git.run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}").strip()
         except GitError:
             raise UmpireError(
-                f"`{flatten(name, 80)}` is no commit of {self.root}. Give --since a tag or an id."
+                f"`{flatten(name, 80)}` is not a commit of {self.root}. Give --since a tag or an id."
             ) from None
 
 
@@ -104,7 +104,8 @@ def _commits_in(log: str) -> Iterator[Commit]:
         yield Commit(commit, parent, message.strip(), tuple(name.removeprefix("\n") for name in files if name))
 
 
-def _write(file: Path, content: bytes, mode: str) -> None:
+def write_blob(file: Path, content: bytes, mode: str) -> None:
+    """Writes a file or a link, as git's `mode` says."""
     file.parent.mkdir(parents=True, exist_ok=True)
     if mode == _LINK:
         file.symlink_to(os.fsdecode(content))

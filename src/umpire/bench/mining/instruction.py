@@ -42,13 +42,15 @@ def instruction(
             f"The tests use these names, which do not exist yet: {', '.join(map(code_span, names[:_MAX_NAMES]))}."
         )
     parts.append(f"Change the source so that they pass, and break no other test. The check is {code_span(check)}.")
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return "\n\n".join(part for part in parts if part) + "\n"
 
 
 def statement_at(text: str, line: int) -> str:
     """That line of code, with those that it takes to close its brackets. Empty if there is no such line."""
+    if not line:
+        return ""
     lines: list[str] = []
-    for code in text.split("\n")[line - 1 : line - 1 + _MAX_STATEMENT_LINES] if line else ():
+    for code in text.split("\n")[line - 1 : line - 1 + _MAX_STATEMENT_LINES]:
         lines.append(code.strip())
         statement = " ".join(lines)
         if sum(map(statement.count, "([")) <= sum(map(statement.count, ")]")):
@@ -63,9 +65,13 @@ def _failures(symptoms: Sequence[Symptom], added: set[str]) -> list[str]:
         alike.setdefault((error, "" if _quotes_a_line(statement, added) else statement), []).append(test)
     items = []
     for (error, statement), (test, *others) in list(alike.items())[:_MAX_SYMPTOMS]:
-        who = test and code_span(test) + (f" and {len(others)} more" if others else "")
-        facts = ": ".join(filter(None, [who, error and code_span(error)]))
-        items.append(f"- {facts}\n  at {code_span(statement)}" if statement else f"- {facts}")
+        facts = []
+        if test:
+            facts.append(f"{code_span(test)} and {len(others)} more" if others else code_span(test))
+        if error:
+            facts.append(code_span(error))
+        item = f"- {': '.join(facts)}"
+        items.append(f"{item}\n  at {code_span(statement)}" if statement else item)
     if unshown := sum(map(len, list(alike.values())[_MAX_SYMPTOMS:])):
         items.append(f"- and {unshown} more")
     return items

@@ -69,7 +69,9 @@ class Prover(Protocol):
 
 class LocalProver:
     def __init__(self, jobs: int) -> None:
-        self.size, self._threads, self._stop = jobs, ThreadPoolExecutor(jobs), threading.Event()
+        self.size = jobs
+        self._threads = ThreadPoolExecutor(jobs)
+        self._stop = threading.Event()
 
     def submit(self, folder: Path) -> Future[Proof]:
         return self._threads.submit(prove, folder, self._stop)
@@ -99,7 +101,10 @@ def problem_at_head(folder: Path, stop: threading.Event) -> str:
 
 class Miner:
     def __init__(self, history: History, recipe: Recipe, out: Path, log: Log) -> None:
-        self._history, self._recipe, self.out, self.log = history, recipe, out, log
+        self._history = history
+        self._recipe = recipe
+        self.out = out
+        self.log = log
 
     @classmethod
     @contextmanager
@@ -121,13 +126,17 @@ class Miner:
         try:
             if waiting and len(self.kept(candidates)) < limit and not self.log.results:
                 self._try_head(prover)
-            while (waiting or running) and (lacking := limit - len(self.kept(candidates))) > 0:
+            while waiting or running:
+                lacking = limit - len(self.kept(candidates))
+                if lacking <= 0:
+                    break
                 while waiting and sum(not future.done() for _, future in running) < min(prover.size, lacking):
                     commit = waiting.popleft()
                     running.append((commit, self._start(commit, prover)))
-                if wait([running[0][1]], 0.2).done:
-                    commit, future = running.popleft()
-                    tell(self._record(commit, future.result()))
+                commit, proof = running[0]
+                if wait([proof], 0.2).done:
+                    running.popleft()
+                    tell(self._record(commit, proof.result()))
         finally:
             with deferred():
                 prover.stop()
@@ -171,10 +180,8 @@ class Miner:
 
     def _record(self, commit: Commit, proof: Proof) -> Result:
         name = self._name(commit)
-        folder, result = (
-            self.out / _DRAFTS / name,
-            Result(commit=commit.id, subject=flatten(redact(commit.subject), 200)),
-        )
+        folder = self.out / _DRAFTS / name
+        result = Result(commit=commit.id, subject=flatten(redact(commit.subject), 200))
         with deferred():
             if proof.tests:
                 (folder / TESTS).write_text(proof.tests.model_dump_json(indent=1), encoding="utf-8")

@@ -42,7 +42,8 @@ def prove(folder: Path, stop: threading.Event) -> Proof:
         layer = layer_of(scenario, stop)
     except SetupFailed as error:
         return Proof(objection="its set-up fails", details=str(error))
-    if layer and (copy := _giveaway(scenario, [layer.source(place) for place in layer.mounts])):
+    copy = layer and _giveaway(scenario, [layer.source(place) for place in layer.mounts])
+    if copy:
         return Proof(objection=f"its dependencies hold a copy of the fixed {copy}")
     new_room = partial(Bubblewrap, layout_of(scenario))
     with new_room() as fixed:
@@ -53,7 +54,8 @@ def prove(folder: Path, stop: threading.Event) -> Proof:
         except ScenarioError as error:
             return Proof(objection="its files cannot be laid out", details=str(error))
         first = check_output(fixed, scenario, new_room, stop)
-        if not (after := passing_tests(first.stdout)):
+        after = passing_tests(first.stdout)
+        if not after:
             return Proof(objection="no test passes on the commit itself", details=last_words(first))
         parent = check_output(None, scenario, new_room, stop)
         before = passing_tests(parent.stdout)
@@ -63,7 +65,8 @@ def prove(folder: Path, stop: threading.Event) -> Proof:
             return Proof(objection="the check does not end on the parent")
         after &= passing_tests(check_output(fixed, scenario, new_room, stop).stdout)
     again = passing_tests(check_output(None, scenario, new_room, stop).stdout)
-    if not (turn_green := after - before - again):
+    turn_green = after - before - again
+    if not turn_green:
         return Proof(objection="the tests that it turns green are flaky")
     tests = Tests(turn_green=sorted(turn_green), stay_green=sorted(after & before & again))
     return Proof(tests=tests, symptoms=_symptoms(scenario, parent, first))
@@ -80,7 +83,8 @@ def passes_at_all(folder: Path, stop: threading.Event) -> tuple[set[str], Ended]
 def _symptoms(scenario: Scenario, parent: Ended, commit: Ended) -> list[Symptom]:
     assert scenario.spec.check
     workdir, command = scenario.spec.workdir, scenario.spec.check.command
-    commands, tests = parse(command, workdir), true_tests(scenario, scenario.spec.check)
+    commands = parse(command, workdir)
+    tests = true_tests(scenario, scenario.spec.check)
 
     def failures(ended: Ended) -> dict[str, Failure]:
         checks = judge(commands, ended.exit_code, ended.stdout, root=workdir, named=[command])
@@ -106,6 +110,8 @@ def _giveaway(scenario: Scenario, folders: Iterable[Path]) -> str | None:
     answers = {(path.name, path.read_bytes()): path for path in files if path.stat().st_size >= _SMALLEST_GIVEAWAY}
     names = {name for name, _ in answers}
     for path in (path for folder in folders for _, path in trees.entries(folder) if path.name in names):
-        if not path.is_symlink() and path.is_file() and (answer := answers.get((path.name, path.read_bytes()))):
+        if path.is_symlink() or not path.is_file():
+            continue
+        if answer := answers.get((path.name, path.read_bytes())):
             return str(answer.relative_to(oracle))
     return None

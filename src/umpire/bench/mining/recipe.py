@@ -41,12 +41,13 @@ class Recipe:
         found = (_installer(name) for names in used for name in names)
         if _USES_PIP.search(setup) and not _MAKES_AN_ENVIRONMENT.search(setup):
             setup = f"python3 -m venv .venv\n{setup}"
-        return cls(check, setup, tuple(dict.fromkeys(filter(None, found))))
+        return cls(check, setup, tuple(dict.fromkeys(tool for tool in found if tool)))
 
 
 def _installer(name: str) -> str | None:
-    """None if a territory has it anyway, or the host has not. A Python is the one behind any virtual environment."""
-    if not (found := behind_shim(shutil.which(name))):
+    """Its entry in `tools`; None if territories have it, or the host lacks it. A virtual environment is bypassed."""
+    found = behind_shim(shutil.which(name))
+    if not found:
         return None
     if name.startswith("python"):
         found = str(Path(found).resolve().with_name(name))
