@@ -66,7 +66,7 @@ def report_noise(document):
         f"{summary['conversations']} conversations {summary['harnesses']}, {summary['edits']} edits, {checks} checks."
     )
     print(f"Inconclusive: {share(summary['checks']['inconclusive'], checks)}.")
-    print(f"Denials: {summary['denials']}. Notes per edit: {share(summary['notes'], summary['edits'])}. {dict(rules)}")
+    print(f"Blocks: {summary['denials']}. Notes per edit: {share(summary['notes'], summary['edits'])}. {dict(rules)}")
     return summary["denials"] == 0 and summary["notes"] <= summary["edits"] / 100
 
 

@@ -31,7 +31,7 @@ from umpire.system.digest import digest
 from umpire.system.project import Project
 
 STORED, FILES = 100_000, 20_000
-ORDINARY, DENIAL, COLD = 0.8, 2, 10  # the targets
+ORDINARY, BLOCK, COLD = 0.8, 2, 10  # the targets
 REST = 0.02  # seconds before each call, for what the last one left running
 FILLER = "".join(
     f"def helper_{n}(items, rate=0.{n}):\n    kept = [each for each in items if each['qty'] > {n}]\n"
@@ -153,11 +153,11 @@ def calls(play: Rehearsal) -> dict[str, tuple[Case, float]]:
         "before a script": (lambda: setup.shell_event("python3 script.py", None), ORDINARY),
         "after a script": (after_a_script, ORDINARY),
         "before a check": (lambda: setup.shell_event("pytest -q", None), ORDINARY),
-        "edit to a file with a dead end": (lambda: setup.write_event(root / "price.py", OTHER), DENIAL),  # it is parsed
-        "denial": (lambda: setup.write_event(root / "price.py", WRONG), DENIAL),
+        "edit to a file with a dead end": (lambda: setup.write_event(root / "price.py", OTHER), BLOCK),  # it is parsed
+        "block": (lambda: setup.write_event(root / "price.py", WRONG), BLOCK),
     }
     return {
-        name: (hook_case(name, play, event, denied=name == "denial"), most) for name, (event, most) in events.items()
+        name: (hook_case(name, play, event, denied=name == "block"), most) for name, (event, most) in events.items()
     }
 
 

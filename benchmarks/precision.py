@@ -1,11 +1,11 @@
-"""How often the guard denies a disguised repeat, and how often it denies a different fix.
+"""How often the guard blocks a disguised repeat, and how often it blocks a different fix.
 
     python -m benchmarks.precision [--seed N] [--files N] [-v]
 
 Each trial mutates a real source file, has a check fail on it, undoes it, and then offers repeats and different
 fixes to the guard. What is a repeat is known by construction: it is the same mutation, made with another tool or
 passed through a real formatter. A language is left out, by name, if its formatter or its sources are missing.
-Exits 1 on a false block, if under 99% of the repeats are denied, or with too few cases or languages.
+Exits 1 on a false block, if under 99% of the repeats are blocked, or with too few cases or languages.
 """
 
 from __future__ import annotations

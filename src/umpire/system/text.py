@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
 
 
 def decode(data: bytes) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with or without a BOM. Line ends become LF."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    """Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one. Line ends become LF."""
+    if data.startswith(UTF16_MARKS):
         text = data.decode("utf-16", "replace")
     else:
         text = data.decode("utf-8", "surrogateescape").removeprefix("\ufeff")
@@ -18,7 +20,7 @@ def decode(data: bytes) -> str:
 
 def encode_like(original: bytes, text: str) -> bytes:
     """The reverse of `decode`: the text with the encoding, BOM and line ends that the original had."""
-    marks = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be", b"\xef\xbb\xbf": "utf-8"}
+    marks = {BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be", BOM_UTF8: "utf-8"}
     mark = next((mark for mark in marks if original.startswith(mark)), b"")
     encoding = marks.get(mark, "utf-8")
     if "\r\n".encode(encoding) in original:

@@ -17,11 +17,10 @@ from umpire.agent.text import unified_diff, well_formed
 from umpire.agent.tools.base import MAX_OUTPUT, Action, Arguments, Output, ToolError, Workspace
 from umpire.system.files import read_bytes, write_atomically
 from umpire.system.processes.interrupts import deferred
-from umpire.system.text import count, decode, encode_like, split_lines
+from umpire.system.text import UTF16_MARKS, count, decode, encode_like, split_lines
 
 _LONGEST_LINE = 2000
 _MAX_EDITED = 16 * 1024 * 1024
-_UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _PATH = "Absolute, or relative to the workspace."
 
 
@@ -46,7 +45,7 @@ class Read(Arguments):
             raise ToolError(f"{name} is a binary file of {path.stat().st_size:,} bytes. Inspect it with Bash.")
         shown: list[str] = []
         room, number = 2 * MAX_OUTPUT, 0
-        encoding = "utf-16" if start.startswith(_UTF16) else "utf-8-sig"
+        encoding = "utf-16" if start.startswith(UTF16_MARKS) else "utf-8-sig"
         with path.open(encoding=encoding, errors="replace", newline="\n") as file:
             for number, line in enumerate(_bounded_lines(file), 1):
                 if len(shown) >= self.limit or room < 0:
@@ -113,12 +112,12 @@ class Edit(Arguments):
 
 
 def is_binary(start: bytes) -> bool:
-    return b"\0" in start[:8192] and not start.startswith(_UTF16)
+    return b"\0" in start[:8192] and not start.startswith(UTF16_MARKS)
 
 
 def _replaced(data: bytes, old: str, new: str) -> bytes:
     """Every byte outside the match stays, even in a file with mixed line ends or in a legacy encoding."""
-    if data.startswith(_UTF16):
+    if data.startswith(UTF16_MARKS):
         return encode_like(data, decode(data).replace(old, new))
 
     def in_local_style(match: re.Match[bytes]) -> bytes:

@@ -84,7 +84,9 @@ def before_turn(manager):
 def after_turn(manager, **_):
     """A bounce goes ahead of gptme's own prompt to go on."""
     last = next((message for message in reversed(manager.log.messages) if message.role != "system"), None)
-    if last and last.role == "assistant" and (reason := stop(manager, last.content)):
+    if not last or last.role != "assistant":
+        return
+    if reason := stop(manager, last.content):
         yield Message("user", reason)
         yield StopPropagation()
 

@@ -3,7 +3,7 @@
 import json
 import re
 from abc import abstractmethod
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from umpire.harnesses.installing.managed_file import ManagedFile
 from umpire.harnesses.installing.settings_file import Hooks, SettingsFile, handlers_of
 from umpire.harnesses.installing.setup import TIMEOUT, Event, Setup
 from umpire.harnesses.launcher import command_of, hook_command
+from umpire.system.text import UTF16_MARKS
 
 
 class JsonSetup(Setup):
@@ -111,7 +112,7 @@ class JsonSetup(Setup):
 
     def _unreadable(self, text: str) -> str:
         """What in the file keeps the harness from reading it, if anything. Umpire reads more forms of JSON."""
-        marks = (BOM_UTF16_LE, BOM_UTF16_BE) if self.reads_bom else (BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF8)
+        marks = UTF16_MARKS if self.reads_bom else (*UTF16_MARKS, BOM_UTF8)
         if self.file.read_bytes().startswith(marks):
             return "a byte order mark"
         try:

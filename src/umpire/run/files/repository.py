@@ -1,7 +1,6 @@
 """The git commands of a run. Unlike the guard's, they may write objects and refs."""
 
 import os
-import shlex
 import shutil
 import subprocess
 import tempfile
@@ -71,10 +70,6 @@ class Repository:
     def fields(self, *arguments: str) -> list[str]:
         """The NUL-separated output of a command that has `-z`."""
         return self.git(*arguments).split("\0")[:-1]
-
-    def as_typed(self, *arguments: str) -> str:
-        """A git command for the user to run."""
-        return shlex.join(["git", *self._options, *arguments])
 
     def inside(self, folder: str) -> "Repository":
         """A submodule, or another repository in this one's tree. "" is this one."""
