@@ -1,5 +1,5 @@
 site_name: Umpire
-site_description: Says why a coding agent failed, remembers it, and acts on it.
+site_description: Tells coding agents which failures are theirs, blocks fixes that failed, and verifies their work.
 site_dir: build/manual
 strict: true
 theme:

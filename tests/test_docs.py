@@ -12,6 +12,7 @@ import typer.main
 from tests.support.programs import REPOSITORY
 from tests.support.shop import BUG, CHECK, WRONG, code
 from umpire.cli.app import build
+from umpire.cli.help_pages import help_of, is_argument, label_of, usage_of
 from umpire.cli.menu import MENU
 from umpire.settings.schema import options
 from umpire.settings.tables import Keys, Tables
@@ -54,18 +55,9 @@ def command_sections(command, path):
 
 
 def command_section(command, path):
-    words, rows = [], []
-    for param in command.params:
-        placeholder = param.metavar or param.name.upper()
-        if param.param_type_name == "argument":
-            name = re.sub(r"[][]", "", placeholder)
-            words.append(name if param.required else f"[{name}]")
-        else:
-            name = ", ".join(param.opts) + ("" if param.is_flag else f" {placeholder}")
-            if param.required:
-                words.append(name)
-        if param.help:
-            rows.append(f"- `{name}`: {param.help}")
+    params = command.params
+    words = [usage_of(param) for param in params if is_argument(param) or param.required]
+    rows = [f"- `{label_of(param)}`: {help_of(param)}" for param in params]
     yield f"\n### `{' '.join([path, *words])}`\n\n{' '.join(command.help.split())}"
     if rows:
         yield from ("", *rows)

@@ -1,3 +1,3 @@
-"""Umpire says why a coding agent failed, remembers it, and acts on it."""
+"""Umpire tells coding agents which failures are theirs, blocks fixes that failed, and verifies their work."""
 
 __version__ = "0.2.0"

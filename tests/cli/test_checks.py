@@ -10,7 +10,7 @@ from tests.support.shop import BIN, BUG, CHECK, WRONG, code
 def test_check_records_without_hooks_and_keeps_the_exit_code(shop):
     (shop.root / "calc.py").write_text(code(WRONG))
     done = shop.installed("check", "--", *CHECK.split(), code=1)
-    assert "AssertionError: 6 != 5" in done.stderr and "failed. It is dead end" in done.stderr
+    assert "AssertionError: 6 != 5" in done.stderr and "failed. It is remembered as a dead end" in done.stderr
     (shop.root / "calc.py").write_text(code(BUG))
     denied, told = shop.edit(WRONG)
     assert denied and "umpire check" in told

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -33,7 +34,8 @@ def test_the_help_lists_every_command_and_loads_no_library():
 
 @pytest.mark.parametrize("name", LEAVES)
 def test_a_command_has_help_and_its_flags_agree_with_the_others(name):
-    assert LEAVES[name].help.split()[0] in umpire(*name.split(), "--help").stdout
+    shown = umpire(*name.split(), "--help").stdout
+    assert LEAVES[name].help.split()[0] in shown and not re.search(r"<\w|\[\[|x>=|<=x", shown)
     flags = {flag for each in LEAVES[name].params for flag in each.opts}
     assert "--json" in flags or "--output-format" not in flags
 
@@ -91,6 +93,7 @@ def test_log_names_the_file_that_has_no_attempt(shop):
         ("umpire bench run --att", ["--attempts"]),
         ("umpire init --harness co", ["codex", "copilot"]),
         ("umpire config set guard.mo", ["guard.mode"]),
+        ("umpire config set min_", ["min_failures"]),
     ],
 )
 def test_bash_completes_commands_flags_and_values(home, typed, offered):
@@ -102,6 +105,12 @@ def test_bash_completes_commands_flags_and_values(home, typed, offered):
     """
     env = {"HOME": home, "PATH": f"{BIN}:{os.defpath}"}
     assert subprocess.check_output(["bash", "-c", script], env=env, text=True).split() == offered
+
+
+def test_zsh_gets_a_script_that_answers_the_tab_that_loads_it(home, monkeypatch):
+    monkeypatch.setattr("shellingham.detect_shell", lambda: ("zsh", "/bin/zsh"))
+    umpire("--install-completion")
+    assert (home / ".zfunc/_umpire").read_text().endswith('\n_umpire_completion "$@"\n')
 
 
 def test_accents_survive_a_locale_that_knows_only_ascii(tmp_path, home):

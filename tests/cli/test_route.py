@@ -37,7 +37,8 @@ def test_record_says_what_it_did_in_its_first_word(umpire):
         "SKIP a:x: a grade at or under the floor (0.25) is not counted; streak 1 of 3\n"
         "SKIP a:x: a grade at or under the floor (0.25) is not counted; streak 2 of 3\n"
         "SKIP a:x: a grade at or under the floor (0.25) is not counted; streak 3 of 3\n"
-        "PENALIZE a:x: 4 grades in a row at or under the floor, so this one counts as 0; belief 0.65 (0.36-0.95); benched\n"
+        "PENALIZE a:x: 4 grades in a row at or under the floor, so this one counts as 0; "
+        "belief 0.65 (0.36-0.95); benched\n"
         "SKIP a:x: network says nothing of quality; cooling down for 2 min\n"
     )
 

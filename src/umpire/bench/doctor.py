@@ -6,7 +6,6 @@ import importlib.util
 import os
 import time
 
-from umpire.bench.cluster import INSTALL_DASK
 from umpire.bench.scenario import find_scenarios
 from umpire.sandbox import scratch
 from umpire.sandbox.backends import Backend
@@ -49,7 +48,7 @@ def examine(kind: TerritoryKind | None) -> list[Finding]:
         else:
             findings.append(Finding(scenario.name, OK, "Its programs are installed."))
     has_dask = importlib.util.find_spec("distributed")
-    said = "Dask is installed." if has_dask else f"Only --cluster needs Dask. {INSTALL_DASK}"
+    said = "Dask is installed." if has_dask else "Dask is not installed. Only --cluster needs it."
     return [*findings, Finding("cluster", OK, said)]
 
 

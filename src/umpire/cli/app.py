@@ -10,6 +10,8 @@ from typing import Annotated
 import typer
 
 from umpire import __version__
+from umpire.cli.completion import answer_the_first_tab
+from umpire.cli.help_pages import make_plain
 from umpire.cli.menu import COMMANDS, TAGLINE
 from umpire.cli.output import Json, complain, tell
 from umpire.system.errors import UmpireError
@@ -29,6 +31,7 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
             app.add_typer(command, name=name)
         else:  # what follows the program's name in `check` is that program's own
             app.command(name, context_settings={"allow_interspersed_args": name not in ("check", "baseline")})(command)
+    make_plain(app)
     return app
 
 
@@ -46,6 +49,9 @@ def main() -> None:
     except (typer.TyperException, UmpireError, OSError) as error:
         _report(app, words, error)
         sys.exit(USAGE_ERROR)
+    finally:
+        if words[:1] == ["--install-completion"]:
+            answer_the_first_tab()
 
 
 def _help_for(words: list[str]) -> list[str]:

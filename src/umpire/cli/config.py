@@ -17,7 +17,7 @@ from umpire.system.redact import REDACTED, redact
 from umpire.system.secret_names import is_secret_variable, names_a_secret
 
 app = typer.Typer(no_args_is_help=True, help="Show or change settings.")
-_KEYS = completing(options())
+_KEYS = completing({*options(), *(name.removeprefix("guard.") for name in options())})
 
 
 @app.command("get")
@@ -47,7 +47,9 @@ def get_setting(
 @app.command("set", context_settings={"ignore_unknown_options": True})
 def set_setting(
     key: Annotated[str, typer.Argument(help="A setting, such as mode.", autocompletion=_KEYS)],
-    value: Annotated[str, typer.Argument(help="A word, a number, true or false, or a TOML list.")],
+    value: Annotated[
+        str, typer.Argument(help="A word, a number, true or false, or a TOML list. It replaces the old value.")
+    ],
     user: Annotated[bool, typer.Option("--user", help="Write your own config.toml, not the project's.")] = False,
 ) -> None:
     """Change a setting in the project's umpire.toml, and trust that value."""

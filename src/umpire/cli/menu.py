@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-TAGLINE = "Umpire says why a coding agent failed, remembers it, and acts on it."
+TAGLINE = "Umpire tells coding agents which failures are theirs, blocks fixes that failed, and verifies their work."
 
 # Each command's place in `umpire.cli`, as `module.attribute`, and its line in the help.
 MENU = {

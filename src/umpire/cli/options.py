@@ -42,7 +42,7 @@ def _parse_dollars(text: str) -> float:
 
 def completing(words: Iterable[str]) -> Callable[[], list[str]]:
     """For `autocompletion`: the shell offers those of the words that start with what has been typed."""
-    return lambda: list(words)
+    return lambda: sorted(words)
 
 
 def shell_line(words: list[str]) -> str:
@@ -61,8 +61,8 @@ Arms = Annotated[
 ]
 Category = Annotated[
     str | None,
-    typer.Option(metavar="WORD", help="The kind of task, in your own word. The router learns each kind apart."),
+    typer.Option(metavar="WORD", help="A word of your own for this sort of task. The router learns each apart."),
 ]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")]
-OutputFormat = Annotated[Format, typer.Option(metavar="text|json", help="`json` is the same as --json.")]
+OutputFormat = Annotated[Format, typer.Option(metavar="text|json", help="With json, the same as --json.")]
 Dollars = Annotated[float | None, dollars("The most to spend, in dollars.")]

@@ -94,12 +94,12 @@ def _summary(hearing: Hearing) -> str:
     facts = hearing.facts
     verdicts = dict.fromkeys(check.verdict for check in facts.checks)
     lines = [_line(outcome) for outcome in facts.outcomes]
-    return "\n".join(lines or [f"{verdict}, with no new change to judge." for verdict in verdicts])
+    return "\n".join(lines or [f"recorded the verdict {verdict}. No new fix was tried." for verdict in verdicts])
 
 
 def _line(outcome: Outcome) -> str:
     attempt = outcome.attempt
-    line = f"the change to {where(attempt)}: {attempt.verdict}."
+    line = f"recorded the change to {where(attempt)} as {attempt.verdict}."
     if attempt.is_dead_end:
-        line += f" It is dead end {attempt.change[:8]}, after {count(outcome.failures, 'failure')}."
+        line += f" It is remembered as a dead end ({attempt.change[:8]}), with {count(outcome.failures, 'failure')}."
     return line

@@ -113,7 +113,9 @@ class Attempts:
         if last.failure:
             self.advice.append(limit)
             return last
-        return replace(last, failure=Failure(Kind.TIMEOUT, limit))
+        reason = decisions.deciding(self.attempts).reason if self.attempts else None
+        message = f"{limit} In the last attempt, {reason}." if reason else limit
+        return replace(last, failure=Failure(Kind.TIMEOUT, message))
 
     def _attempt(self, arm: Arm, others_are_free: bool) -> Attempt:
         self._put_back_bent_files()

@@ -51,7 +51,7 @@ class Budget:
             return f"The cost limit of ${self._cost:g} was reached."
         unpriced = [attempt.arm for attempt in attempts if attempt.is_unpriced]
         if self._cost is not None and unpriced:
-            return f"{unpriced[0]} reported no cost, so another attempt might pass the limit of ${self._cost:g}."
+            return f"{unpriced[0]} reported no cost, so no further attempt starts: it might exceed ${self._cost:g}."
         return None
 
     def has_spent_its_share(self, attempts: Sequence[Attempt]) -> bool:

@@ -115,7 +115,7 @@ GUARD_OPTIONS = {
         lambda value: value in _RECEIPTS,
         _RECEIPTS.index,
         "When you see a summary of the work at a turn's end. "
-        "`trouble` means failing checks, unchecked edits or weakened tests.",
+        "`trouble` means failing checks, unchecked edits or bent tests.",
     ),
     "guard.checks": texts('a list of commands, such as ["./ci.sh"]', "More commands that count as checks."),
     "policy.conversation_links": choice(

@@ -5,6 +5,13 @@ from umpire.guard.account.describing import evidence, some_files
 from umpire.guard.account.model import Account, Blame, Origin, State
 from umpire.system.text import ago, code_span, count, fenced, flatten
 
+ORIGINS = {
+    Origin.NEW: "new",
+    Origin.ALREADY: "already failing",
+    Origin.FLAKY: "flaky",
+    Origin.ENVIRONMENT: "from the environment",
+    Origin.UNKNOWN: "of unknown origin",
+}
 ORIGIN_COLOURS = {Origin.NEW: "bold red", Origin.UNKNOWN: "red"}  # the others are yellow
 STATE_COLOURS = {State.GREEN: "green", State.RED: "red", State.UNCHECKED: "yellow"}
 _MAX_FAILURES = 30
@@ -13,11 +20,15 @@ _MAX_FAILURES = 30
 def headline(account: Account) -> str:
     if account.state is State.RED:
         origins = [blame.origin for blame in account.failures]
-        parts = ", ".join(f"{origins.count(origin)} {origin}" for origin in Origin if origin in origins)
+        parts = ", ".join(f"{origins.count(origin)} {words}" for origin, words in ORIGINS.items() if origin in origins)
         return f"{count(len(origins), 'failure')} ({parts})"
     if account.state is State.UNCHECKED:
         return f"no check has seen the latest changes to {count(len(account.unchecked), 'file')}"
-    return "the checks that this work ran pass" if account.checks else "no source has changed, and no check has run"
+    return (
+        "the checks that this work ran pass"
+        if account.checks
+        else "the latest work has changed no source and run no check"
+    )
 
 
 def state_of(account: Account) -> str:

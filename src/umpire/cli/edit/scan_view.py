@@ -10,6 +10,7 @@ from datetime import datetime
 from rich.cells import cell_len, set_cell_size
 
 from umpire.checks.model import FAIL, INCONCLUSIVE, PASS
+from umpire.cli.edit.account_view import ORIGINS
 from umpire.cli.output import Piece, say, shown, warn
 from umpire.guard.account.model import Origin, State
 from umpire.guard.rules.wording import LABEL, without_advice
@@ -35,13 +36,6 @@ _COLOURS: dict[str, str] = {
     Action.RECORD: "yellow",
 }
 _LABELS = {Action.DENY: "block", Action.RECORD: "bent"}
-_ORIGINS = {
-    Origin.NEW: "new",
-    Origin.ALREADY: "already failing",
-    Origin.FLAKY: "flaky",
-    Origin.ENVIRONMENT: "from the environment",
-    Origin.UNKNOWN: "of unknown origin",
-}
 _BENDS = {Rule.WEAKENED: "weakened", Rule.EXPECTATION: "with another expected value", Rule.SUPPRESSED: "suppressed"}
 _SKIPS = {Skip.DAMAGED_LINE: "damaged line", Skip.UNKNOWN_RECORD: "unknown record", Skip.FOREIGN_FILE: "unrelated file"}
 _INDENT = " " * 16  # under the text of a timeline's row
@@ -74,7 +68,10 @@ def show_summary(summary: Summary, *, with_paths: bool) -> None:
     for example in summary.findings(_FINDINGS):
         _show_finding(example, with_paths=with_paths)
     where = " PATH" if with_paths else ""
-    say("\n", (f"One conversation, step by step: umpire scan{where} --show ID", "dim"))
+    say()
+    if tests or errors or summary.actions:
+        say(("These lists show the top few, each with the id of its conversation.", "dim"))
+    say((f"One conversation, step by step: umpire scan{where} --show ID", "dim"))
     say((f"Each one as a picture:          umpire scan{where} --html scan.html", "dim"))
     for error in summary.errors:
         warn(f"part of a transcript could not be judged. {error}")
@@ -116,7 +113,7 @@ def _totals(edits: int, verdicts: dict[str, int]) -> list[Piece]:
 def _show_account(summary: Summary) -> None:
     bounces = summary.actions[Action.BOUNCE]
     rows = {
-        "Failures": _listed({name: summary.origins[origin] for origin, name in _ORIGINS.items()}),
+        "Failures": _listed({name: summary.origins[origin] for origin, name in ORIGINS.items()}),
         "Bent tests": _listed({name: summary.rules[rule] for rule, name in _BENDS.items()}),
         "Turns": _listed({f"ended {state}": summary.turns[state] for state in State}),
         "False claims": f"{count(bounces, 'turn')} would have been sent back" if bounces else "",
@@ -176,13 +173,15 @@ def _show_step(step: Step) -> None:
         _row(step, ("unclear" if step.verdict == INCONCLUSIVE else step.verdict, _COLOURS[step.verdict]), step.command)
         if step.detail:
             origins = Counter(failure.origin for failure in step.failures if failure.origin is not Origin.UNKNOWN)
-            known = _listed({_ORIGINS[origin]: number for origin, number in origins.items()})
+            known = _listed({ORIGINS[origin]: number for origin, number in origins.items()})
             detail = f"{known} · {step.detail}" if known else step.detail
             say((_INDENT + _fitted(detail, _width() - len(_INDENT)), "dim"))
     elif isinstance(step, Turn):
         _row(step, ("turn end", _COLOURS[step.state]), f"{step.state}: {_gist(step.receipt)}")
     elif isinstance(step, Ruled):
-        _row(step, (_label(step), _COLOURS[step.action]), f"{step.rule} · {step.file}" if step.file else step.rule)
+        label = _label(step)
+        details = [detail for detail in (step.rule, step.file) if detail and detail != label]
+        _row(step, (label, _COLOURS[step.action]), " · ".join(details))
         say(textwrap.fill(_gist(step.message), _width(), initial_indent=_INDENT, subsequent_indent=_INDENT))
 
 

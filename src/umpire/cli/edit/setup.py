@@ -32,7 +32,7 @@ Harnesses = Annotated[
         autocompletion=completing(REGISTRY),
     ),
 ]
-User = Annotated[bool, typer.Option("--user", help="Use your own settings, which apply to every project.")]
+User = Annotated[bool, typer.Option("--user", help="For all your projects, and not only this one.")]
 
 
 def init(

@@ -85,7 +85,7 @@ def _reason(found: Baseline) -> str:
 def _show_baseline(found: Baseline, version: Version, verdict: str) -> None:
     detail = f": {_reason(found)}" if verdict == INCONCLUSIVE else ""
     if found.failed:
-        detail = f", in {count(len(found.failed), 'test')}"
+        detail = f", in {count(len(found.failed), 'test')}: {flatten(', '.join(found.failed), 200)}"
     say("\n", ("Baseline: ", "bold"), (verdict, "bold " + _COLOURS[verdict]), f" on {_name(version)}{detail}.")
     if found.blames:
         say("The failures of today's files:")

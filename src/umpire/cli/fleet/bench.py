@@ -119,7 +119,7 @@ def mine(
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Make scenarios from the commits of your repository that turned tests green. Exits 1 if it finds none."""
+    """Make tasks from those commits of your repository that made tests pass. Exits 1 if it finds none."""
     from umpire.cli.fleet import bench_mine
 
     raise typer.Exit(
@@ -207,7 +207,7 @@ def run(
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Run each arm on each scenario, from a frozen snapshot, and add the trials to the evidence."""
+    """Run each arm on each scenario or mined task, and add the trials to the evidence."""
     from umpire.bench.matrix import Limits
     from umpire.cli.fleet import bench_run
 
@@ -246,12 +246,16 @@ def report(
 
 @app.command()
 def export(
-    source: Annotated[Path, typer.Argument(metavar="FOLDER", help="Mined scenarios, or a matrix.", show_default=False)],
+    source: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="Mined tasks, or the results of `bench run`.", show_default=False)
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder to write to.", show_default=False)],
-    image: Annotated[str | None, typer.Option(help="The image that each task's Dockerfile starts from.")] = None,
+    image: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The image that each task's Dockerfile starts from.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write mined scenarios as Harbor tasks, or the trials of a matrix as ATIF trajectories."""
+    """Write mined tasks in Harbor's format, or the trials of a matrix as ATIF trajectories."""
     from umpire.bench.harbor.exporting import export_task
     from umpire.bench.harbor.trajectory import trajectory
     from umpire.bench.matrix import PLAN, read_trial

@@ -108,9 +108,7 @@ def _progress(limit: int, kept: int) -> Iterator[Callable[[Result], None]]:
         def on_result(result: Result) -> None:
             bar.advance(task, bool(result.scenario))
             word = ("kept     ", "green") if result.scenario else ("dropped  ", "yellow")
-            why = (
-                result.dropped or f"{count(result.turn_green, 'test')} to turn green, {result.stay_green:,} to stay so"
-            )
+            why = result.dropped or f"{count(result.turn_green, 'test')} to fix, {result.stay_green:,} to keep passing"
             tell(word, f"{result.commit[:10]}  {flatten(result.subject, 60)}", (f": {why}", "dim"))
 
         yield on_result

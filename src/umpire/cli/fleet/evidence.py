@@ -51,7 +51,11 @@ def summary(
         bool, typer.Option("--latest", help="Count only the latest version of each scenario that was tried.")
     ] = False,
     rule: Annotated[
-        Rule, typer.Option(help="Count imported trials as they were published, or only the model's failures.")
+        Rule,
+        typer.Option(
+            metavar="published|umpire",
+            help="Count imported trials as they were published, or only the model's failures.",
+        ),
     ] = Rule.published,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print a row for each configuration, as CSV.")] = False,
     as_json: Json = False,
@@ -102,7 +106,9 @@ def export(
 def correct(
     trial: Annotated[str, typer.Argument(help="Its id, or its `run_id` if no other trial has that.")],
     reason: Reason,
-    status: Annotated[Status | None, typer.Option(help="What it should count as.")] = None,
+    status: Annotated[
+        Status | None, typer.Option(metavar="passed|failed|unavailable", help="What it should count as.")
+    ] = None,
     category: Annotated[str | None, typer.Option(help="Why it did not pass.")] = None,
     withhold: Annotated[
         bool, typer.Option("--withhold", help="Publish neither its message nor its transcript.")
@@ -128,7 +134,7 @@ def correct(
 def alias(
     id: Annotated[str, typer.Argument(help="The id of a model, as trials record it.")],
     same_as: Annotated[str, typer.Argument(help="The id to count it under. Repeat ID to end its alias.")],
-    field: Annotated[Field, typer.Option(help="What the ids name.")] = Field.model,
+    field: Annotated[Field, typer.Option(metavar="model|provider|harness", help="What the ids name.")] = Field.model,
     reason: Reason = "",
 ) -> None:
     """Declare that two ids name the same thing. Nothing else merges them."""

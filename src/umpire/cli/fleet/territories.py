@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 Territory = Annotated[
     TerritoryKind | None,
-    typer.Option("--territory", help="`qemu` gives each arm a virtual machine. The default is bubblewrap."),
+    typer.Option(
+        "--territory",
+        metavar="bubblewrap|qemu",
+        help="Where arms work: in a sandbox (the default), or in a virtual machine.",
+    ),
 ]
 Seed = Annotated[
     str | None,

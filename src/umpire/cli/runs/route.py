@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="Pick the harness and model for a run, and learn from its grade.")
 
 Arm = Annotated[str, typer.Argument(help="An arm, as harness:model.", show_default=False)]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="Make the draws repeatable.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Make the random choice repeatable.")]
 _NO_ARMS = (
     "There are no arms: no harness is on PATH, and none has been recorded. "
     "Name some with `umpire config set --user route.arms '[\"harness:model\"]'`."
@@ -31,7 +31,7 @@ _NO_ARMS = (
 
 @app.command()
 def pick(category: Category = None, arms: Arms = None, seed: Seed = None, as_json: Json = False) -> None:
-    """Print the arm for the next run."""
+    """Print the arm that your script should use next. It may be any arm that has been recorded."""
     from umpire.cli.runs import route_report as report
 
     standings, choice = _choose(arms, category, seed)
@@ -111,7 +111,7 @@ def status(category: Category = None, as_json: Json = False) -> None:
     elif standings:
         report.show_status(standings, best)
         if mined:
-            say(f"In this repository, {', '.join(mined)} start from its own benchmark. See `umpire bench report`.")
+            say(f"This repository's own benchmark sets the prior of {', '.join(mined)}. See `umpire bench report`.")
     else:
         say(_NO_ARMS)
 

@@ -55,7 +55,7 @@ def run(
     attempt_timeout: Annotated[float | None, seconds("The time for one attempt, with its retries.")] = None,
     idle_timeout: Annotated[float | None, seconds("End an arm that prints nothing for this long.")] = None,
     max_cost: Dollars = None,
-    seed: Annotated[int | None, typer.Option(help="Make the router's draws repeatable.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Make the router's random choice repeatable.")] = None,
     output_format: OutputFormat = Format.TEXT,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -155,8 +155,12 @@ def _summarise(report: Report) -> None:
         tell(f"Cost: {'about ' if report.envelope.usage.cost_is_estimate else ''}{dollars(cost)}")
     for note in report.notes:
         tell(note)
-    if report.envelope.status == "completed" and not report.verified and report.work.changes and not report.work.branch:
+    if report.verified or not report.work.changes or report.work.branch:
+        return
+    if report.envelope.status == "completed":
         tell(f"To grade it yourself: umpire runs accept {report.id}, or umpire runs discard {report.id}")
+    else:
+        tell(f"Those changes are still in your files. To undo them: umpire runs discard {report.id}")
 
 
 def _verdict(report: Report) -> tuple[tuple[str, str], str]:
@@ -167,8 +171,8 @@ def _verdict(report: Report) -> tuple[tuple[str, str], str]:
         return (envelope.status.capitalize() + kind, "bold red"), failure.message
     if envelope.missed:
         if report.verified is False and report.reason:
-            return ("Not verified", "bold red"), report.reason
-        return ("Not verified", "bold red"), f"{envelope.arm} gave up"
+            return ("Failed", "bold red"), report.reason
+        return ("Failed", "bold red"), f"{envelope.arm} gave up"
     if report.verified:
         return ("Verified", "bold green"), f"{envelope.arm} did it: {report.reason}"
     why = report.reason or "there is no --check, and none in the ledger"

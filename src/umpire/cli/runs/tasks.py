@@ -111,14 +111,13 @@ def _tally(batch: Batch) -> str:
 
 def _summarise(batch: Batch, quiet: bool) -> None:
     earlier = sum(entry.was_done_before for entry in batch.entries)
-    tell((_tally(batch), "bold"), f". {earlier} of them ended in an earlier start." if earlier else ".")
+    tell((_tally(batch), "bold"), f". {earlier} of them had finished before." if earlier else ".")
     if batch.halt:
         tell(batch.halt)
     for refusal in dict.fromkeys(entry.refusal for entry in batch.entries if entry.refusal and quiet):
         warn(refusal)
     if left := sum(not entry.is_finished for entry in batch.entries):
-        must_wait = batch.halt and batch.exit_code != Kind.CANCELLED.exit_code
-        tell(f"{'Then the' if must_wait else 'The'} same command goes on with the {count(left, 'task')} left.")
+        tell(f"To go on with the {count(left, 'task')} left, run the same command again.")
     if left < len(batch.entries):
         tell("To review the work: umpire runs")
 

@@ -189,7 +189,8 @@ def collect(project: Project, place: Workplace, work: Work, title: str, run: str
         _fetch_commits(own.inside(name), inner.inside(name), run)
     work.tip = tip
     if tip != work.base or work.loose:
-        work.notes.append(f"The changes are on the branch {work.branch}. To take them: umpire runs accept {run}")
+        steps = f"To see them: umpire runs show {run}. To take them: umpire runs accept {run}"
+        work.notes.append(f"The changes are on the branch {work.branch}. {steps}")
     if work.loose:
         work.notes.append(f"No commit here can hold {named(work.loose)}, so only `umpire runs accept` brings that in.")
     if ignored:

@@ -197,9 +197,8 @@ class Batch:
         self.costs.append(entry.record.known_cost)
         unpriced = [attempt.arm for attempt in report.attempts if attempt.is_unpriced]
         if unpriced and self.max_cost is not None and self._queue:
-            self.halt = (
-                f"{unpriced[0]} reported no cost, so another task might pass the limit of {dollars(self.max_cost)}."
-            )
+            limit = dollars(self.max_cost)
+            self.halt = f"{unpriced[0]} reported no cost, so no further task starts: it might exceed {limit}."
         if entry.record.state is State.UNAVAILABLE:
             if report.attempts:
                 entry.outages += 1
