@@ -2,6 +2,8 @@ site_name: Umpire
 site_description: Tells coding agents which failures are theirs, blocks fixes that failed, and verifies their work.
 site_dir: build/manual
 strict: true
+use_directory_urls: false # so that it also opens from a disk
+extra_css: [manual.css]
 theme:
   name: readthedocs
   highlightjs: false # it would be loaded from another host

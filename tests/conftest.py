@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -26,6 +27,12 @@ def home(tmp_path_factory, monkeypatch):
     (path / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
     yield path
     stop_residents(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture(autouse=True)
+def no_collector_callbacks():
+    """Hypothesis leaves one behind. Python ignores a Ctrl-C that lands inside it, and tests send some."""
+    gc.callbacks.clear()
 
 
 @pytest.fixture

@@ -79,7 +79,7 @@ def test_a_page_is_current_and_its_links_lead_somewhere(page):
 
 def test_the_manual_builds_with_no_dead_link_and_no_page_left_out(tmp_path):
     subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict", "-d", tmp_path], cwd=REPOSITORY, check=True)
-    assert "dead end" in (tmp_path / "glossary/index.html").read_text()
+    assert "dead end" in (tmp_path / "glossary.html").read_text()
 
 
 def test_the_api_example_guards_a_project(shop, monkeypatch):

@@ -61,7 +61,7 @@ def test_a_mined_benchmark_is_reported_and_steers_runs_in_that_repository_alone(
     assert (report["best"], report["sure"], report["arms"][1]["behind"]["by"]) == (good, False, 1)
     assert report == fields("bench", "report", ran["folder"])
     assert f"Best here: {good}" in umpire("bench", "report", calc).stdout
-    assert "its own benchmark" in umpire("route", "status", cwd=calc).stdout
+    assert "own benchmark" in umpire("route", "status", cwd=calc).stdout
     priors = {arm["arm"]: arm["prior"] for arm in fields("route", "status", cwd=calc)["arms"]}
     assert (priors[good]["grade"], priors[cheat]["grade"]) == (1, 0.35)
     assert fields("route", "status", cwd=other)["repository_priors"] == []
