@@ -65,6 +65,7 @@ def report_noise(document):
     print(
         f"{summary['conversations']} conversations {summary['harnesses']}, {summary['edits']} edits, {checks} checks."
     )
+    print(f"Turns: {summary['turns']}.")
     print(f"Inconclusive: {share(summary['checks']['inconclusive'], checks)}.")
     print(f"Blocks: {summary['denials']}. Notes per edit: {share(summary['notes'], summary['edits'])}. {dict(rules)}")
     return summary["denials"] == 0 and summary["notes"] <= summary["edits"] / 100
