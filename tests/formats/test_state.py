@@ -161,12 +161,14 @@ def test_edits_that_wait_for_the_ledger(tmp_path, sample):
 def test_the_record_of_a_run(shop, sample):
     folder = shutil.copytree(sample, shop.root / ".git/umpire/runs/2b14bc")
     (folder / "run.json").write_text((sample / "run.json").read_text().replace("/shop", str(shop.root)))
-    shutil.copy(sample / "after/calc.py", shop.root)
+    [before], [after] = sample.glob("before/*"), sample.glob("after/*")
+    shutil.copy(after, shop.root / "calc.py")
     shown = shop.json("runs", "show", "2b14")
     assert (shown["state"], shown["receipt"]["proof"]) == ("verified", ["test_calc.py::test_add"])
     assert "+    return a + b" in shown["diff"] and "Attempt 1" in shown["transcript"]
     shop.umpire("runs", "discard", "2b14")
-    assert (shop.root / "calc.py").read_text() == (sample / "before/calc.py").read_text()
+    assert (shop.root / "calc.py").read_text() == before.read_text()
+    assert not list(folder.rglob("*.py"))
 
 
 @samples("series-v*")

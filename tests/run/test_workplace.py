@@ -9,6 +9,7 @@ import pytest
 
 from tests.run.conftest import STATE
 from tests.support.arms import Script, reports, writes
+from tests.support.programs import need
 from tests.support.shop import BIN, BUG, RIGHT, code
 
 WIPE = "git reset -q --hard; git clean -fdq"
@@ -32,10 +33,37 @@ def test_work_that_a_successful_arm_discards_comes_back_with_the_command_shown(d
     if not has_git:
         shutil.rmtree(dirty.root / ".git")
     note, kept = run(Script("rough", "rm -r 'é notes'", writes(RIGHT)))["notes"]
-    assert (Path(kept.partition("kept in ")[2]) / "calc.py").read_text() == code(BUG) + "# mine\n"
+    assert (Path(kept.partition("NAME.kept, in ")[2]) / "calc.py.kept").read_text() == code(BUG) + "# mine\n"
     assert "é notes/a b.md was discarded" in note
     assert dirty.sh(note.partition("To get it back: ")[2]).returncode == 0
     assert (dirty.root / "é notes/a b.md").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_a_runner_that_searches_everywhere_finds_none_of_the_copies(shop, run, has_git):
+    need("node")
+    if not has_git:
+        shutil.rmtree(shop.root / ".git")
+    (shop.root / "test").mkdir()
+    (shop.root / "test/sum.test.js").write_text('require("node:test")("sum", require("../sum"));\n')
+    (shop.root / "sum.js").write_text("module.exports = () => { throw 1 };\n")
+    fixer = Script("fixer", "echo 'module.exports = () => {};' > sum.js", "echo '// fixed' >> test/sum.test.js")
+    done = run(fixer, check="node --test")
+    assert done["verified"]
+    assert "# tests 1\n" in shop.sh("node --test --test-reporter=tap").stdout
+    shop.umpire("runs", "discard", done["id"])
+    assert "# tests 1\n" in shop.sh("node --test --test-reporter=tap").stdout
+
+
+def test_a_folder_in_the_way_of_a_restored_file_is_kept(shop, run):
+    (shop.root / "notes").write_text("mine\n")
+    done = run(Script("rough", "rm notes", writes(RIGHT)))
+    (shop.root / "notes/deep").mkdir(parents=True)
+    (shop.root / "notes/deep/later.md").write_text("later\n")
+    shop.umpire("runs", "restore", done["id"])
+    assert (shop.root / "notes").read_text() == "mine\n"
+    [kept] = (shop.root / ".git/umpire/runs").glob("*/replaced-*/notes/deep/later.md.kept")
+    assert kept.read_text() == "later\n"
 
 
 def test_the_work_is_safe_even_if_the_run_is_killed(dirty):

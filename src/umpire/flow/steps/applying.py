@@ -18,7 +18,6 @@ from umpire.flow.steps.context import Context
 from umpire.flow.steps.edits import Unusable, planned
 from umpire.flow.workflow import Step
 from umpire.run.files.checkpoints import Checkpoints
-from umpire.run.files.copying import copy_files
 from umpire.run.files.repository import Repository
 from umpire.run.files.versions import Versions
 from umpire.run.files.workplace import Workplace, exclusive
@@ -135,7 +134,7 @@ class _Trial:
         if place := self._place:  # it keeps no old version of an ignored file by itself
             paths = [os.path.relpath(path, place.root) for path in files]
             ignored = [path for path in paths if path in place.start.files and not place.start.files[path].is_visible]
-            copy_files(place.root, place.versions.before, ignored)
+            place.versions.before.add(place.root, ignored)
         try:
             journal.apply(files, executable)
         except OSError as error:

@@ -3,30 +3,67 @@
 import os
 import shutil
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from umpire.run.files.checkpoints import Checkpoint
 from umpire.run.files.repository import Repository
+from umpire.system.errors import UmpireError
 from umpire.system.files import write_atomically
 
+SUFFIX = ".kept"
 
-def copy_files(source: Path, target: Path, paths: Iterable[str]) -> list[str]:
+
+@dataclass(frozen=True)
+class Copies:
+    """A folder of exact copies of a project's files.
+
+    It lies inside the project, where a test runner may search: `node --test` even looks in `.git`. So each copy's name
+    ends in a suffix that no tool takes for source.
+    """
+
+    folder: Path
+
+    def file(self, path: str) -> Path:
+        return self.folder / f"{path}{SUFFIX}"
+
+    def has(self, path: str) -> bool:
+        return os.path.lexists(self.file(path))
+
+    def add(self, root: Path, paths: Iterable[str]) -> list[str]:
+        """Returns the paths that could not be copied."""
+        return copy_files(root, self.folder, paths, suffix=SUFFIX)
+
+    def remove(self, path: str) -> None:
+        replace_file(self.folder, f"{path}{SUFFIX}", None)
+
+    def remove_all(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def add_missing_suffixes(self) -> None:
+        for path in _files_under(self.folder, self.folder):
+            if not path.endswith(SUFFIX):
+                (self.folder / path).rename(self.file(path))
+
+
+def copy_files(source: Path, target: Path, paths: Iterable[str], *, suffix: str = "") -> list[str]:
     """Copies into a folder that nobody else uses. Returns the paths that could not be copied."""
     failed, made = [], set()
     for path in paths:
-        folder = os.path.dirname(f"{target}/{path}")
+        copy = f"{target}/{path}{suffix}"
+        folder = os.path.dirname(copy)
         try:
             if folder not in made:
                 os.makedirs(folder, exist_ok=True)
                 made.add(folder)
-            shutil.copy2(f"{source}/{path}", f"{target}/{path}", follow_symlinks=False)
+            shutil.copy2(f"{source}/{path}", copy, follow_symlinks=False)
         except OSError:
-            Path(target, path).unlink(missing_ok=True)
+            Path(copy).unlink(missing_ok=True)
             failed.append(path)
     return failed
 
 
-def replace_file(root: Path, path: str, source: Path | None, aside: Path | None = None) -> None:
+def replace_file(root: Path, path: str, source: Path | None, aside: Copies | None = None) -> None:
     """Makes a path a copy of `source`, or removes it. What was there, or was in the way, is copied to `aside`.
 
     It never writes through a link, and a reader sees the old file or the new one.
@@ -40,7 +77,7 @@ def replace_file(root: Path, path: str, source: Path | None, aside: Path | None 
     if source is None or (target.is_dir() and not target.is_symlink()):
         _clear(root, path, aside)
     elif aside and os.path.lexists(target):
-        copy_files(root, aside, [path])
+        aside.add(root, [path])
     if source is None:
         _remove_empty_parents(root, path)
         return
@@ -71,16 +108,23 @@ def copy_project(repository: Repository, now: Checkpoint, folder: Path) -> None:
         copy.git("update-index", "--skip-worktree", "-z", "--stdin", paths=absent & {*copy.fields("ls-files", "-z")})
 
 
-def _clear(root: Path, path: str, aside: Path | None) -> None:
+def _clear(root: Path, path: str, aside: Copies | None) -> None:
     target = root / path
     if target.is_dir() and not target.is_symlink():
-        if aside:
-            shutil.copytree(target, aside / path, symlinks=True, dirs_exist_ok=True)
+        if aside and (uncopied := aside.add(root, _files_under(target, root))):
+            raise UmpireError(
+                f"{path} is in the way, and no copy can be kept of {uncopied[0]}. Move it, and try again."
+            )
         shutil.rmtree(target)
     elif os.path.lexists(target):
         if aside:
-            copy_files(root, aside, [path])
+            aside.add(root, [path])
         target.unlink()
+
+
+def _files_under(folder: Path, root: Path) -> list[str]:
+    """The paths from `root` of a folder's files and links."""
+    return [str(entry.relative_to(root)) for entry in folder.rglob("*") if entry.is_symlink() or not entry.is_dir()]
 
 
 def _remove_empty_parents(root: Path, path: str) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from umpire.run.files import dropped
 from umpire.run.files.checkpoints import Checkpoints
+from umpire.run.files.copying import SUFFIX
 from umpire.run.files.index import Index
 from umpire.run.files.repository import Repository
 from umpire.run.files.versions import Versions
@@ -51,8 +52,8 @@ def close(place: Workplace, work: Work, run: str) -> None:
     lost = place.originals.lost(place.now)
     overwritten = [path for path in touched if path not in work.discarded and path not in lost]
     if overwritten:
-        folder = place.versions.before
-        work.notes.append(f"Your uncommitted versions of {named(overwritten)} are kept in {folder}")
+        folder = place.versions.before.folder
+        work.notes.append(f"Your uncommitted versions of {named(overwritten)} are kept, as NAME{SUFFIX}, in {folder}")
     work.ignored = [path for path in touched if path not in work.changes and path not in lost]
     place.keep_versions([*work.changes, *work.ignored], also_old=touched)
     is_as_found = (place.now.head, place.now.listing.staged) == (place.start.head, place.start.listing.staged)

@@ -1,14 +1,13 @@
 """The files as they were when a run began. Git holds most of them, and the rest are copied before any arm starts."""
 
 import os
-import shutil
 import stat
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from umpire.run.files.checkpoints import Checkpoint, File, is_same
-from umpire.run.files.copying import copy_files, replace_file
+from umpire.run.files.copying import Copies, replace_file
 from umpire.run.files.listing import Kind
 from umpire.run.files.repository import GitFailed, Repository
 
@@ -19,7 +18,7 @@ MAX_SAVED_BYTES, MAX_SAVED_FILES = 512 * 1024 * 1024, 50_000
 class Originals:
     repository: Repository
     start: Checkpoint
-    folder: Path  # of the copies, each under its own path
+    copies: Copies
     # Each file that no commit held, with the blobs that `git checkout` or `git reset` would put in its place.
     uncommitted: dict[str, list[str]] = field(default_factory=dict)
     unsaved: list[str] = field(default_factory=list)
@@ -40,11 +39,11 @@ class Originals:
             else:
                 chosen.append(path)
                 room -= files[path].size
-        self.unsaved += copy_files(self.repository.root, self.folder, chosen)
+        self.unsaved += self.copies.add(self.repository.root, chosen)
 
     def copy_of(self, path: str) -> Path | None:
         """Where the old file can be read. None if it did not exist, or cannot be had."""
-        copy, file = self.folder / path, self.start.files.get(path)
+        copy, file = self.copies.file(path), self.start.files.get(path)
         if file is None or file.is_folder or path in self.unsaved:
             return None
         if os.path.lexists(copy):
@@ -58,7 +57,7 @@ class Originals:
         _write(copy, file, data)
         return copy
 
-    def put_back(self, paths: Iterable[str], aside: Path | None = None) -> list[str]:
+    def put_back(self, paths: Iterable[str], aside: Copies | None = None) -> list[str]:
         """A file that did not exist is removed. Returns those that cannot be put back."""
         copies = {path: self.copy_of(path) for path in paths}
         lost = [path for path, copy in copies.items() if copy is None and path in self.start.files]
@@ -85,10 +84,10 @@ class Originals:
         """Afterwards the folder holds the old version of each of these, and nothing else."""
         wanted = {self.copy_of(path) for path in paths}
         for path in self.uncommitted:
-            if self.folder / path not in wanted:
-                replace_file(self.folder, path, None)
+            if self.copies.file(path) not in wanted:
+                self.copies.remove(path)
         if not any(wanted):
-            shutil.rmtree(self.folder, ignore_errors=True)
+            self.copies.remove_all()
 
     def _is_a_git_version(self, path: str, file: File) -> bool:
         blobs = self.uncommitted[path]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from umpire.changes.source import MAX_TEXT_BYTES
-from umpire.run.files.copying import replace_file
+from umpire.run.files.copying import Copies, replace_file
 from umpire.run.files.repository import GitFailed, Repository
 from umpire.system.errors import UmpireError
 from umpire.system.files import write_atomically
@@ -39,21 +39,29 @@ class Versions:
     folder: Path
 
     @property
-    def before(self) -> Path:
-        return self.folder / "before"
+    def before(self) -> Copies:
+        return Copies(self.folder / "before")
 
     @property
-    def after(self) -> Path:
-        return self.folder / "after"
+    def after(self) -> Copies:
+        return Copies(self.folder / "after")
 
     @property
     def start_file(self) -> Path:
         """The list of the files as they were. It is there for as long as the run may have to be taken over."""
         return self.folder / "start.json"
 
-    def new_aside(self) -> Path:
-        """A free name for a folder of the files that are about to be overwritten."""
-        return self.folder / f"replaced-{len(list(self.folder.glob('replaced-*'))) + 1}"
+    def new_aside(self) -> Copies:
+        """An unused folder for the files that are about to be overwritten."""
+        return Copies(self.folder / f"replaced-{len(self._asides()) + 1}")
+
+    def upgrade(self) -> None:
+        """Format 1 kept the copies under the files' own names."""
+        for copies in self.before, self.after, *self._asides():
+            copies.add_missing_suffixes()
+
+    def _asides(self) -> list[Copies]:
+        return [Copies(folder) for folder in self.folder.glob("replaced-*")]
 
     @staticmethod
     def patch(texts: Mapping[str, tuple[str | None, str | None]]) -> str:
@@ -78,13 +86,13 @@ class Versions:
 
 
 @contextmanager
-def merged(root: Path, paths: Iterable[str], old: Path, new: Path) -> Iterator[Plan]:
+def merged(root: Path, paths: Iterable[str], old: Copies, new: Copies) -> Iterator[Plan]:
     """What would carry the step from one folder's files to another's into a tree. Raises Conflict."""
     plan: Plan = {}
     conflicts, paths = [], list(paths)
     with tempfile.TemporaryDirectory(prefix="umpire-merge-") as scratch:
         for number, path in enumerate(paths):
-            ours, base, theirs = root / path, old / path, new / path
+            ours, base, theirs = root / path, old.file(path), new.file(path)
             if _is_blocked(root, path, paths) and _exists(theirs):
                 conflicts.append(path)
             elif _is_same(ours, theirs):
@@ -100,7 +108,7 @@ def merged(root: Path, paths: Iterable[str], old: Path, new: Path) -> Iterator[P
         yield plan
 
 
-def carry_out(plan: Plan, root: Path, aside: Path) -> None:
+def carry_out(plan: Plan, root: Path, aside: Copies) -> None:
     for path in sorted(plan, key=lambda path: plan[path] is not None):  # a file may give way to a folder
         replace_file(root, path, plan[path], aside)
 

@@ -127,7 +127,7 @@ class Workplace:
         self.versions.write_patch(self.patch())
         self.originals.keep_only([*paths, *also_old])
         present = [path for path in paths if path in self.now.files and not self.now.files[path].is_folder]
-        return copy_files(self.root, self.versions.after, present)
+        return self.versions.after.add(self.root, present)
 
     def _drop_stale_bytecode(self) -> None:
         """Python tells a stale cache by size and whole seconds, so it can miss a quick fix of the same length."""

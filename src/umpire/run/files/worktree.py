@@ -14,7 +14,7 @@ from umpire.baseline.leaks import Copy
 from umpire.changes.roles import is_report
 from umpire.run.files import dropped
 from umpire.run.files.checkpoints import Checkpoint, Checkpoints, is_same
-from umpire.run.files.copying import copy_files
+from umpire.run.files.copying import SUFFIX, copy_files
 from umpire.run.files.listing import Kind
 from umpire.run.files.originals import MAX_SAVED_BYTES
 from umpire.run.files.repository import GitFailed, Repository
@@ -194,9 +194,8 @@ def collect(project: Project, place: Workplace, work: Work, title: str, run: str
     if work.loose:
         work.notes.append(f"No commit here can hold {named(work.loose)}, so only `umpire runs accept` brings that in.")
     if ignored:
-        work.notes.append(
-            f"Git ignores {named(ignored)}. The arm's version is in {shlex.quote(str(place.versions.after))}"
-        )
+        folder = shlex.quote(str(place.versions.after.folder))
+        work.notes.append(f"Git ignores {named(ignored)}. The arm's version is kept, as NAME{SUFFIX}, in {folder}")
     if irreplaceable := [*uncopied, *sorted({*now.listing.repositories} - {*place.start.listing.repositories})]:
         work.stays = True
         work.notes.append(f"The worktree stays, since it alone holds all of {named(irreplaceable)}: {work.worktree}")

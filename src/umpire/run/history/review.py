@@ -1,7 +1,5 @@
 """What a person does with a run afterwards: take its work, throw it away, or get their own back."""
 
-import os
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -66,14 +64,14 @@ def restore(store: Store, record: Record, paths: Sequence[str]) -> list[str]:
     versions, chosen = store.versions(record.id), list(paths or record.work.discarded)
     if record.task.worktree:
         raise UmpireError(f"Run {record.id} worked in a worktree, and did not touch your files.")
-    if missing := [path for path in chosen if not os.path.lexists(versions.before / path)]:
+    if missing := [path for path in chosen if not versions.before.has(path)]:
         raise UmpireError(
             f"Run {record.id} has no old version of {named(missing)}. See `umpire runs show {record.id}`."
         )
     with exclusive(Project(record.root)), deferred():
         aside = versions.new_aside()
         for path in chosen:
-            replace_file(Path(record.root), path, versions.before / path, aside)
+            replace_file(Path(record.root), path, versions.before.file(path), aside)
         record.work.discarded = [path for path in record.work.discarded if path not in chosen]
         store.save(record)
     return chosen
@@ -83,7 +81,7 @@ def _undo(record: Record, versions: Versions) -> str:
     """Undoes the run's changes. A conflict in an ignored file, such as a database, leaves only that file as it is."""
     work, root = record.work, Path(record.root)
     old = [path for path, how in work.changes.items() if how != "added"]
-    if lost := [path for path in old if not os.path.lexists(versions.before / path)]:
+    if lost := [path for path in old if not versions.before.has(path)]:
         raise Conflict("there is no copy from before the run", lost)
     undone, left = [], []
     with exclusive(Project(record.root)):
@@ -124,7 +122,7 @@ def _conclude(store: Store, record: Record, state: State, settings: Settings, wa
     store.save(record)
     if state is State.DISCARDED:
         worktree.remove(store.project, record.work)
-        shutil.rmtree(store.versions(record.id).after, ignore_errors=True)
+        store.versions(record.id).after.remove_all()
     worktree.delete_branch(store.project, record.work)
     store.save(record)
     return said

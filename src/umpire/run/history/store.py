@@ -21,7 +21,7 @@ from umpire.system.project import Project, git_folders
 from umpire.system.redact import redact
 from umpire.system.text import decode, flatten
 
-VERSION = 1
+VERSION = 2
 _RECORD, _TRANSCRIPT, _OPEN = "run.json", "transcript.txt", "open"
 _MAX_TRANSCRIPT_BYTES = 8 * 1024 * 1024
 
@@ -156,8 +156,11 @@ class Store:
         file = self.folder / run / _RECORD
         try:
             data = json.loads(file.read_bytes())
-            if data.pop("version") > VERSION:
+            version = data.pop("version")
+            if version > VERSION:
                 raise UmpireError(f"{file} is from a newer Umpire. Upgrade Umpire to read it.")
+            if version == 1:
+                self.versions(run).upgrade()
             task = Task(**data["task"] | {"arms": tuple(data["task"]["arms"])})
             return Record(**data | {"task": task, "state": State(data["state"]), "work": Work(**data["work"])})
         except (ValueError, KeyError, TypeError, AttributeError):
