@@ -58,6 +58,24 @@ def test_the_receipt_shows_a_changed_expectation(shop, through_the_shell):
     assert (bend["before"], bend["after"]) == ("self.assertEqual(add(2, 3), 5)", "self.assertEqual(add(2, 3), -1)")
 
 
+def test_going_back_to_files_that_failed_is_not_green(shop):
+    shop.write(code(RIGHT))
+    shop.run()
+    assert shop.json("receipt")["state"] == "green"
+    shop.write(code(BUG))
+    receipt = shop.json("receipt")
+    assert (receipt["state"], receipt["unchecked"]) == ("unchecked", ["calc.py"])
+
+
+def test_going_back_to_files_that_passed_is_green_and_shows_that_pass(shop):
+    for expression in RIGHT, WRONG:
+        shop.write(code(expression))
+        shop.run()
+    shop.write(code(RIGHT))
+    receipt = shop.json("receipt")
+    assert (receipt["state"], [check["verdict"] for check in receipt["checks"]]) == ("green", ["pass"])
+
+
 def test_the_markdown_keeps_a_test_s_text_as_text(shop):
     shop.write(SKIPPED, "test_calc.py")
     shop.run()

@@ -28,8 +28,12 @@ def account(past: Past) -> Account:
     checked = past.tree_of(own[0]) if own else None
     start = past.start.tree if past.start else past.tree.committed()
     unchecked = list(_changed_source(past, checked or start, past.tree))
-    if unchecked and any(past.differences(past.tree_of(run), past.tree) == [] for run in past.runs[:10]):
-        unchecked = []  # the files have gone back to what a check has seen
+    listed = own
+    if unchecked and (on_these_files := _runs_on_these_files(past)):
+        if failures:
+            unchecked = []
+        elif not standing(on_these_files):
+            unchecked, listed = [], on_these_files
     if failures:
         state = State.RED
     elif unchecked:
@@ -38,7 +42,7 @@ def account(past: Past) -> Account:
         state = State.GREEN
     return Account(
         state=state,
-        checks=_latest_runs(own),
+        checks=_latest_runs(listed),
         failures=failures,
         unchecked=unchecked,
         bends=bending.so_far(past),
@@ -106,6 +110,11 @@ def _own_runs(past: Past) -> list[Run]:
     since = past.start.at if past.start else 0
     session = past.conversation.session
     return [run for run in past.runs if past.is_here(run) and run.at >= since and run.session in (session, NO_SESSION)]
+
+
+def _runs_on_these_files(past: Past) -> list[Run]:
+    """The recent runs that saw the files as they stand, which an undo may have brought back."""
+    return [run for run in past.runs[:10] if past.differences(past.tree_of(run), past.tree) == []]
 
 
 def _passes_here(past: Past, run: Run, failure: Failure, runs: list[Run]) -> bool:
