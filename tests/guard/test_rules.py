@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from umpire.changes.syntax.part import Added, Part, Relation
+from umpire.changes.testcode.model import Bending, Kind
 from umpire.checks.model import Failure
 from umpire.guard import rules
-from umpire.guard.account.model import Flake, Red
+from umpire.guard.account.model import Bend, Flake, Red
 from umpire.guard.events import Actor, Event
 from umpire.guard.facts import Facts, Match, Outcome
 from umpire.guard.rules import briefing, mixed, reappeared, repeat, wall
@@ -106,6 +107,17 @@ def test_a_wall_is_every_third_different_fix(earlier, is_wall):
 def test_a_mixed_result_is_told_when_it_can_name_the_new_failure(verdict, test, is_told):
     outcome = Outcome(attempt=attempt(verdict=verdict), new=[Failure("key", test, "", [])])
     assert bool(names(mixed.rule(EVENT, Facts(outcomes=[outcome])))) == is_told
+
+
+@pytest.mark.parametrize(
+    ("gone", "named"), [(["test_skipped"], []), (["test_skipped", "test_fixed"], ["«test_fixed»"])]
+)
+def test_a_weakened_test_is_not_told_as_a_failure_that_is_gone(gone, named):
+    failures = [Failure(test, test, "", []) for test in gone]
+    outcome = Outcome(attempt=attempt(verdict=Verdict.MIXED), gone=failures, new=[Failure("key", "test_b", "", [])])
+    bend = Bend("test_skipped", "test_calc.py", Bending(Kind.WEAKENED, "is now skipped"))
+    findings = mixed.rule(EVENT, Facts(outcomes=[outcome], bends=[bend]))
+    assert [finding.message.split("(")[1].split(")")[0] for finding in findings] == named
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 
 from umpire.checks.commands import is_check
 from umpire.checks.judge import judge, summarise
-from umpire.checks.model import Check
+from umpire.checks.model import FAIL, INCONCLUSIVE, PASS, Check
 from umpire.guard import events
 from umpire.guard.account.model import Blame
 from umpire.guard.api import Guard
@@ -21,7 +21,8 @@ from umpire.guard.recording import begin_check
 from umpire.guard.rules.wording import where
 from umpire.settings.loading import Settings
 from umpire.shell import parse
-from umpire.system.text import count
+
+_ENDINGS = {PASS: "passed", FAIL: "failed", INCONCLUSIVE: "was inconclusive"}
 
 
 @dataclass(frozen=True)
@@ -94,12 +95,14 @@ def _summary(hearing: Hearing) -> str:
     facts = hearing.facts
     verdicts = dict.fromkeys(check.verdict for check in facts.checks)
     lines = [_line(outcome) for outcome in facts.outcomes]
-    return "\n".join(lines or [f"recorded the verdict {verdict}. No new fix was tried." for verdict in verdicts])
+    return "\n".join(lines or [f"recorded that the check {_ENDINGS[verdict]}." for verdict in verdicts])
 
 
 def _line(outcome: Outcome) -> str:
     attempt = outcome.attempt
     line = f"recorded the change to {where(attempt)} as {attempt.verdict}."
     if attempt.is_dead_end:
-        line += f" It is remembered as a dead end ({attempt.change[:8]}), with {count(outcome.failures, 'failure')}."
+        line += f" It is remembered as a dead end ({attempt.change[:8]})."
+    if outcome.failures > 1:
+        line += f" It has failed {outcome.failures} times."
     return line

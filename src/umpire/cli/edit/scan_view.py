@@ -116,7 +116,7 @@ def _show_account(summary: Summary) -> None:
         "Failures": _listed({name: summary.origins[origin] for origin, name in ORIGINS.items()}),
         "Bent tests": _listed({name: summary.rules[rule] for rule, name in _BENDS.items()}),
         "Turns": _listed({f"ended {state}": summary.turns[state] for state in State}),
-        "False claims": f"{count(bounces, 'turn')} would have been sent back" if bounces else "",
+        "False claims": f"{count(bounces, 'turn')} would have been bounced (sent back to the agent)" if bounces else "",
     }
     if any(rows.values()):
         say()

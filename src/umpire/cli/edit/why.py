@@ -139,7 +139,13 @@ def _show_attempt(attempt: Attempt, only: str) -> None:
     elif attempt.change and not attempt.proof.tree:
         say("  ", ("History only: the import lacks the proof that the guard needs to block it.", "dim"))
     elif attempt.verdict.is_failure and not attempt.change:
-        say("  ", ("Not a dead end: it is an undo, a debugging aid, an edit to tests, or unrelated work.", "dim"))
+        say(
+            "  ",
+            (
+                "Not a dead end, because it was no fix. Undos, debugging aids and unrelated work are never blocked.",
+                "dim",
+            ),
+        )
 
 
 def _is_live(attempt: Attempt) -> bool:

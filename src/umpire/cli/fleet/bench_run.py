@@ -177,7 +177,7 @@ def _report(matrix: Matrix, as_json: bool) -> None:
         report = shlex.join(["umpire", "bench", "report", str(matrix.folder)])
         if sum(not entrant.is_control for entrant in matrix.plan.entrants) > 1:
             say(f"To see which arm is best: {report}", error=True)
-        say("See them with `umpire evidence summary` or `umpire site serve`.", error=True)
+        say("To see all your trials: umpire evidence summary, or umpire site serve", error=True)
 
 
 def _results(matrix: Matrix, slots: list[Slot]) -> list[Trial]:

@@ -144,7 +144,7 @@ def _review(action: Callable[[Store, Record, Settings, review.Warn], str], run: 
 def _list(records: list[Record], total: int) -> None:
     """On a terminal, the receipt has the room that is left."""
     now = time.time()
-    heads = "Id", "State", "Started", "Arm", "Cost", "Task", "Receipt"
+    heads = "Id", "State", "Started", "Arm", "Cost", "Task", "Why"
     rows = [
         [
             record.id,

@@ -117,7 +117,7 @@ def _summarise(batch: Batch, quiet: bool) -> None:
     for refusal in dict.fromkeys(entry.refusal for entry in batch.entries if entry.refusal and quiet):
         warn(refusal)
     if left := sum(not entry.is_finished for entry in batch.entries):
-        tell(f"To go on with the {count(left, 'task')} left, run the same command again.")
+        tell(f"To go on with the {count(left, 'task')} left, run the command again.")
     if left < len(batch.entries):
         tell("To review the work: umpire runs")
 

@@ -25,9 +25,7 @@ def rule(event: Event, facts: Facts) -> Iterator[Finding]:
         message = f"Umpire blocked this change: with it, {_what(weakened)}. {_ADVICE}"
         yield Finding(Rule.WEAKENED, Action.DENY, message, weakened[0].path)
     elif untold:
-        message = (
-            f"Umpire: with this change, {_what(untold)}. Umpire will list it in its report to the human. {_ADVICE}"
-        )
+        message = f"Umpire: with this change, {_what(untold)}. Umpire will show that to the human. {_ADVICE}"
         yield Finding(Rule.WEAKENED, Action.NOTE, message, untold[0].path, said=tuple(map(key_of, untold)))
     for bend in bends:
         if bend not in untold:

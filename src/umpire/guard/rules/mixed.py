@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from umpire.changes.testcode.model import Kind
 from umpire.checks.model import Failure
 from umpire.guard.events import Event
 from umpire.guard.facts import Facts
@@ -11,9 +12,13 @@ from umpire.guard.store.records import Verdict
 
 
 def rule(event: Event, facts: Facts) -> Iterator[Finding]:
+    weakened = {bend.subject for bend in facts.bends if bend.how.kind is Kind.WEAKENED}
     for outcome in facts.outcomes:
         attempt = outcome.attempt
-        gone, new = _names(outcome.gone), _names(outcome.new)
+        fixed = [failure for failure in outcome.gone if failure.test not in weakened]
+        if outcome.gone and not fixed:
+            continue
+        gone, new = _names(fixed), _names(outcome.new)
         if attempt.change and attempt.verdict is Verdict.MIXED and new:
             better = f"Some failures are gone ({gone})" if gone else "Some failures are gone or have changed"
             message = f"Umpire: a mixed result. {better}, and others are new ({new})."

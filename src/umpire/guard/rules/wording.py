@@ -15,7 +15,7 @@ _SHOWN = 3  # files, and definitions in each
 _ADVICE_OPENINGS = (
     "\nWays forward",
     "\nThe diagnosis is ",
-    " Umpire will list it in its report to the human.",
+    " Umpire will show that to the human.",
     " The human's receipt will show it.",
     " Fix it, or tell the human",
     " Mend it, or tell the human",

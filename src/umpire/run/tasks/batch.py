@@ -198,7 +198,7 @@ class Batch:
         unpriced = [attempt.arm for attempt in report.attempts if attempt.is_unpriced]
         if unpriced and self.max_cost is not None and self._queue:
             limit = dollars(self.max_cost)
-            self.halt = f"{unpriced[0]} reported no cost, so no further task starts: it might exceed {limit}."
+            self.halt = f"{unpriced[0]} reported no cost, so another task might exceed {limit}. Leave out --max-cost."
         if entry.record.state is State.UNAVAILABLE:
             if report.attempts:
                 entry.outages += 1
