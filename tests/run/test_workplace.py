@@ -55,6 +55,11 @@ def test_a_runner_that_searches_everywhere_finds_none_of_the_copies(shop, run, h
     assert "# tests 1\n" in shop.sh("node --test --test-reporter=tap").stdout
 
 
+def test_only_the_files_that_a_run_changed_keep_a_copy(shop, run):
+    done = run(Script("fixer", writes(RIGHT)))
+    assert os.listdir(shop.root / ".git/umpire/runs" / done["id"] / "before") == ["calc.py.kept"]
+
+
 def test_a_folder_in_the_way_of_a_restored_file_is_kept(shop, run):
     (shop.root / "notes").write_text("mine\n")
     done = run(Script("rough", "rm notes", writes(RIGHT)))

@@ -22,6 +22,7 @@ class Originals:
     # Each file that no commit held, with the blobs that `git checkout` or `git reset` would put in its place.
     uncommitted: dict[str, list[str]] = field(default_factory=dict)
     unsaved: list[str] = field(default_factory=list)
+    from_git: list[str] = field(default_factory=list)  # the files whose copies were made later, to be read
 
     def save(self, *, with_ignored: bool) -> None:
         """Visible files come first, and then small ones."""
@@ -55,6 +56,7 @@ class Originals:
         except (GitFailed, OSError):
             return None
         _write(copy, file, data)
+        self.from_git.append(path)
         return copy
 
     def put_back(self, paths: Iterable[str], aside: Copies | None = None) -> list[str]:
@@ -83,7 +85,7 @@ class Originals:
     def keep_only(self, paths: Iterable[str]) -> None:
         """Afterwards the folder holds the old version of each of these, and nothing else."""
         wanted = {self.copy_of(path) for path in paths}
-        for path in self.uncommitted:
+        for path in [*self.uncommitted, *self.from_git]:
             if self.copies.file(path) not in wanted:
                 self.copies.remove(path)
         if not any(wanted):
