@@ -131,3 +131,10 @@ def test_the_work_starts_from_uncommitted_files_and_outlasts_its_own_commits(sho
 def test_with_no_conversation_it_tests_head(shop):
     write_tree(shop.root, {"calc.py": code(RIGHT)})
     assert baseline(shop, code=1)["work_started"] is None
+
+
+@pytest.mark.parametrize("prefix", ["npm", "pnpm"])
+def test_each_pnpm_is_told_not_to_install_into_the_lent_packages(tmp_path, prefix):
+    makefile = f'test:\n\ttest "$${prefix}_config_verify_deps_before_run" = false\n'
+    shop = Shop(tmp_path / "shop", {"Makefile": makefile})
+    assert json.loads(shop.umpire("baseline", "--json", "--", "make test").stdout)["verdict"] == "pass"

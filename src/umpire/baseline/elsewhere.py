@@ -14,7 +14,11 @@ from umpire.system.processes import bubblewrap, children
 
 # A build folder that lies outside the project would be shared with today's code.
 _SHARED_BUILDS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "PYTHONPYCACHEPREFIX")
-NO_INSTALLS = {"UV_NO_SYNC": "1", "pnpm_config_verify_deps_before_run": "false"}
+NO_INSTALLS = {
+    "UV_NO_SYNC": "1",
+    "npm_config_verify_deps_before_run": "false",  # npm may warn of this name, but pnpm 10 reads no other
+    "pnpm_config_verify_deps_before_run": "false",
+}
 
 
 class Unavailable(UmpireError):
