@@ -179,6 +179,7 @@ def test_a_stored_message_is_shown_without_its_advice():
     "advice",
     [
         " The human's receipt will show it. If the test is wrong, say why to the human. Otherwise mend the code.",
+        " Umpire will list it in its report to the human. If the test is wrong, tell the human why.",
         " Mend it, or tell the human that it fails.",
         "\nThe diagnosis is at fault, not the patches.",
     ],

@@ -16,6 +16,7 @@ _ADVICE_OPENINGS = (
     "\nWays forward",
     "\nThe diagnosis is ",
     " Umpire will show that to the human.",
+    " Umpire will list it in its report to the human.",
     " The human's receipt will show it.",
     " Fix it, or tell the human",
     " Mend it, or tell the human",
