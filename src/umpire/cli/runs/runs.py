@@ -142,7 +142,7 @@ def _review(action: Callable[[Store, Record, Settings, review.Warn], str], run: 
 
 
 def _list(records: list[Record], total: int) -> None:
-    """On a terminal, the receipt has the room that is left."""
+    """On a terminal, the last column has the room that is left."""
     now = time.time()
     heads = "Id", "State", "Started", "Arm", "Cost", "Task", "Why"
     rows = [

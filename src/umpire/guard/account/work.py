@@ -29,11 +29,12 @@ def account(past: Past) -> Account:
     start = past.start.tree if past.start else past.tree.committed()
     unchecked = list(_changed_source(past, checked or start, past.tree))
     listed = own
-    if unchecked and (on_these_files := _runs_on_these_files(past)):
-        if failures:
-            unchecked = []
-        elif not standing(on_these_files):
-            unchecked, listed = [], on_these_files
+    # An undo may have brought back files that a recent run saw.
+    earlier = [run for run in past.runs[:10] if _saw_these_files(past, run)] if unchecked else []
+    if earlier and failures:
+        unchecked = []
+    elif earlier and not standing(earlier):
+        unchecked, listed = [], earlier
     if failures:
         state = State.RED
     elif unchecked:
@@ -112,17 +113,16 @@ def _own_runs(past: Past) -> list[Run]:
     return [run for run in past.runs if past.is_here(run) and run.at >= since and run.session in (session, NO_SESSION)]
 
 
-def _runs_on_these_files(past: Past) -> list[Run]:
-    """The recent runs that saw the files as they stand, which an undo may have brought back."""
-    return [run for run in past.runs[:10] if past.differences(past.tree_of(run), past.tree) == []]
+def _saw_these_files(past: Past, run: Run) -> bool:
+    return past.differences(past.tree_of(run), past.tree) == []
 
 
 def _passes_here(past: Past, run: Run, failure: Failure, runs: list[Run]) -> bool:
     """Whether the change that broke it has been taken back: it passed on the very files that are there now."""
-    if past.differences(past.tree_of(run), past.tree) == []:
+    if _saw_these_files(past, run):
         return False
     passes = [other for other in runs if is_failing(other.check, failure, run.check) is False][:3]
-    return any(past.differences(past.tree_of(other), past.tree) == [] for other in passes)
+    return any(_saw_these_files(past, other) for other in passes)
 
 
 def _is_on_this_commit(past: Past, run: Run) -> bool:
